@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.25)
+# LLVM's package runs C checks, so C is enabled although only tests use it.
+project(PTO VERSION 0.1.0 LANGUAGES C CXX)
+
+option(PTO_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(PTO_WERROR "Treat warnings in the libraries and tools as errors" OFF)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(PTOFindMLIR)
+include(AddPTO)
+
+add_subdirectory(include/pto)
+add_subdirectory(lib)
+add_subdirectory(tools)
+
+if(PTO_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,27 @@
+# flake8: noqa: F821 (lit provides `config`)
+import os
+
+import lit.formats
+
+config.name = "PTO"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".pto", ".py", ".s", ".test"]
+config.excludes = ["Inputs", "lit.cfg.py", "support", "unit"]
+config.test_source_root = os.path.join(config.pto_source_dir, "test")
+config.test_exec_root = os.path.join(config.pto_binary_dir, "test")
+
+config.environment["PATH"] = os.pathsep.join(
+    [
+        os.path.join(config.pto_binary_dir, "bin"),
+        config.llvm_tools_dir,
+        os.environ["PATH"],
+    ]
+)
+config.environment["PYTHONPATH"] = os.path.join(config.test_source_root, "support")
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+config.environment["OPENBLAS_NUM_THREADS"] = "1"
+
+config.substitutions.append(("%python", config.python))
+config.substitutions.append(
+    ("%examples", os.path.join(config.pto_source_dir, "examples"))
+)
