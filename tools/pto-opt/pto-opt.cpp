@@ -1,5 +1,7 @@
 //===- pto-opt.cpp - The optimizer driver ---------------------------------===//
 
+#include "pto/Pipelines/Registration.h"
+
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
@@ -11,6 +13,8 @@ int main(int argc, char **argv) {
   mlir::registerAllDialects(registry);
   mlir::registerAllExtensions(registry);
   mlir::registerAllPasses();
+  mlir::pto::registerDialects(registry);
+  mlir::pto::registerPasses();
   return mlir::asMainReturnCode(
       mlir::MlirOptMain(argc, argv, "PTO optimizer driver\n", registry));
 }

@@ -1,0 +1,5 @@
+pto_add_library(Pipelines
+  Registration.cpp
+
+  LINK
+)
