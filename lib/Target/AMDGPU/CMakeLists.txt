@@ -1,0 +1,1 @@
+pto_add_library(AMDGPUChip Chip.cpp NO_MLIR)
