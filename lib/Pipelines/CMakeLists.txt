@@ -2,4 +2,5 @@ pto_add_library(Pipelines
   Registration.cpp
 
   LINK
+  PTODialect
 )

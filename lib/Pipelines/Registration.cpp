@@ -18,12 +18,14 @@
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/ROCDL/ROCDLToLLVMIRTranslation.h"
+#include "pto/Dialect/PTO/IR/PTODialect.h"
 
 #include <mutex>
 
 using namespace mlir;
 
 void pto::registerDialects(DialectRegistry &registry) {
+  registry.insert<PTODialect>();
   registry.insert<arith::ArithDialect, cf::ControlFlowDialect,
                   func::FuncDialect, gpu::GPUDialect, LLVM::LLVMDialect,
                   math::MathDialect, memref::MemRefDialect, ROCDL::ROCDLDialect,
@@ -38,6 +40,5 @@ void pto::registerDialects(DialectRegistry &registry) {
 
 void pto::registerPasses() {
   static std::once_flag once;
-  std::call_once(once, [] {
-  });
+  std::call_once(once, [] {});
 }

@@ -1,0 +1,13 @@
+//===- CrossCoreOps.h - Queues between cube and vector cores --------------===//
+
+#ifndef PTO_DIALECT_PTO_IR_CROSSCOREOPS_H
+#define PTO_DIALECT_PTO_IR_CROSSCOREOPS_H
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "pto/Dialect/PTO/IR/PTODialect.h"
+#include "pto/Dialect/PTO/IR/PTOInterfaces.h"
+
+#define GET_OP_CLASSES
+#include "pto/Dialect/PTO/IR/CrossCoreOps.h.inc"
+
+#endif // PTO_DIALECT_PTO_IR_CROSSCOREOPS_H

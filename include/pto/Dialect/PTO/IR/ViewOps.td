@@ -1,0 +1,328 @@
+//===- ViewOps.td - Views, allocation and program structure ---------------===//
+
+#ifndef PTO_DIALECT_PTO_IR_VIEWOPS_TD
+#define PTO_DIALECT_PTO_IR_VIEWOPS_TD
+
+include "mlir/Interfaces/ControlFlowInterfaces.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "pto/Dialect/PTO/IR/PTOOpBase.td"
+
+// An op that names memory or computes a value, and runs on no pipe.
+class PTO_NamingOp<string mnemonic, list<Trait> traits>
+    : PTO_Op<mnemonic, traits> {
+  string semantics = "";
+  let description = semantics #
+      "\n    **Pipe:** none. **Ordering:** none, since it moves no data.\n";
+}
+
+//===----------------------------------------------------------------------===//
+// Pointers and views of GM
+//===----------------------------------------------------------------------===//
+
+def PTO_AddPtrOp : PTO_NamingOp<"addptr",
+    [Pure, AllTypesMatch<["ptr", "result"]>]> {
+  let summary = "Advances a pointer by a number of elements";
+  let semantics = [{
+    The offset is signed. For 4-bit elements it must be even.
+
+    ```mlir
+    %q = pto.addptr %p, %n : !pto.ptr<f16> -> !pto.ptr<f16>
+    ```
+  }];
+  let arguments = (ins PTO_Ptr:$ptr, Index:$offset);
+  let results = (outs PTO_Ptr:$result);
+  let assemblyFormat = [{
+    $ptr `,` $offset attr-dict `:` custom<PtrTypes>(type($ptr), type($result))
+  }];
+}
+
+def PTO_CastPtrOp : PTO_NamingOp<"castptr", [Pure]> {
+  let summary = "Makes a pointer from an on-chip address or another pointer";
+  let semantics = [{
+    An integer is a byte address in the result's space, which cannot be GM. It
+    names the same bytes as an `addr` of `pto.alloc_tile`. A pointer keeps its
+    address and space, and changes its element type.
+
+    ```mlir
+    %u = pto.castptr %address : i64 -> !pto.ptr<f32, ub>
+    ```
+  }];
+  let arguments = (ins AnyTypeOf<[PTO_Integer, PTO_Ptr]>:$source);
+  let results = (outs PTO_Ptr:$result);
+  let assemblyFormat = [{
+    $source attr-dict `:` type($source) `->` qualified(type($result))
+  }];
+  let hasVerifier = 1;
+}
+
+def PTO_MakeTensorViewOp : PTO_NamingOp<"make_tensor_view",
+    [Pure, SameVariadicOperandSize]> {
+  let summary = "Describes a strided tensor in GM";
+  let semantics = [{
+    Element `[i, j, ...]` lies `i * strides[0] + j * strides[1] + ...` elements
+    after `ptr`. The shape bounds every access through the view. Strides alone
+    decide addresses; `layout` is carried along. With `f4E2M1FN` an element is
+    four bits, and even offsets are low nibbles.
+
+    ```mlir
+    %v = pto.make_tensor_view %p, shape = [%m, %n], strides = [%n, %one]
+        : !pto.tensor_view<?x?xf16>
+    ```
+  }];
+  let arguments = (ins PTO_GmPtr:$ptr, Variadic<Index>:$shape,
+                       Variadic<Index>:$strides,
+                       OptionalAttr<PTO_ViewLayoutAttr>:$layout);
+  let results = (outs PTO_TensorView:$result);
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+}
+
+def PTO_PartitionViewOp : PTO_NamingOp<"partition_view",
+    [Pure, SameVariadicOperandSize]> {
+  let summary = "Selects a window of a tensor view";
+  let semantics = [{
+    The window may overhang the view on any side; see `pto.tload`. Without a
+    result type, it is derived from the constants among `sizes`.
+
+    ```mlir
+    %w = pto.partition_view %v, offsets = [%i, %j], sizes = [%h, %l]
+        : !pto.tensor_view<?x?xf16> -> !pto.partition_tensor_view<16x64xf16>
+    ```
+  }];
+  let arguments = (ins PTO_TensorView:$source, Variadic<Index>:$offsets,
+                       Variadic<Index>:$sizes);
+  let results = (outs PTO_PartitionView:$result);
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// Tiles
+//===----------------------------------------------------------------------===//
+
+class PTO_AllocOp<string mnemonic, Type type>
+    : PTO_NamingOp<mnemonic, [AttrSizedOperandSegments]> {
+  let arguments = (ins Optional<I64>:$addr, Optional<Index>:$validRow,
+                       Optional<Index>:$validCol);
+  let results = (outs Res<type, "", [MemAlloc]>:$result);
+  let assemblyFormat = [{
+    oilist(`addr` `=` $addr | `valid_row` `=` $validRow
+           | `valid_col` `=` $validCol)
+    attr-dict `:` qualified(type($result))
+  }];
+  let hasVerifier = 1;
+}
+
+def PTO_AllocTileOp : PTO_AllocOp<"alloc_tile", PTO_Tile> {
+  let summary = "Makes a tile";
+  let semantics = [{
+    Without `addr`, the tile has bytes of its own with unspecified contents. In
+    a loop it names the same bytes on every trip, so hazards between trips
+    count, but its contents do not carry over. With `addr`, a byte offset in
+    the tile's space, it is only a name for those bytes, whose contents stay.
+
+    `valid_row` and `valid_col` give the extents that are `?` in the type, and
+    are clamped to the tile. A `?` with no operand is the full extent.
+
+    ```mlir
+    %t = pto.alloc_tile addr = %a valid_col = %n
+        : !pto.tile_buf<vec, 8x64xf32, valid=8x?>
+    ```
+  }];
+}
+
+def PTO_AllocMultiTileOp : PTO_AllocOp<"alloc_multi_tile", PTO_MultiTile> {
+  let summary = "Makes a ring of tiles";
+  let semantics = [{
+    Each slot is like the result of `pto.alloc_tile`. With `addr`, the slots
+    follow each other without gaps.
+
+    ```mlir
+    %ring = pto.alloc_multi_tile : !pto.multi_tile_buf<!tile, count=2>
+    ```
+  }];
+}
+
+// The result is a handle of its own, which takes the source's valid shape as it
+// is when the op runs. So where `pto.set_validshape` could tell the difference,
+// the op is not pure.
+class PTO_TileAliasOp<string mnemonic, list<Trait> traits = []>
+    : PTO_NamingOp<mnemonic, !listconcat(traits, [AlwaysSpeculatable,
+        DeclareOpInterfaceMethods<MemoryEffectsOpInterface>])> {
+  let results = (outs PTO_Tile:$result);
+  let hasVerifier = 1;
+  let extraClassDefinition = [{
+    void $cppClass::getEffects(
+        ::llvm::SmallVectorImpl<::mlir::MemoryEffects::EffectInstance> &effects) {
+      getTileAliasEffects(*this, effects);
+    }
+  }];
+}
+
+def PTO_MultiTileGetOp : PTO_TileAliasOp<"multi_tile_get"> {
+  let summary = "Selects a slot of a ring";
+  let semantics = [{
+    The slot is taken as unsigned, modulo the ring's count.
+
+    ```mlir
+    %t = pto.multi_tile_get %ring[%i] : !pto.multi_tile_buf<!tile, count=2> -> !tile
+    ```
+  }];
+  let arguments = (ins PTO_MultiTile:$source, Index:$slot);
+  let assemblyFormat = [{
+    $source `[` $slot `]` attr-dict `:` qualified(type($source)) `->`
+    qualified(type($result))
+  }];
+}
+
+def PTO_SubviewOp : PTO_TileAliasOp<"subview", [SameVariadicOperandSize]> {
+  let summary = "Names a rectangle of a tile";
+  let semantics = [{
+    Element `[r, c]` of the result is element `[row + r, col + c]` of the
+    source, so the result keeps the source's pitch. The rectangle must lie
+    inside the source.
+
+    A valid extent that the result type gives as a number is that number. A `?`
+    is the operand of the `valid` clause, clamped to the result, or without one
+    `clamp(source's valid extent - offset, 0, size)`.
+
+    `pto.subset` is another spelling. Without a result type, it is derived.
+
+    ```mlir
+    %s = pto.subview %t[%i, %j] sizes [16, 32] valid [%h, %l] : !whole -> !part
+    ```
+  }];
+  let arguments = (ins PTO_Tile:$source, Index:$row, Index:$col,
+                       Optional<Index>:$validRow, Optional<Index>:$validCol);
+  let hasCustomAssemblyFormat = 1;
+}
+
+def PTO_TReshapeOp : PTO_TileAliasOp<"treshape"> {
+  let summary = "Names a tile's bytes with another shape or element type";
+  let semantics = [{
+    The source must be contiguous, and as many bytes as the result. A `?` in
+    the result's valid shape is the source's valid extent if the two shapes are
+    equal, the source's other valid extent if they are each other's transpose,
+    and otherwise the full extent.
+
+    Written with `ins` and `outs`, this is `pto.treshape.copy`.
+
+    ```mlir
+    %row = pto.treshape %column : !pto.tile_buf<vec, 16x1xf32, blayout=col_major>
+        -> !pto.tile_buf<vec, 1x16xf32>
+    ```
+  }];
+  let arguments = (ins PTO_Tile:$source);
+  let hasCustomAssemblyFormat = 1;
+  let extraClassDeclaration = [{
+    /// The source dimension whose valid extent a `?` in `dim` takes, if any.
+    std::optional<unsigned> getValidSourceDim(unsigned dim);
+  }];
+}
+
+def PTO_SetValidShapeOp : PTO_NamingOp<"set_validshape", []> {
+  let summary = "Changes the valid region of a tile handle";
+  let semantics = [{
+    Later ops on this handle see the new extents, clamped to the tile. Other
+    handles to the same bytes keep theirs. Both valid extents must be `?`.
+
+    ```mlir
+    pto.set_validshape %t, %rows, %cols : !pto.tile_buf<vec, 8x64xf32, valid=?x?>
+    ```
+  }];
+  let arguments = (ins Arg<PTO_Tile, "", [MemWrite]>:$tile, Index:$validRow,
+                       Index:$validCol);
+  let assemblyFormat = [{
+    $tile `,` $validRow `,` $validCol attr-dict `:` qualified(type($tile))
+  }];
+  let hasVerifier = 1;
+}
+
+def PTO_TileBufAddrOp : PTO_NamingOp<"tile_buf_addr", [Pure]> {
+  let summary = "Points to the first element of a vec tile";
+  let semantics = [{
+    Vector code reaches the tile's bytes through the result.
+
+    ```mlir
+    %u = pto.tile_buf_addr %t : !pto.tile_buf<vec, 8x64xf32> -> !pto.ptr<f32, ub>
+    ```
+  }];
+  let arguments = (ins PTO_Tile:$source);
+  let results = (outs PTO_UbPtr:$result);
+  let assemblyFormat = [{
+    $source attr-dict `:` qualified(type($source)) `->` qualified(type($result))
+  }];
+  let hasVerifier = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// Blocks and scopes
+//===----------------------------------------------------------------------===//
+
+class PTO_LaunchIdOp<string mnemonic, string text, string doc>
+    : PTO_NamingOp<mnemonic, [Pure]> {
+  let summary = text;
+  let semantics = "\n    " # doc # "\n";
+  let results = (outs I64:$result);
+  let assemblyFormat = "attr-dict `` custom<ImpliedI64>(type($result))";
+}
+
+def PTO_GetBlockIdxOp : PTO_LaunchIdOp<"get_block_idx", "This block's index",
+  "From 0 to `pto.get_block_num` - 1. Blocks are independent of each other.">;
+def PTO_GetBlockNumOp : PTO_LaunchIdOp<"get_block_num", "The number of blocks",
+  "The size of the launch, which is at least 1.">;
+def PTO_GetSubblockIdxOp : PTO_LaunchIdOp<"get_subblock_idx",
+  "This vector core's index in its block",
+  "Always 0 in the simulator and on AMDGPU.">;
+def PTO_GetSubblockNumOp : PTO_LaunchIdOp<"get_subblock_num",
+  "The number of vector cores in a block",
+  "Always 1 in the simulator and on AMDGPU.">;
+
+class PTO_ScopeOp<string mnemonic, string coreKind>
+    : PTO_Op<mnemonic, [ScopeOpInterface, RecursiveMemoryEffects,
+        NoRegionArguments, SingleBlockImplicitTerminator<"YieldOp">,
+        DeclareOpInterfaceMethods<RegionBranchOpInterface>]> {
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "$region attr-dict";
+  let extraClassDeclaration =
+      "std::optional<KernelKind> getCoreKind() { return " # coreKind # "; }";
+  let extraClassDefinition = [{
+    void $cppClass::getSuccessorRegions(::mlir::RegionBranchPoint point,
+        ::llvm::SmallVectorImpl<::mlir::RegionSuccessor> &regions) {
+      getScopeSuccessors(*this, point, regions);
+    }
+  }];
+}
+
+class PTO_SectionOp<string kind>
+    : PTO_ScopeOp<"section." # !tolower(kind), "KernelKind::" # kind> {
+  let summary = "Holds the code of the " # !tolower(kind) # " core";
+  let description = [{
+    The body runs once and sees the values around it. On the `a2a3` and `a5`
+    profiles, cube and vector sections run on different cores, each with its
+    own pipes and flags. Elsewhere sections run in program order.
+
+    **Pipe:** none. **Ordering:** it adds none.
+  }];
+}
+
+def PTO_SectionVectorOp : PTO_SectionOp<"Vector">;
+def PTO_SectionCubeOp : PTO_SectionOp<"Cube">;
+
+def PTO_VecScopeOp : PTO_ScopeOp<"vecscope", "std::nullopt"> {
+  let summary = "Groups vector ops";
+  let description = [{
+    The body runs once. Vector ops may also stand outside any scope.
+
+    **Pipe:** none. **Ordering:** it adds none.
+  }];
+}
+
+def PTO_YieldOp : PTO_NamingOp<"yield", [Pure, Terminator, ReturnLike,
+    ParentOneOf<["SectionVectorOp", "SectionCubeOp", "VecScopeOp"]>]> {
+  let summary = "Ends a section or a vector scope";
+  let semantics = "\n    It is implied, and never printed.\n";
+  let assemblyFormat = "attr-dict";
+}
+
+#endif // PTO_DIALECT_PTO_IR_VIEWOPS_TD

@@ -1,0 +1,30 @@
+pto_add_library(Dialect
+  # Generated op definitions compile slowly, so they stand apart and start first.
+  Generated/ElementwiseOps.cpp
+  Generated/VectorOps.cpp
+  Generated/TileOps.cpp
+  Generated/ViewOps.cpp
+  Generated/CrossCoreOps.cpp
+  Generated/MatmulOps.cpp
+  Generated/SyncOps.cpp
+
+  CrossCoreOps.cpp
+  ElementwiseOps.cpp
+  Kernels.cpp
+  MatmulOps.cpp
+  PTOAttrs.cpp
+  PTODialect.cpp
+  PTOInterfaces.cpp
+  PTOTypes.cpp
+  RegisterOps.cpp
+  Spellings.cpp
+  SyncOps.cpp
+  Syntax.cpp
+  TileOps.cpp
+  VectorMemoryOps.cpp
+  Verification.cpp
+  ViewOps.cpp
+
+  DEPENDS
+  PTODialectIncGen
+)
