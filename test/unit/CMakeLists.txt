@@ -8,8 +8,10 @@ function(pto_add_unittest name)
   if(NOT ARG_NO_MLIR)
     target_precompile_headers(${name} REUSE_FROM PTOPrecompiled)
   endif()
-  target_link_libraries(${name} PRIVATE ${ARG_LINK} GTest::gtest_main)
+  target_link_libraries(${name} PRIVATE ${ARG_LINK} GTest::gmock_main)
   set_target_properties(${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST)
 endfunction()
+
+pto_add_unittest(RuntimeTests Runtime/ArrayTest.cpp NO_MLIR LINK PTORuntime)
