@@ -1,1 +1,13 @@
 pto_add_library(AMDGPUChip Chip.cpp NO_MLIR)
+
+pto_add_library(TargetAMDGPU
+  CodeGen.cpp
+  Link.cpp
+  Optimize.cpp
+
+  LINK
+  PTOAMDGPUChip
+  PTOSupport
+)
+set_property(SOURCE Link.cpp
+  PROPERTY COMPILE_DEFINITIONS PTO_LLVM_TOOLS_DIR="${LLVM_TOOLS_BINARY_DIR}")
