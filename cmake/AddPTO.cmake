@@ -19,6 +19,17 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
 endif()
 
+# The emulator is of little use unoptimised, so that is not the default.
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CXX_FLAGS MATCHES "-O")
+  add_compile_options(-O1)
+endif()
+if(PTO_SANITIZE)
+  # The coverage counters guide the fuzzers, and cost the tests little.
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+    -fsanitize-coverage=inline-8bit-counters,pc-table -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
 add_library(PTOPrecompiled OBJECT ${PROJECT_SOURCE_DIR}/cmake/Precompiled.cpp)
 target_precompile_headers(PTOPrecompiled PRIVATE
   ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
@@ -43,17 +54,20 @@ function(pto_tablegen target source)
   add_custom_target(${target} DEPENDS ${TABLEGEN_OUTPUT})
 endfunction()
 
-# pto_add_library(<Name> <source>... [NO_MLIR] [DEPENDS <target>...]
+# pto_add_library(<Name> <source>... [NO_MLIR] [PRIVATE] [DEPENDS <target>...]
 #                 [LINK <library>...])
 # Defines PTO<Name> and its alias PTO::<Name>. A NO_MLIR library uses LLVM
-# alone, and so has no use for the precompiled header.
+# alone, and so has no use for the precompiled header. A PRIVATE one is not
+# installed.
 function(pto_add_library name)
-  cmake_parse_arguments(ARG "NO_MLIR" "" "DEPENDS;LINK" ${ARGN})
+  cmake_parse_arguments(ARG "NO_MLIR;PRIVATE" "" "DEPENDS;LINK" ${ARGN})
   set(target PTO${name})
   add_library(${target} STATIC ${ARG_UNPARSED_ARGUMENTS})
   add_library(PTO::${name} ALIAS ${target})
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
-  set_property(GLOBAL APPEND PROPERTY PTO_LIBRARIES ${target})
+  if(NOT ARG_PRIVATE)
+    set_property(GLOBAL APPEND PROPERTY PTO_LIBRARIES ${target})
+  endif()
   _pto_configure_target(${target} ${ARG_NO_MLIR})
   target_link_libraries(${target} PUBLIC ${ARG_LINK} LLVM)
   if(NOT ARG_NO_MLIR)
@@ -64,14 +78,16 @@ function(pto_add_library name)
   endif()
 endfunction()
 
-# pto_add_tool(<name> <source>... [NO_MLIR] [LINK <library>...])
+# pto_add_tool(<name> <source>... [NO_MLIR] [PRIVATE] [LINK <library>...])
 function(pto_add_tool name)
-  cmake_parse_arguments(ARG "NO_MLIR" "" "LINK" ${ARGN})
+  cmake_parse_arguments(ARG "NO_MLIR;PRIVATE" "" "LINK" ${ARGN})
   add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
   _pto_configure_target(${name} ${ARG_NO_MLIR})
   target_link_libraries(${name} PRIVATE ${ARG_LINK} LLVM)
   if(NOT ARG_NO_MLIR)
     target_link_libraries(${name} PRIVATE MLIR)
   endif()
-  set_property(GLOBAL APPEND PROPERTY PTO_TOOLS ${name})
+  if(NOT ARG_PRIVATE)
+    set_property(GLOBAL APPEND PROPERTY PTO_TOOLS ${name})
+  endif()
 endfunction()

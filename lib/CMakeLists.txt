@@ -1,2 +1,6 @@
 add_subdirectory(Dialect)
 add_subdirectory(Pipelines)
+add_subdirectory(Runtime)
+add_subdirectory(Support)
+add_subdirectory(Target)
+add_subdirectory(Tools)

@@ -1,1 +1,1 @@
-pto_add_tool(pto-opt pto-opt.cpp LINK PTOPipelines)
+pto_add_tool(pto-opt pto-opt.cpp LINK PTOTools)

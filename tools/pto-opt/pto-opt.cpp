@@ -1,5 +1,7 @@
 //===- pto-opt.cpp - The optimizer driver ---------------------------------===//
 
+#include "Tools/OptTool.h"
+#include "Tools/Process.h"
 #include "pto/Pipelines/Registration.h"
 
 #include "mlir/IR/DialectRegistry.h"
@@ -8,13 +10,22 @@
 #include "mlir/InitAllPasses.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 
+using namespace mlir;
+
 int main(int argc, char **argv) {
-  mlir::DialectRegistry registry;
-  mlir::registerAllDialects(registry);
-  mlir::registerAllExtensions(registry);
-  mlir::registerAllPasses();
-  mlir::pto::registerDialects(registry);
-  mlir::pto::registerPasses();
-  return mlir::asMainReturnCode(
-      mlir::MlirOptMain(argc, argv, "PTO optimizer driver\n", registry));
+  DialectRegistry registry;
+  registerAllDialects(registry);
+  registerAllExtensions(registry);
+  registerAllPasses();
+  pto::registerDialects(registry);
+  pto::registerPasses();
+
+  auto [input, output] = registerAndParseCLIOptions(
+      argc, argv, "PTO optimizer driver\n", registry);
+  MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
+  if (config.shouldShowDialects() || config.shouldListPasses())
+    return asMainReturnCode(MlirOptMain(argc, argv, input, output, registry));
+
+  pto::ToolProcess process(argc, argv);
+  return pto::reportResult(pto::runOptTool(input, output, registry, config));
 }

@@ -1,0 +1,136 @@
+//===- Process.cpp - What every tool does as a process --------------------===//
+
+#include "Tools/Process.h"
+
+#include "llvm/Support/ErrorHandling.h"
+#include "llvm/Support/PrettyStackTrace.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Signals.h"
+#include "llvm/Support/WithColor.h"
+
+#include <csignal>
+#include <new>
+#include <sys/resource.h>
+#include <unistd.h>
+
+using namespace llvm;
+using namespace mlir::pto;
+
+namespace {
+class DiagnosedError : public ErrorInfo<DiagnosedError> {
+public:
+  static inline char ID = 0;
+
+  void log(raw_ostream &stream) const override { stream << "see above"; }
+  std::error_code convertToErrorCode() const override {
+    return inconvertibleErrorCode();
+  }
+};
+} // namespace
+
+/// Safe in a signal handler, and with no memory left.
+static void writeToStderr(StringRef text) {
+  [[maybe_unused]] ssize_t written =
+      write(STDERR_FILENO, text.data(), text.size());
+}
+
+[[noreturn]] static void stopWithError(StringRef message) {
+  sys::RunInterruptHandlers();
+  writeToStderr("error: ");
+  writeToStderr(message);
+  writeToStderr("\n");
+  _exit(1);
+}
+
+/// Parsers and analyses recurse along chains of values, which no limit bounds.
+static void growStack() {
+  // Linux leaves 128 MiB of address space below the main thread's stack.
+  constexpr rlim_t kStackBytes = rlim_t(120) << 20;
+  rlimit limit{};
+  if (getrlimit(RLIMIT_STACK, &limit) != 0 || limit.rlim_cur >= kStackBytes)
+    return;
+  limit.rlim_cur = std::min(kStackBytes, limit.rlim_max);
+  setrlimit(RLIMIT_STACK, &limit);
+}
+
+ToolProcess::ToolProcess(int &argc, const char **&argv) : init(argc, argv) {
+  growStack();
+  setBugReportMsg("This is a bug in pto. Please report it with the input and "
+                  "the text below.\n");
+  // By now LLVM has removed the unfinished files. Dying of the signal tells a
+  // calling shell to stop as well.
+  sys::SetInterruptFunction([] {
+    writeToStderr("\ninterrupted\n");
+    std::signal(SIGINT, SIG_DFL);
+    std::raise(SIGINT);
+  });
+  std::signal(SIGXFSZ, SIG_IGN);
+
+  std::set_new_handler([] { stopWithError("out of memory"); });
+  install_bad_alloc_error_handler(
+      [](void *, const char *, bool) { stopWithError("out of memory"); });
+  // The back end has no other way to give up on an instruction.
+  install_fatal_error_handler([](void *, const char *reason, bool) {
+    stopWithError(std::string("LLVM cannot go on: ") + reason);
+  });
+}
+
+Error mlir::pto::makeDiagnosedError() { return make_error<DiagnosedError>(); }
+
+int mlir::pto::reportResult(Error error) {
+  if (!error)
+    return 0;
+  handleAllErrors(
+      std::move(error), [](const DiagnosedError &) {},
+      [](const ErrorInfoBase &info) {
+        WithColor::error() << info.message() << "\n";
+      });
+  return 1;
+}
+
+Progress::Progress(std::string activity) : activity(std::move(activity)) {
+  if (sys::Process::StandardErrIsDisplayed())
+    thread = std::thread([this] { show(); });
+}
+
+Progress::~Progress() {
+  if (!thread.joinable())
+    return;
+  {
+    std::lock_guard lock(mutex);
+    done = true;
+  }
+  changed.notify_one();
+  thread.join();
+}
+
+std::function<bool(uint64_t, uint64_t)> Progress::getCallback() {
+  return [this](uint64_t nowFinished, uint64_t nowTotal) {
+    std::lock_guard lock(mutex);
+    finished = nowFinished;
+    total = nowTotal;
+    return true;
+  };
+}
+
+void Progress::show() {
+  constexpr unsigned kQuietSeconds = 2;
+  constexpr StringLiteral kEraseLine = "\r\033[K";
+  std::unique_lock lock(mutex);
+  unsigned seconds = 0;
+  while (
+      !changed.wait_for(lock, std::chrono::seconds(1), [&] { return done; })) {
+    if (++seconds < kQuietSeconds)
+      continue;
+    std::string line;
+    raw_string_ostream stream(line);
+    stream << kEraseLine << activity << ": ";
+    if (total != 0)
+      stream << finished << " of " << total << " workgroups, ";
+    // With the cursor in front, a diagnostic overwrites the line.
+    stream << seconds << " s\r";
+    writeToStderr(line);
+  }
+  if (seconds >= kQuietSeconds)
+    writeToStderr(kEraseLine);
+}

@@ -1,0 +1,56 @@
+//===- Process.h - What every tool does as a process ------------*- C++ -*-===//
+
+#ifndef PTO_LIB_TOOLS_PROCESS_H
+#define PTO_LIB_TOOLS_PROCESS_H
+
+#include "llvm/Support/Error.h"
+#include "llvm/Support/InitLLVM.h"
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+namespace mlir::pto {
+
+/// Sets a tool's process up: Ctrl-C removes unfinished outputs, and a full disk
+/// or a lack of memory is an error like any other. For `main` only.
+class ToolProcess {
+public:
+  ToolProcess(int &argc, const char **&argv);
+  ToolProcess(int &argc, char **&argv)
+      : ToolProcess(argc, const_cast<const char **&>(argv)) {}
+
+private:
+  llvm::InitLLVM init;
+};
+
+/// The failure of a step that has already printed its diagnostics.
+llvm::Error makeDiagnosedError();
+
+/// Prints `error`, if it failed, and returns the exit status for it.
+int reportResult(llvm::Error error);
+
+/// Shows what a tool is doing on the last line of a terminal, once that has
+/// taken a few seconds. Does nothing if standard error is not a terminal.
+class Progress {
+public:
+  explicit Progress(std::string activity);
+  ~Progress();
+
+  /// A callback for devices, which count finished workgroups.
+  std::function<bool(uint64_t, uint64_t)> getCallback();
+
+private:
+  void show();
+
+  std::string activity;
+  std::mutex mutex;
+  std::condition_variable changed;
+  uint64_t finished = 0, total = 0;
+  bool done = false;
+  std::thread thread;
+};
+
+} // namespace mlir::pto
+
+#endif // PTO_LIB_TOOLS_PROCESS_H
