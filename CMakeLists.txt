@@ -4,6 +4,7 @@ project(PTO VERSION 0.1.0 LANGUAGES C CXX)
 
 option(PTO_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(PTO_WERROR "Treat warnings in the libraries and tools as errors" OFF)
+option(PTO_SANITIZE "Use ASan and UBSan, and build the fuzzers (needs clang)" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(PTOFindMLIR)

@@ -6,3 +6,6 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME lit COMMAND ${PTO_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR})
 
 add_subdirectory(unit)
+if(PTO_SANITIZE)
+  add_subdirectory(fuzz)
+endif()

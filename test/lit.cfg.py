@@ -6,7 +6,7 @@ import lit.formats
 config.name = "PTO"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".mlir", ".pto", ".py", ".s", ".test"]
-config.excludes = ["Inputs", "lit.cfg.py", "support", "unit"]
+config.excludes = ["Inputs", "fuzz", "lit.cfg.py", "support", "unit"]
 config.test_source_root = os.path.join(config.pto_source_dir, "test")
 config.test_exec_root = os.path.join(config.pto_binary_dir, "test")
 
