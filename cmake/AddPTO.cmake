@@ -30,6 +30,17 @@ if(PTO_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+# What a project that links any of the libraries needs to read their headers.
+add_library(PTOHeaders INTERFACE)
+set_target_properties(PTOHeaders PROPERTIES EXPORT_NAME Headers)
+target_compile_features(PTOHeaders INTERFACE cxx_std_17)
+target_include_directories(PTOHeaders INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_include_directories(PTOHeaders SYSTEM INTERFACE
+  "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include;${MLIR_INCLUDE_DIRS};${LLVM_INCLUDE_DIRS}>")
+set(PTO_INCLUDE_DIRS ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include
+  CACHE INTERNAL "For TableGen in a project that includes this one")
+
 add_library(PTOPrecompiled OBJECT ${PROJECT_SOURCE_DIR}/cmake/Precompiled.cpp)
 target_precompile_headers(PTOPrecompiled PRIVATE
   ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
@@ -69,7 +80,7 @@ function(pto_add_library name)
     set_property(GLOBAL APPEND PROPERTY PTO_LIBRARIES ${target})
   endif()
   _pto_configure_target(${target} ${ARG_NO_MLIR})
-  target_link_libraries(${target} PUBLIC ${ARG_LINK} LLVM)
+  target_link_libraries(${target} PUBLIC ${ARG_LINK} PTOHeaders LLVM)
   if(NOT ARG_NO_MLIR)
     target_link_libraries(${target} PUBLIC MLIR)
   endif()
@@ -82,6 +93,7 @@ endfunction()
 function(pto_add_tool name)
   cmake_parse_arguments(ARG "NO_MLIR;PRIVATE" "" "LINK" ${ARGN})
   add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
+  add_executable(PTO::${name} ALIAS ${name})
   _pto_configure_target(${name} ${ARG_NO_MLIR})
   target_link_libraries(${name} PRIVATE ${ARG_LINK} LLVM)
   if(NOT ARG_NO_MLIR)

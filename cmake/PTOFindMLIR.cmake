@@ -13,6 +13,15 @@ if(NOT MLIR_FOUND)
     "and llvm-22-dev; elsewhere, set MLIR_DIR to the folder that holds "
     "MLIRConfig.cmake.")
 endif()
+if(NOT TARGET MLIR OR NOT TARGET LLVM)
+  message(FATAL_ERROR
+    "The MLIR in ${MLIR_DIR} has no shared libraries. Build it with "
+    "-DLLVM_LINK_LLVM_DYLIB=ON.")
+endif()
+if(NOT "AMDGPU" IN_LIST LLVM_TARGETS_TO_BUILD)
+  message(FATAL_ERROR
+    "The LLVM in ${LLVM_DIR} lacks AMDGPU in its LLVM_TARGETS_TO_BUILD.")
+endif()
 
 list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
 include(TableGen)

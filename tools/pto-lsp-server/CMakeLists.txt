@@ -1,0 +1,1 @@
+pto_add_tool(pto-lsp-server pto-lsp-server.cpp LINK PTOPipelines)
