@@ -1,3 +1,4 @@
+add_subdirectory(CAPI)
 add_subdirectory(Dialect)
 add_subdirectory(Pipelines)
 add_subdirectory(Runtime)

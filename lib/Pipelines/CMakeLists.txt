@@ -1,4 +1,5 @@
 pto_add_library(Pipelines
+  Compile.cpp
   Parse.cpp
   Registration.cpp
 

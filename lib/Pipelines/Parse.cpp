@@ -79,12 +79,10 @@ static LogicalResult readText(llvm::MemoryBufferRef source, Block &top,
   MLIRContext *context = config.getContext();
   StringRef name = source.getBufferIdentifier();
   std::string text = pto::decodeText(source.getBuffer());
-  if (std::optional<pto::TextFault> fault = pto::checkText(text)) {
-    // Quoting a line of such a file could flood the terminal.
-    return emitError(UnknownLoc::get(context))
-           << name << ":" << fault->line << ":" << fault->column << ": "
-           << fault->message;
-  }
+  if (std::optional<pto::TextFault> fault = pto::checkText(text))
+    return emitError(
+        FileLineColLoc::get(context, name, fault->line, fault->column),
+        fault->message);
   unsigned id = sourceMgr.AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBufferCopy(text, name), llvm::SMLoc());
 

@@ -1,9 +1,14 @@
 # What the command-line tools do. It is private, and is not installed.
 pto_add_library(Tools PRIVATE
+  CodeObjectProgram.cpp
+  CompileTool.cpp
+  Flags.cpp
   OptTool.cpp
   Outputs.cpp
   Process.cpp
+  RunTool.cpp
   Source.cpp
+  SourceProgram.cpp
   Statistics.cpp
 
   LINK

@@ -2,7 +2,6 @@
 
 #include "Tools/OptTool.h"
 
-#include "Support/Error.h"
 #include "Support/Input.h"
 #include "Tools/Outputs.h"
 #include "Tools/Process.h"
@@ -12,6 +11,7 @@
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "llvm/Support/Process.h"
+#include "llvm/Support/WithColor.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -44,9 +44,12 @@ readChecked(StringRef path, const DialectRegistry &registry) {
   }
   StringRef name = (*file)->getBufferIdentifier();
   std::string text = decodeText((*file)->getBuffer());
-  if (std::optional<TextFault> fault = checkText(text))
-    return makeError("{0}:{1}:{2}: {3}", name, fault->line, fault->column,
-                     fault->message);
+  if (std::optional<TextFault> fault = checkText(text)) {
+    std::string place =
+        llvm::formatv("{0}:{1}:{2}", name, fault->line, fault->column);
+    llvm::WithColor::error(llvm::errs(), place) << fault->message << "\n";
+    return makeDiagnosedError();
+  }
   return llvm::MemoryBuffer::getMemBufferCopy(text, name);
 }
 

@@ -7,8 +7,10 @@
 #include "pto/Pipelines/Parse.h"
 #include "pto/Pipelines/Registration.h"
 
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/WithColor.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -25,10 +27,31 @@ static bool canQuote(Location loc, const llvm::SourceMgr &sourceMgr) {
   return !llvm::sys::fs::exists(path) || llvm::sys::fs::is_regular_file(path);
 }
 
-Source::Source()
+/// Prints a diagnostic that has no line to quote: it has no location, or is
+/// about a file that was refused unread, whose line could flood the terminal.
+static LogicalResult printUnquoted(Diagnostic &diagnostic, bool isUnreadText) {
+  auto place = dyn_cast<FileLineColLoc>(diagnostic.getLocation());
+  bool wasRefused = place && isUnreadText;
+  if (diagnostic.getSeverity() != DiagnosticSeverity::Error ||
+      !diagnostic.getNotes().empty() ||
+      !(wasRefused || isa<UnknownLoc>(diagnostic.getLocation())))
+    return failure();
+  std::string prefix;
+  if (place)
+    prefix = llvm::formatv("{0}:{1}:{2}", place.getFilename().getValue(),
+                           place.getLine(), place.getColumn());
+  llvm::WithColor::error(llvm::errs(), prefix) << diagnostic << "\n";
+  return success();
+}
+
+Source::Source(bool isText)
     : context(MLIRContext::Threading::DISABLED),
       handler(sourceMgr, &context,
-              [this](Location loc) { return canQuote(loc, sourceMgr); }) {
+              [this](Location loc) { return canQuote(loc, sourceMgr); }),
+      plainHandler(&context, [this, isText](Diagnostic &diagnostic) {
+        return printUnquoted(diagnostic,
+                             isText && sourceMgr.getNumBuffers() == 0);
+      }) {
   DialectRegistry registry;
   registerDialects(registry);
   context.appendDialectRegistry(registry);
@@ -40,7 +63,7 @@ Source::parse(llvm::MemoryBufferRef file) {
   if (isCodeObject(file))
     return makeError("'{0}' is a code object, not a file of kernels in MLIR",
                      file.getBufferIdentifier());
-  auto source = std::make_unique<Source>();
+  auto source = std::make_unique<Source>(!isBytecode(file));
   BytecodeGuard guard;
   source->module =
       parseSource(file, source->sourceMgr, ParserConfig(&source->context));

@@ -17,7 +17,7 @@ public:
   static llvm::Expected<std::unique_ptr<Source>>
   parse(llvm::MemoryBufferRef file);
 
-  Source();
+  explicit Source(bool isText);
 
   ModuleOp getModule() { return *module; }
 
@@ -25,6 +25,7 @@ private:
   MLIRContext context;
   llvm::SourceMgr sourceMgr;
   SourceMgrDiagnosticHandler handler;
+  ScopedDiagnosticHandler plainHandler;
   OwningOpRef<ModuleOp> module;
 };
 

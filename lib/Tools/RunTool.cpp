@@ -1,0 +1,300 @@
+//===- RunTool.cpp - The work of pto-run ----------------------------------===//
+
+#include "Tools/RunTool.h"
+
+#include "Runtime/LaunchFile.h"
+#include "Support/Error.h"
+#include "Support/Input.h"
+#include "Tools/Outputs.h"
+#include "Tools/Program.h"
+#include "Tools/Source.h"
+
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+using namespace mlir::pto;
+
+static bool isLaunchFile(MemoryBufferRef file) {
+  if (sys::path::extension(file.getBufferIdentifier())
+          .equals_insensitive(".json"))
+    return true;
+  std::string start = decodeText(file.getBuffer().take_front(256));
+  StringRef text = StringRef(start).ltrim();
+  return text.consume_front("{") && text.ltrim().starts_with("\"");
+}
+
+static Error checkOptions(const RunToolOptions &options) {
+  for (auto tolerance : {options.relativeTolerance, options.absoluteTolerance})
+    if (tolerance && !(*tolerance >= 0))
+      return makeError("--rtol and --atol cannot be negative or NaN");
+  if (options.stepLimit == 0u)
+    return makeError("--step-limit must be at least 1");
+
+  std::pair<bool, StringRef> emulatorOnly[] = {
+      {options.profile.has_value(), "--profile"},
+      {options.memoryLatency.has_value(), "--memory-latency"},
+      {!options.onlyWorkgroups.empty(), "--only-workgroup"}};
+  for (auto [given, flag] : emulatorOnly)
+    if (given && options.device != DeviceKind::Emulator)
+      return makeError("{0} needs --device=emu", flag);
+  if (options.trace && options.device == DeviceKind::Hip)
+    return makeError("--trace needs --device=emu or --device=sim");
+  return Error::success();
+}
+
+namespace {
+/// One run of the tool. All that can be found wrong beforehand is, so that no
+/// long run is lost to a slip on the command line.
+class Run {
+public:
+  explicit Run(RunToolOptions options) : options(std::move(options)) {}
+
+  Error perform() {
+    for (auto step : {&Run::loadProgram, &Run::makeArguments, &Run::loadChecks,
+                      &Run::openOutputs, &Run::launch, &Run::check, &Run::save})
+      if (Error error = (this->*step)())
+        return error;
+    return Error::success();
+  }
+
+private:
+  struct Check {
+    unsigned index;
+    std::string path;
+    Array expected;
+    Tolerance tolerance;
+  };
+
+  Error loadProgram();
+  Error applyLaunchFile(MemoryBufferRef file);
+  Error makeArguments();
+  Error loadChecks();
+  Error addCheck(unsigned index, const std::string &path, Tolerance tolerance);
+  Error openOutputs();
+  Error launch();
+  Error check();
+  Error save();
+
+  Expected<Array &> getArray(unsigned index, StringRef flag);
+
+  RunToolOptions options;
+  std::optional<LaunchFile> launchFile;
+  std::string launchFolder;
+  std::unique_ptr<Program> program;
+  std::vector<OwnedArgument> arguments;
+  std::vector<Check> checks;
+
+  Outputs outputs;
+  std::vector<std::pair<const Array *, raw_ostream *>> saves;
+  raw_ostream *counters = nullptr, *trace = nullptr, *profile = nullptr;
+  /// Printed at the end, and only if all went well.
+  std::string summary;
+};
+} // namespace
+
+Error Run::applyLaunchFile(MemoryBufferRef file) {
+  if (!options.arguments.empty())
+    return makeError("--arg cannot be used with a launch file, which lists the "
+                     "arguments itself");
+  Expected<LaunchFile> parsed =
+      parseLaunchFile(file.getBuffer(), file.getBufferIdentifier());
+  if (!parsed)
+    return parsed.takeError();
+  launchFile = std::move(*parsed);
+  launchFolder = sys::path::parent_path(options.input);
+
+  if (options.compile.kernel.empty())
+    options.compile.kernel = launchFile->kernel;
+  if (!options.chip && !launchFile->target.empty())
+    options.chip = launchFile->target;
+  if (!options.grid)
+    options.grid = launchFile->grid;
+  if (!options.workgroup)
+    options.workgroup = launchFile->workgroup;
+  if (!options.dynamicLdsBytes)
+    options.dynamicLdsBytes = launchFile->dynamicLdsBytes;
+  return Error::success();
+}
+
+Error Run::loadProgram() {
+  Expected<std::unique_ptr<MemoryBuffer>> file = readInput(options.input);
+  if (!file)
+    return file.takeError();
+  outputs.protect(options.input);
+  if (isLaunchFile(**file)) {
+    if (Error error = applyLaunchFile(**file))
+      return error;
+    std::string path = resolvePath(launchFolder, launchFile->codeObject);
+    outputs.protect(path);
+    file = readInput(path);
+    if (!file)
+      return withContext(options.input, file.takeError());
+  }
+
+  Expected<std::unique_ptr<Device>> device = openDevice(options.device);
+  if (!device)
+    return device.takeError();
+  auto load = isCodeObject(**file) ? loadCodeObjectProgram : loadSourceProgram;
+  return load(**file, std::move(*device), options).moveInto(program);
+}
+
+static std::string describe(const emu::Parameter &parameter) {
+  if (!parameter.typeName.empty())
+    return parameter.typeName;
+  if (parameter.kind == emu::Parameter::Kind::Buffer)
+    return "pointer";
+  return formatv("{0} bytes", parameter.size);
+}
+
+Error Run::makeArguments() {
+  ArrayRef<emu::Parameter> parameters = program->getParameters();
+  size_t given =
+      launchFile ? launchFile->arguments.size() : options.arguments.size();
+  if (given != parameters.size()) {
+    auto types = map_range(parameters, describe);
+    return program->blame(
+        std::nullopt,
+        formatv("kernel '{0}' takes {1} argument{2} ({3}), but got {4}; give "
+                "one {5} for each",
+                program->getKernelName(), parameters.size(),
+                parameters.size() == 1 ? "" : "s", join(types, ", "), given,
+                launchFile ? "entry of 'args'" : "--arg"));
+  }
+
+  for (auto [index, parameter] : enumerate(parameters)) {
+    // Arrays of one shape must not come out equal.
+    uint64_t seed = options.seed * 0x9E3779B97F4A7C15 + index;
+    Expected<OwnedArgument> argument =
+        launchFile ? makeArgument(launchFile->arguments[index], parameter,
+                                  launchFolder)
+                   : makeArgument(options.arguments[index], parameter, seed);
+    if (argument) {
+      arguments.push_back(std::move(*argument));
+      continue;
+    }
+    if (launchFile)
+      return withContext(formatv("{0}: 'args[{1}]'", options.input, index),
+                         argument.takeError());
+    return program->blame(index, formatv("argument {0} (--arg={1}): {2}", index,
+                                         options.arguments[index],
+                                         toString(argument.takeError())));
+  }
+  return Error::success();
+}
+
+Expected<Array &> Run::getArray(unsigned index, StringRef flag) {
+  if (index >= arguments.size())
+    return makeError(
+        "{0} names argument {1}, but kernel '{2}' has {3}, counted "
+        "from 0",
+        flag, index, program->getKernelName(), arguments.size());
+  if (auto *array = std::get_if<Array>(&arguments[index]))
+    return *array;
+  return makeError("{0} names argument {1}, which is not an array", flag,
+                   index);
+}
+
+Error Run::addCheck(unsigned index, const std::string &path,
+                    Tolerance tolerance) {
+  Expected<Array &> actual = getArray(index, "--expect");
+  if (!actual)
+    return actual.takeError();
+  Expected<Array> expected = loadExpected(path, *actual);
+  if (!expected)
+    return expected.takeError();
+  outputs.protect(path);
+  checks.push_back({index,
+                    path,
+                    std::move(*expected),
+                    {options.relativeTolerance.value_or(tolerance.relative),
+                     options.absoluteTolerance.value_or(tolerance.absolute)}});
+  return Error::success();
+}
+
+Error Run::loadChecks() {
+  if (launchFile)
+    for (auto [index, argument] : enumerate(launchFile->arguments))
+      if (!argument.expected.empty())
+        if (Error error =
+                addCheck(index, resolvePath(launchFolder, argument.expected),
+                         argument.tolerance))
+          return error;
+  for (const ArgumentFile &expect : options.expects)
+    if (Error error = addCheck(expect.index, expect.path, {}))
+      return error;
+  return Error::success();
+}
+
+Error Run::openOutputs() {
+  for (const ArgumentFile &save : options.saves) {
+    Expected<Array &> array = getArray(save.index, "--save");
+    if (!array)
+      return array.takeError();
+    Expected<raw_ostream *> stream = outputs.open(save.path);
+    if (!stream)
+      return stream.takeError();
+    saves.emplace_back(&*array, *stream);
+  }
+  for (auto [path, stream] : {std::pair(&options.counters, &counters),
+                              std::pair(&options.trace, &trace),
+                              std::pair(&options.profile, &profile)})
+    if (*path)
+      if (Error error = outputs.open(**path).moveInto(*stream))
+        return error;
+  return Error::success();
+}
+
+Error Run::launch() {
+  emu::LaunchOptions launch;
+  launch.grid = options.grid.value_or(launch.grid);
+  launch.workgroup = options.workgroup;
+  launch.dynamicLdsBytes = options.dynamicLdsBytes.value_or(0);
+  launch.onlyWorkgroups = options.onlyWorkgroups;
+  launch.stepLimit = options.stepLimit.value_or(launch.stepLimit);
+  launch.threads = options.threads;
+  launch.countRepeatedStores = counters != nullptr;
+  if (counters || trace || profile || options.memoryLatency) {
+    emu::TimingOptions timing{.trace = trace, .profile = profile};
+    timing.memoryLatency = options.memoryLatency.value_or(timing.memoryLatency);
+    launch.timing = timing;
+  }
+
+  Expected<Outcome> outcome =
+      program->run(map_to_vector(arguments, borrow), launch);
+  if (!outcome)
+    return outcome.takeError();
+  if (counters)
+    *counters << formatv("{0:2}\n", json::Value(std::move(outcome->counters)));
+  summary = formatv("{0}: {1}\n", program->getKernelName(), outcome->summary);
+  return Error::success();
+}
+
+Error Run::check() {
+  Error errors = Error::success();
+  for (const Check &check : checks) {
+    errors =
+        joinErrors(std::move(errors),
+                   withContext(formatv("argument {0} does not match {1}",
+                                       check.index, check.path),
+                               compare(std::get<Array>(arguments[check.index]),
+                                       check.expected, check.tolerance)));
+    summary += formatv("argument {0} matches {1}\n", check.index, check.path);
+  }
+  return errors;
+}
+
+Error Run::save() {
+  for (auto [array, stream] : saves)
+    array->writeNpy(*stream);
+  raw_ostream &console = outputs.takesStandardOutput() ? errs() : outs();
+  if (Error error = outputs.commit())
+    return error;
+  console << summary;
+  return Error::success();
+}
+
+Error mlir::pto::runRunTool(const RunToolOptions &options) {
+  if (Error error = checkOptions(options))
+    return error;
+  return Run(options).perform();
+}

@@ -1,0 +1,1 @@
+pto_add_tool(pto-compile pto-compile.cpp LINK PTOTools)

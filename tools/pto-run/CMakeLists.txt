@@ -1,0 +1,1 @@
+pto_add_tool(pto-run pto-run.cpp LINK PTOTools)
