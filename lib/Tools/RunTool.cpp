@@ -9,6 +9,7 @@
 #include "Tools/Program.h"
 #include "Tools/Source.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
