@@ -1,6 +1,7 @@
 add_subdirectory(CAPI)
 add_subdirectory(Dialect)
 add_subdirectory(Pipelines)
+add_subdirectory(Simulator)
 add_subdirectory(Runtime)
 add_subdirectory(Support)
 add_subdirectory(Target)

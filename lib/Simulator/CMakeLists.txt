@@ -1,0 +1,21 @@
+pto_add_library(Simulator
+  ControlOps.cpp
+  Elements.cpp
+  Interpreter.cpp
+  MatmulOps.cpp
+  Memory.cpp
+  Pipes.cpp
+  Program.cpp
+  ScalarOps.cpp
+  Scheduler.cpp
+  Shadow.cpp
+  Simulator.cpp
+  TileOps.cpp
+  Trace.cpp
+  Values.cpp
+  VectorOps.cpp
+  ViewOps.cpp
+
+  LINK
+  PTODialect
+)

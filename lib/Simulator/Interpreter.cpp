@@ -1,0 +1,322 @@
+//===- Interpreter.cpp - Runs one block -----------------------------------===//
+
+#include "Interpreter.h"
+
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::pto;
+using namespace mlir::pto::sim;
+
+using llvm::formatv;
+
+static constexpr unsigned kMaxDepth = 1000;
+static constexpr int64_t kMaxOnChipBytes = int64_t(256) << 20;
+static constexpr int64_t kMaxBursts = 1 << 24;
+static constexpr uint64_t kStepsBetweenPolls = 1 << 16;
+/// How far to look past a deadlock for the other pipes that get stuck.
+static constexpr uint64_t kOpsAfterDeadlock = 10'000;
+/// In every float type this is a finite value far from zero, so a read of
+/// unwritten bytes shows in the result.
+static constexpr uint8_t kUnwrittenByte = 0x4b;
+
+Interpreter::Interpreter(const Program &program, const Options &options,
+                         uint64_t block, Trace *trace,
+                         function_ref<bool()> shouldGoOn)
+    : program(program), options(options), block(block), shouldGoOn(shouldGoOn),
+      pipes(options.order, program.syncsTiles(),
+            (options.seed + 1) * 0x9e3779b97f4a7c15 + block, trace, faults) {}
+
+LogicalResult Interpreter::fail(Fault::Kind kind, Operation *op,
+                                const Twine &message) {
+  // A real scalar unit might never have got this far.
+  if (!pipes.isDeadlocked() || kind == Fault::Kind::Cancelled)
+    faults.push_back(
+        {kind, op,
+         ("'" + op->getName().getStringRef() + "' " + message).str()});
+  return failure();
+}
+
+//===----------------------------------------------------------------------===//
+// Control
+//===----------------------------------------------------------------------===//
+
+void Interpreter::runKernel(func::FuncOp kernel, ArrayRef<Argument> arguments) {
+  for (auto [parameter, argument] :
+       llvm::zip_equal(kernel.getArguments(), arguments)) {
+    const auto *buffer = std::get_if<Buffer>(&argument);
+    if (!buffer) {
+      set(parameter, Format(parameter.getType())
+                         .fromInteger(std::get<uint64_t>(argument)));
+      continue;
+    }
+    Memory &memory = memories.emplace_back(Memory{
+        Memory::Kind::Array, formatv("argument {0}", parameter.getArgNumber()),
+        parameter.getLoc(), static_cast<uint8_t *>(buffer->data),
+        int64_t(buffer->size)});
+    Type elementType = cast<PtrType>(parameter.getType()).getElementType();
+    set(parameter, Pointer{&memory, Patch::advance(0, buffer->offset, 8),
+                           getElementBits(elementType)});
+  }
+  activeFunctions.push_back(kernel);
+  pipes.finish(succeeded(runBlock(kernel.front())));
+}
+
+LogicalResult Interpreter::takeSteps(Operation *op, uint64_t count) {
+  steps += count;
+  if (steps > options.stepLimit)
+    return fail(Fault::Kind::StepLimit, op,
+                formatv("is past the limit of {0} steps for one block; if the "
+                        "kernel does end, raise it with --step-limit",
+                        options.stepLimit));
+  if (steps >= nextPoll) {
+    nextPoll = steps + kStepsBetweenPolls;
+    if (!shouldGoOn())
+      return fail(Fault::Kind::Cancelled, op,
+                  "was about to run when the run was cancelled");
+  }
+  return failure(pipes.isDeadlocked() &&
+                 ++opsSinceDeadlock > kOpsAfterDeadlock);
+}
+
+LogicalResult Interpreter::runBlock(Block &body) {
+  if (depth == kMaxDepth)
+    return fail(
+        Fault::Kind::Invalid, body.getParentOp(),
+        formatv("is nested in more than {0} regions and calls", kMaxDepth));
+  ++depth;
+  llvm::scope_exit leave([&] { --depth; });
+  for (Operation &op : body)
+    if (failed(takeSteps(&op, 1)) || failed(getInfo(&op).handler(*this, &op)))
+      return failure();
+  return success();
+}
+
+LogicalResult Interpreter::runCall(func::CallOp call) {
+  func::FuncOp callee = getInfo(call).callee;
+  if (llvm::is_contained(activeFunctions, callee))
+    return fail(Fault::Kind::Invalid, call,
+                "is recursive, which a kernel cannot be");
+  unsigned callerChain = callChain;
+  callChain = callChains.try_emplace({call, callChain}, callChains.size() + 1)
+                  .first->second;
+  activeFunctions.push_back(callee);
+  forward(call.getOperands(), callee.getArguments());
+  if (failed(runBlock(callee.front())))
+    return failure();
+  forward(callee.front().back().getOperands(), call.getResults());
+  activeFunctions.pop_back();
+  callChain = callerChain;
+  return success();
+}
+
+void Interpreter::forward(ValueRange sources, ValueRange targets) {
+  SmallVector<RuntimeValue, 4> contents;
+  for (Value source : sources)
+    contents.push_back(lookup(source));
+  for (auto [target, value] : llvm::zip_equal(targets, contents))
+    set(target, std::move(value));
+}
+
+int64_t Interpreter::getInteger(OpFoldResult value) const {
+  if (auto attr = dyn_cast<Attribute>(value))
+    return cast<IntegerAttr>(attr).getValue().getSExtValue();
+  Value scalar = cast<Value>(value);
+  return Format(scalar.getType()).toInteger(get<Bits>(scalar));
+}
+
+//===----------------------------------------------------------------------===//
+// Memory
+//===----------------------------------------------------------------------===//
+
+LogicalResult Interpreter::grow(Operation *op, Memory &memory, int64_t size) {
+  onChipBytes += size - memory.size;
+  if (onChipBytes > kMaxOnChipBytes)
+    return fail(Fault::Kind::OutOfBounds, op,
+                formatv("goes past the simulator's {0} MiB of on-chip memory",
+                        kMaxOnChipBytes >> 20));
+  memory.storage.resize(size, kUnwrittenByte);
+  memory.data = memory.storage.data();
+  memory.size = size;
+  return success();
+}
+
+FailureOr<Memory *> Interpreter::getOwnMemory(Operation *allocation,
+                                              int64_t bytes) {
+  Memory *&memory = ownMemories[{allocation, callChain}];
+  if (!memory) {
+    memory = &memories.emplace_back(
+        Memory{Memory::Kind::Tile, "this tile", allocation->getLoc()});
+    if (failed(grow(allocation, *memory, bytes)))
+      return failure();
+  }
+  return memory;
+}
+
+Memory *Interpreter::getSpace(AddressSpace space) {
+  Memory *&memory = spaces[space];
+  if (!memory)
+    memory = &memories.emplace_back(Memory{
+        Memory::Kind::Space, formatv("the {0} buffer", stringifyEnum(space))});
+  return memory;
+}
+
+LogicalResult Interpreter::reach(Operation *op, Memory &memory,
+                                 ByteRange range) {
+  if (range.begin >= 0 && range.end <= memory.size)
+    return success();
+  if (range.begin >= 0 && memory.kind == Memory::Kind::Space)
+    return grow(op, memory, range.end);
+
+  std::string message =
+      formatv("touches bytes {0} to {1}, outside ", range.begin, range.end - 1);
+  if (memory.kind == Memory::Kind::Space)
+    message += memory.name;
+  else
+    message +=
+        formatv("the {0} bytes of {1}", memory.size,
+                memory.kind == Memory::Kind::Tile ? "its tile" : memory.name);
+  return fail(Fault::Kind::OutOfBounds, op, message);
+}
+
+FailureOr<Patch> Interpreter::locateBytes(Operation *op, const Access &access) {
+  Pointer ptr = get<Pointer>(access.getValue());
+  if (access.offset)
+    ptr = ptr.advance(getInteger(access.offset));
+  int64_t bytes = getInteger(access.bytes);
+
+  if (access.burstCount) {
+    int64_t count = getInteger(access.burstCount);
+    if (count > kMaxBursts)
+      return fail(
+          Fault::Kind::Invalid, op,
+          formatv("has {0} bursts, over the limit of {1}", count, kMaxBursts));
+    return ptr.getBytes(bytes, count, getInteger(access.burstStride));
+  }
+
+  if (access.mask) {
+    const Register &mask = *get<RegisterRef>(access.mask);
+    if (mask.producer && failed(pipes.await(*mask.producer)))
+      return failure();
+    Patch units = ptr.getBytes(access.unitBytes, bytes / access.unitBytes,
+                               access.unitBytes);
+    for (auto [unit, start] : llvm::enumerate(units.rowStarts))
+      if (!mask.isActive(unit, access.maskStride))
+        start = Patch::kNowhere;
+    return units;
+  }
+
+  // A register load cannot be masked, so it may overhang the end of a tile.
+  Patch patch = ptr.getBytes(bytes);
+  int64_t bytesLeft = ptr.memory->size - ptr.position / 8;
+  if (ptr.memory->kind == Memory::Kind::Tile && !access.isWrite() &&
+      bytesLeft > 0 &&
+      cast<PipeOpInterface>(op).getPipeOpKind() == PipeOpKind::Vector)
+    patch.endCol = std::min(bytes, bytesLeft);
+  return patch;
+}
+
+FailureOr<Patch> Interpreter::locate(Operation *op, const Access &access) {
+  switch (access.part) {
+  case Access::Part::ValidRegion:
+    return getTile(access.getValue()).getValidPatch();
+  case Access::Part::WholeTile:
+    return getTile(access.getValue()).getWholePatch();
+  case Access::Part::Rectangle: {
+    const Tile &tile = getTile(access.getValue());
+    auto [rows, cols] = getTile(access.shapeOf).valid;
+    int64_t row = getInteger(access.row), col = getInteger(access.col);
+    if (rows == 0 || cols == 0)
+      return tile.getPatch(rows, cols, tile.type.getRows(),
+                           tile.type.getCols());
+    if (row < 0 || col < 0 || row > tile.type.getRows() - rows ||
+        col > tile.type.getCols() - cols)
+      return fail(Fault::Kind::OutOfBounds, op,
+                  formatv("selects {0}x{1} elements at [{2}, {3}] of a tile of "
+                          "{4}x{5}",
+                          rows, cols, row, col, tile.type.getRows(),
+                          tile.type.getCols()));
+    return tile.getPatch(rows, cols, row, col);
+  }
+  case Access::Part::Element: {
+    const Tile &tile = getTile(access.getValue());
+    int64_t index = getInteger(access.offset);
+    if (index < 0 || index >= tile.type.getNumElements())
+      return fail(Fault::Kind::OutOfBounds, op,
+                  formatv("selects element {0} of a tile that has {1}", index,
+                          tile.type.getNumElements()));
+    return tile.getElement(index);
+  }
+  case Access::Part::Window:
+    return getView(access.getValue()).getPatch(getTile(access.shapeOf));
+  case Access::Part::Bytes:
+    return locateBytes(op, access);
+  }
+  llvm_unreachable("unknown part");
+}
+
+FailureOr<Patch> Interpreter::resolve(Operation *op, const Access &access) {
+  FailureOr<Patch> patch = locate(op, access);
+  if (failed(patch))
+    return failure();
+  std::optional<ByteRange> bounds = patch->getBounds();
+  if (bounds && failed(reach(op, *patch->memory, *bounds)))
+    return failure();
+  return patch;
+}
+
+//===----------------------------------------------------------------------===//
+// Issue
+//===----------------------------------------------------------------------===//
+
+/// The cost model. Keep docs/simulator.md in step with it.
+static uint64_t getCycles(const DataOp &data, uint64_t multiplyAdds) {
+  constexpr uint64_t kGlobalStartup = 100, kGlobalBytesPerCycle = 64;
+  constexpr uint64_t kOnChipStartup = 10, kOnChipBytesPerCycle = 256;
+  constexpr uint64_t kMultiplyAddsPerCycle = 16 * 16 * 16;
+
+  if (data.kind == PipeOpKind::Vector)
+    return 1;
+  if (data.pipe == Pipe::M)
+    return kOnChipStartup +
+           llvm::divideCeil(multiplyAdds, kMultiplyAddsPerCycle);
+  uint64_t largest = 0;
+  for (const Touch &touch : data.touches) {
+    uint64_t bytes = 0;
+    for (ByteRange range : touch.ranges)
+      bytes += range.end - range.begin;
+    if (touch.memory->kind == Memory::Kind::Array)
+      return kGlobalStartup + llvm::divideCeil(bytes, kGlobalBytesPerCycle);
+    largest = std::max(largest, bytes);
+  }
+  return kOnChipStartup + llvm::divideCeil(largest, kOnChipBytesPerCycle);
+}
+
+FailureOr<OpRunRef> Interpreter::issue(Operation *op, MakeWork makeWork,
+                                       uint64_t multiplyAdds) {
+  auto pipeOp = cast<PipeOpInterface>(op);
+  DataOp data = {op, pipeOp.getPipe(), pipeOp.getPipeOpKind()};
+  for (Value event : pipeOp.getWaitedEvents())
+    if (const OpRunRef &run = get<OpRunRef>(event))
+      data.waits.push_back(run);
+
+  SmallVector<Patch, 4> patches;
+  for (const Access &access : getInfo(op).accesses) {
+    FailureOr<Patch> patch = resolve(op, access);
+    if (failed(patch))
+      return failure();
+    Touch &touch =
+        data.touches.emplace_back(Touch{patch->memory, access.isWrite()});
+    patch->getByteRanges(touch.ranges);
+    patches.push_back(std::move(*patch));
+  }
+
+  data.cycles = getCycles(data, multiplyAdds);
+  if (failed(takeSteps(op, data.cycles)))
+    return failure();
+  OpRunRef run = pipes.issue(data, makeWork(patches));
+  if (Value event = pipeOp.getRecordedEvent())
+    set(event, run);
+  return run;
+}

@@ -1,0 +1,114 @@
+//===- Interpreter.h - Runs one block -------------------------------------===//
+
+#ifndef PTO_LIB_SIMULATOR_INTERPRETER_H
+#define PTO_LIB_SIMULATOR_INTERPRETER_H
+
+#include "Pipes.h"
+#include "Program.h"
+#include "Values.h"
+
+#include <deque>
+
+namespace mlir::pto::sim {
+
+/// Walks a kernel in program order, as the scalar unit does: it computes
+/// scalars and handles at once, and issues data ops to their pipes.
+class Interpreter {
+public:
+  /// `shouldGoOn` is asked now and then.
+  Interpreter(const Program &program, const Options &options, uint64_t block,
+              Trace *trace, function_ref<bool()> shouldGoOn);
+
+  /// `arguments` must suit the kernel's parameters.
+  void runKernel(func::FuncOp kernel, ArrayRef<Argument> arguments);
+
+  std::vector<Fault> &getFaults() { return faults; }
+  Pipes &getPipes() { return pipes; }
+
+  // The rest is for the handlers of ops.
+
+  const Program::OpInfo &getInfo(Operation *op) const {
+    return program.getInfo(op);
+  }
+  uint64_t getBlockIndex() const { return block; }
+  uint64_t getNumBlocks() const { return options.numBlocks; }
+
+  /// Adds a fault whose message starts with the name of `op`.
+  LogicalResult fail(Fault::Kind kind, Operation *op, const Twine &message);
+
+  /// Runs the ops of `body`, terminator included.
+  LogicalResult runBlock(Block &body);
+  LogicalResult runCall(func::CallOp call);
+
+  void set(Value value, RuntimeValue contents) {
+    values[value] = std::move(contents);
+  }
+  /// Gives each of `targets` what its source holds, all at once.
+  void forward(ValueRange sources, ValueRange targets);
+  const RuntimeValue &lookup(Value value) const {
+    return values.find(value)->second;
+  }
+  template <typename T>
+  const T &get(Value value) const {
+    return std::get<T>(lookup(value));
+  }
+  const Tile &getTile(Value value) const { return *get<TileHandle>(value); }
+  const View &getView(Value value) const {
+    return *get<std::shared_ptr<const View>>(value);
+  }
+  /// Sign-extended.
+  int64_t getInteger(OpFoldResult value) const;
+  /// A scalar operand as an element of `format`.
+  Bits getScalarAs(Value value, const Format &format) const {
+    return format.convertScalar(Format(value.getType()), get<Bits>(value));
+  }
+
+  /// The bytes that this allocation has in the current call.
+  FailureOr<Memory *> getOwnMemory(Operation *allocation, int64_t bytes);
+  Memory *getSpace(AddressSpace space);
+  /// Checks that `range` is in `memory`, which grows if it is a space.
+  LogicalResult reach(Operation *op, Memory &memory, ByteRange range);
+
+  /// The bytes of an access of `op`, checked against their memory.
+  FailureOr<Patch> resolve(Operation *op, const Access &access);
+
+  /// Takes the patches of the op's accesses, in their order, and makes what the
+  /// op does on completion.
+  using MakeWork = function_ref<Work(MutableArrayRef<Patch>)>;
+  /// Issues a `PipeOpInterface` op. Its cost comes from the bytes that it
+  /// touches or, for a matmul, from `multiplyAdds`.
+  FailureOr<OpRunRef> issue(Operation *op, MakeWork makeWork,
+                            uint64_t multiplyAdds = 0);
+
+private:
+  LogicalResult takeSteps(Operation *op, uint64_t count);
+  LogicalResult grow(Operation *op, Memory &memory, int64_t size);
+  FailureOr<Patch> locate(Operation *op, const Access &access);
+  FailureOr<Patch> locateBytes(Operation *op, const Access &access);
+
+  const Program &program;
+  const Options &options;
+  uint64_t block;
+  function_ref<bool()> shouldGoOn;
+
+  std::vector<Fault> faults;
+  Pipes pipes;
+  DenseMap<Value, RuntimeValue> values;
+  uint64_t steps = 0, nextPoll = 0, opsSinceDeadlock = 0;
+  unsigned depth = 0;
+
+  /// Each chain of calls has a number, so that a callee's tiles differ from one
+  /// call site to another as they would if it were inlined.
+  DenseMap<std::pair<Operation *, unsigned>, unsigned> callChains;
+  unsigned callChain = 0;
+  SmallVector<func::FuncOp> activeFunctions;
+
+  std::deque<Memory> memories;
+  DenseMap<std::pair<Operation *, unsigned>, Memory *> ownMemories;
+  std::map<AddressSpace, Memory *> spaces;
+  int64_t onChipBytes = 0;
+};
+
+} // namespace mlir::pto::sim
+
+#endif // PTO_LIB_SIMULATOR_INTERPRETER_H

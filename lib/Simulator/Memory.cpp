@@ -1,0 +1,117 @@
+//===- Memory.cpp - Memories and the patches that ops touch ---------------===//
+
+#include "Memory.h"
+
+#include "llvm/Support/CheckedArithmetic.h"
+#include "llvm/Support/Endian.h"
+
+using namespace mlir;
+using namespace mlir::pto::sim;
+
+namespace endian = llvm::support::endian;
+
+int64_t Patch::advance(int64_t base, int64_t index, int64_t stride) {
+  if (base >= kFar || base <= -kFar)
+    return base;
+  return std::clamp(llvm::checkedMulAdd(index, stride, base).value_or(kFar),
+                    -kFar, kFar);
+}
+
+static Bits load(const uint8_t *data, int64_t position, unsigned bits) {
+  const uint8_t *address = data + position / 8;
+  switch (bits) {
+  case 4:
+    return *address >> position % 8 & 0xf;
+  case 8:
+    return *address;
+  case 16:
+    return endian::read16le(address);
+  case 32:
+    return endian::read32le(address);
+  default:
+    return endian::read64le(address);
+  }
+}
+
+static void store(uint8_t *data, int64_t position, unsigned bits, Bits value) {
+  uint8_t *address = data + position / 8;
+  switch (bits) {
+  case 4:
+    *address = (*address & ~(0xf << position % 8)) | value << position % 8;
+    return;
+  case 8:
+    *address = value;
+    return;
+  case 16:
+    return endian::write16le(address, value);
+  case 32:
+    return endian::write32le(address, value);
+  default:
+    return endian::write64le(address, value);
+  }
+}
+
+Grid Patch::read() const {
+  Grid grid(rowStarts.size(), cols);
+  for (auto [row, start] : llvm::enumerate(rowStarts))
+    if (start != kNowhere)
+      for (int64_t col = firstCol; col < endCol; ++col)
+        grid.at(row, col) = load(
+            memory->data, start + (col - firstCol) * colStride, elementBits);
+  return grid;
+}
+
+void Patch::write(const Grid &grid) const {
+  for (auto [row, start] : llvm::enumerate(rowStarts))
+    if (start != kNowhere)
+      for (int64_t col = firstCol; col < endCol; ++col)
+        store(memory->data, start + (col - firstCol) * colStride, elementBits,
+              grid.at(row, col));
+}
+
+static ByteRange toBytes(int64_t beginBit, int64_t endBit) {
+  return {beginBit >> 3, (endBit + 7) >> 3};
+}
+
+std::optional<ByteRange> Patch::getBounds() const {
+  if (firstCol >= endCol)
+    return std::nullopt;
+  int64_t first = kFar, last = kNowhere;
+  for (int64_t start : rowStarts) {
+    if (start == kNowhere)
+      continue;
+    int64_t finish = advance(start, endCol - firstCol - 1, colStride);
+    first = std::min({first, start, finish});
+    last = std::max({last, start, finish});
+  }
+  if (last == kNowhere)
+    return std::nullopt;
+  return toBytes(first, last + elementBits);
+}
+
+void Patch::getByteRanges(SmallVectorImpl<ByteRange> &ranges) const {
+  auto add = [&](int64_t position, int64_t count) {
+    ByteRange range = toBytes(position, position + count * elementBits);
+    if (!ranges.empty() && ranges.back().end == range.begin)
+      ranges.back().end = range.end;
+    else
+      ranges.push_back(range);
+  };
+  int64_t numCols = endCol - firstCol;
+  for (size_t row = 0, end; numCols > 0 && row < rowStarts.size(); row = end) {
+    end = row + 1;
+    int64_t start = rowStarts[row];
+    if (start == kNowhere)
+      continue;
+    if (colStride == elementBits) {
+      add(start, numCols);
+      continue;
+    }
+    // Transposed, it is the rows of a column that are adjacent.
+    while (end < rowStarts.size() &&
+           rowStarts[end] == rowStarts[end - 1] + elementBits)
+      ++end;
+    for (int64_t col = 0; col < numCols; ++col)
+      add(start + col * colStride, end - row);
+  }
+}

@@ -1,0 +1,82 @@
+//===- Program.cpp - What the blocks of a launch share --------------------===//
+
+#include "Program.h"
+
+#include "pto/Dialect/PTO/IR/SyncOps.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::pto;
+using namespace mlir::pto::sim;
+
+static Handler findHandler(Operation *op) {
+  for (auto find : {findScalarHandler, findControlHandler, findViewHandler,
+                    findTileHandler, findVectorHandler, findMatmulHandler})
+    if (Handler handler = find(op))
+      return handler;
+  return nullptr;
+}
+
+static bool canHold(Type type) {
+  if (type.isIntOrFloat())
+    return type.getIntOrFloatBitWidth() - 1 < 64 && !type.isTF32();
+  return type.isIndex() || isa<PTODialect>(type.getDialect());
+}
+
+/// Why `op` cannot be simulated, or nothing.
+static std::string findObstacle(Operation *op, const Program::OpInfo &info) {
+  if (op->hasTrait<ParseOnly>())
+    return "is part of a cross-core pipe, and those are not supported yet";
+  if (!info.handler)
+    return "is not an op that the simulator runs; it runs pto, arith, math, "
+           "scf and func";
+  for (Type type : op->getResultTypes())
+    if (!canHold(type) || isa<F4E2M1x2Type, F4E1M2x2Type>(type))
+      return llvm::formatv("makes a value of type {0}, which the simulator "
+                           "cannot hold",
+                           type);
+  for (Region &region : op->getRegions())
+    if (!region.empty() && !region.hasOneBlock())
+      return "has several blocks; use structured control flow";
+  func::FuncOp callee = info.callee;
+  if (isa<func::CallOp>(op) && (!callee || !callee.getBody().hasOneBlock()))
+    return "needs a callee whose body is one block";
+  return "";
+}
+
+std::optional<Fault> Program::load(func::FuncOp kernel) {
+  if (!kernel.getBody().hasOneBlock())
+    return Fault{Fault::Kind::Invalid, kernel,
+                 "the simulator needs a kernel whose body is one block"};
+
+  std::optional<Fault> fault;
+  SymbolTableCollection symbols;
+  llvm::SetVector<func::FuncOp> functions;
+  functions.insert(kernel);
+  auto loadOp = [&](Operation *op) {
+    OpInfo &info = infos[op];
+    info.handler = findHandler(op);
+    if (auto call = dyn_cast<func::CallOp>(op))
+      info.callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(
+          op, call.getCalleeAttr());
+    if (std::string obstacle = findObstacle(op, info); !obstacle.empty()) {
+      fault = Fault{Fault::Kind::Invalid, op,
+                    llvm::formatv("'{0}' {1}", op->getName(), obstacle)};
+      return WalkResult::interrupt();
+    }
+    if (info.callee)
+      functions.insert(info.callee);
+    if (auto footprint = dyn_cast<FootprintOpInterface>(op))
+      footprint.getAccesses(info.accesses);
+    if (auto mask = dyn_cast<PrefixMaskOpInterface>(op))
+      info.activeLanes = mask.getActiveLanes();
+    hasTileSync |= isa<TSyncOp>(op) && op->getNumOperands() != 0;
+    return WalkResult::advance();
+  };
+  for (size_t i = 0; i < functions.size() && !fault; ++i) {
+    func::FuncOp function = functions[i];
+    function.getBody().walk<WalkOrder::PreOrder>(loadOp);
+  }
+  return fault;
+}

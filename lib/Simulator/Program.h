@@ -1,0 +1,64 @@
+//===- Program.h - What the blocks of a launch share ----------------------===//
+
+#ifndef PTO_LIB_SIMULATOR_PROGRAM_H
+#define PTO_LIB_SIMULATOR_PROGRAM_H
+
+#include "pto/Dialect/PTO/IR/PTOInterfaces.h"
+#include "pto/Simulator/Simulator.h"
+
+namespace mlir::pto::sim {
+
+class Interpreter;
+
+/// Runs one op. Failure ends the block, with a fault or after a deadlock.
+using Handler = LogicalResult (*)(Interpreter &, Operation *);
+
+/// The handler that passes `op` to `Execute` as the first of `OpTys` that it
+/// is, or null. `Execute` is the type of a lambda without captures.
+template <typename... OpTys, typename Execute>
+Handler selectHandler(Operation *op, Execute) {
+  Handler handler = nullptr;
+  auto consider = [&]<typename OpTy>() {
+    if (!handler && isa<OpTy>(op))
+      handler = [](Interpreter &interpreter, Operation *op) -> LogicalResult {
+        return Execute()(interpreter, cast<OpTy>(op));
+      };
+  };
+  (consider.template operator()<OpTys>(), ...);
+  return handler;
+}
+
+// One for each family of ops.
+Handler findControlHandler(Operation *op);
+Handler findMatmulHandler(Operation *op);
+Handler findScalarHandler(Operation *op);
+Handler findTileHandler(Operation *op);
+Handler findVectorHandler(Operation *op);
+Handler findViewHandler(Operation *op);
+
+/// A kernel and its callees, with all that needs the `MLIRContext` looked up
+/// beforehand, so that blocks can run on any thread.
+class Program {
+public:
+  struct OpInfo {
+    Handler handler;
+    SmallVector<Access, 0> accesses;
+    func::FuncOp callee;
+    OpFoldResult activeLanes;
+  };
+
+  /// Returns why `kernel` cannot be run, if it cannot.
+  std::optional<Fault> load(func::FuncOp kernel);
+
+  const OpInfo &getInfo(Operation *op) const { return infos.find(op)->second; }
+  /// Whether some `pto.tsync` names tiles.
+  bool syncsTiles() const { return hasTileSync; }
+
+private:
+  DenseMap<Operation *, OpInfo> infos;
+  bool hasTileSync = false;
+};
+
+} // namespace mlir::pto::sim
+
+#endif // PTO_LIB_SIMULATOR_PROGRAM_H

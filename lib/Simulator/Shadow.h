@@ -1,0 +1,81 @@
+//===- Shadow.h - Who last touched each byte ------------------------------===//
+
+#ifndef PTO_LIB_SIMULATOR_SHADOW_H
+#define PTO_LIB_SIMULATOR_SHADOW_H
+
+#include "pto/Dialect/PTO/IR/PTOInterfaces.h"
+#include "llvm/ADT/IntrusiveRefCntPtr.h"
+
+#include <map>
+
+namespace mlir::pto::sim {
+
+/// A point in a block's run: a vector clock, and the modelled time.
+struct Moment {
+  void join(const Moment &other) {
+    for (unsigned pipe = 0; pipe < kNumPipes; ++pipe)
+      completed[pipe] = std::max(completed[pipe], other.completed[pipe]);
+    cycle = std::max(cycle, other.cycle);
+    never |= other.never;
+  }
+
+  /// How many ops of each pipe are complete by then, under every schedule.
+  std::array<uint64_t, kNumPipes> completed = {};
+  uint64_t cycle = 0;
+  /// The moment lies behind a wait that nothing satisfies.
+  bool never = false;
+};
+
+/// One run of a data op.
+struct OpRun : llvm::RefCountedBase<OpRun> {
+  bool isCompleteBy(const Moment &moment) const {
+    return end.completed[unsigned(pipe)] <= moment.completed[unsigned(pipe)];
+  }
+
+  Operation *op;
+  Pipe pipe;
+  PipeOpKind kind;
+  Moment end;
+  /// When it would end if it waited for data dependences alone.
+  uint64_t earliestEnd;
+};
+using OpRunRef = llvm::IntrusiveRefCntPtr<const OpRun>;
+
+struct ByteRange {
+  int64_t begin, end;
+};
+
+/// For each byte of one memory, its last writer and each pipe's last reader
+/// since. Any earlier access is ordered before one of those, or was a race.
+class Shadow {
+public:
+  using Visitor = function_ref<void(const OpRun &, bool isWrite, ByteRange)>;
+
+  /// Visits the earlier accesses that an access to `range` conflicts with.
+  void visitConflicts(ByteRange range, bool isWrite, Visitor visit) const;
+
+  void addRead(ByteRange range, const OpRunRef &run);
+  void addWrite(ByteRange range, const OpRunRef &run);
+
+private:
+  struct Segment {
+    explicit Segment(int64_t end, OpRunRef writer = nullptr)
+        : end(end), writer(std::move(writer)) {}
+
+    int64_t end;
+    OpRunRef writer;
+    std::array<OpRunRef, kNumPipes> readers;
+  };
+  using Segments = std::map<int64_t, Segment>;
+
+  /// Ends any segment that spans `position` there, and returns the first
+  /// segment from `position` on.
+  Segments::iterator splitAt(int64_t position);
+
+  /// Disjoint, by first byte.
+  Segments segments;
+};
+
+} // namespace mlir::pto::sim
+
+#endif // PTO_LIB_SIMULATOR_SHADOW_H

@@ -1,0 +1,323 @@
+//===- TileOps.cpp - Tile ops other than matmuls --------------------------===//
+
+#include "pto/Dialect/PTO/IR/TileOps.h"
+
+#include "Interpreter.h"
+
+using namespace mlir;
+using namespace mlir::pto;
+using namespace mlir::pto::sim;
+
+using Patches = MutableArrayRef<Patch>;
+
+static Format getFormat(TileValue tile) {
+  return Format(tile.getType().getElementType());
+}
+
+/// Issues an op that sets each element of `dst` to `element(sources, r, c)`,
+/// where `sources` holds the elements of `srcs` from before any write.
+template <typename ElementAt>
+static LogicalResult issueMap(Interpreter &in, Operation *op,
+                              std::vector<Patch> srcs, Patch dst,
+                              ElementAt element) {
+  return in.issue(op, [&](Patches) -> Work {
+    return [srcs = std::move(srcs), dst = std::move(dst), element] {
+      SmallVector<Grid, 3> sources;
+      for (const Patch &src : srcs)
+        sources.push_back(src.read());
+      Grid result(dst.rowStarts.size(), dst.cols);
+      for (int64_t r = 0; r < result.rows; ++r)
+        for (int64_t c = 0; c < result.cols; ++c)
+          result.at(r, c) = element(ArrayRef(sources), r, c);
+      dst.write(result);
+    };
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Moves and conversions
+//===----------------------------------------------------------------------===//
+
+namespace {
+struct Conversion {
+  Format from, to;
+  Rounding rounding;
+};
+} // namespace
+
+template <typename OpTy>
+static Conversion getConversion(OpTy op, Rounding rounding = {}) {
+  return {Format(op.getSrc().getType().getElementType()),
+          Format(op.getDst().getType().getElementType()), rounding};
+}
+
+template <typename OpTy>
+static std::optional<Conversion> getOptionalConversion(OpTy op) {
+  if (!op.convertsElements())
+    return std::nullopt;
+  return getConversion(op);
+}
+
+static Work makeCopy(Patch src, Patch dst,
+                     std::optional<Conversion> conversion) {
+  return [src = std::move(src), dst = std::move(dst), conversion] {
+    Grid grid = src.read();
+    if (conversion)
+      for (Bits &bits : grid.elements)
+        bits = conversion->to.convert(conversion->from, bits,
+                                      conversion->rounding);
+    dst.write(grid);
+  };
+}
+
+/// Issues an op whose two accesses are a source and a destination of one shape.
+static LogicalResult issueTransfer(Interpreter &in, Operation *op,
+                                   std::optional<Conversion> conversion) {
+  return in.issue(op, [&](Patches patches) {
+    return makeCopy(std::move(patches[0]), std::move(patches[1]), conversion);
+  });
+}
+
+/// Issues an op that fills the destination's valid region from the source.
+template <typename OpTy>
+static LogicalResult issueCopy(Interpreter &in, OpTy op,
+                               std::optional<Conversion> conversion) {
+  const Tile &dst = in.getTile(op.getDst());
+  return in.issue(op, [&](Patches) {
+    return makeCopy(
+        in.getTile(op.getSrc()).getPatch(dst.valid[0], dst.valid[1]),
+        dst.getValidPatch(), conversion);
+  });
+}
+
+static LogicalResult execute(Interpreter &in, TLoadOp op) {
+  return issueTransfer(in, op, std::nullopt);
+}
+
+template <typename OpTy>
+  requires llvm::is_one_of<OpTy, TStoreOp, TExtractOp, TInsertOp>::value
+static LogicalResult execute(Interpreter &in, OpTy op) {
+  return issueTransfer(in, op, getOptionalConversion(op));
+}
+
+static LogicalResult execute(Interpreter &in, TMovOp op) {
+  return issueCopy(in, op, getOptionalConversion(op));
+}
+
+static LogicalResult execute(Interpreter &in, TCvtOp op) {
+  return issueCopy(in, op, getConversion(op, {op.getRmode(), op.getSatmode()}));
+}
+
+static LogicalResult execute(Interpreter &in, TReshapeCopyOp op) {
+  const Tile &src = in.getTile(op.getSrc()), &dst = in.getTile(op.getDst());
+  for (const Tile *tile : {&src, &dst})
+    if (!tile->isContiguous() || tile->position % 8 != 0)
+      return in.fail(Fault::Kind::Invalid, op,
+                     "needs contiguous tiles that start at a whole byte");
+  auto getBytes = [](const Tile &tile) {
+    return Pointer{tile.memory, tile.position, 8}.getBytes(
+        tile.type.getSizeInBytes());
+  };
+  return in.issue(op, [&](Patches) {
+    return makeCopy(getBytes(src), getBytes(dst), std::nullopt);
+  });
+}
+
+static LogicalResult execute(Interpreter &in, TTransOp op) {
+  const Tile &dst = in.getTile(op.getDst());
+  return issueMap(
+      in, op, {in.getTile(op.getSrc()).getPatch(dst.valid[1], dst.valid[0])},
+      dst.getValidPatch(),
+      [](ArrayRef<Grid> src, int64_t r, int64_t c) { return src[0].at(c, r); });
+}
+
+static LogicalResult execute(Interpreter &in, TGatherOp op) {
+  const Tile &dst = in.getTile(op.getDst());
+  int64_t period = op.getPeriod(), phase = op.getPhase();
+  return issueMap(
+      in, op,
+      {in.getTile(op.getSrc()).getPatch(dst.valid[0], dst.valid[1] * period)},
+      dst.getValidPatch(), [=](ArrayRef<Grid> src, int64_t r, int64_t c) {
+        return src[0].at(r, c * period + phase);
+      });
+}
+
+static LogicalResult execute(Interpreter &in, TFillPadOp op) {
+  Bits pad = op.getPadBits().getZExtValue();
+  return issueMap(in, op, {in.getTile(op.getSrc()).getValidPatch()},
+                  in.getTile(op.getDst()).getWholePatch(),
+                  [=](ArrayRef<Grid> src, int64_t r, int64_t c) {
+                    return r < src[0].rows && c < src[0].cols ? src[0].at(r, c)
+                                                              : pad;
+                  });
+}
+
+//===----------------------------------------------------------------------===//
+// Arithmetic
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// An argument of an elementwise op: one of the patches read, or a constant.
+class Input {
+public:
+  Input() = default;
+  /// Appends to `patches` what goes with a destination of `shape`.
+  Input(Interpreter &in, ElementwiseInput input, const Format &format,
+        std::array<int64_t, 2> shape, std::vector<Patch> &patches)
+      : broadcast(input.broadcast), index(patches.size()) {
+    if (broadcast == Broadcast::Scalar)
+      scalar = in.getScalarAs(input.value, format);
+    else
+      patches.push_back(
+          in.getTile(input.value)
+              .getPatch(broadcast == Broadcast::PerColumn ? 1 : shape[0],
+                        broadcast == Broadcast::PerRow ? 1 : shape[1]));
+  }
+
+  Bits at(ArrayRef<Grid> sources, int64_t r, int64_t c) const {
+    if (broadcast == Broadcast::Scalar)
+      return scalar;
+    return sources[index].at(broadcast == Broadcast::PerColumn ? 0 : r,
+                             broadcast == Broadcast::PerRow ? 0 : c);
+  }
+
+private:
+  Broadcast broadcast = Broadcast::Scalar;
+  size_t index = 0;
+  Bits scalar = 0;
+};
+} // namespace
+
+static LogicalResult execute(Interpreter &in, TileElementwiseOpInterface op) {
+  const Tile &dst = in.getTile(op.getDst());
+  Format format = getFormat(op.getDst());
+  std::vector<Patch> patches;
+  std::array<Input, 2> inputs;
+  for (auto [input, operand] : llvm::zip(inputs, op.getInputs()))
+    input = Input(in, operand, format, dst.valid, patches);
+  return issueMap(
+      in, op, std::move(patches), dst.getValidPatch(),
+      [=, fn = op.getElementFn()](ArrayRef<Grid> src, int64_t r, int64_t c) {
+        return format.apply(fn, inputs[0].at(src, r, c),
+                            inputs[1].at(src, r, c));
+      });
+}
+
+static LogicalResult execute(Interpreter &in, TileReductionOpInterface op) {
+  const Tile &src = in.getTile(op.getSrc()), &dst = in.getTile(op.getDst());
+  unsigned dim = op.getReducedDim();
+  std::array<int64_t, 2> from = dst.valid, to = dst.valid;
+  from[dim] = src.valid[dim];
+  to[dim] = std::min<int64_t>(to[dim], 1);
+  return issueMap(in, op, {src.getPatch(from[0], from[1])},
+                  dst.getPatch(to[0], to[1]),
+                  [=, format = getFormat(op.getDst()), fn = op.getElementFn()](
+                      ArrayRef<Grid> src, int64_t r, int64_t c) {
+                    SmallVector<Bits, 256> line;
+                    for (int64_t i = 0; i < from[dim]; ++i)
+                      line.push_back(dim ? src[0].at(r, i) : src[0].at(i, c));
+                    return format.reduce(fn, line);
+                  });
+}
+
+static LogicalResult execute(Interpreter &in, TCmpOp op) {
+  std::array<int64_t, 2> shape = in.getTile(op.getLhs()).valid;
+  Format format = getFormat(op.getLhs());
+  std::vector<Patch> patches;
+  Input lhs(in, {op.getLhs(), Broadcast::None}, format, shape, patches);
+  Input rhs(in,
+            {op.getRhs(), isa<TileType>(op.getRhs().getType())
+                              ? Broadcast::None
+                              : Broadcast::Scalar},
+            format, shape, patches);
+  int64_t width = getFormat(op.getDst()).getWidth();
+  return issueMap(
+      in, op, std::move(patches), in.getTile(op.getDst()).getValidPatch(),
+      [=, mode = op.getCmpMode()](ArrayRef<Grid> src, int64_t r, int64_t word) {
+        Bits bits = 0;
+        int64_t end = r < shape[0] ? std::min(shape[1], (word + 1) * width) : 0;
+        for (int64_t c = word * width; c < end; ++c)
+          bits |=
+              Bits(format.compare(mode, lhs.at(src, r, c), rhs.at(src, r, c)))
+              << c % width;
+        return bits;
+      });
+}
+
+static LogicalResult execute(Interpreter &in, TSelOp op) {
+  const Tile &dst = in.getTile(op.getDst());
+  auto [rows, cols] = dst.valid;
+  int64_t width = getFormat(op.getMask()).getWidth();
+  return issueMap(
+      in, op,
+      {in.getTile(op.getMask()).getPatch(rows, llvm::divideCeil(cols, width)),
+       in.getTile(op.getTrueValue()).getPatch(rows, cols),
+       in.getTile(op.getFalseValue()).getPatch(rows, cols)},
+      dst.getValidPatch(), [=](ArrayRef<Grid> src, int64_t r, int64_t c) {
+        return src[src[0].at(r, c / width) >> c % width & 1 ? 1 : 2].at(r, c);
+      });
+}
+
+static LogicalResult execute(Interpreter &in, TCiOp op) {
+  const Tile &dst = in.getTile(op.getDst());
+  Format format = getFormat(op.getDst());
+  Bits start = in.getScalarAs(op.getStart(), format);
+  int64_t step = op.getDescending() ? -1 : 1, cols = dst.valid[1];
+  return issueMap(in, op, {}, dst.getValidPatch(),
+                  [=](ArrayRef<Grid>, int64_t r, int64_t c) {
+                    return format.fromInteger(start + step * (r * cols + c));
+                  });
+}
+
+//===----------------------------------------------------------------------===//
+// Single elements
+//===----------------------------------------------------------------------===//
+
+/// Makes a patch of one element, or of its bytes, a patch of the element.
+static Patch asElement(Patch patch) {
+  patch.elementBits *= patch.cols;
+  patch.cols = patch.endCol = 1;
+  return patch;
+}
+
+template <typename OpTy>
+  requires llvm::is_one_of<OpTy, TGetValOp, LoadScalarOp>::value
+static LogicalResult execute(Interpreter &in, OpTy op) {
+  auto value = std::make_shared<Bits>();
+  FailureOr<OpRunRef> run = in.issue(op, [&](Patches patches) -> Work {
+    return
+        [value, src = asElement(patches[0])] { *value = src.read().at(0, 0); };
+  });
+  if (failed(run) || failed(in.getPipes().await(**run)))
+    return failure();
+  in.set(op.getValue(), *value);
+  return success();
+}
+
+static LogicalResult storeElement(Interpreter &in, Operation *op, Value value,
+                                  Type elementType) {
+  Grid grid(1, 1);
+  grid.at(0, 0) = in.getScalarAs(value, Format(elementType));
+  return in.issue(op, [&](Patches patches) -> Work {
+    return [grid, dst = asElement(patches[0])] { dst.write(grid); };
+  });
+}
+
+static LogicalResult execute(Interpreter &in, TSetValOp op) {
+  return storeElement(in, op, op.getValue(),
+                      op.getDst().getType().getElementType());
+}
+
+static LogicalResult execute(Interpreter &in, StoreScalarOp op) {
+  return storeElement(in, op, op.getValue(),
+                      op.getPtr().getType().getElementType());
+}
+
+Handler sim::findTileHandler(Operation *op) {
+  return selectHandler<TLoadOp, TStoreOp, TMovOp, TExtractOp, TInsertOp, TCvtOp,
+                       TReshapeCopyOp, TTransOp, TGatherOp, TFillPadOp, TCmpOp,
+                       TSelOp, TCiOp, TGetValOp, LoadScalarOp, TSetValOp,
+                       StoreScalarOp, TileElementwiseOpInterface,
+                       TileReductionOpInterface>(
+      op, [](Interpreter &in, auto op) { return execute(in, op); });
+}

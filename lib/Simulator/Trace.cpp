@@ -1,0 +1,60 @@
+//===- Trace.cpp - Chrome trace events ------------------------------------===//
+
+#include "Trace.h"
+
+#include "mlir/IR/Operation.h"
+
+using namespace mlir;
+using namespace mlir::pto::sim;
+
+using llvm::json::Object;
+
+Trace::Trace(raw_ostream &stream) : json(stream) {
+  json.objectBegin();
+  json.attributeBegin("traceEvents");
+  json.arrayBegin();
+}
+
+Trace::~Trace() {
+  json.arrayEnd();
+  json.attributeEnd();
+  json.objectEnd();
+}
+
+void Trace::addEvent(StringRef phase, StringRef name, Pipe pipe,
+                     Object fields) {
+  fields["ph"] = phase;
+  fields["name"] =
+      llvm::json::isUTF8(name) ? name.str() : llvm::json::fixUTF8(name);
+  fields["pid"] = block;
+  fields["tid"] = unsigned(pipe);
+  json.value(std::move(fields));
+}
+
+void Trace::beginBlock(uint64_t index) {
+  block = index;
+  auto named = [](std::string name) {
+    return Object{{"args", Object{{"name", std::move(name)}}}};
+  };
+  addEvent("M", "process_name", Pipe::S,
+           named("block " + std::to_string(index)));
+  for (unsigned pipe = 0; pipe < kNumPipes; ++pipe)
+    addEvent("M", "thread_name", Pipe(pipe),
+             named(stringifyEnum(Pipe(pipe)).str()));
+}
+
+void Trace::addOp(Operation *op, Pipe pipe, uint64_t start, uint64_t cycles) {
+  Object fields{{"ts", start}, {"dur", cycles}};
+  if (auto loc = op->getLoc()->findInstanceOf<FileLineColLoc>())
+    fields["args"] = Object{{"line", loc.getLine()}};
+  addEvent("X", op->getName().getStringRef(), pipe, std::move(fields));
+}
+
+void Trace::addArrow(StringRef name, Pipe from, uint64_t fromCycle, Pipe to,
+                     uint64_t toCycle) {
+  uint64_t id = ++numArrows;
+  addEvent("s", name, from,
+           Object{{"cat", "sync"}, {"id", id}, {"ts", fromCycle}});
+  addEvent("f", name, to,
+           Object{{"cat", "sync"}, {"id", id}, {"ts", toCycle}, {"bp", "e"}});
+}

@@ -1,0 +1,264 @@
+//===- VectorOps.cpp - DMA copies and ops on vector registers -------------===//
+
+#include "pto/Dialect/PTO/IR/VectorOps.h"
+
+#include "Interpreter.h"
+
+#include <cstring>
+
+using namespace mlir;
+using namespace mlir::pto;
+using namespace mlir::pto::sim;
+
+using Patches = MutableArrayRef<Patch>;
+
+static constexpr unsigned kBytes = VRegType::kBytes;
+
+//===----------------------------------------------------------------------===//
+// Copies, loads and stores
+//===----------------------------------------------------------------------===//
+
+static LogicalResult execute(Interpreter &in, CopyOpInterface op) {
+  return in.issue(op, [](Patches patches) -> Work {
+    return [src = std::move(patches[0]), dst = std::move(patches[1])] {
+      if (src.cols == 0)
+        return;
+      for (auto [from, to] : llvm::zip_equal(src.rowStarts, dst.rowStarts))
+        std::memcpy(dst.memory->data + to / 8, src.memory->data + from / 8,
+                    src.cols);
+    };
+  });
+}
+
+/// Issues an op whose first result `makeWork` fills.
+static LogicalResult
+issueProducer(Interpreter &in, Operation *op,
+              function_ref<Work(Patches, RegisterRef)> makeWork) {
+  auto result = std::make_shared<Register>();
+  FailureOr<OpRunRef> run =
+      in.issue(op, [&](Patches patches) { return makeWork(patches, result); });
+  if (failed(run))
+    return failure();
+  result->producer = *run;
+  in.set(op->getResult(0), result);
+  return success();
+}
+
+template <typename OpTy>
+static void setNextPointer(Interpreter &in, OpTy op) {
+  if (op.getNext())
+    in.set(op.getNext(),
+           in.get<Pointer>(op.getPtr()).advance(in.getInteger(op.getOffset())));
+}
+
+/// The byte of memory that pairs with a byte of the register, if any.
+static std::optional<unsigned> getMemoryByte(Distribution dist, unsigned byte) {
+  unsigned unit = byte / dist.unitBytes;
+  switch (dist.kind) {
+  case Distribution::Kind::Normal:
+    break;
+  case Distribution::Kind::Broadcast:
+    unit = 0;
+    break;
+  case Distribution::Kind::OnePoint:
+    if (unit != 0)
+      return std::nullopt;
+    break;
+  case Distribution::Kind::Spread:
+    if (unit % dist.factor != 0)
+      return std::nullopt;
+    [[fallthrough]];
+  case Distribution::Kind::Repeat:
+    unit /= dist.factor;
+    break;
+  case Distribution::Kind::Skip:
+    unit *= dist.factor;
+    break;
+  }
+  return unit * dist.unitBytes + byte % dist.unitBytes;
+}
+
+static LogicalResult execute(Interpreter &in, VLdsOp op) {
+  setNextPointer(in, op);
+  return issueProducer(in, op, [&](Patches patches, RegisterRef result) {
+    return [src = std::move(patches[0]), dist = op.getDistribution(), result] {
+      Grid bytes = src.read();
+      for (unsigned byte = 0; byte < kBytes; ++byte)
+        if (std::optional<unsigned> from = getMemoryByte(dist, byte))
+          result->bytes[byte] = bytes.elements[*from];
+    };
+  });
+}
+
+static LogicalResult execute(Interpreter &in, VStsOp op) {
+  setNextPointer(in, op);
+  // Masked-off units are left out of the patch.
+  return in.issue(op, [&](Patches patches) -> Work {
+    return [dst = std::move(patches[0]), dist = op.getDistribution(),
+            value = in.get<RegisterRef>(op.getValue())] {
+      Grid bytes(dst.rowStarts.size(), dst.cols);
+      for (unsigned byte = 0; byte < kBytes; ++byte)
+        if (std::optional<unsigned> to = getMemoryByte(dist, byte))
+          bytes.elements[*to] = value->bytes[byte];
+      dst.write(bytes);
+    };
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Ops on registers alone
+//===----------------------------------------------------------------------===//
+
+static Format getFormat(Value reg) {
+  return Format(cast<VRegType>(reg.getType()).getElementType());
+}
+
+namespace {
+/// An operand seen as lanes of one format: a register, a mask, or a scalar in
+/// every lane. A missing mask is active everywhere.
+class Lanes {
+public:
+  Lanes(Interpreter &in, Value value, const Format &format)
+      : laneBytes(format.getWidth() / 8) {
+    if (value && isa<VRegType, MaskType>(value.getType()))
+      reg = in.get<RegisterRef>(value);
+    else if (value)
+      scalar = in.getScalarAs(value, format);
+  }
+
+  Bits operator[](unsigned lane) const {
+    return reg ? reg->getLane(lane, laneBytes) : scalar;
+  }
+  bool isActive(unsigned lane) const {
+    return !reg || reg->isActive(lane, laneBytes);
+  }
+  unsigned size() const { return kBytes / laneBytes; }
+
+private:
+  unsigned laneBytes;
+  RegisterRef reg;
+  Bits scalar = 0;
+};
+} // namespace
+
+/// Issues an op whose result is `valueAt(lane)` in each lane of `format` that
+/// is active in `mask`, and zero elsewhere.
+template <typename ValueAt>
+static LogicalResult issueLanewise(Interpreter &in, Operation *op,
+                                   const Format &format, Value mask,
+                                   ValueAt valueAt) {
+  return issueProducer(in, op, [&](Patches, RegisterRef result) {
+    return [active = Lanes(in, mask, format), bytes = format.getWidth() / 8,
+            valueAt, result] {
+      for (unsigned lane = 0; lane < active.size(); ++lane)
+        if (active.isActive(lane))
+          result->setLane(lane, bytes, valueAt(lane));
+    };
+  });
+}
+
+static LogicalResult execute(Interpreter &in, PrefixMaskOpInterface op) {
+  int64_t laneBytes = op.getLaneBits() / 8, numLanes = kBytes / laneBytes;
+  int64_t count = in.getInteger(in.getInfo(op).activeLanes);
+  // The lanes are known at once, so a store need not wait to learn them.
+  auto mask = std::make_shared<Register>();
+  std::fill_n(mask->bytes.begin(),
+              std::clamp<int64_t>(count, 0, numLanes) * laneBytes, 0xff);
+  in.set(op->getResult(0), mask);
+  if (op->getNumResults() == 2)
+    in.set(op->getResult(1), Bits(std::max(count, numLanes) - numLanes));
+  return in.issue(op, [](Patches) -> Work { return [] {}; });
+}
+
+static LogicalResult execute(Interpreter &in, VectorElementwiseOpInterface op) {
+  Format format = getFormat(op->getResult(0));
+  Lanes x(in, op.getInputs().front(), format);
+  Lanes y(in, op.getInputs().back(), format);
+  return issueLanewise(in, op, format, op.getMask(),
+                       [=, fn = op.getElementFn()](unsigned lane) {
+                         return format.apply(fn, x[lane], y[lane]);
+                       });
+}
+
+static LogicalResult execute(Interpreter &in, VectorReductionOpInterface op) {
+  Format format = getFormat(op.getSrc());
+  Lanes x(in, op.getSrc(), format), mask(in, op.getMask(), format);
+  return issueLanewise(in, op, format, Value(),
+                       [=, fn = op.getElementFn()](unsigned lane) -> Bits {
+                         if (lane != 0)
+                           return 0;
+                         SmallVector<Bits, kBytes> active;
+                         for (unsigned i = 0; i < x.size(); ++i)
+                           if (mask.isActive(i))
+                             active.push_back(x[i]);
+                         return format.reduce(fn, active);
+                       });
+}
+
+static LogicalResult execute(Interpreter &in, VDupOp op) {
+  Format format = getFormat(op.getResult());
+  return issueLanewise(
+      in, op, format, op.getMask(),
+      [x = Lanes(in, op.getSrc(), format)](unsigned) { return x[0]; });
+}
+
+static LogicalResult execute(Interpreter &in, VCiOp op) {
+  Format format = getFormat(op.getResult());
+  Bits start = in.getScalarAs(op.getStart(), format);
+  int step = op.isDescending() ? -1 : 1;
+  return issueLanewise(in, op, format, Value(), [=](int lane) {
+    return format.isFloat()
+               ? format.fromFloat(format.toFloat(start) + float(step * lane))
+               : format.fromInteger(start + step * lane);
+  });
+}
+
+static LogicalResult execute(Interpreter &in, VCmpOp op) {
+  Format format = getFormat(op.getLhs());
+  Lanes x(in, op.getLhs(), format), y(in, op.getRhs(), format);
+  return issueLanewise(in, op, format, op.getMask(),
+                       [=, mode = op.getPredicate()](unsigned lane) {
+                         return -Bits(format.compare(mode, x[lane], y[lane]));
+                       });
+}
+
+static LogicalResult execute(Interpreter &in, VSelOp op) {
+  Format format = getFormat(op.getResult());
+  Lanes x(in, op.getTrueValue(), format), y(in, op.getFalseValue(), format);
+  Lanes mask(in, op.getMask(), format);
+  return issueLanewise(in, op, format, Value(), [=](unsigned lane) {
+    return mask.isActive(lane) ? x[lane] : y[lane];
+  });
+}
+
+static LogicalResult execute(Interpreter &in, VCvtOp op) {
+  Format from = getFormat(op.getSrc()), to = getFormat(op.getResult());
+  Lanes x(in, op.getSrc(), from), mask(in, op.getMask(), from);
+  Rounding rounding = {op.getRoundMode(), op.getSaturationMode()};
+  unsigned part = op.getPartIndex();
+  return issueLanewise(in, op, to, Value(), [=](unsigned lane) -> Bits {
+    if (unsigned factor = from.getWidth() / to.getWidth(); factor > 1) {
+      if (lane % factor != part)
+        return 0;
+      lane /= factor;
+    } else {
+      lane = lane * (to.getWidth() / from.getWidth()) + part;
+    }
+    return mask.isActive(lane) ? to.convert(from, x[lane], rounding) : 0;
+  });
+}
+
+static LogicalResult execute(Interpreter &in, VBitcastOp op) {
+  Format format = getFormat(op.getSrc());
+  return issueLanewise(
+      in, op, format, Value(),
+      [x = Lanes(in, op.getSrc(), format)](unsigned lane) { return x[lane]; });
+}
+
+Handler sim::findVectorHandler(Operation *op) {
+  return selectHandler<VLdsOp, VStsOp, VDupOp, VCiOp, VCmpOp, VSelOp, VCvtOp,
+                       VBitcastOp, CopyOpInterface, PrefixMaskOpInterface,
+                       VectorElementwiseOpInterface,
+                       VectorReductionOpInterface>(
+      op, [](Interpreter &in, auto op) { return execute(in, op); });
+}
