@@ -1,5 +1,6 @@
 add_subdirectory(CAPI)
 add_subdirectory(Dialect)
+add_subdirectory(Emulator)
 add_subdirectory(Pipelines)
 add_subdirectory(Simulator)
 add_subdirectory(Runtime)

@@ -3,9 +3,12 @@ pto_add_library(Runtime NO_MLIR
   Array.cpp
   ElementType.cpp
   EmulatorDevice.cpp
+  HipDevice.cpp
   LaunchFile.cpp
   Npy.cpp
 
   LINK
+  PTOEmulator
   PTOSupport
+  ${CMAKE_DL_LIBS}
 )

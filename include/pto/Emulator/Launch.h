@@ -39,6 +39,9 @@ struct TimingOptions {
 };
 
 struct LaunchOptions {
+  /// `workgroup`, or its default for `kernel`.
+  Dim3 getWorkgroup(const Kernel &kernel) const;
+
   /// In workgroups.
   Dim3 grid = {1, 1, 1};
   /// In work-items. The default is the kernel's required size, or else its
@@ -74,6 +77,11 @@ struct Counters {
   /// The share of cycles, from 0 to 1, in which the matrix pipes are busy.
   double mfmaBusy = 0;
 };
+
+/// Checks the arguments, the sizes and the LDS of a launch, without running it.
+llvm::Error checkLaunch(const CodeObject &object, const Kernel &kernel,
+                        llvm::ArrayRef<Argument> arguments,
+                        const LaunchOptions &options);
 
 /// Runs `kernel`, one of the kernels of `object`. A hazard or a fault ends the
 /// launch with an error that gives the instruction's address and text and ends

@@ -1,0 +1,227 @@
+//===- Instruction.h - Decoded instructions and their opcodes ---*- C++ -*-===//
+
+#ifndef PTO_LIB_EMULATOR_ISA_INSTRUCTION_H
+#define PTO_LIB_EMULATOR_ISA_INSTRUCTION_H
+
+#include "Chip.h"
+
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/Twine.h"
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace mlir::pto::emu {
+
+class Opcode;
+class Wave;
+
+/// Scalar registers with a name, numbered as the encodings number them.
+enum ScalarRegister : uint16_t {
+  kVcc = 106,
+  kM0 = 124,
+  kExec = 126,
+  kScalarRegisters = 128,
+};
+
+/// AGPRs follow the VGPRs in the emulator's numbering.
+inline constexpr unsigned kFirstAgpr = 256;
+
+/// Flat addresses from these bases on mean LDS and scratch memory.
+inline constexpr uint64_t kLdsAperture = uint64_t(1) << 48;
+inline constexpr uint64_t kScratchAperture = uint64_t(2) << 48;
+
+/// A part of a 32-bit register, as SDWA selects it.
+struct Field {
+  uint8_t shift = 0, width = 32;
+
+  bool isWhole() const { return width == 32; }
+  uint32_t mask() const { return ~0u >> (32 - width) << shift; }
+};
+
+struct Operand {
+  enum Kind : uint8_t {
+    Off,
+    Vector,
+    Scalar,
+    /// SCC, read as a value.
+    Condition,
+    InlineInteger,
+    InlineFloat,
+    Literal,
+  };
+
+  static Operand makeRegister(Kind kind, unsigned first, unsigned count) {
+    return {.kind = kind, .count = uint8_t(count), .reg = uint16_t(first)};
+  }
+  static Operand makeInteger(int64_t value) {
+    return {.kind = InlineInteger,
+            .bits32 = uint32_t(value),
+            .bits64 = uint64_t(value)};
+  }
+  bool isRegister() const { return kind == Vector || kind == Scalar; }
+  bool overlaps(const Operand &other) const {
+    return kind == other.kind && reg < other.reg + other.count &&
+           other.reg < reg + count;
+  }
+
+  Kind kind = Off;
+  uint8_t count = 0;
+  uint16_t reg = 0;
+  bool negate = false, absolute = false, signExtend = false;
+  Field field;
+  /// What a constant is to an instruction that reads 32 or 64 bits.
+  uint32_t bits32 = 0;
+  uint64_t bits64 = 0;
+};
+
+/// What follows the operands in assembly. Lists such as `op_sel:[0,1]` are
+/// bit sets, with the first element in bit 0.
+struct Modifiers {
+  enum Unused : uint8_t { Pad, SignExtend, Preserve };
+
+  int32_t offset = 0;
+  uint8_t offset0 = 0, offset1 = 0;
+  bool offen = false, idxen = false, lds = false, gds = false;
+
+  bool clamp = false;
+  float outputScale = 1;
+  uint8_t opSel = 0, negLo = 0, negHi = 0;
+  std::optional<uint8_t> opSelHi;
+  uint8_t bitop3 = 0;
+  uint8_t cbsz = 0, abid = 0, blgp = 0;
+
+  bool sdwa = false, dpp = false;
+  Field resultField;
+  Unused resultUnused = Pad;
+};
+
+struct Instruction {
+  llvm::StringRef getMnemonic() const {
+    return llvm::StringRef(text).split(' ').first;
+  }
+  /// The immediate of the scalar formats and of DS instructions.
+  uint16_t getImmediate() const { return uint16_t(words[0]); }
+
+  /// Null if the emulator cannot run the instruction.
+  const Opcode *opcode = nullptr;
+  /// In the order of the assembly syntax, unless the opcode rearranged them.
+  llvm::SmallVector<Operand, 4> operands;
+  /// How many of the leading operands are written.
+  unsigned numResults = 0;
+  Modifiers modifiers;
+  /// One more than the highest VGPR and AGPR that it names.
+  uint16_t vgprsNeeded = 0, agprsNeeded = 0;
+
+  uint64_t address = 0;
+  uint32_t size = 0;
+  /// The start of the encoding.
+  std::array<uint32_t, 2> words = {};
+  std::optional<uint64_t> branchTarget;
+  std::string text;
+};
+
+/// What an instruction occupies, as far as hazards and timing go.
+enum class Unit : uint8_t {
+  Scalar,
+  Branch,
+  Nop,
+  Wait,
+  Barrier,
+  Priority,
+  ScalarMemory,
+  Vector,
+  Transcendental,
+  PackedF32,
+  LaneSwap,
+  Matrix,
+  /// An MFMA on f32 or f64, which takes the vector ALU's own multipliers.
+  WideMatrix,
+  Lds,
+  VectorMemory,
+};
+
+inline bool isVectorAlu(Unit unit) {
+  return unit >= Unit::Vector && unit <= Unit::WideMatrix;
+}
+
+/// The meaning of a mnemonic, in all of its encodings.
+class Opcode {
+public:
+  explicit Opcode(Unit unit) : unit(unit) {}
+  virtual ~Opcode() = default;
+
+  /// Prepares a freshly parsed instruction for `execute`. Returns false for a
+  /// form that is not supported.
+  virtual bool bind(Instruction &inst) const = 0;
+  virtual void execute(Wave &wave, const Instruction &inst) const = 0;
+  /// Kernels with such an instruction depend on the order of workgroups.
+  virtual bool isGlobalAtomic() const { return false; }
+  virtual bool writesLdsBytes(const Instruction &inst) const { return false; }
+
+  const Unit unit;
+};
+
+/// How many of the wait states that hazards call for `inst` provides.
+inline unsigned getWaitStates(const Instruction &inst) {
+  return inst.opcode->unit == Unit::Nop ? (inst.getImmediate() & 15) + 1 : 1;
+}
+
+/// The opcodes of one chip, by mnemonic without the encoding's suffix.
+class OpcodeTable {
+public:
+  static const OpcodeTable &get(const Chip &chip);
+
+  template <typename OpcodeT, typename... Args>
+  OpcodeT &add(const llvm::Twine &mnemonic, Args &&...args) {
+    auto *opcode = new OpcodeT(std::forward<Args>(args)...);
+    insert(mnemonic, opcode);
+    return *opcode;
+  }
+  const Opcode *lookup(llvm::StringRef mnemonic) const;
+
+  const Chip &chip;
+
+private:
+  explicit OpcodeTable(const Chip &chip);
+  void insert(const llvm::Twine &mnemonic, Opcode *owned);
+
+  llvm::StringMap<std::unique_ptr<Opcode>> opcodes;
+};
+
+/// An opcode that is one function of its operands.
+class SimpleOpcode : public Opcode {
+public:
+  using Function = void (*)(Wave &, const Instruction &);
+
+  SimpleOpcode(Unit unit, unsigned numResults, unsigned numSources,
+               Function function)
+      : Opcode(unit), numResults(numResults), numSources(numSources),
+        function(function) {}
+
+  bool bind(Instruction &inst) const override;
+  void execute(Wave &wave, const Instruction &inst) const override {
+    function(wave, inst);
+  }
+
+private:
+  unsigned numResults, numSources;
+  Function function;
+};
+
+void addScalarOps(OpcodeTable &table);
+void addControlOps(OpcodeTable &table);
+void addIntegerOps(OpcodeTable &table);
+void addFloatOps(OpcodeTable &table);
+void addConversionOps(OpcodeTable &table);
+void addCrossLaneOps(OpcodeTable &table);
+void addMatrixOps(OpcodeTable &table);
+void addLdsOps(OpcodeTable &table);
+void addMemoryOps(OpcodeTable &table);
+
+} // namespace mlir::pto::emu
+
+#endif // PTO_LIB_EMULATOR_ISA_INSTRUCTION_H

@@ -1,0 +1,168 @@
+//===- Wave.cpp - Steps a wave through its instructions -------------------===//
+
+#include "Machine/Workgroup.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+using namespace mlir::pto::emu;
+
+std::string mlir::pto::emu::describe(const Instruction *inst) {
+  if (!inst)
+    return "an earlier instruction";
+  return formatv("'{0}' at {1:x}", inst->text, inst->address);
+}
+
+static StringRef getTag(Fault fault) {
+  switch (fault) {
+  case Fault::MissingWait:
+    return "missing-wait";
+  case Fault::LdsRace:
+    return "lds-race";
+  case Fault::GlobalRace:
+    return "global-race";
+  case Fault::OutOfBounds:
+    return "out-of-bounds";
+  case Fault::PartialExec:
+    return "partial-exec";
+  case Fault::StoreHazard:
+    return "store-hazard";
+  case Fault::UnknownInstruction:
+    return "unknown-instruction";
+  case Fault::StepLimit:
+    return "step-limit";
+  case Fault::Trap:
+    return "trap";
+  }
+  llvm_unreachable("unknown fault");
+}
+
+static std::string getRegisterName(Operand::Kind file, unsigned reg) {
+  if (file == Operand::Scalar)
+    return "s" + std::to_string(reg);
+  return (reg < kFirstAgpr ? "v" : "a") + std::to_string(reg % kFirstAgpr);
+}
+
+void Wave::reset() {
+  const Dispatch &dispatch = workgroup.dispatch;
+  Lanes poison;
+  poison.fill(kPoison);
+  std::fill_n(&vgprs[0], dispatch.vgprs, poison);
+  std::fill_n(&vgprs[kFirstAgpr], dispatch.agprs, poison);
+  sgprs.fill(kPoison);
+  scc = false;
+  scratch.resize(size_t(dispatch.scratchBytes) * kLanes);
+  fillWithPoison(scratch);
+  counters.reset();
+  steps.clear();
+  heldData.clear();
+  current = next = &dispatch.entry.body.front();
+  state = State::Running;
+}
+
+void Wave::fail(Fault fault, const Twine &message) {
+  if (state == State::Faulted)
+    return;
+  state = State::Faulted;
+  const Dim3 &id = workgroup.getId();
+  workgroup.setReport(formatv("{0}: {1} (kernel '{2}', workgroup ({3}, {4}, "
+                              "{5}), wave {6}) [emu-{7}]",
+                              describe(current), message.str(),
+                              workgroup.dispatch.kernel.name, id[0], id[1],
+                              id[2], index, getTag(fault)));
+}
+
+bool Wave::requireFullExec() {
+  if (getExec() == kAllLanes)
+    return true;
+  fail(Fault::PartialExec,
+       formatv("needs all lanes active, but EXEC is {0:x16}", getExec()));
+  return false;
+}
+
+void Wave::jumpTo(uint64_t address) {
+  step.isTakenBranch = true;
+  next = workgroup.dispatch.program.findInstruction(address);
+  if (!next)
+    fail(Fault::OutOfBounds,
+         formatv("jumps to {0:x}, where no instruction starts", address));
+}
+
+void Wave::writeLanes(const Operand &operand, unsigned dword,
+                      const Lanes &value, uint64_t mask) {
+  Lanes &target = getLanes(operand, dword);
+  if (mask == kAllLanes)
+    target = value;
+  else
+    forEachLane(mask, [&](unsigned lane) { target[lane] = value[lane]; });
+}
+
+void Wave::holdStoreData(const Operand &data, unsigned waitStates) {
+  heldData.push_back({current, data, int(waitStates)});
+}
+
+bool Wave::checkStoreData(const Instruction &inst) {
+  for (HeldData &held : heldData) {
+    if (isVectorAlu(inst.opcode->unit) &&
+        any_of(ArrayRef(inst.operands).take_front(inst.numResults),
+               [&](const Operand &result) {
+                 return result.overlaps(held.data);
+               })) {
+      fail(Fault::StoreHazard,
+           formatv("overwrites data that {0} is still reading; 's_nop {1}' is "
+                   "missing before it",
+                   describe(held.store), held.waitStates - 1));
+      return false;
+    }
+    held.waitStates -= getWaitStates(inst);
+  }
+  erase_if(heldData, [](const HeldData &held) { return held.waitStates <= 0; });
+  return true;
+}
+
+bool Wave::mayExecute(const Instruction &inst) {
+  if (!inst.opcode) {
+    fail(Fault::UnknownInstruction,
+         "the emulator does not know this instruction");
+    return false;
+  }
+  const Dispatch &dispatch = workgroup.dispatch;
+  if (inst.vgprsNeeded > dispatch.vgprs || inst.agprsNeeded > dispatch.agprs) {
+    fail(Fault::OutOfBounds,
+         formatv("names a register beyond the {0} VGPRs and {1} AGPRs that the "
+                 "kernel's descriptor allocates",
+                 dispatch.vgprs, dispatch.agprs));
+    return false;
+  }
+  if (auto pending = counters.findPendingLoad(inst)) {
+    fail(Fault::MissingWait,
+         formatv("uses {0} while {1} may still be loading it; 's_waitcnt {2}' "
+                 "is missing",
+                 getRegisterName(pending->file, pending->reg),
+                 describe(counters.getIssuer(pending->queue, pending->ticket)),
+                 counters.describeWait(pending->queue, pending->ticket)));
+    return false;
+  }
+  return heldData.empty() || checkStoreData(inst);
+}
+
+uint64_t Wave::run(uint64_t budget) {
+  ArrayRef<Instruction> code = workgroup.dispatch.program.instructions;
+  bool isTimed = workgroup.dispatch.isTimed();
+  uint64_t executed = 0;
+  for (; state == State::Running && executed < budget; ++executed) {
+    if (next == code.end()) {
+      fail(Fault::OutOfBounds, "execution runs past the end of the code");
+      break;
+    }
+    current = next++;
+    if (!mayExecute(*current))
+      break;
+    step = {.instruction = uint32_t(current - code.begin())};
+    current->opcode->execute(*this, *current);
+    ++workgroup.executions[step.instruction];
+    if (isTimed)
+      steps.push_back(step);
+  }
+  return executed;
+}

@@ -1,0 +1,48 @@
+//===- Workgroup.h - Runs the waves of a workgroup --------------*- C++ -*-===//
+
+#ifndef PTO_LIB_EMULATOR_MACHINE_WORKGROUP_H
+#define PTO_LIB_EMULATOR_MACHINE_WORKGROUP_H
+
+#include "Machine/Dispatch.h"
+#include "Machine/GlobalMemory.h"
+#include "Machine/Lds.h"
+
+namespace mlir::pto::emu {
+
+/// The machine that one host thread runs workgroups on, one after another.
+///
+/// Each wave runs alone up to the next barrier. That one schedule is enough:
+/// whatever another would change is a race, which the memories report.
+class Workgroup {
+public:
+  Workgroup(const Dispatch &dispatch, StoredBytes *stored);
+
+  /// Runs the workgroup `id`. Now and then it calls `keepGoing`, and stops
+  /// without an error if that returns false.
+  llvm::Error run(const Dim3 &id, llvm::function_ref<bool()> keepGoing);
+  /// The steps of the last run, if the launch is timed.
+  WorkgroupSteps takeSteps();
+
+  const Dim3 &getId() const { return id; }
+  const Wave &getWave(unsigned index) const { return *waves[index]; }
+  void setReport(std::string text) { report = std::move(text); }
+
+  const Dispatch &dispatch;
+  Lds lds;
+  GlobalMemory memory;
+  /// How often each instruction of the program has run, over all runs.
+  std::vector<uint64_t> executions;
+
+private:
+  void start();
+  /// Lets the waves at a barrier go on. Returns false if there are none.
+  bool openBarrier();
+
+  Dim3 id;
+  std::vector<std::unique_ptr<Wave>> waves;
+  std::string report;
+};
+
+} // namespace mlir::pto::emu
+
+#endif // PTO_LIB_EMULATOR_MACHINE_WORKGROUP_H

@@ -1,0 +1,268 @@
+//===- HipDevice.cpp - A GPU, through the HIP runtime ---------------------===//
+
+#include "HipApi.h"
+#include "Support/Error.h"
+#include "pto/Runtime/Device.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Process.h"
+
+#include <dlfcn.h>
+
+using namespace llvm;
+using namespace mlir::pto;
+using hip::Handle;
+using hip::Status;
+
+namespace {
+struct HipRuntime {
+  static Expected<HipRuntime> load();
+
+  /// Turns the status of a call into an error that says what was tried.
+  Error check(Status status, const Twine &action) const {
+    if (!status)
+      return Error::success();
+    return makeError("HIP failed to {0}: {1}", action.str(),
+                     hipGetErrorString(status));
+  }
+
+#define DECLARE(Result, name, parameters)                                      \
+  std::add_pointer_t<Result parameters> name;
+  PTO_HIP_FUNCTIONS(DECLARE)
+#undef DECLARE
+};
+
+/// What one run holds on the GPU.
+class HipLaunch {
+public:
+  explicit HipLaunch(const HipRuntime &hip) : hip(hip) {}
+
+  Error load(const emu::CodeObject &object, const emu::Kernel &kernel);
+  Error setArguments(ArrayRef<emu::Argument> arguments);
+  /// Uploads the buffers and runs the kernel. Returns its milliseconds.
+  Expected<float> run(const emu::Dim3 &grid, const emu::Dim3 &workgroup,
+                      uint32_t dynamicLdsBytes);
+  Error download();
+
+private:
+  using Resource = std::unique_ptr<void, Status (*)(Handle)>;
+  struct Allocation {
+    emu::Buffer host;
+    Handle device;
+  };
+
+  Expected<Handle> allocate(const emu::Buffer &buffer);
+
+  const HipRuntime &hip;
+  std::vector<Resource> resources;
+  std::vector<Allocation> allocations;
+  std::vector<emu::Value> values;
+  Handle function = nullptr, start = nullptr, stop = nullptr;
+};
+
+class HipDevice final : public Device {
+public:
+  HipDevice(HipRuntime hip, std::string chip)
+      : hip(hip), chip(std::move(chip)) {}
+
+  std::string getChip() const override { return chip; }
+  Expected<RunReport> run(const emu::CodeObject &object,
+                          const emu::Kernel &kernel,
+                          ArrayRef<emu::Argument> arguments,
+                          const emu::LaunchOptions &options) override;
+
+private:
+  HipRuntime hip;
+  std::string chip;
+};
+} // namespace
+
+/// The runtime stays loaded: it starts threads of its own. Its symbols stay
+/// local, since it brings another LLVM.
+static Expected<void *> openLibrary() {
+  constexpr int kFlags = RTLD_NOW | RTLD_LOCAL;
+  if (std::optional<std::string> path =
+          sys::Process::GetEnv("PTO_HIP_LIBRARY")) {
+    if (void *library = dlopen(path->c_str(), kFlags))
+      return library;
+    return makeError("cannot load the HIP runtime that PTO_HIP_LIBRARY names: "
+                     "{0}",
+                     dlerror());
+  }
+  std::string rocm = sys::Process::GetEnv("ROCM_PATH").value_or("/opt/rocm");
+  for (const std::string &folder : {std::string(), rocm + "/lib/"})
+    for (const char *version : {"", ".7", ".6", ".5"})
+      if (void *library =
+              dlopen((folder + "libamdhip64.so" + version).c_str(), kFlags))
+        return library;
+  return makeError("no HIP runtime: libamdhip64.so is neither on the library "
+                   "path nor in {0}/lib; install ROCm, name the library in "
+                   "PTO_HIP_LIBRARY, or use the emulator",
+                   rocm);
+}
+
+Expected<HipRuntime> HipRuntime::load() {
+  Expected<void *> library = openLibrary();
+  if (!library)
+    return library.takeError();
+  HipRuntime hip;
+#define RESOLVE(Result, name, parameters)                                      \
+  hip.name = reinterpret_cast<decltype(hip.name)>(dlsym(*library, #name));     \
+  if (!hip.name)                                                               \
+    return makeError("the HIP runtime lacks the function {0}", #name);
+  PTO_HIP_FUNCTIONS(RESOLVE)
+#undef RESOLVE
+  return hip;
+}
+
+Error HipLaunch::load(const emu::CodeObject &object,
+                      const emu::Kernel &kernel) {
+  Handle module;
+  if (Error error =
+          hip.check(hip.hipModuleLoadData(&module, object.getBytes().data()),
+                    "load the code object"))
+    return error;
+  resources.emplace_back(module, hip.hipModuleUnload);
+  for (Handle *event : {&start, &stop}) {
+    if (Error error = hip.check(hip.hipEventCreate(event), "create an event"))
+      return error;
+    resources.emplace_back(*event, hip.hipEventDestroy);
+  }
+  return hip.check(
+      hip.hipModuleGetFunction(&function, module, kernel.name.c_str()),
+      "find kernel '" + kernel.name + "'");
+}
+
+Expected<Handle> HipLaunch::allocate(const emu::Buffer &buffer) {
+  if (!buffer.data || !buffer.size)
+    return nullptr;
+  // One buffer that is passed twice stays one.
+  for (const Allocation &known : allocations)
+    if (known.host.data == buffer.data && known.host.size == buffer.size)
+      return known.device;
+  Handle device;
+  if (Error error = hip.check(hip.hipMalloc(&device, buffer.size),
+                              "allocate " + Twine(buffer.size) + " bytes"))
+    return error;
+  resources.emplace_back(device, hip.hipFree);
+  allocations.push_back({buffer, device});
+  return device;
+}
+
+Error HipLaunch::setArguments(ArrayRef<emu::Argument> arguments) {
+  for (const emu::Argument &argument : arguments) {
+    if (const auto *value = std::get_if<emu::Value>(&argument)) {
+      values.push_back(*value);
+      continue;
+    }
+    const auto &buffer = std::get<emu::Buffer>(argument);
+    Expected<Handle> device = allocate(buffer);
+    if (!device)
+      return device.takeError();
+    uint64_t address = reinterpret_cast<uintptr_t>(*device) + buffer.offset;
+    std::memcpy(values.emplace_back(sizeof(address)).data(), &address,
+                sizeof(address));
+  }
+  return Error::success();
+}
+
+Expected<float> HipLaunch::run(const emu::Dim3 &grid,
+                               const emu::Dim3 &workgroup,
+                               uint32_t dynamicLdsBytes) {
+  for (auto [host, device] : allocations)
+    if (Error error = hip.check(hip.hipMemcpyHtoD(device, host.data, host.size),
+                                "copy a buffer to the GPU"))
+      return error;
+  std::vector<void *> parameters;
+  for (emu::Value &value : values)
+    parameters.push_back(value.data());
+
+  Handle stream = nullptr;
+  float milliseconds = 0;
+  Status status = hip.hipEventRecord(start, stream);
+  if (!status)
+    status = hip.hipModuleLaunchKernel(
+        function, grid[0], grid[1], grid[2], workgroup[0], workgroup[1],
+        workgroup[2], dynamicLdsBytes, stream, parameters.data(), nullptr);
+  if (!status)
+    status = hip.hipEventRecord(stop, stream);
+  if (!status)
+    status = hip.hipEventSynchronize(stop);
+  if (!status)
+    status = hip.hipEventElapsedTime(&milliseconds, start, stop);
+  if (Error error = hip.check(status, "run the kernel"))
+    return error;
+  return milliseconds;
+}
+
+Error HipLaunch::download() {
+  for (auto [host, device] : allocations)
+    if (Error error = hip.check(hip.hipMemcpyDtoH(host.data, device, host.size),
+                                "copy a buffer from the GPU"))
+      return error;
+  return Error::success();
+}
+
+Expected<RunReport> HipDevice::run(const emu::CodeObject &object,
+                                   const emu::Kernel &kernel,
+                                   ArrayRef<emu::Argument> arguments,
+                                   const emu::LaunchOptions &options) {
+  if (object.getChip() != chip)
+    return makeError("the code object is for {0}, but the GPU is a {1}",
+                     object.getChip(), chip);
+  // HIP trusts its caller to pass what the kernel takes.
+  if (Error error = emu::checkLaunch(object, kernel, arguments, options))
+    return error;
+  HipLaunch launch(hip);
+  if (Error error = launch.load(object, kernel))
+    return error;
+  if (Error error = launch.setArguments(arguments))
+    return error;
+
+  // The first run pays for loading the code, so a second one is timed. Each
+  // starts from the caller's data.
+  float milliseconds = 0;
+  for (unsigned i = 0; i < 2; ++i)
+    if (Error error = launch
+                          .run(options.grid, options.getWorkgroup(kernel),
+                               options.dynamicLdsBytes)
+                          .moveInto(milliseconds))
+      return error;
+  if (Error error = launch.download())
+    return error;
+  return RunReport{.milliseconds = milliseconds};
+}
+
+/// The layout of `hipDeviceProp_t` differs between releases, so the name of the
+/// architecture is looked for, after the product's name that always leads.
+static Expected<std::string> getCurrentChip(const HipRuntime &hip) {
+  constexpr size_t kNameBytes = 256, kRoom = 16 << 10;
+  std::vector<char> properties(kRoom);
+  int device;
+  Status status = hip.hipGetDevice(&device);
+  if (!status)
+    status = hip.hipGetDeviceProperties(properties.data(), device);
+  if (Error error = hip.check(status, "describe the GPU"))
+    return error;
+  StringRef fields(&properties[kNameBytes], kRoom - kNameBytes);
+  StringRef chip = fields.substr(fields.find("gfx")).take_while(isAlnum);
+  if (chip.empty())
+    return makeError("the HIP runtime's GPU is not one of AMD's");
+  return chip.str();
+}
+
+Expected<std::unique_ptr<Device>> mlir::pto::createHipDevice() {
+  Expected<HipRuntime> hip = HipRuntime::load();
+  if (!hip)
+    return hip.takeError();
+  int count = 0;
+  Status status = hip->hipGetDeviceCount(&count);
+  if (status || !count)
+    return makeError("the HIP runtime finds no GPU ({0}); check the driver and "
+                     "the access to /dev/kfd, or use the emulator",
+                     status ? hip->hipGetErrorString(status) : "none listed");
+  Expected<std::string> chip = getCurrentChip(*hip);
+  if (!chip)
+    return chip.takeError();
+  return std::make_unique<HipDevice>(*hip, std::move(*chip));
+}
