@@ -22,11 +22,13 @@ void Lds::reset(uint32_t size, unsigned waves, bool writesBytes) {
   for (unsigned wave = 0; wave < waves; ++wave)
     reads[wave].assign(cells, 0);
   published = {};
+  queued = {};
 }
 
 void Lds::publish(const Wave &wave) {
   for (Queue queue : {kVectorMemoryQueue, kLdsQueue})
     published[wave.index][queue] = wave.counters.getRetired(queue);
+  queued[wave.index] = wave.counters.getIssued(kLdsQueue);
 }
 
 void Lds::trackSingleBytes() {
@@ -89,8 +91,9 @@ bool Lds::checkAfterWrite(const Access &access, uint32_t cell,
 bool Lds::checkAfterReads(const Access &access, uint32_t cell) {
   for (unsigned wave = 0; wave < numWaves; ++wave) {
     Ticket ticket = reads[wave][cell];
-    if (LLVM_UNLIKELY(ticket > published[wave][kLdsQueue] &&
-                      wave != access.wave.index)) {
+    Ticket ordered =
+        access.queue == kLdsQueue ? published[wave][kLdsQueue] : queued[wave];
+    if (LLVM_UNLIKELY(ticket > ordered && wave != access.wave.index)) {
       reportRace(access, cell, "writes", {ticket, uint8_t(wave)}, "reads");
       return false;
     }

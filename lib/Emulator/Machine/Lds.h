@@ -3,6 +3,10 @@
 // An LDS access is *published* once its wave has waited for it and has then
 // passed a barrier. Until then, no other wave may make a conflicting access.
 //
+// There is one exception, which Triton's ping-pong schedule relies on: a direct
+// load may overwrite what was read before a barrier without a wait. The read is
+// in the LDS's queue by then, and the load's data has yet to come from memory.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef PTO_LIB_EMULATOR_MACHINE_LDS_H
@@ -66,6 +70,8 @@ private:
   /// For each wave and cell, the wave's last read.
   std::array<std::vector<Ticket>, kMaxWavesPerWorkgroup> reads;
   std::array<std::array<Ticket, kQueues>, kMaxWavesPerWorkgroup> published;
+  /// For each wave, the last DS instruction that it issued before a barrier.
+  std::array<Ticket, kMaxWavesPerWorkgroup> queued;
 };
 
 } // namespace mlir::pto::emu
