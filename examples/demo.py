@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-KERNEL = Path(__file__).resolve().with_name("mxfp4_gemm_double_buffered.mlir")
+KERNEL = Path(__file__).resolve().with_name("mxfp4_gemm.mlir")
 M, N, K = 512, 512, 1024
 TILE = 256
 E2M1 = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6, -0.0, -0.5, -1, -1.5, -2, -3, -4, -6])

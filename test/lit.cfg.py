@@ -25,3 +25,7 @@ config.substitutions.append(("%python", config.python))
 config.substitutions.append(
     ("%examples", os.path.join(config.pto_source_dir, "examples"))
 )
+config.substitutions.append(("%source", config.pto_source_dir))
+config.substitutions.append(
+    ("%plugin", os.path.join(config.pto_binary_dir, "lib", "libPTOPlugin.so"))
+)

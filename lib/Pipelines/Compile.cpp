@@ -63,12 +63,16 @@ static void keepOnly(ModuleOp module, func::FuncOp kept) {
       }
 }
 
+bool pto::takesProgramOrder(func::FuncOp kernel, SyncMode mode) {
+  return mode == SyncMode::Ignore ||
+         (mode == SyncMode::Auto && reliesOnProgramOrder(kernel));
+}
+
 static LogicalResult checkOrdering(ArrayRef<func::FuncOp> kernels,
                                    const CompileOptions &options) {
   bool ordered = true;
   for (func::FuncOp kernel : kernels)
-    if (options.sync == SyncMode::Manual ||
-        (options.sync == SyncMode::Auto && !reliesOnProgramOrder(kernel)))
+    if (!takesProgramOrder(kernel, options.sync))
       ordered &= succeeded(verifySync(kernel, options.ordering));
   return success(ordered);
 }
@@ -127,7 +131,8 @@ FailureOr<std::string> pto::compile(ModuleOp module,
     keepOnly(*copy, kernel);
   }
   FailureOr<SmallVector<func::FuncOp>> kernels = requireKernels(*copy);
-  if (failed(kernels) || failed(checkOrdering(*kernels, options)))
+  if (failed(kernels) || failed(rejectParseOnlyOps(*copy)) ||
+      failed(checkOrdering(*kernels, options)))
     return failure();
 
   auto passes = PassManager::on<ModuleOp>(context);

@@ -7,6 +7,7 @@ pto_add_library(Tools PRIVATE
   Outputs.cpp
   Process.cpp
   RunTool.cpp
+  Simulate.cpp
   Source.cpp
   SourceProgram.cpp
   Statistics.cpp
@@ -14,6 +15,7 @@ pto_add_library(Tools PRIVATE
   LINK
   PTOPipelines
   PTORuntime
+  PTOSimulator
   PTOSupport
 )
 set_property(SOURCE Flags.cpp

@@ -36,6 +36,14 @@ public:
                                       const emu::LaunchOptions &launch) = 0;
 };
 
+/// The first eight bytes of `value`, zero-extended.
+inline uint64_t getBits(const emu::Value &value) {
+  uint64_t bits = 0;
+  std::memcpy(&bits, value.data(), std::min(value.size(), sizeof(bits)));
+  return bits;
+}
+
+/// Null for the simulator, which runs no code objects.
 llvm::Expected<std::unique_ptr<Device>> openDevice(DeviceKind kind);
 
 llvm::Expected<std::unique_ptr<Program>>

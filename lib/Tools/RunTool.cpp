@@ -33,13 +33,14 @@ static Error checkOptions(const RunToolOptions &options) {
 
   std::pair<bool, StringRef> emulatorOnly[] = {
       {options.profile.has_value(), "--profile"},
-      {options.memoryLatency.has_value(), "--memory-latency"},
-      {!options.onlyWorkgroups.empty(), "--only-workgroup"}};
+      {options.memoryLatency.has_value(), "--memory-latency"}};
   for (auto [given, flag] : emulatorOnly)
     if (given && options.device != DeviceKind::Emulator)
       return makeError("{0} needs --device=emu", flag);
-  if (options.trace && options.device == DeviceKind::Hip)
-    return makeError("--trace needs --device=emu or --device=sim");
+  if ((options.trace || !options.onlyWorkgroups.empty()) &&
+      options.device == DeviceKind::Hip)
+    return makeError("{0} needs --device=emu or --device=sim",
+                     options.trace ? "--trace" : "--only-workgroup");
   return Error::success();
 }
 

@@ -27,8 +27,7 @@ getKnownIntegers(func::FuncOp kernel, ArrayRef<emu::Argument> arguments) {
     const auto *bytes = std::get_if<emu::Value>(&arguments[index]);
     if (!bytes || !type.isIntOrIndex() || bytes->size() > 8)
       continue;
-    uint64_t bits = 0;
-    std::memcpy(&bits, bytes->data(), bytes->size());
+    uint64_t bits = getBits(*bytes);
     known[index] = type.isUnsignedInteger()
                        ? int64_t(bits)
                        : llvm::SignExtend64(bits, bytes->size() * 8);

@@ -115,8 +115,7 @@ int main(int argc, char **argv) {
 
   cl::list<emu::Dim3, bool, Dim3Parser<0>> onlyWorkgroups(
       "only-workgroup",
-      cl::desc("Run just this workgroup of the grid; may be repeated"),
-      emulator);
+      cl::desc("Run just this workgroup of the grid; may be repeated"), run);
   cl::opt<unsigned> memoryLatency(
       "memory-latency", cl::desc("For the timing model (default: 500)"),
       cl::value_desc("cycles"), emulator);

@@ -23,6 +23,9 @@ enum class SyncMode {
   Ignore,
 };
 
+/// Whether `mode` takes `kernel` in program order, and so does not verify it.
+bool takesProgramOrder(func::FuncOp kernel, SyncMode mode);
+
 enum class OutputFormat {
   CodeObject,
   Assembly,
