@@ -68,7 +68,38 @@ static void jumpToOperand(Wave &wave, const Instruction &inst) {
               wave.workgroup.dispatch.imageAddress);
 }
 
+/// Copies between scalar registers, with M0 added to the number of one.
+template <unsigned Indexed>
+static void moveRelative(Wave &wave, const Instruction &inst) {
+  std::array<Operand, 2> operands = {inst.operands[0], inst.operands[1]};
+  Operand &indexed = operands[Indexed];
+  if (uint64_t(wave.sgprs[kM0]) + indexed.reg + indexed.count > kVcc)
+    return wave.fail(Fault::OutOfBounds, "M0 leads past the last SGPR");
+  indexed.reg += wave.sgprs[kM0];
+  wave.writeScalar(operands[0], wave.read64(operands[1]));
+}
+
+/// Instructions that index an array which is kept in registers.
+static void addIndexingOps(OpcodeTable &table) {
+  for (StringRef type : {"b32", "b64"}) {
+    table.add<SimpleOpcode>("s_movreld_" + type, Unit::Scalar, 1, 1,
+                            moveRelative<0>);
+    table.add<SimpleOpcode>("s_movrels_" + type, Unit::Scalar, 1, 1,
+                            moveRelative<1>);
+  }
+  table.add<SimpleOpcode>("s_set_gpr_idx_on", Unit::Scalar, 0, 1,
+                          [](Wave &wave, const Instruction &inst) {
+                            wave.sgprs[kM0] =
+                                wave.read32(inst.operands[0]) & 0xFF;
+                            wave.indexedOperands = inst.words[0] >> 8 & 15;
+                          });
+  table.add<SimpleOpcode>(
+      "s_set_gpr_idx_off", Unit::Scalar, 0, 0,
+      [](Wave &wave, const Instruction &) { wave.indexedOperands = 0; });
+}
+
 void mlir::pto::emu::addControlOps(OpcodeTable &table) {
+  addIndexingOps(table);
   auto branch = [&](StringRef name, BranchOpcode::Condition condition) {
     table.add<BranchOpcode>(name, condition);
   };

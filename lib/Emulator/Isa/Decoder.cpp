@@ -117,6 +117,7 @@ static std::optional<Operand> parseOperand(StringRef word) {
       unwrap(word, "neg(", ")") ||
       (word.size() > 1 && !isDigit(word[1]) && word.consume_front("-"));
   bool absolute = unwrap(word, "|", "|");
+  unwrap(word, "lit(", ")");
   if (word.empty())
     return std::nullopt;
 
@@ -155,7 +156,8 @@ static int32_t parseModifierValue(StringRef text) {
 static bool isSkipped(StringRef name) {
   return name.starts_with("row_") || name.starts_with("wave_") ||
          is_contained({"sc0", "sc1", "nt", "glc", "quad_perm", "bank_mask",
-                       "bound_ctrl", "fi", "vmcnt", "lgkmcnt", "expcnt"},
+                       "bound_ctrl", "fi", "vmcnt", "lgkmcnt", "expcnt",
+                       "gpr_idx"},
                       name);
 }
 

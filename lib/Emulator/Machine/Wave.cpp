@@ -51,6 +51,7 @@ void Wave::reset() {
   std::fill_n(&vgprs[kFirstAgpr], dispatch.agprs, poison);
   sgprs.fill(kPoison);
   scc = false;
+  indexedOperands = 0;
   scratch.resize(size_t(dispatch.scratchBytes) * kLanes);
   fillWithPoison(scratch);
   counters.reset();
@@ -146,20 +147,36 @@ bool Wave::mayExecute(const Instruction &inst) {
   return heldData.empty() || checkStoreData(inst);
 }
 
+Instruction Wave::applyRegisterIndex(Instruction inst) const {
+  for (auto [i, operand] : enumerate(inst.operands)) {
+    unsigned bit = i < inst.numResults ? 3 : i - inst.numResults;
+    if (operand.kind != Operand::Vector || !(indexedOperands >> bit & 1))
+      continue;
+    operand.reg += sgprs[kM0] & 0xFF;
+    inst.vgprsNeeded =
+        std::max<uint16_t>(inst.vgprsNeeded, operand.reg + operand.count);
+  }
+  return inst;
+}
+
 uint64_t Wave::run(uint64_t budget) {
   ArrayRef<Instruction> code = workgroup.dispatch.program.instructions;
   bool isTimed = workgroup.dispatch.isTimed();
   uint64_t executed = 0;
+  Instruction indexed;
   for (; state == State::Running && executed < budget; ++executed) {
     if (next == code.end()) {
       fail(Fault::OutOfBounds, "execution runs past the end of the code");
       break;
     }
     current = next++;
-    if (!mayExecute(*current))
+    const Instruction *inst = current;
+    if (indexedOperands && inst->opcode && inst->opcode->unit == Unit::Vector)
+      inst = &(indexed = applyRegisterIndex(*inst));
+    if (!mayExecute(*inst))
       break;
     step = {.instruction = uint32_t(current - code.begin())};
-    current->opcode->execute(*this, *current);
+    inst->opcode->execute(*this, *inst);
     ++workgroup.executions[step.instruction];
     if (isTimed)
       steps.push_back(step);

@@ -112,6 +112,9 @@ public:
   bool scc = false;
   /// The MODE register.
   uint32_t mode = 0;
+  /// The operands of vector instructions whose register number M0 is added to:
+  /// the sources in bits 0 to 2, and the result in bit 3.
+  unsigned indexedOperands = 0;
   /// The scratch memory of one lane after another.
   std::vector<uint8_t> scratch;
   WaitCounters counters;
@@ -125,6 +128,7 @@ private:
   /// Reports why `inst` may not run now, if there is a reason.
   bool mayExecute(const Instruction &inst);
   bool checkStoreData(const Instruction &inst);
+  Instruction applyRegisterIndex(Instruction inst) const;
 
   const Instruction *current = nullptr, *next = nullptr;
 
