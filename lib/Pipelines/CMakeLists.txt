@@ -7,4 +7,5 @@ pto_add_library(Pipelines
   PTODialect
   PTOSupport
   PTOTargetAMDGPU
+  PTOTransforms
 )

@@ -1,1 +1,3 @@
+add_subdirectory(Analysis)
 add_subdirectory(IR)
+add_subdirectory(Transforms)

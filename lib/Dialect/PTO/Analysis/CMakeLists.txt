@@ -1,0 +1,26 @@
+pto_add_library(Analysis
+  BuildHandles.cpp
+  BuildIntegers.cpp
+  BuildLoops.cpp
+  Cases.cpp
+  Checker.cpp
+  Conflicts.cpp
+  Expr.cpp
+  FlagFlow.cpp
+  Flow.cpp
+  Footprint.cpp
+  HazardFlow.cpp
+  Logic.cpp
+  LoopAbstraction.cpp
+  Ordering.cpp
+  Profile.cpp
+  Program.cpp
+  ProgramBuilder.cpp
+  Report.cpp
+  Solver.cpp
+  Witness.cpp
+  WitnessSearch.cpp
+
+  LINK
+  PTODialect
+)

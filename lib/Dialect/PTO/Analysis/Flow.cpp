@@ -1,0 +1,252 @@
+//===- Flow.cpp - Follows a finite state along every path -----------------===//
+
+#include "Flow.h"
+
+#include "LoopAbstraction.h"
+
+namespace mlir::pto::ordering {
+
+using Step = LoopAbstraction::Step;
+
+Guard Flow::restrict(ArrayRef<Cube> guard, ArrayRef<Cube> condition) {
+  if (precision != Precision::Structure)
+    return logic.meet(guard, condition);
+  return guard.empty() || condition.empty() ? Guard() : Guard{logic.getTrue()};
+}
+
+Flow::State Flow::restrict(const State &state, ArrayRef<Cube> condition) {
+  State result;
+  for (const Entry &entry : state)
+    add(result, entry.key, restrict(entry.guard, condition));
+  return result;
+}
+
+static Flow::Entry &findOrAdd(Flow::State &state, unsigned key) {
+  for (Flow::Entry &entry : state)
+    if (entry.key == key)
+      return entry;
+  return state.emplace_back(Flow::Entry{key, {}});
+}
+
+void Flow::add(State &state, unsigned key, ArrayRef<Cube> guard) {
+  if (!guard.empty())
+    logic.addAll(findOrAdd(state, key).guard, guard);
+}
+
+//===----------------------------------------------------------------------===//
+// Loops
+//===----------------------------------------------------------------------===//
+
+static Guard follow(Program &program, Precision precision, LoopNode *loop,
+                    Step step, ArrayRef<Cube> guard) {
+  if (precision == Precision::Structure) {
+    const Guard &condition = step == Step::Skip    ? loop->enters.whenFalse
+                             : step == Step::Enter ? loop->enters.whenTrue
+                             : step == Step::Exit  ? loop->continues.whenFalse
+                                                   : loop->continues.whenTrue;
+    return condition.empty() ? Guard() : Guard(guard);
+  }
+  LoopAbstraction &abstraction =
+      LoopAbstraction::get(program, loop, precision == Precision::FineFacts);
+  Guard result;
+  for (Cube cube : guard)
+    program.logic.addAll(result, abstraction.follow(step, cube));
+  return result;
+}
+
+/// Adds the paths that leave to `exits`, and returns the others.
+Flow::State Flow::testExit(LoopNode *loop, const State &state, State &exits) {
+  for (const Entry &entry : state)
+    add(exits, exitLoop(loop, entry.key),
+        follow(program, precision, loop, Step::Exit, entry.guard));
+  return restrict(state, loop->continues.whenTrue);
+}
+
+Flow::State Flow::repeat(LoopNode *loop, const State &state) {
+  State next;
+  for (const Entry &entry : state)
+    add(next, repeatLoop(loop, entry.key),
+        follow(program, precision, loop, Step::Repeat, entry.guard));
+  return next;
+}
+
+/// Goes round until the head of the loop is reached in no new way.
+Flow::State Flow::iterate(LoopNode *loop, State atHead, State exits) {
+  State seen;
+  while (logic.budget.spend()) {
+    State state;
+    for (const Entry &entry : atHead)
+      for (Cube cube : entry.guard)
+        if (Cube gained = logic.add(findOrAdd(seen, entry.key).guard, cube))
+          add(state, entry.key, gained);
+    if (state.empty())
+      break;
+    runList(loop->lists[0].nodes, state);
+    state = testExit(loop, state, exits);
+    runList(loop->lists[1].nodes, state);
+    atHead = repeat(loop, state);
+  }
+  return exits;
+}
+
+void Flow::runLoop(LoopNode *loop, State &state) {
+  State atHead, skipping;
+  for (const Entry &entry : state) {
+    add(skipping, entry.key,
+        follow(program, precision, loop, Step::Skip, entry.guard));
+    add(atHead, entry.key,
+        follow(program, precision, loop, Step::Enter, entry.guard));
+  }
+  state = iterate(loop, std::move(atHead), std::move(skipping));
+}
+
+//===----------------------------------------------------------------------===//
+// Lists and branches
+//===----------------------------------------------------------------------===//
+
+void Flow::runCompound(CompoundNode *node, State &state) {
+  if (isa<ScopeNode>(node))
+    return runList(node->lists[0].nodes, state);
+
+  State before = state;
+  unsigned droppedBefore = numDropped;
+  if (auto *branch = dyn_cast<BranchNode>(node)) {
+    State otherwise = restrict(before, branch->condition.whenFalse);
+    state = restrict(before, branch->condition.whenTrue);
+    runList(node->lists[0].nodes, state);
+    runList(node->lists[1].nodes, otherwise);
+    for (const Entry &entry : otherwise)
+      add(state, entry.key, entry.guard);
+  } else {
+    runLoop(cast<LoopNode>(node), state);
+  }
+
+  // If all paths end in one state, it no longer matters which was taken.
+  if (state.size() == 1 && numDropped == droppedBefore && !node->addsFacts) {
+    state[0].guard.clear();
+    for (const Entry &entry : before)
+      logic.addAll(state[0].guard, entry.guard);
+  }
+}
+
+void Flow::runList(ArrayRef<Node *> nodes, State &state) {
+  for (Node *node : nodes) {
+    if (node->isRemoved)
+      continue;
+    if (!logic.budget.spend())
+      state.clear();
+    prepare(node, state);
+    if (state.empty())
+      return;
+    auto *compound = dyn_cast<CompoundNode>(node);
+    bool usesFacts = precision != Precision::Structure;
+    if (compound &&
+        ((compound->addsFacts && usesFacts) || matters(compound, state)))
+      runCompound(compound, state);
+    else if (auto *assume = dyn_cast<AssumeNode>(node))
+      state = restrict(state, assume->condition.whenTrue);
+    else
+      visit(node, state);
+  }
+}
+
+void Flow::run(NodeRange range, State &state) {
+  const NodeList &list = *range.first->list;
+  runList(ArrayRef(list.nodes)
+              .take_front(list.indexOf(range.last) + 1)
+              .drop_front(list.indexOf(range.first)),
+          state);
+}
+
+void Flow::runAfter(Node *node, State state) {
+  for (; node->list && !state.empty(); node = node->getParent()) {
+    const NodeList &list = *node->list;
+    runList(ArrayRef(list.nodes).drop_front(list.indexOf(node) + 1), state);
+    auto *loop = dyn_cast<LoopNode>(list.owner);
+    if (!loop || state.empty())
+      continue;
+    State exits;
+    if (&list == &loop->lists[0]) {
+      state = testExit(loop, state, exits);
+      runList(loop->lists[1].nodes, state);
+    }
+    state = iterate(loop, repeat(loop, state), std::move(exits));
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// What holds whenever a node is reached
+//===----------------------------------------------------------------------===//
+
+namespace {
+
+/// Only variables and assumptions need a fixed point. Elsewhere a node is
+/// reached under the conditions of the branches and loops around it.
+class ReachFlow : public Flow {
+public:
+  explicit ReachFlow(Program &program) : Flow(program, Precision::Facts) {}
+
+  void runKernel(KernelNode *kernel) {
+    Guard guard = {logic.getTrue()};
+    for (Expr assumption : kernel->assumptions)
+      guard = logic.meet(guard, logic.whenNonNegative(assumption - 1));
+    kernel->reached = guard;
+    State state;
+    add(state, 0, guard);
+    if (ArrayRef<Node *> nodes = kernel->lists[0].nodes; !nodes.empty())
+      run({nodes.front(), nodes.back()}, state);
+    fillIn(kernel);
+  }
+
+private:
+  bool matters(CompoundNode *, const State &) override { return false; }
+  void visit(Node *, State &) override {}
+  void prepare(Node *node, State &state) override {
+    for (const Entry &entry : state)
+      logic.addAll(node->reached, entry.guard);
+  }
+
+  void fillIn(CompoundNode *node) {
+    Guard inside[2] = {node->reached, node->reached};
+    if (auto *branch = dyn_cast<BranchNode>(node)) {
+      inside[0] = logic.meet(node->reached, branch->condition.whenTrue);
+      inside[1] = logic.meet(node->reached, branch->condition.whenFalse);
+    } else if (auto *loop = dyn_cast<LoopNode>(node)) {
+      inside[0] = logic.meet(logic.meet(node->reached, loop->enters.whenTrue),
+                             loop->inBounds);
+      inside[1] = logic.meet(inside[0], loop->continues.whenTrue);
+    }
+    for (auto [list, guard] : llvm::zip(node->lists, inside)) {
+      for (Node *inner : list.nodes) {
+        if (!node->addsFacts)
+          inner->reached = guard;
+        if (auto *compound = dyn_cast<CompoundNode>(inner))
+          fillIn(compound);
+      }
+    }
+  }
+};
+
+} // namespace
+
+void findReachedGuards(Program &program) {
+  for (KernelNode *kernel : program.kernels) {
+    if (kernel->obstacle)
+      continue;
+    ReachFlow(program).runKernel(kernel);
+    // Ids that no path gives a node would still take up slots.
+    walk(kernel, [&](Node *node) {
+      auto *flag = dyn_cast<FlagNode>(node);
+      if (!flag || flag->cases.size() < 2)
+        return;
+      auto possible =
+          llvm::filter_to_vector(flag->cases, [&](const FlagCase &each) {
+            return program.logic.intersects(node->reached, each.guard);
+          });
+      program.setCases(flag, possible.empty() ? flag->cases.front()
+                                              : ArrayRef(possible));
+    });
+  }
+}
+
+} // namespace mlir::pto::ordering

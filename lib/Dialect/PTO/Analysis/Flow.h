@@ -1,0 +1,77 @@
+//===- Flow.h - Follows a finite state along every path -------------------===//
+//
+// The ordering rules are checked one flag, or one access, at a time. Each has a
+// small state, and a flow finds the conditions under which it is in each state
+// at each node. Paths in the same state are merged, so the work grows with the
+// length of the program and not with its number of paths.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_FLOW_H
+#define PTO_LIB_DIALECT_PTO_ANALYSIS_FLOW_H
+
+#include "Program.h"
+
+namespace mlir::pto::ordering {
+
+/// Each is tried only if the one before leaves a doubt.
+enum class Precision {
+  /// Any branch may be taken.
+  Structure,
+  /// Conditions count, but a loop's trips are told apart only near its ends.
+  Facts,
+  FineFacts,
+};
+
+class Flow {
+public:
+  /// Subclasses give keys their meaning.
+  struct Entry {
+    unsigned key;
+    Guard guard;
+  };
+  using State = SmallVector<Entry, 2>;
+
+  Flow(Program &program, Precision precision)
+      : program(program), logic(program.logic), precision(precision) {}
+  virtual ~Flow() = default;
+
+protected:
+  void run(NodeRange range, State &state);
+  /// Runs from just after `node` until no state is left or the kernel ends.
+  void runAfter(Node *node, State state);
+
+  Guard restrict(ArrayRef<Cube> guard, ArrayRef<Cube> condition);
+  void add(State &state, unsigned key, ArrayRef<Cube> guard);
+
+  /// Whether the inside of `node` can affect `state` or has to see it.
+  virtual bool matters(CompoundNode *node, const State &state) = 0;
+  /// Applies a leaf, or a compound node that does not matter.
+  virtual void visit(Node *node, State &state) = 0;
+  /// Called before each node.
+  virtual void prepare(Node *node, State &state) {}
+  virtual unsigned repeatLoop(LoopNode *loop, unsigned key) { return key; }
+  virtual unsigned exitLoop(LoopNode *loop, unsigned key) { return key; }
+
+  Program &program;
+  Logic &logic;
+  const Precision precision;
+  /// Subclasses count here each time they stop following some paths.
+  unsigned numDropped = 0;
+
+private:
+  void runList(ArrayRef<Node *> nodes, State &state);
+  void runCompound(CompoundNode *node, State &state);
+  void runLoop(LoopNode *loop, State &state);
+  State iterate(LoopNode *loop, State atHead, State exits);
+  State testExit(LoopNode *loop, const State &state, State &exits);
+  State repeat(LoopNode *loop, const State &state);
+  State restrict(const State &state, ArrayRef<Cube> condition);
+};
+
+/// Fills in `Node::reached`.
+void findReachedGuards(Program &program);
+
+} // namespace mlir::pto::ordering
+
+#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_FLOW_H

@@ -1,0 +1,561 @@
+//===- HazardFlow.cpp - Which later accesses may overtake an access -------===//
+
+#include "HazardFlow.h"
+
+#include "llvm/ADT/SetVector.h"
+
+namespace mlir::pto::ordering {
+
+/// Past this many states at one node, they are merged into their weakest.
+static constexpr size_t kMaxStates = 32;
+/// With more neighbouring extents than this, no region is skipped.
+static constexpr size_t kMaxNeighboursToSearch = 64;
+/// In a `PipeMask`: all of the other core.
+static constexpr PipeMask kOtherCore = 1u << kNumPipes;
+
+namespace {
+
+/// Something that a later op can wait for.
+struct Channel {
+  enum class Kind {
+    Flag,
+    Event,
+    /// A tile op on the tile of a touch, for `tsync` and implicit order.
+    Tile,
+    /// The same from an earlier trip, when the tile was elsewhere.
+    MovedTile,
+  };
+
+  Kind kind;
+  unsigned id;
+
+  auto operator<=>(const Channel &) const = default;
+};
+
+/// What is known to come after the access.
+struct Knowledge {
+  /// The pipes whose next op does. The access's own pipe may overlap the two,
+  /// so it is here only once it has waited too.
+  PipeMask pipes = 0;
+  /// Some tile op that has been issued.
+  bool tileOp = false;
+  /// Sorted.
+  SmallVector<Channel, 4> channels;
+  LoopNode *loop = nullptr;
+  unsigned distance = 0;
+
+  bool operator==(const Knowledge &) const = default;
+  bool has(Channel channel) const {
+    return llvm::binary_search(channels, channel);
+  }
+  void set(Channel channel, bool value) {
+    auto *place = llvm::lower_bound(channels, channel);
+    if (value && !has(channel))
+      channels.insert(place, channel);
+    else if (!value && has(channel))
+      channels.erase(place);
+  }
+};
+
+} // namespace
+
+/// The key stands for a `Knowledge`.
+class HazardFlow : public Flow {
+public:
+  HazardFlow(HazardFinder &finder, const Touch &origin, Precision precision);
+
+  HazardTrace trace();
+
+private:
+  using Update = function_ref<void(Knowledge &)>;
+
+  bool matters(CompoundNode *node, const State &state) override;
+  void visit(Node *node, State &state) override;
+  void prepare(Node *node, State &state) override;
+  unsigned repeatLoop(LoopNode *loop, unsigned key) override;
+  unsigned exitLoop(LoopNode *loop, unsigned key) override;
+
+  unsigned getKey(const Knowledge &knowledge);
+  unsigned getUpdatedKey(unsigned key, Update update);
+  void update(State &state, Update update);
+  template <typename Cases, typename GetGuard, typename Apply>
+  void updateByCase(State &state, const Cases &cases, GetGuard getGuard,
+                    Apply apply);
+  void updateByTile(State &state, ArrayRef<const Touch *> touches,
+                    function_ref<void(Knowledge &, const Touch &)> apply);
+
+  bool passesOn(const Knowledge &knowledge, Pipe pipe) const {
+    return pipe == issue->pipe || (knowledge.pipes & getMask(pipe));
+  }
+  void learn(Knowledge &knowledge, PipeMask pipes, Node *cause = nullptr);
+  bool followsTileOp(const Knowledge &knowledge, const Touch &tile,
+                     bool onlyWrites);
+  std::optional<Dependence::Kind> classify(const Touch &later) const;
+  void report(Dependence::Kind kind, const Touch &later,
+              const Knowledge &knowledge, Cube cube);
+
+  void visitFlag(FlagNode *node, State &state);
+  void visitBarrier(BarrierNode *node, State &state);
+  void visitMove(MoveEventsNode *node, State &state);
+  void visitIssue(IssueNode *node, State &state);
+  void checkConflicts(ArrayRef<const Touch *> touches, State &state);
+  void publish(IssueNode *node, State &state);
+
+  HazardFinder &finder;
+  const Touch &origin;
+  IssueNode *issue;
+  ArrayRef<const HazardFinder::Extent *> neighbours;
+  /// For each pipe and for the other core, how far conflicts may lie ahead.
+  std::array<Position, kNumPipes + 1> horizons = {};
+  unsigned maxDistance;
+  std::deque<Knowledge> keys;
+  SmallVector<Dependence, 0> dependences;
+  llvm::SmallSetVector<Node *, 4> reliedOn;
+};
+
+/// Whether the target's vector pipe can overlap `earlier` with anything.
+static bool mayOverlapOnItsPipe(const Touch &earlier) {
+  const IssueNode *node = earlier.getIssue();
+  if (node->pipe != Pipe::V || node->kernel->target == TargetArch::CPU)
+    return false;
+  return node->kernel->target == TargetArch::A2A3 ||
+         (node->opKind == PipeOpKind::Vector && earlier.isWrite());
+}
+
+HazardFlow::HazardFlow(HazardFinder &finder, const Touch &origin,
+                       Precision precision)
+    : Flow(finder.program, precision), finder(finder), origin(origin),
+      issue(origin.getIssue()), neighbours(finder.getNeighbours(origin)),
+      maxDistance(precision == Precision::Structure ? 1
+                  : precision == Precision::Facts   ? 2
+                                                    : 9) {
+  for (const HazardFinder::Extent *extent : neighbours)
+    for (unsigned writes = !origin.isWrite(); writes < 2; ++writes)
+      for (unsigned core : {0, 1})
+        for (unsigned pipe = 0; pipe < kNumPipes; ++pipe) {
+          Position &horizon =
+              horizons[Core(core) == issue->core ? pipe : kNumPipes];
+          horizon = std::max(horizon, extent->horizons[writes][core][pipe]);
+        }
+  logic.budget.spend(neighbours.size());
+  if (!mayOverlapOnItsPipe(origin))
+    horizons[unsigned(issue->pipe)] = 0;
+}
+
+//===----------------------------------------------------------------------===//
+// States
+//===----------------------------------------------------------------------===//
+
+unsigned HazardFlow::getKey(const Knowledge &knowledge) {
+  logic.budget.spend(keys.size() / 8);
+  auto found = std::find(keys.rbegin(), keys.rend(), knowledge);
+  if (found != keys.rend())
+    return keys.rend() - found - 1;
+  keys.push_back(knowledge);
+  return keys.size() - 1;
+}
+
+unsigned HazardFlow::getUpdatedKey(unsigned key, Update update) {
+  Knowledge knowledge = keys[key];
+  update(knowledge);
+  return knowledge == keys[key] ? key : getKey(knowledge);
+}
+
+void HazardFlow::update(State &state, Update update) {
+  for (const Entry &entry : std::exchange(state, {}))
+    add(state, getUpdatedKey(entry.key, update), entry.guard);
+}
+
+/// Splits a state by the cases only if they treat it differently.
+template <typename Cases, typename GetGuard, typename Apply>
+void HazardFlow::updateByCase(State &state, const Cases &cases,
+                              GetGuard getGuard, Apply apply) {
+  for (const Entry &entry : std::exchange(state, {})) {
+    SmallVector<unsigned, 4> results;
+    for (const auto &each : cases)
+      results.push_back(getUpdatedKey(
+          entry.key, [&](Knowledge &knowledge) { apply(knowledge, each); }));
+    if (llvm::all_equal(results)) {
+      add(state, results.empty() ? entry.key : results[0], entry.guard);
+      continue;
+    }
+    for (auto [each, key] : llvm::zip(cases, results))
+      add(state, key, restrict(entry.guard, getGuard(each)));
+  }
+}
+
+/// The leading touches, which are the cases of one use.
+static ArrayRef<const Touch *> takeUse(ArrayRef<const Touch *> &touches) {
+  ArrayRef<const Touch *> cases = touches.take_while(
+      [&](const Touch *touch) { return touch->use == touches[0]->use; });
+  touches = touches.drop_front(cases.size());
+  return cases;
+}
+
+void HazardFlow::updateByTile(
+    State &state, ArrayRef<const Touch *> touches,
+    function_ref<void(Knowledge &, const Touch &)> apply) {
+  while (!touches.empty())
+    if (ArrayRef<const Touch *> cases = takeUse(touches); cases[0]->wholeTile)
+      updateByCase(
+          state, cases, [](const Touch *touch) { return touch->guard; },
+          [&](Knowledge &knowledge, const Touch *touch) {
+            apply(knowledge, *touch);
+          });
+}
+
+void HazardFlow::learn(Knowledge &knowledge, PipeMask pipes, Node *cause) {
+  if (!(pipes & ~knowledge.pipes))
+    return;
+  knowledge.pipes |= pipes;
+  llvm::erase_if(knowledge.channels, [&](Channel channel) {
+    return channel.kind == Channel::Kind::Flag &&
+           (getMask(program.flags[channel.id].dst) & pipes);
+  });
+  if (cause)
+    reliedOn.insert(cause);
+}
+
+void HazardFlow::prepare(Node *node, State &state) {
+  PipeMask wanted = 0;
+  for (auto [pipe, horizon] : llvm::enumerate(horizons))
+    wanted |= PipeMask(horizon >= node->begin) << pipe;
+  size_t before = state.size();
+  llvm::erase_if(state, [&](const Entry &entry) {
+    return !(wanted & ~keys[entry.key].pipes);
+  });
+  numDropped += before != state.size();
+
+  auto hasExpired = [&](Channel channel) {
+    return channel.kind == Channel::Kind::Event &&
+           program.channelEnds[channel.id] < node->begin;
+  };
+  if (llvm::any_of(state, [&](const Entry &entry) {
+        return llvm::any_of(keys[entry.key].channels, hasExpired);
+      }))
+    update(state, [&](Knowledge &knowledge) {
+      llvm::erase_if(knowledge.channels, hasExpired);
+    });
+
+  if (state.size() <= kMaxStates)
+    return;
+  Knowledge weakest = keys[state[0].key];
+  for (const Entry &entry : state) {
+    const Knowledge &other = keys[entry.key];
+    weakest.pipes &= other.pipes;
+    weakest.tileOp &= other.tileOp;
+    llvm::erase_if(weakest.channels,
+                   [&](Channel channel) { return !other.has(channel); });
+  }
+  update(state, [&](Knowledge &knowledge) {
+    weakest.loop = knowledge.loop;
+    weakest.distance = knowledge.distance;
+    knowledge = weakest;
+  });
+}
+
+unsigned HazardFlow::repeatLoop(LoopNode *loop, unsigned key) {
+  return getUpdatedKey(key, [&](Knowledge &knowledge) {
+    if (loop == knowledge.loop) {
+      knowledge.distance = std::min(knowledge.distance + 1, maxDistance);
+    } else if (!knowledge.loop && loop->contains(issue)) {
+      knowledge.loop = loop;
+      knowledge.distance = 1;
+    }
+    for (Channel channel : llvm::to_vector(knowledge.channels)) {
+      if (channel.kind != Channel::Kind::Tile ||
+          !program.variesIn(program.touches[channel.id].wholeTile->offset,
+                            loop))
+        continue;
+      knowledge.set(channel, false);
+      knowledge.set({Channel::Kind::MovedTile, channel.id}, true);
+    }
+  });
+}
+
+unsigned HazardFlow::exitLoop(LoopNode *loop, unsigned key) {
+  return getUpdatedKey(key, [&](Knowledge &knowledge) {
+    if (knowledge.loop == loop) {
+      knowledge.loop = nullptr;
+      knowledge.distance = 0;
+    }
+  });
+}
+
+bool HazardFlow::matters(CompoundNode *node, const State &state) {
+  for (const Entry &entry : state) {
+    PipeMask known = keys[entry.key].pipes;
+    if (node->edges & getEdges(known | getMask(issue->pipe), ~known))
+      return true;
+  }
+  if (node->movesEvents || neighbours.size() > kMaxNeighboursToSearch)
+    return true;
+  return llvm::any_of(neighbours, [&](const HazardFinder::Extent *extent) {
+    return llvm::any_of(extent->positions, [&](ArrayRef<Position> positions) {
+      const Position *next = llvm::lower_bound(positions, node->begin);
+      return next != positions.end() && *next <= node->end;
+    });
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Edges
+//===----------------------------------------------------------------------===//
+
+void HazardFlow::visitFlag(FlagNode *node, State &state) {
+  if (llvm::none_of(state, [&](const Entry &entry) {
+        const Knowledge &knowledge = keys[entry.key];
+        return passesOn(knowledge, node->src) &&
+               !(knowledge.pipes & getMask(node->dst));
+      }))
+    return;
+  updateByCase(
+      state, node->cases, [](const FlagCase &each) { return each.guard; },
+      [&](Knowledge &knowledge, const FlagCase &each) {
+        if (!each.flag || (knowledge.pipes & getMask(node->dst)))
+          return;
+        Channel channel = {Channel::Kind::Flag, *each.flag};
+        if (node->isSet)
+          knowledge.set(channel, passesOn(knowledge, node->src));
+        else if (knowledge.has(channel))
+          learn(knowledge, getMask(node->dst), node);
+      });
+}
+
+/// Whether the tiles are certain to share a byte.
+static bool shareBytes(const Touch &earlier, bool hasMoved, const Touch &later,
+                       Budget &budget) {
+  if (earlier.buffer != later.buffer)
+    return false;
+  const Footprint &a = *earlier.wholeTile, &b = *later.wholeTile;
+  auto getConstant = [](Expr expr) { return expr.getConstant(); };
+  std::optional<ConcreteFootprint> x = evaluate(a, getConstant),
+                                   y = evaluate(b, getConstant);
+  if (x && y)
+    return findOverlap(*x, *y, budget).kind == Overlap::Kind::Some;
+  auto holdsAllocationOf = [](const Footprint &whole, const MemoryUse &part) {
+    ExprContext &context = whole.offset.getContext();
+    Span bits = {context.getConstant(0), part.lastBit - part.firstBit + 1,
+                 context.getConstant(1)};
+    return contains(whole, {part.firstBit, {bits}, 1});
+  };
+  return (!hasMoved && a.offset == b.offset) ||
+         holdsAllocationOf(a, *later.use) || holdsAllocationOf(b, *earlier.use);
+}
+
+/// Whether a tile op that comes after the access has touched `tile`.
+bool HazardFlow::followsTileOp(const Knowledge &knowledge, const Touch &tile,
+                               bool onlyWrites) {
+  return llvm::any_of(knowledge.channels, [&](Channel channel) {
+    if (channel.kind < Channel::Kind::Tile)
+      return false;
+    const Touch &touched = program.touches[channel.id];
+    return (touched.isWrite() || !onlyWrites) &&
+           shareBytes(touched, channel.kind == Channel::Kind::MovedTile, tile,
+                      logic.budget);
+  });
+}
+
+void HazardFlow::visitBarrier(BarrierNode *node, State &state) {
+  if (!node->touches.empty())
+    return updateByTile(
+        state, node->touches, [&](Knowledge &knowledge, const Touch &tile) {
+          if (followsTileOp(knowledge, tile, /*onlyWrites=*/false))
+            learn(knowledge, kAllPipes, node);
+        });
+  update(state, [&](Knowledge &knowledge) {
+    bool drains = node->pipe == Pipe::ALL || node->pipe == issue->pipe;
+    if (node->effect == BarrierNode::Effect::TileOps)
+      drains = knowledge.tileOp;
+    else if (node->effect == BarrierNode::Effect::VectorMemory)
+      drains &= issue->opKind == PipeOpKind::Vector &&
+                (node->memBarKind == MemBarKind::All ||
+                 node->memBarKind == MemBarKind::StoreLoad);
+    if (drains)
+      learn(knowledge, getMask(node->pipe), node);
+  });
+}
+
+/// The moves happen at once, so each first goes to a spare channel.
+void HazardFlow::visitMove(MoveEventsNode *node, State &state) {
+  auto getSpare = [&](unsigned channel) {
+    return Channel{Channel::Kind::Event,
+                   unsigned(program.channelEnds.size()) + channel};
+  };
+  for (const auto &move : node->moves)
+    updateByCase(
+        state, move.second.cases, [](auto each) { return each.first; },
+        [&](Knowledge &knowledge, auto each) {
+          knowledge.set(getSpare(move.first),
+                        knowledge.has({Channel::Kind::Event, each.second}));
+        });
+  update(state, [&](Knowledge &knowledge) {
+    for (const auto &[channel, event] : node->moves) {
+      knowledge.set({Channel::Kind::Event, channel},
+                    knowledge.has(getSpare(channel)));
+      knowledge.set(getSpare(channel), false);
+    }
+  });
+}
+
+void HazardFlow::publish(IssueNode *node, State &state) {
+  bool isTileOp = node->opKind == PipeOpKind::Tile;
+  if (node->recorded || (isTileOp && program.hasTileSync))
+    update(state, [&](Knowledge &knowledge) {
+      bool follows = passesOn(knowledge, node->pipe);
+      knowledge.tileOp |= follows && isTileOp && program.hasTileSync;
+      if (node->recorded)
+        knowledge.set({Channel::Kind::Event, *node->recorded}, follows);
+    });
+  if (isTileOp && (program.hasTileSyncOperands || program.hasImplicitOrder))
+    updateByTile(
+        state, node->touches, [&](Knowledge &knowledge, const Touch &tile) {
+          if (passesOn(knowledge, node->pipe))
+            knowledge.set({Channel::Kind::Tile, finder.tileOf[tile.id]}, true);
+        });
+}
+
+//===----------------------------------------------------------------------===//
+// Conflicts
+//===----------------------------------------------------------------------===//
+
+/// What it would be if `later` touched the same bytes with no edge between.
+std::optional<Dependence::Kind> HazardFlow::classify(const Touch &later) const {
+  const IssueNode *node = later.getIssue();
+  if (!origin.isWrite() && !later.isWrite())
+    return std::nullopt;
+  if (node->core != issue->core)
+    return Dependence::Kind::CrossCore;
+  if (node->pipe != issue->pipe)
+    return Dependence::Kind::CrossPipe;
+  if (!mayOverlapOnItsPipe(origin))
+    return std::nullopt;
+  // Between vector ops, only a load can overtake a store.
+  if (issue->opKind == PipeOpKind::Vector && node->opKind == PipeOpKind::Vector)
+    return later.isWrite() ? std::nullopt
+                           : std::optional(Dependence::Kind::SamePipe);
+  if (issue->kernel->target == TargetArch::A2A3)
+    return Dependence::Kind::SamePipe;
+  return std::nullopt;
+}
+
+void HazardFlow::report(Dependence::Kind kind, const Touch &later,
+                        const Knowledge &knowledge, Cube cube) {
+  auto *known = llvm::find_if(dependences, [&](const Dependence &dependence) {
+    return dependence.later == &later && dependence.loop == knowledge.loop;
+  });
+  if (known == dependences.end())
+    known = &dependences.emplace_back(Dependence{
+        kind, &origin, &later, knowledge.loop, knowledge.distance, {}});
+  known->distance = std::min(known->distance, knowledge.distance);
+  logic.add(known->guard, cube);
+}
+
+/// `touches` are the cases of one use.
+void HazardFlow::checkConflicts(ArrayRef<const Touch *> touches, State &state) {
+  auto isNear = [&](const Touch *later) {
+    return later->buffer == origin.buffer && later->hull.lo <= origin.hull.hi &&
+           origin.hull.lo <= later->hull.hi;
+  };
+  IssueNode *node = touches[0]->getIssue();
+  if (llvm::none_of(touches, isNear) ||
+      finder.tolerated.contains({issue->op, node->op}))
+    return;
+  std::optional<Dependence::Kind> kind = classify(*touches[0]);
+  PipeMask pipe =
+      kind == Dependence::Kind::CrossCore ? kOtherCore : getMask(node->pipe);
+  bool isImplied =
+      program.hasImplicitOrder && kind == Dependence::Kind::CrossPipe &&
+      issue->opKind == PipeOpKind::Tile && node->opKind == PipeOpKind::Tile &&
+      origin.wholeTile && touches[0]->wholeTile;
+  // Whatever conflicts with the access also conflicts with one that covers it
+  // and is no weaker, so it is enough to follow that one from here on.
+  bool mayTakeOver = touches[0]->isWrite() ||
+                     (!origin.isWrite() && node->pipe == issue->pipe &&
+                      node->core == issue->core);
+  if (!kind && !mayTakeOver)
+    return;
+
+  for (const Entry &entry : std::exchange(state, {})) {
+    const Knowledge &knowledge = keys[entry.key];
+    HazardFinder::Age age = {knowledge.loop, knowledge.distance,
+                             knowledge.distance == maxDistance};
+    unsigned orderedKey = getUpdatedKey(
+        entry.key, [&](Knowledge &updated) { learn(updated, pipe); });
+    State outcome;
+    bool changed = false;
+    for (const Touch *later : touches) {
+      bool takesOver = isNear(later) && mayTakeOver &&
+                       finder.covers(*later, origin, knowledge.loop);
+      for (Cube cube : restrict(entry.guard, later->guard)) {
+        bool conflicts = isNear(later) && kind && orderedKey != entry.key &&
+                         finder.mayOverlap(origin, *later, age, cube);
+        if (conflicts && !isImplied)
+          report(*kind, *later, knowledge, cube);
+        if (!takesOver)
+          add(outcome, conflicts ? orderedKey : entry.key, cube);
+        numDropped += takesOver;
+        changed |= conflicts || takesOver;
+      }
+    }
+    for (const Entry &each : changed ? outcome : State{entry})
+      add(state, each.key, each.guard);
+  }
+}
+
+void HazardFlow::visitIssue(IssueNode *node, State &state) {
+  bool sameCore = node->core == issue->core;
+  for (const EventUse &event :
+       sameCore ? ArrayRef(node->waited) : ArrayRef<EventUse>())
+    updateByCase(
+        state, event.cases, [](auto each) { return each.first; },
+        [&](Knowledge &knowledge, auto each) {
+          if (knowledge.has({Channel::Kind::Event, each.second}))
+            learn(knowledge, getMask(node->pipe));
+        });
+  if (sameCore && program.hasImplicitOrder && node->opKind == PipeOpKind::Tile)
+    updateByTile(
+        state, node->touches, [&](Knowledge &knowledge, const Touch &tile) {
+          if (followsTileOp(knowledge, tile, /*onlyWrites=*/!tile.isWrite()))
+            learn(knowledge, getMask(node->pipe));
+        });
+  for (ArrayRef<const Touch *> touches = node->touches; !touches.empty();)
+    checkConflicts(takeUse(touches), state);
+  if (sameCore)
+    publish(node, state);
+}
+
+void HazardFlow::visit(Node *node, State &state) {
+  if (auto *issued = dyn_cast<IssueNode>(node))
+    return visitIssue(issued, state);
+  if (auto *move = dyn_cast<MoveEventsNode>(node))
+    return visitMove(move, state);
+  if (node->core != issue->core && node->core != Core::Both)
+    return;
+  if (auto *flag = dyn_cast<FlagNode>(node))
+    visitFlag(flag, state);
+  else if (auto *barrier = dyn_cast<BarrierNode>(node))
+    visitBarrier(barrier, state);
+}
+
+HazardTrace HazardFlow::trace() {
+  State state;
+  add(state, getKey({}), restrict(issue->reached, origin.guard));
+  publish(issue, state);
+  runAfter(issue, std::move(state));
+  return {std::move(dependences),
+          SmallVector<Node *, 0>(reliedOn.getArrayRef())};
+}
+
+HazardTrace HazardFinder::trace(const Touch &origin) {
+  HazardTrace trace;
+  for (Precision precision :
+       {Precision::Structure, Precision::Facts, Precision::FineFacts}) {
+    trace = HazardFlow(*this, origin, precision).trace();
+    if (trace.dependences.empty())
+      break;
+  }
+  return trace;
+}
+
+} // namespace mlir::pto::ordering

@@ -1,0 +1,108 @@
+//===- HazardFlow.h - Which later accesses may overtake an access ---------===//
+
+#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_HAZARDFLOW_H
+#define PTO_LIB_DIALECT_PTO_ANALYSIS_HAZARDFLOW_H
+
+#include "Flow.h"
+
+#include <array>
+
+namespace mlir::pto::ordering {
+
+/// A conflict that nothing is known to order.
+struct Dependence {
+  enum class Kind { CrossPipe, SamePipe, CrossCore };
+
+  Kind kind;
+  const Touch *earlier;
+  const Touch *later;
+  /// The outermost loop that goes round between the two, if any.
+  LoopNode *loop;
+  /// How often it does at least.
+  unsigned distance;
+  /// When it arises, in the terms of `later`.
+  Guard guard;
+};
+
+/// Orders dependences by consumer, and for each with its nearest producer
+/// first.
+inline auto getRank(const Dependence &dependence) {
+  return std::tuple(dependence.later->node->begin, dependence.distance,
+                    dependence.loop ? -dependence.loop->begin : 0,
+                    -dependence.earlier->node->begin, dependence.later->id,
+                    dependence.earlier->id);
+}
+
+/// Whether `mem_bar` is enough for a dependence on one pipe.
+inline bool needsOnlyMemBar(const Dependence &dependence) {
+  return dependence.earlier->getIssue()->opKind == PipeOpKind::Vector &&
+         dependence.later->getIssue()->opKind == PipeOpKind::Vector;
+}
+
+struct HazardTrace {
+  SmallVector<Dependence, 0> dependences;
+  /// The waits and barriers that order the access before something.
+  SmallVector<Node *, 0> reliedOn;
+};
+
+/// Follows an access forwards, with the set of pipes that are known to wait for
+/// it, until every pipe that could conflict with it does. A conflict is listed
+/// once and then taken as ordered, so the dependences are the direct ones.
+class HazardFinder {
+public:
+  explicit HazardFinder(Program &program);
+
+  HazardTrace trace(const Touch &origin);
+
+  /// The accesses worth tracing, in program order.
+  ArrayRef<const Touch *> getOrigins() const { return origins; }
+
+  /// What the integers meet if `dependence` arises under `cube`.
+  Constraints getConstraints(const Dependence &dependence, Cube cube);
+
+  /// Pairs of ops whose conflicts are passed over.
+  DenseSet<std::pair<Operation *, Operation *>> tolerated;
+
+private:
+  friend class HazardFlow;
+
+  /// The accesses to one range of one buffer.
+  struct Extent {
+    unsigned buffer;
+    Range hull;
+    /// Indexed by whether the access writes.
+    SmallVector<Position, 0> positions[2] = {};
+    /// By that, core and pipe: the position up to which an access may follow.
+    Position horizons[2][2][kNumPipes] = {};
+    std::optional<SmallVector<const Extent *, 2>> neighbours = {};
+  };
+
+  /// How many trips of which loop lie between two accesses.
+  struct Age {
+    LoopNode *loop = nullptr;
+    unsigned distance = 0;
+    bool isLowerBound = false;
+  };
+
+  ArrayRef<const Extent *> getNeighbours(const Touch &touch);
+  bool mayOverlap(const Touch &earlier, const Touch &later, Age age, Cube cube);
+  bool solveOverlap(const Touch &earlier, const Touch &later, Age age,
+                    Cube cube, Constraints &constraints);
+  Expr getPast(Expr expr, Age age);
+  bool covers(const Touch &later, const Touch &earlier, LoopNode *loop);
+
+  Program &program;
+  SmallVector<const Touch *> origins;
+  std::deque<Extent> extents;
+  SmallVector<SmallVector<const Extent *, 2>> extentsOfBuffer;
+  /// By the id of a touch: its extent, and the first touch of the same tile.
+  SmallVector<Extent *> extentOf;
+  SmallVector<unsigned> tileOf;
+  DenseMap<std::tuple<unsigned, unsigned, LoopNode *, unsigned, Cube>, bool>
+      overlaps;
+  DenseMap<std::tuple<unsigned, unsigned, LoopNode *>, bool> coverings;
+};
+
+} // namespace mlir::pto::ordering
+
+#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_HAZARDFLOW_H

@@ -1,0 +1,86 @@
+//===- Ordering.cpp - The public face of the ordering analysis ------------===//
+
+#include "pto/Dialect/PTO/Analysis/Ordering.h"
+
+#include "Checker.h"
+#include "pto/Dialect/PTO/IR/SyncOps.h"
+
+#include <set>
+
+using namespace mlir;
+using namespace mlir::pto;
+using namespace mlir::pto::ordering;
+
+LogicalResult pto::verifySync(Operation *root, const OrderingOptions &options) {
+  if (failed(rejectParseOnlyOps(root)))
+    return failure();
+  std::string error;
+  std::unique_ptr<Program> program = Program::build(root, options, error);
+  if (!program)
+    return emitError(root->getLoc(), error);
+  Checks checks;
+  checks.warningsAreErrors = options.strict;
+  return failure(checkProgram(*program, checks) == Verdict::Faulty);
+}
+
+bool pto::reliesOnProgramOrder(func::FuncOp kernel) {
+  SymbolTableCollection symbolTables;
+  llvm::SetVector<Operation *> functions;
+  functions.insert(kernel);
+  auto inspect = [&](Operation *op) {
+    if (auto call = dyn_cast<func::CallOp>(op))
+      if (Operation *callee =
+              symbolTables.lookupNearestSymbolFrom(op, call.getCalleeAttr()))
+        functions.insert(callee);
+    auto issued = dyn_cast<PipeOpInterface>(op);
+    bool statesOrder =
+        issued
+            ? issued.getPipeOpKind() != PipeOpKind::Tile ||
+                  !issued.getWaitedEvents().empty() || issued.getRecordedEvent()
+            : isa<FlagOpInterface, BarrierOp, MemBarOp, TSyncOp>(op);
+    return statesOrder ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  for (size_t i = 0; i < functions.size(); ++i)
+    if (functions[i]->walk(inspect).wasInterrupted())
+      return false;
+  return true;
+}
+
+static Hazard::Kind getKind(const Dependence &dependence) {
+  if (!dependence.later->isWrite())
+    return Hazard::Kind::ReadAfterWrite;
+  return dependence.earlier->isWrite() ? Hazard::Kind::WriteAfterWrite
+                                       : Hazard::Kind::WriteAfterRead;
+}
+
+OrderingAnalysis::OrderingAnalysis(Operation *root,
+                                   const OrderingOptions &options) {
+  std::string error;
+  std::unique_ptr<Program> program = Program::build(root, options, error);
+  if (!program)
+    return;
+  bool flagsAreSound = findFlagSuspicions(*program, /*ids=*/false).empty();
+
+  HazardFinder finder(*program);
+  std::map<std::tuple<Operation *, Operation *, Hazard::Kind, Operation *>,
+           size_t>
+      listed;
+  for (const Touch *origin : finder.getOrigins()) {
+    for (const Dependence &dependence : finder.trace(*origin).dependences) {
+      Hazard hazard = {
+          origin->node->op, dependence.later->node->op, getKind(dependence),
+          dependence.loop ? dependence.loop->op : nullptr, dependence.distance};
+      auto [entry, isNew] = listed.try_emplace(
+          {hazard.earlier, hazard.later, hazard.kind, hazard.carryingLoop},
+          hazards.size());
+      if (isNew)
+        hazards.push_back(hazard);
+      unsigned &distance = hazards[entry->second].distance;
+      distance = std::min(distance, hazard.distance);
+    }
+  }
+  complete = flagsAreSound && !program->logic.budget.isExhausted() &&
+             llvm::none_of(program->kernels, [](KernelNode *kernel) {
+               return kernel->obstacle.has_value();
+             });
+}

@@ -1,0 +1,528 @@
+//===- Report.cpp - Words the diagnostics of the ordering rules -----------===//
+
+#include "Report.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <set>
+
+namespace mlir::pto::ordering {
+
+using Kind = Witness::Kind;
+using llvm::formatv;
+
+//===----------------------------------------------------------------------===//
+// Names
+//===----------------------------------------------------------------------===//
+
+std::string spellFlag(Pipe src, Pipe dst, const Twine &id) {
+  return formatv("[\"{0}\", \"{1}\", \"{2}\"]", stringifyPipe(src),
+                 stringifyPipe(dst), id.str());
+}
+
+std::string spellId(int64_t number) {
+  return "EVENT_ID" + std::to_string(number);
+}
+
+static std::string spellFlag(const ConcreteFlag &flag) {
+  return spellFlag(flag.src, flag.dst,
+                   flag.name.empty() ? spellId(flag.number) : flag.name.str());
+}
+
+static std::string spellOp(const Node *node) {
+  return formatv("'{0}' on {1}", node->op->getName().getStringRef(),
+                 stringifyPipe(cast<IssueNode>(node)->pipe));
+}
+
+static std::string spellTrip(int64_t trip) {
+  static const char *const ordinals[] = {"first", "second", "third", "fourth"};
+  return trip < 4 ? formatv("the {0} trip", ordinals[trip]).str()
+                  : formatv("trip {0}", trip + 1).str();
+}
+
+static StringRef getTag(Kind kind) {
+  switch (kind) {
+  case Kind::Race:
+    return "[sync-race]";
+  case Kind::Deadlock:
+    return "[sync-deadlock]";
+  case Kind::DoubleSet:
+    return "[sync-double-set]";
+  case Kind::Unpaired:
+    return "[sync-unpaired]";
+  case Kind::BadId:
+  case Kind::TooManyIds:
+    return "[sync-profile]";
+  }
+  llvm_unreachable("unknown kind of fault");
+}
+
+static StringRef spellHazard(bool earlierWrites, bool laterWrites) {
+  return !laterWrites    ? "read after write"
+         : earlierWrites ? "write after write"
+                         : "write after read";
+}
+
+/// A branch that stands for the later cases of a switch has no op of its own.
+static Location getLocation(const Node *node) {
+  while (!node->op)
+    node = node->getParent();
+  return node->op->getLoc();
+}
+
+int64_t findFreeId(const Program &program, const KernelNode *kernel, Pipe src,
+                   Pipe dst) {
+  std::set<int64_t> used;
+  for (auto [flag, users] : llvm::zip(program.flags, program.flagNodes))
+    if (flag.src == src && flag.dst == dst && flag.number &&
+        llvm::any_of(users,
+                     [&](FlagNode *user) { return user->kernel == kernel; }))
+      used.insert(*flag.number);
+  int64_t id = 0;
+  while (used.contains(id))
+    ++id;
+  return id;
+}
+
+//===----------------------------------------------------------------------===//
+// Preconditions
+//===----------------------------------------------------------------------===//
+
+namespace {
+
+/// A simple condition on one argument that a fault needs.
+struct Precondition {
+  std::string needed;
+  /// In the syntax of the `assume` option.
+  std::string excluding;
+};
+
+} // namespace
+
+static std::optional<Precondition>
+findPrecondition(Program &program, KernelNode *kernel, ArrayRef<Cube> faulty) {
+  Budget budget(1'000'000);
+  // The greatest value of `expr` on the paths of `guard` that also meet
+  // `extra`.
+  auto getBound = [&](ArrayRef<Cube> guard, Expr expr,
+                      Expr extra) -> std::optional<int64_t> {
+    int64_t bound = -Range::kInfinity;
+    for (Cube cube : guard) {
+      Constraints constraints = {extra};
+      Logic::appendConstraints(cube, constraints);
+      if (!maySatisfy(constraints, budget))
+        continue;
+      std::optional<int64_t> own = findUpperBound(constraints, expr, budget);
+      if (!own || budget.isExhausted())
+        return std::nullopt;
+      bound = std::max(bound, *own);
+    }
+    return bound;
+  };
+  auto leavesLaunches = [&](Expr argument, Expr extra, int64_t bound) {
+    return getBound(kernel->reached, argument, extra)
+               .value_or(Range::kInfinity) > bound;
+  };
+
+  Expr always = program.logic.exprs.getConstant(0);
+  for (int64_t modulus :
+       {1, 2, 3, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048}) {
+    for (Expr input : kernel->inputs) {
+      const SymbolInfo &info = program.getInfo(input.getAtom());
+      if (!info.argument || llvm::none_of(faulty, [&](Cube cube) {
+            return llvm::any_of(cube->facts, [&](const Fact &fact) {
+              return fact.form.mentions(input);
+            });
+          }))
+        continue;
+      const std::string &name = info.name;
+      if (input.getRange() == Range{0, 1}) {
+        if (modulus == 1 && getBound(faulty, input, always) == 0 &&
+            leavesLaunches(input, always, 0))
+          return Precondition{name + " is false", name + "==1"};
+        if (modulus == 1 && getBound(faulty, -input, always) == -1 &&
+            leavesLaunches(-input, always, -1))
+          return Precondition{name + " is true", name + "==0"};
+        continue;
+      }
+      Expr isMultiple = -floorMod(input, modulus);
+      std::optional<int64_t> bound = getBound(faulty, input, isMultiple);
+      if (!bound || !leavesLaunches(input, isMultiple, *bound))
+        continue;
+      SmallVector<std::string> needed, excluding;
+      if (*bound > -Range::kInfinity) {
+        needed.push_back(formatv("{0} < {1}", name, *bound + 1));
+        excluding.push_back(formatv("{0}>={1}", name, *bound + 1));
+      }
+      if (modulus > 1) {
+        needed.push_back(
+            formatv("{0} is not a multiple of {1}", name, modulus));
+        excluding.push_back(formatv("{0}%{1}==0", name, modulus));
+      }
+      if (!needed.empty())
+        return Precondition{llvm::join(needed, " or "),
+                            llvm::join(excluding, ",")};
+    }
+  }
+  return std::nullopt;
+}
+
+//===----------------------------------------------------------------------===//
+// Faults
+//===----------------------------------------------------------------------===//
+
+namespace {
+
+class FaultReporter {
+public:
+  FaultReporter(Program &program, const Witness &witness)
+      : program(program), witness(witness) {}
+
+  void report(ArrayRef<const Witness *> consequences, ArrayRef<Cube> faulty);
+
+private:
+  std::string describe() const;
+  void notePath(Diagnostic &diagnostic) const;
+  void noteRace(Diagnostic &diagnostic) const;
+  void noteRaceMend(Diagnostic &diagnostic) const;
+  void noteFlagMend(Diagnostic &diagnostic) const;
+  LoopNode *getCarryingLoop() const;
+
+  Program &program;
+  const Witness &witness;
+};
+
+} // namespace
+
+/// The nodes around `node`, outermost first, each with its child on the way.
+static SmallVector<std::pair<Node *, Node *>> getAncestors(Node *node) {
+  SmallVector<std::pair<Node *, Node *>> ancestors;
+  for (; !isa<KernelNode>(node->getParent()); node = node->getParent())
+    ancestors.push_back({node->getParent(), node});
+  std::reverse(ancestors.begin(), ancestors.end());
+  return ancestors;
+}
+
+LoopNode *FaultReporter::getCarryingLoop() const {
+  size_t depth = 0;
+  for (auto [ancestor, child] : getAncestors(witness.at.node)) {
+    auto *loop = dyn_cast<LoopNode>(ancestor);
+    if (!loop || !witness.earlier.node || !loop->contains(witness.earlier.node))
+      continue;
+    if (witness.at.trips[depth] != witness.earlier.trips[depth])
+      return loop;
+    ++depth;
+  }
+  return nullptr;
+}
+
+std::string FaultReporter::describe() const {
+  std::string flag = spellFlag(witness.flag);
+  switch (witness.kind) {
+  case Kind::Race:
+    return formatv("{0} may {1} before {2} has {3} it",
+                   spellOp(witness.at.node),
+                   witness.use->isWrite ? "overwrite data" : "read data",
+                   spellOp(witness.earlier.node),
+                   witness.earlierUse->isWrite ? "written" : "read");
+  case Kind::Deadlock:
+    return formatv("{0} waits forever: nothing has set the flag {1}",
+                   stringifyPipe(witness.flag.dst), flag);
+  case Kind::DoubleSet:
+    return formatv("the flag {0} is set again before it has been waited for",
+                   flag);
+  case Kind::Unpaired:
+    return formatv("the flag {0} is still set when the kernel ends", flag);
+  case Kind::BadId:
+    return formatv("the event id is {0}, which the {1} profile does not have",
+                   witness.flag.number,
+                   stringifyTargetArch(witness.at.node->kernel->target));
+  case Kind::TooManyIds:
+    return formatv("more than {0} flags from {1} to {2} are set at once",
+                   kNumHardwareIds, stringifyPipe(witness.flag.src),
+                   stringifyPipe(witness.flag.dst));
+  }
+  llvm_unreachable("unknown kind of fault");
+}
+
+void FaultReporter::notePath(Diagnostic &diagnostic) const {
+  LoopNode *carrying = getCarryingLoop();
+  size_t depth = 0;
+  for (auto [ancestor, child] : getAncestors(witness.at.node)) {
+    if (isa<LoopNode>(ancestor)) {
+      Diagnostic &note = diagnostic.attachNote(getLocation(ancestor));
+      note << "on " << spellTrip(witness.at.trips[depth]) << " of this loop";
+      if (ancestor == carrying)
+        note << ", with the earlier op on "
+             << spellTrip(witness.earlier.trips[depth]);
+      ++depth;
+    } else if (auto *branch = dyn_cast<BranchNode>(ancestor)) {
+      if (isa_and_nonnull<scf::IfOp>(branch->op))
+        diagnostic.attachNote(getLocation(branch))
+            << "in the " << (child->list == &branch->lists[0] ? "then" : "else")
+            << " branch of this 'scf.if'";
+    } else if (cast<ScopeNode>(ancestor)->function) {
+      diagnostic.attachNote(getLocation(ancestor)) << "in this call";
+    }
+  }
+  if (Node *skipped = witness.skipped)
+    diagnostic.attachNote(getLocation(skipped))
+        << (isa<LoopNode>(skipped)   ? "this loop runs no trip"
+            : witness.skippedThenArm ? "the then branch is not taken here"
+                                     : "the else branch is not taken here")
+        << ", which skips the synchronization in it";
+
+  SmallVector<std::string> values;
+  for (auto [input, value] : witness.inputs)
+    values.push_back(formatv("{0} = {1}", program.getInfo(input).name, value));
+  if (!values.empty())
+    diagnostic.attachNote(witness.at.node->kernel->op->getLoc())
+        << "for example with " << llvm::join(values, ", ");
+}
+
+void FaultReporter::noteRace(Diagnostic &diagnostic) const {
+  Location producer = getLocation(witness.earlier.node);
+  diagnostic.attachNote(producer)
+      << spellHazard(witness.earlierUse->isWrite, witness.use->isWrite)
+      << ": this is the earlier "
+      << (witness.earlierUse->isWrite ? "write" : "read");
+  auto [space, owner] = program.buffers[witness.buffer];
+  Diagnostic &note = diagnostic.attachNote(owner ? owner.getLoc() : producer);
+  note << "both touch bytes " << llvm::divideFloorSigned(witness.bits.lo, 8)
+       << " to " << llvm::divideFloorSigned(witness.bits.hi, 8) << " of ";
+  if (auto argument = dyn_cast_or_null<BlockArgument>(owner))
+    note << "arg" << argument.getArgNumber();
+  else if (owner)
+    note << "this " << stringifyAddressSpace(space) << " tile";
+  else
+    note << stringifyAddressSpace(space) << " memory";
+}
+
+void FaultReporter::noteRaceMend(Diagnostic &diagnostic) const {
+  Pipe src = cast<IssueNode>(witness.earlier.node)->pipe;
+  Pipe dst = cast<IssueNode>(witness.at.node)->pipe;
+  if (witness.miss == Witness::Miss::NotAwaited) {
+    diagnostic.attachNote(getLocation(witness.missedFlag))
+        << "this flag would order the two, but has not been waited for; put "
+           "pto.wait_flag"
+        << spellFlag(witness.flag) << " before the later op";
+    return;
+  }
+  if (witness.miss == Witness::Miss::SetTooEarly)
+    diagnostic.attachNote(getLocation(witness.missedFlag))
+        << "this flag is set before the earlier op, so waiting for it does not "
+           "order the two";
+  if (witness.miss == Witness::Miss::Reversed)
+    diagnostic.attachNote(getLocation(witness.missedFlag))
+        << "this flag has its pipes reversed: the edge must run from "
+        << stringifyPipe(src) << " to " << stringifyPipe(dst);
+
+  KernelNode *kernel = witness.at.node->kernel;
+  int64_t id = findFreeId(program, kernel, src, dst);
+  bool fits = kernel->target == TargetArch::CPU || id < kNumHardwareIds;
+  std::string flag = spellFlag(src, dst, fits ? spellId(id) : "EVT_NEW");
+  Diagnostic &note = diagnostic.attachNote(getLocation(witness.earlier.node));
+  note << "add pto.set_flag" << flag << " after this op and pto.wait_flag"
+       << flag << " before the later one";
+  if (getCarryingLoop())
+    note << ", with one more set before the loop and one more wait after it";
+  note << "; or run --pto-insert-sync";
+}
+
+void FaultReporter::noteFlagMend(Diagnostic &diagnostic) const {
+  std::string flag = spellFlag(witness.flag);
+  Node *earlier = witness.earlier.node;
+  Node *outermost = hoistOutOfLoops({witness.at.node, witness.at.node}).first;
+  bool isInLoop = outermost != witness.at.node;
+  switch (witness.kind) {
+  case Kind::Deadlock:
+    if (earlier)
+      diagnostic.attachNote(getLocation(earlier))
+          << "this wait consumed the last set; each wait needs a pto.set_flag"
+          << flag << " of its own";
+    else
+      diagnostic.attachNote(getLocation(outermost))
+          << "add pto.set_flag" << flag << " before this "
+          << (isInLoop ? "loop" : "wait");
+    break;
+  case Kind::DoubleSet:
+    diagnostic.attachNote(getLocation(earlier))
+        << "a flag holds one bit, and it was set here; put pto.wait_flag"
+        << flag << " between the two sets, or give one of them another id";
+    break;
+  case Kind::Unpaired:
+    diagnostic.attachNote(getLocation(outermost))
+        << "add pto.wait_flag" << flag << " after this "
+        << (isInLoop ? "loop" : "set");
+    break;
+  case Kind::TooManyIds:
+    diagnostic.attachNote()
+        << "--pto-assign-event-ids merges flags until they fit";
+    break;
+  case Kind::BadId:
+  case Kind::Race:
+    break;
+  }
+}
+
+void FaultReporter::report(ArrayRef<const Witness *> consequences,
+                           ArrayRef<Cube> faulty) {
+  KernelNode *kernel = witness.at.node->kernel;
+  std::optional<Precondition> precondition =
+      findPrecondition(program, kernel, faulty);
+  InFlightDiagnostic error = emitError(getLocation(witness.at.node))
+                             << describe();
+  if (precondition)
+    error << ", when " << precondition->needed;
+  error << " " << getTag(witness.kind);
+
+  Diagnostic &diagnostic = *error.getUnderlyingDiagnostic();
+  if (witness.kind == Kind::Race)
+    noteRace(diagnostic);
+  notePath(diagnostic);
+  for (const Witness *other : consequences)
+    diagnostic.attachNote(getLocation(other->at.node))
+        << "related: " << FaultReporter(program, *other).describe() << " "
+        << getTag(other->kind);
+  if (witness.kind == Kind::Race)
+    noteRaceMend(diagnostic);
+  else
+    noteFlagMend(diagnostic);
+  if (precondition)
+    diagnostic.attachNote(kernel->op->getLoc())
+        << "if no launch has such arguments, say so with pto.assume or with "
+           "the option assume="
+        << precondition->excluding;
+}
+
+/// Whether mending `cause` is likely to mend `other` as well.
+static bool explains(const Witness &cause, const Witness &other) {
+  if (other.kind == Kind::Race)
+    return false;
+  bool isLeftSet =
+      other.kind == Kind::DoubleSet || other.kind == Kind::Unpaired;
+  if (cause.kind == Kind::Race)
+    return cause.miss == Witness::Miss::NotAwaited && isLeftSet &&
+           cause.flag.src == other.flag.src && cause.flag.dst == other.flag.dst;
+  if (cause.flag == other.flag || cause.at.node->op == other.at.node->op)
+    return true;
+  // A set that misses its wait, by its id or its direction.
+  return cause.kind == Kind::Deadlock && isLeftSet &&
+         std::minmax(cause.flag.src, cause.flag.dst) ==
+             std::minmax(other.flag.src, other.flag.dst);
+}
+
+void reportWitnesses(Program &program, ArrayRef<Witness> witnesses,
+                     ArrayRef<Suspicion> suspicions) {
+  auto byKind = llvm::to_vector(llvm::make_pointer_range(witnesses));
+  llvm::sort(byKind, [](const Witness *a, const Witness *b) {
+    return std::pair(a->kind, a) < std::pair(b->kind, b);
+  });
+  SmallVector<std::pair<const Witness *, SmallVector<const Witness *, 1>>>
+      causes;
+  for (const Witness *witness : byKind) {
+    auto *cause = witness->kind == Kind::Race
+                      ? causes.end()
+                      : llvm::find_if(causes, [&](auto &each) {
+                          return explains(*each.first, *witness);
+                        });
+    if (cause == causes.end())
+      causes.push_back({witness, {}});
+    else if (cause->second.empty() && (cause->first->kind == Kind::Race ||
+                                       cause->first->flag != witness->flag))
+      cause->second.push_back(witness);
+  }
+  llvm::sort(causes, [](const auto &a, const auto &b) {
+    return std::pair(a.first->at.node->begin, a.first) <
+           std::pair(b.first->at.node->begin, b.first);
+  });
+
+  DenseMap<Operation *, SmallVector<const Suspicion *, 1>> related;
+  for (const Suspicion &suspicion : suspicions)
+    related[suspicion.dependence ? suspicion.node->op : nullptr].push_back(
+        &suspicion);
+  for (auto &[witness, consequences] : causes) {
+    Guard faulty;
+    for (const Suspicion *suspicion :
+         related[witness->kind == Kind::Race ? witness->at.node->op : nullptr])
+      if (confirms(program, *witness, *suspicion))
+        program.logic.addAll(faulty, suspicion->guard);
+    FaultReporter(program, *witness).report(consequences, faulty);
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Warnings
+//===----------------------------------------------------------------------===//
+
+static InFlightDiagnostic warn(Location location, bool isError) {
+  return isError ? emitError(location) : emitWarning(location);
+}
+
+void reportUnproven(Location location, const Twine &reason, bool isError) {
+  warn(location, isError) << "cannot check the synchronization: " << reason
+                          << " [sync-unproven]";
+}
+
+static void noteEarlier(InFlightDiagnostic &diagnostic,
+                        const Dependence &dependence) {
+  diagnostic.attachNote(getLocation(dependence.earlier->node))
+      << spellHazard(dependence.earlier->isWrite(), dependence.later->isWrite())
+      << ": this is the earlier "
+      << (dependence.earlier->isWrite() ? "write" : "read");
+}
+
+void reportUnproven(const Program &program, const Suspicion &suspicion,
+                    bool isError) {
+  InFlightDiagnostic diagnostic = warn(getLocation(suspicion.node), isError);
+  diagnostic << "cannot prove or disprove that ";
+  switch (suspicion.kind) {
+  case Kind::Race:
+    diagnostic << spellOp(suspicion.node)
+               << " is ordered after, or shares no bytes with, "
+               << spellOp(suspicion.dependence->earlier->node);
+    noteEarlier(diagnostic, *suspicion.dependence);
+    if (suspicion.dependence->kind == Dependence::Kind::CrossCore)
+      diagnostic.attachNote()
+          << "the two run on different cores, which share no pipe or flag";
+    break;
+  case Kind::Deadlock:
+    diagnostic << "this wait always finds its flag set";
+    break;
+  case Kind::DoubleSet:
+    diagnostic << "this set always finds its flag clear";
+    break;
+  case Kind::Unpaired:
+    diagnostic << "this set is always waited for";
+    break;
+  case Kind::BadId:
+    diagnostic << "this run-time id names a flag of the profile that is used "
+                  "correctly";
+    break;
+  case Kind::TooManyIds:
+    diagnostic << "at most " << kNumHardwareIds
+               << " flags between these pipes are set at once";
+    break;
+  }
+  diagnostic << " [sync-unproven]";
+}
+
+void reportSamePipe(const Dependence &dependence, bool isError) {
+  const IssueNode *earlier = dependence.earlier->getIssue(),
+                  *later = dependence.later->getIssue();
+  InFlightDiagnostic diagnostic = warn(getLocation(later), isError);
+  diagnostic << stringifyTargetArch(later->kernel->target) << " may start "
+             << spellOp(later) << " before '"
+             << earlier->op->getName().getStringRef()
+             << "' on the same pipe has finished [sync-same-pipe]";
+  noteEarlier(diagnostic, dependence);
+  diagnostic.attachNote(getLocation(later))
+      << "add "
+      << (needsOnlyMemBar(dependence) ? "pto.mem_bar \"VST_VLD\""
+                                      : "pto.barrier <PIPE_V>")
+      << " before this op";
+}
+
+} // namespace mlir::pto::ordering

@@ -1,0 +1,538 @@
+//===- Witness.cpp - Shows a fault on one concrete launch -----------------===//
+
+#include "Witness.h"
+
+#include "llvm/ADT/SetVector.h"
+
+#include <random>
+#include <set>
+
+namespace mlir::pto::ordering {
+
+/// The accesses remembered for each buffer, pipe and mode.
+static constexpr size_t kMaxHistory = 1024;
+
+namespace {
+
+/// For each pipe, the time of its last op that is known to have completed.
+struct Clock {
+  std::array<uint64_t, kNumPipes> times = {};
+
+  void join(const Clock &other) {
+    for (auto [mine, theirs] : llvm::zip(times, other.times))
+      mine = std::max(mine, theirs);
+  }
+};
+
+struct PastAccess {
+  Moment moment;
+  Clock clock;
+  const MemoryUse *use;
+  ConcreteFootprint footprint;
+};
+
+struct Slot {
+  bool isSet = false;
+  Clock clock;
+  Moment last;
+  /// Later faults on the flag would only follow from the first.
+  bool hasFaulted = false;
+};
+
+/// What last happened between two pipes.
+struct Link {
+  /// The last set that has been waited for, and when.
+  Moment set;
+  uint64_t waitTime = 0;
+  unsigned numSet = 0;
+  Node *skipped = nullptr;
+  bool skippedThenArm = false;
+  uint64_t skipTime = 0;
+};
+
+struct CoreState {
+  Clock pipes[kNumPipes];
+  Clock tileOps;
+  Link links[kNumPipes][kNumPipes];
+  /// By buffer: the accesses, by pipe and mode, and the tiles of tile ops.
+  std::map<unsigned, std::array<std::deque<PastAccess>, 2 * kNumPipes>> history;
+  std::map<unsigned, SmallVector<PastAccess, 0>> tiles;
+};
+
+class Runner {
+public:
+  Runner(Program &program, const Launch &launch, const BitVector &watched,
+         Budget &steps)
+      : program(program), launch(launch), watched(watched), steps(steps),
+        values(program.logic.exprs.getNumSymbols()), doubts(values.size()),
+        events(program.channelEnds.size()), random(launch.seed) {}
+
+  Run run(KernelNode *kernel);
+
+private:
+  bool isRunning() const { return isValid && !steps.isExhausted(); }
+  std::optional<int64_t> tryEvaluate(Expr expr, const Atom *&doubt);
+  int64_t decide(Expr expr);
+  std::optional<ConcreteFootprint> locate(const Footprint &footprint);
+  void assign(const Transfer &transfer);
+  void define(DefineNode *node);
+
+  void runList(const NodeList &list);
+  void runLoop(LoopNode *loop);
+  void skip(CompoundNode *node, unsigned arm);
+  void runFlag(FlagNode *node);
+  void runBarrier(BarrierNode *node, CoreState &core);
+  void runIssue(IssueNode *node);
+  void joinTileOps(CoreState &core, const MemoryUse &use, bool onlyWrites,
+                   Clock &into);
+  void findRaces(IssueNode *node, const MemoryUse &use, unsigned buffer,
+                 const ConcreteFootprint &footprint,
+                 std::vector<Witness> &races,
+                 SmallVectorImpl<Clock> &producers);
+  void explainRace(Witness &race);
+  void report(Witness witness);
+  Moment now(Node *node) const { return {node, trips, time}; }
+
+  Program &program;
+  const Launch &launch;
+  const BitVector &watched;
+  Budget &steps;
+
+  std::vector<int64_t> values;
+  /// For each symbol, an opaque one that its value depends on.
+  std::vector<const Atom *> doubts;
+  /// One opaque value can be anything. Two may be tied in ways we cannot see.
+  const Atom *trustedDoubt = nullptr;
+  bool isDoubtful = false;
+  bool isValid = true;
+  llvm::SmallSetVector<const Atom *, 8> usedInputs;
+  /// Integers in memory that have been read, by buffer and address.
+  std::map<unsigned, std::map<int64_t, int64_t>> memory;
+
+  uint64_t time = 0;
+  SmallVector<int64_t, 3> trips;
+  CoreState cores[2];
+  std::map<ConcreteFlag, Slot> slots;
+  std::vector<Clock> events;
+  std::mt19937_64 random;
+  std::set<std::tuple<Position, Witness::Kind, Pipe>> reported;
+  std::vector<Witness> witnesses;
+};
+
+} // namespace
+
+//===----------------------------------------------------------------------===//
+// Integers
+//===----------------------------------------------------------------------===//
+
+std::optional<int64_t> Runner::tryEvaluate(Expr expr, const Atom *&doubt) {
+  steps.spend(expr.getSize() / 16);
+  return expr.evaluate([&](const Atom *symbol) {
+    if (const Atom *source = doubts[symbol->parameter]) {
+      isDoubtful |= doubt && doubt != source;
+      doubt = source;
+    }
+    if (program.getInfo(symbol).kind == SymbolInfo::Kind::Input)
+      usedInputs.insert(symbol);
+    return values[symbol->parameter];
+  });
+}
+
+/// A value that the path depends on.
+int64_t Runner::decide(Expr expr) {
+  std::optional<int64_t> value = tryEvaluate(expr, trustedDoubt);
+  isDoubtful |= trustedDoubt && program.getInfo(trustedDoubt).loop;
+  isValid &= value.has_value();
+  return value.value_or(0);
+}
+
+std::optional<ConcreteFootprint> Runner::locate(const Footprint &footprint) {
+  return evaluate(footprint, [&](Expr expr) {
+    const Atom *doubt = nullptr;
+    std::optional<int64_t> value = tryEvaluate(expr, doubt);
+    return doubt ? std::nullopt : value;
+  });
+}
+
+void Runner::assign(const Transfer &transfer) {
+  SmallVector<std::pair<int64_t, const Atom *>> results;
+  for (auto [variable, value] : transfer.assignments) {
+    const Atom *doubt = nullptr;
+    std::optional<int64_t> result = tryEvaluate(value, doubt);
+    // Overflow matters only if something comes to depend on the value.
+    results.push_back(
+        {result.value_or(0), result ? doubt : variable.getAtom()});
+  }
+  for (auto [assignment, result] : llvm::zip(transfer.assignments, results)) {
+    unsigned number = assignment.variable.getAtom()->parameter;
+    std::tie(values[number], doubts[number]) = result;
+  }
+}
+
+void Runner::define(DefineNode *node) {
+  const Atom *symbol = node->symbol.getAtom();
+  int64_t value = launch.seed ? random() % 4 : 1;
+  if (auto given = launch.values.find(symbol->parameter);
+      given != launch.values.end())
+    value = given->second;
+  value = std::clamp(value, symbol->range.lo, symbol->range.hi);
+  if (node->load) {
+    const MemoryUse &use = node->load->uses[0];
+    if (std::optional<ConcreteFootprint> place = locate(use.footprint))
+      value = memory[decide(use.buffer)]
+                  .try_emplace(place->offset, value)
+                  .first->second;
+  }
+  values[symbol->parameter] = value;
+  if (program.getInfo(symbol).kind == SymbolInfo::Kind::Opaque)
+    doubts[symbol->parameter] = symbol;
+}
+
+void Runner::report(Witness witness) {
+  auto *producer = dyn_cast_or_null<IssueNode>(witness.earlier.node);
+  if (isDoubtful || !isValid ||
+      !reported
+           .insert({witness.at.node->begin, witness.kind,
+                    producer ? producer->pipe : Pipe::ALL})
+           .second)
+    return;
+  for (const Atom *input : usedInputs)
+    witness.inputs.push_back({input, values[input->parameter]});
+  llvm::sort(witness.inputs,
+             [](auto a, auto b) { return a.first->id < b.first->id; });
+  witnesses.push_back(std::move(witness));
+}
+
+//===----------------------------------------------------------------------===//
+// Synchronization
+//===----------------------------------------------------------------------===//
+
+void Runner::runFlag(FlagNode *node) {
+  ConcreteFlag flag = {node->core, node->src, node->dst,
+                       node->name ? 0 : decide(node->id),
+                       node->name ? node->name.getName() : StringRef()};
+  bool isHardware = node->kernel->target != TargetArch::CPU;
+  if (flag.number < 0 || (isHardware && flag.number >= kNumHardwareIds))
+    report({Witness::Kind::BadId, now(node), {}, flag});
+
+  CoreState &core = cores[unsigned(node->core)];
+  Link &link = core.links[unsigned(node->src)][unsigned(node->dst)];
+  Slot &slot = slots[flag];
+  if (slot.isSet == node->isSet && !std::exchange(slot.hasFaulted, true)) {
+    Witness fault = {node->isSet ? Witness::Kind::DoubleSet
+                                 : Witness::Kind::Deadlock,
+                     now(node), slot.last, flag};
+    if (link.skipTime > slot.last.time) {
+      fault.skipped = link.skipped;
+      fault.skippedThenArm = link.skippedThenArm;
+    }
+    report(std::move(fault));
+  }
+  // A wait with no set goes on as if it had one, so that it is not blamed
+  // twice.
+  if (node->isSet || !slot.isSet)
+    slot.clock = core.pipes[unsigned(node->src)];
+  if (!node->isSet) {
+    core.pipes[unsigned(node->dst)].join(slot.clock);
+    link.set = slot.last;
+    link.waitTime = slot.isSet ? time : 0;
+  }
+  link.numSet += int(node->isSet) - int(slot.isSet);
+  if (isHardware && node->isSet && link.numSet > kNumHardwareIds)
+    report({Witness::Kind::TooManyIds, now(node), {}, flag});
+  slot.isSet = node->isSet;
+  slot.last = now(node);
+}
+
+/// Joins the clocks of the tile ops that have touched the tile of `use`.
+void Runner::joinTileOps(CoreState &core, const MemoryUse &use, bool onlyWrites,
+                         Clock &into) {
+  std::optional<ConcreteFootprint> tile = locate(*use.wholeTile);
+  isDoubtful |= !tile;
+  for (const PastAccess &past : core.tiles[decide(use.buffer)])
+    if (tile && steps.spend() && (past.use->isWrite || !onlyWrites) &&
+        findOverlap(past.footprint, *tile, steps).kind != Overlap::Kind::None)
+      into.join(past.clock);
+}
+
+void Runner::runBarrier(BarrierNode *node, CoreState &core) {
+  Clock drained;
+  if (node->effect == BarrierNode::Effect::TileOps) {
+    if (node->uses.empty())
+      drained = core.tileOps;
+    for (const MemoryUse &use : node->uses)
+      joinTileOps(core, use, /*onlyWrites=*/false, drained);
+  } else if (node->pipe == Pipe::ALL) {
+    for (const Clock &clock : core.pipes)
+      drained.join(clock);
+  }
+  for (Clock &clock : core.pipes)
+    clock.join(drained);
+}
+
+//===----------------------------------------------------------------------===//
+// Accesses
+//===----------------------------------------------------------------------===//
+
+void Runner::explainRace(Witness &race) {
+  auto *consumer = cast<IssueNode>(race.at.node);
+  Pipe src = cast<IssueNode>(race.earlier.node)->pipe, dst = consumer->pipe;
+  CoreState &core = cores[unsigned(consumer->core)];
+  const Link &link = core.links[unsigned(src)][unsigned(dst)];
+  const Link &reverse = core.links[unsigned(dst)][unsigned(src)];
+  for (const auto &[flag, slot] : slots) {
+    if (slot.isSet && slot.last.time > race.earlier.time && flag.src == src &&
+        flag.dst == dst && flag.core == consumer->core) {
+      race.miss = Witness::Miss::NotAwaited;
+      race.missedFlag = slot.last.node;
+      race.flag = flag;
+    }
+  }
+  if (link.skipTime > race.earlier.time) {
+    race.skipped = link.skipped;
+    race.skippedThenArm = link.skippedThenArm;
+  }
+  if (race.missedFlag || race.skipped)
+    return;
+  if (link.waitTime > race.earlier.time) {
+    race.miss = Witness::Miss::SetTooEarly;
+    race.missedFlag = link.set.node;
+  } else if (reverse.waitTime && reverse.set.time > race.earlier.time) {
+    race.miss = Witness::Miss::Reversed;
+    race.missedFlag = reverse.set.node;
+  }
+}
+
+/// A view is trusted not to overlap itself where its strides are not constants.
+static bool areDistinctElements(const MemoryUse &a, const ConcreteFootprint &x,
+                                const MemoryUse &b,
+                                const ConcreteFootprint &y) {
+  return a.isView && b.isView && haveSameIndexing(x, y) &&
+         assumesDistinctElements(a.footprint, b.footprint) &&
+         !llvm::equal(
+             x.spans, y.spans, [](const auto &first, const auto &second) {
+               return first.start < second.end && second.start < first.end;
+             });
+}
+
+/// Finds the latest unordered conflict on each other pipe.
+void Runner::findRaces(IssueNode *node, const MemoryUse &use, unsigned buffer,
+                       const ConcreteFootprint &footprint,
+                       std::vector<Witness> &races,
+                       SmallVectorImpl<Clock> &producers) {
+  CoreState &core = cores[unsigned(node->core)];
+  const Clock &clock = core.pipes[unsigned(node->pipe)];
+  for (auto [index, accesses] : llvm::enumerate(core.history[buffer])) {
+    if (!use.isWrite && index % 2 == 0)
+      continue;
+    for (const PastAccess &past : llvm::reverse(accesses)) {
+      if (past.moment.time <= clock.times[index / 2] || !steps.spend())
+        break;
+      Overlap overlap = findOverlap(past.footprint, footprint, steps);
+      if (overlap.kind != Overlap::Kind::Some ||
+          areDistinctElements(*past.use, past.footprint, use, footprint))
+        continue;
+      races.push_back({Witness::Kind::Race,
+                       now(node),
+                       past.moment,
+                       {},
+                       &use,
+                       past.use,
+                       buffer,
+                       overlap.bits});
+      producers.push_back(past.clock);
+      break;
+    }
+  }
+}
+
+void Runner::runIssue(IssueNode *node) {
+  CoreState &core = cores[unsigned(node->core)];
+  Clock &clock = core.pipes[unsigned(node->pipe)];
+  clock.times[unsigned(node->pipe)] = time;
+  for (const EventUse &event : node->waited)
+    if (uint64_t channel = decide(event.channel); channel < events.size())
+      clock.join(events[channel]);
+  bool isTileOp = node->opKind == PipeOpKind::Tile;
+  if (isTileOp && program.hasImplicitOrder)
+    for (const MemoryUse &use : node->uses)
+      if (use.wholeTile)
+        joinTileOps(core, use, /*onlyWrites=*/!use.isWrite, clock);
+
+  SmallVector<std::pair<unsigned, PastAccess>, 3> accesses;
+  std::vector<Witness> races;
+  SmallVector<Clock, 2> producers;
+  for (const MemoryUse &use : node->uses) {
+    uint64_t buffer = decide(use.buffer);
+    if (use.isWrite)
+      memory.erase(buffer);
+    if (buffer >= watched.size() || !watched[buffer] || decide(use.isExact) < 0)
+      continue;
+    if (std::optional<ConcreteFootprint> footprint = locate(use.footprint)) {
+      findRaces(node, use, buffer, *footprint, races, producers);
+      accesses.push_back({unsigned(buffer), {now(node), {}, &use, *footprint}});
+    }
+  }
+  // Each race is taken as mended, latest producer first, since that edge may
+  // mend the others too.
+  SmallVector<size_t> order = llvm::to_vector(llvm::seq(races.size()));
+  llvm::sort(order, [&](size_t a, size_t b) {
+    return std::pair(races[a].earlier.time, b) >
+           std::pair(races[b].earlier.time, a);
+  });
+  for (size_t index : order) {
+    Witness &race = races[index];
+    if (race.earlier.time <=
+        clock.times[unsigned(cast<IssueNode>(race.earlier.node)->pipe)])
+      continue;
+    clock.join(producers[index]);
+    explainRace(race);
+    report(std::move(race));
+  }
+
+  for (auto &[buffer, access] : accesses) {
+    access.clock = clock;
+    auto &history =
+        core.history[buffer][2 * unsigned(node->pipe) + access.use->isWrite];
+    if (history.size() == kMaxHistory)
+      history.pop_front();
+    history.push_back(std::move(access));
+  }
+  if (node->recorded)
+    events[*node->recorded] = clock;
+  if (!isTileOp)
+    return;
+  core.tileOps.join(clock);
+  if (!program.hasTileSyncOperands && !program.hasImplicitOrder)
+    return;
+  for (const MemoryUse &use : node->uses) {
+    std::optional<ConcreteFootprint> tile =
+        use.wholeTile ? locate(*use.wholeTile) : std::nullopt;
+    isDoubtful |= use.wholeTile && !tile;
+    if (!tile)
+      continue;
+    auto &tiles = core.tiles[decide(use.buffer)];
+    auto *same = llvm::find_if(tiles, [&](const PastAccess &past) {
+      return past.use->isWrite == use.isWrite && past.footprint == *tile;
+    });
+    if (same == tiles.end())
+      tiles.push_back({{}, clock, &use, *tile});
+    else
+      same->clock.join(clock);
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Control flow
+//===----------------------------------------------------------------------===//
+
+void Runner::skip(CompoundNode *node, unsigned arm) {
+  EdgeMask edges = 0;
+  for (Node *inner : node->edges ? node->lists[arm].nodes : ArrayRef<Node *>())
+    edges |= inner->edges;
+  for (; edges; edges &= edges - 1) {
+    unsigned edge = llvm::countr_zero(edges);
+    for (CoreState &core : cores) {
+      Link &link = core.links[edge / 8][edge % 8];
+      link.skipped = node;
+      link.skippedThenArm = arm == 0;
+      link.skipTime = time;
+    }
+  }
+}
+
+void Runner::runLoop(LoopNode *loop) {
+  if (!decide(loop->enters.value)) {
+    skip(loop, 0);
+    return assign(loop->onSkip);
+  }
+  isValid &= decide(loop->isWellFormed) >= 0;
+  assign(loop->onEntry);
+  int64_t &trip = values[loop->trip.getAtom()->parameter];
+  for (trip = 0; isRunning() && steps.spend(); ++trip) {
+    trips.push_back(trip);
+    runList(loop->lists[0]);
+    bool continues = isRunning() && decide(loop->continues.value);
+    if (continues)
+      runList(loop->lists[1]);
+    trips.pop_back();
+    if (!continues || !isRunning())
+      break;
+    assign(loop->onRepeat);
+  }
+  if (!isRunning())
+    return;
+  assign(loop->onExit);
+  if (loop->definesLastTrip)
+    values[loop->lastTrip.getAtom()->parameter] = trip;
+}
+
+void Runner::runList(const NodeList &list) {
+  for (Node *node : list.nodes) {
+    if (!isRunning() || !steps.spend())
+      return;
+    ++time;
+    if (node->isRemoved)
+      continue;
+    if (auto *issue = dyn_cast<IssueNode>(node)) {
+      runIssue(issue);
+    } else if (auto *flag = dyn_cast<FlagNode>(node)) {
+      runFlag(flag);
+    } else if (auto *barrier = dyn_cast<BarrierNode>(node)) {
+      for (Core core : {Core::Vector, Core::Cube})
+        if (node->core == core || node->core == Core::Both)
+          runBarrier(barrier, cores[unsigned(core)]);
+    } else if (auto *loop = dyn_cast<LoopNode>(node)) {
+      runLoop(loop);
+    } else if (auto *branch = dyn_cast<BranchNode>(node)) {
+      unsigned arm = !decide(branch->condition.value);
+      skip(branch, 1 - arm);
+      runList(branch->lists[arm]);
+    } else if (auto *scope = dyn_cast<ScopeNode>(node)) {
+      runList(scope->lists[0]);
+    } else if (auto *assume = dyn_cast<AssumeNode>(node)) {
+      isValid &= decide(assume->condition.value) != 0;
+    } else if (auto *move = dyn_cast<MoveEventsNode>(node)) {
+      SmallVector<Clock> moved;
+      for (const auto &[channel, event] : move->moves)
+        moved.push_back(events[std::min<uint64_t>(decide(event.channel),
+                                                  events.size() - 1)]);
+      for (auto [each, clock] : llvm::zip(move->moves, moved))
+        events[each.first] = clock;
+    } else {
+      define(cast<DefineNode>(node));
+    }
+  }
+}
+
+Run Runner::run(KernelNode *kernel) {
+  for (Expr input : kernel->inputs) {
+    const Atom *symbol = input.getAtom();
+    auto given = launch.values.find(symbol->parameter);
+    int64_t value = std::clamp(given == launch.values.end() ? 1 : given->second,
+                               symbol->range.lo, symbol->range.hi);
+    const Atom *doubt = nullptr;
+    if (symbol->below && value >= tryEvaluate(symbol->below, doubt))
+      value = 0;
+    values[symbol->parameter] = value;
+  }
+  for (Expr assumption : kernel->assumptions)
+    isValid &= decide(assumption) != 0;
+  usedInputs.clear();
+  runList(kernel->lists[0]);
+
+  if (isRunning())
+    for (const auto &[flag, slot] : slots)
+      if (slot.isSet && !slot.hasFaulted)
+        report({Witness::Kind::Unpaired, slot.last, {}, flag});
+  if (!isValid)
+    witnesses.clear();
+  return {std::move(witnesses), steps.isExhausted()};
+}
+
+Run runLaunch(Program &program, KernelNode *kernel, const Launch &launch,
+              const BitVector &watched, Budget &steps) {
+  return Runner(program, launch, watched, steps).run(kernel);
+}
+
+} // namespace mlir::pto::ordering

@@ -1,0 +1,88 @@
+//===- Witness.h - Shows a fault on one concrete launch -------------------===//
+//
+// The flows can only say that a fault was not ruled out. It becomes an error
+// once a run of the program, with every integer known, is seen to commit it.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_WITNESS_H
+#define PTO_LIB_DIALECT_PTO_ANALYSIS_WITNESS_H
+
+#include "Program.h"
+
+namespace mlir::pto::ordering {
+
+/// One execution of a node.
+struct Moment {
+  Node *node = nullptr;
+  /// The trips of the loops around it, outermost first.
+  SmallVector<int64_t, 3> trips = {};
+  uint64_t time = 0;
+};
+
+/// A flag with its id known.
+struct ConcreteFlag {
+  Core core;
+  Pipe src;
+  Pipe dst;
+  int64_t number;
+  StringRef name;
+
+  auto tie() const { return std::tie(core, src, dst, number, name); }
+  bool operator<(const ConcreteFlag &other) const {
+    return tie() < other.tie();
+  }
+  bool operator==(const ConcreteFlag &other) const {
+    return tie() == other.tie();
+  }
+};
+
+struct Witness {
+  enum class Kind { Race, Deadlock, DoubleSet, Unpaired, BadId, TooManyIds };
+  /// A flag that looks meant to order a race, and why it does not.
+  enum class Miss { None, SetTooEarly, Reversed, NotAwaited };
+
+  Kind kind;
+  Moment at;
+  /// The producer of a race, or the last op on the flag.
+  Moment earlier = {};
+  ConcreteFlag flag = {};
+
+  const MemoryUse *use = nullptr;
+  const MemoryUse *earlierUse = nullptr;
+  unsigned buffer = 0;
+  Range bits = {};
+
+  Miss miss = Miss::None;
+  Node *missedFlag = nullptr;
+  /// An empty loop, or a branch whose other arm was taken, that holds
+  /// synchronization between the two pipes.
+  Node *skipped = nullptr;
+  bool skippedThenArm = false;
+
+  /// The inputs that the path depends on.
+  SmallVector<std::pair<const Atom *, int64_t>> inputs = {};
+};
+
+struct Launch {
+  /// Other inputs are 1, or as near as their range allows.
+  Model values;
+  /// Decides the data that `values` leaves open.
+  uint64_t seed = 0;
+};
+
+struct Run {
+  /// The first of each kind at each node. Empty if the launch breaks an
+  /// assumption or divides by zero.
+  std::vector<Witness> witnesses;
+  bool wasCutShort = false;
+};
+
+/// Runs `kernel` in program order, with a vector clock for each pipe. Races are
+/// looked for in the buffers that `watched` marks.
+Run runLaunch(Program &program, KernelNode *kernel, const Launch &launch,
+              const BitVector &watched, Budget &steps);
+
+} // namespace mlir::pto::ordering
+
+#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_WITNESS_H

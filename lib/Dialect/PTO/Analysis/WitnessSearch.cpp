@@ -1,0 +1,186 @@
+//===- WitnessSearch.cpp - Chooses the launches that may show a fault -----===//
+
+#include "Checker.h"
+
+#include <random>
+#include <set>
+
+namespace mlir::pto::ordering {
+
+static constexpr size_t kMaxModelsPerSuspicion = 4;
+static constexpr size_t kMaxModels = 96;
+static constexpr size_t kNumRandomLaunches = 96;
+/// In steps of a run. Most faults show early, so long runs come last.
+static constexpr uint64_t kShortRun = 50'000;
+static constexpr uint64_t kLongRun = 20'000'000;
+static constexpr uint64_t kSolverSteps = 20'000'000;
+
+bool confirms(const Program &program, const Witness &witness,
+              const Suspicion &suspicion) {
+  if (suspicion.dependence)
+    return witness.kind == Witness::Kind::Race &&
+           witness.at.node->op == suspicion.node->op &&
+           cast<IssueNode>(witness.earlier.node)->pipe ==
+               suspicion.dependence->earlier->getIssue()->pipe;
+  if (witness.kind == Witness::Kind::Race)
+    return false;
+  if (!suspicion.flag)
+    return witness.at.node->op == suspicion.node->op;
+  const Flag &flag = program.flags[*suspicion.flag];
+  return flag.src == witness.flag.src && flag.dst == witness.flag.dst &&
+         (flag.name ? flag.name.getName() == witness.flag.name
+                    : witness.flag.name.empty() &&
+                          flag.number.value_or(witness.flag.number) ==
+                              witness.flag.number);
+}
+
+namespace {
+
+class Search {
+public:
+  Search(Program &program, KernelNode *kernel, ArrayRef<Suspicion> suspicions)
+      : program(program), kernel(kernel), watched(program.buffers.size()),
+        open(llvm::make_pointer_range(suspicions)) {
+    for (const Suspicion &suspicion : suspicions)
+      if (suspicion.dependence)
+        watched.set(suspicion.dependence->earlier->buffer);
+  }
+
+  std::vector<Witness> run(HazardFinder &finder);
+
+private:
+  void tryLaunch(const Launch &launch, uint64_t numSteps);
+  void tryModels(HazardFinder &finder);
+  void tryRandomLaunches();
+  uint64_t getShortRun() const {
+    return kShortRun + 32 * (kernel->end - kernel->begin) / Program::kSpacing;
+  }
+
+  Program &program;
+  KernelNode *kernel;
+  BitVector watched;
+  SmallVector<const Suspicion *> open;
+  std::vector<Model> models;
+  std::vector<Launch> cutShort;
+  std::vector<Witness> found;
+  std::set<std::tuple<Operation *, Witness::Kind, Pipe>> foundAt;
+};
+
+} // namespace
+
+void Search::tryLaunch(const Launch &launch, uint64_t numSteps) {
+  Budget steps(numSteps);
+  Run run = runLaunch(program, kernel, launch, watched, steps);
+  if (run.wasCutShort)
+    cutShort.push_back(launch);
+  // Races by their consumer, and the rest under null.
+  DenseMap<Operation *, SmallVector<const Witness *, 1>> byOp;
+  for (const Witness &witness : run.witnesses)
+    byOp[witness.kind == Witness::Kind::Race ? witness.at.node->op : nullptr]
+        .push_back(&witness);
+  llvm::erase_if(open, [&](const Suspicion *suspicion) {
+    return llvm::any_of(
+        byOp[suspicion->dependence ? suspicion->node->op : nullptr],
+        [&](const Witness *witness) {
+          return confirms(program, *witness, *suspicion);
+        });
+  });
+  for (Witness &witness : run.witnesses) {
+    auto *producer = dyn_cast_or_null<IssueNode>(witness.earlier.node);
+    if (foundAt
+            .insert({witness.at.node->op, witness.kind,
+                     producer ? producer->pipe : Pipe::ALL})
+            .second)
+      found.push_back(std::move(witness));
+  }
+}
+
+void Search::tryModels(HazardFinder &finder) {
+  Logic &logic = program.logic;
+  Budget budget(kSolverSteps);
+  for (const Suspicion *suspicion : SmallVector<const Suspicion *>(open)) {
+    for (Cube cube :
+         ArrayRef(suspicion->guard).take_front(kMaxModelsPerSuspicion)) {
+      if (models.size() >= kMaxModels || budget.isExhausted())
+        return;
+      if (!llvm::is_contained(open, suspicion))
+        break;
+      Constraints constraints;
+      if (suspicion->dependence)
+        constraints = finder.getConstraints(*suspicion->dependence, cube);
+      else
+        Logic::appendConstraints(cube, constraints);
+      for (Expr assumption : kernel->assumptions)
+        constraints.push_back(assumption - 1);
+      std::optional<Model> model = findModel(constraints, budget);
+      if (!model)
+        continue;
+      // Trips and variables follow from the rest.
+      for (auto [number, value] : Model(*model))
+        if (SymbolInfo::Kind kind =
+                program.getInfo(&logic.exprs.getSymbol(number)).kind;
+            kind == SymbolInfo::Kind::Trip ||
+            kind == SymbolInfo::Kind::Variable ||
+            kind == SymbolInfo::Kind::Past)
+          model->erase(number);
+      if (llvm::is_contained(models, *model))
+        continue;
+      models.push_back(*model);
+      tryLaunch({*model}, getShortRun());
+    }
+  }
+}
+
+/// A model meets the conditions at the fault, but those do not say all about
+/// the trips before it. Launches near the models fill that gap.
+void Search::tryRandomLaunches() {
+  std::mt19937_64 random(1);
+  for (size_t i = 0; i < kNumRandomLaunches && !open.empty(); ++i) {
+    Launch launch = {Model(), i + 1};
+    Model base = models.empty() ? Model() : models[i % models.size()];
+    for (Expr input : kernel->inputs) {
+      const Atom *symbol = input.getAtom();
+      int64_t value = base.lookup_or(symbol->parameter, 1);
+      uint64_t choice = random();
+      int64_t small = choice / 8 % 10;
+      switch (symbol->range.hi == 1 ? 0 : choice % 8) {
+      case 0:
+        value = symbol->range.hi == 1 ? small % 2 : small;
+        break;
+      case 1:
+      case 2:
+        value += small;
+        break;
+      case 3:
+        value = std::max<int64_t>(value, 1) * (small + 1);
+        break;
+      case 4:
+        value = small << choice / 128 % 9;
+        break;
+      }
+      launch.values[symbol->parameter] = value;
+    }
+    tryLaunch(launch, getShortRun());
+  }
+}
+
+std::vector<Witness> Search::run(HazardFinder &finder) {
+  tryModels(finder);
+  if (models.empty())
+    tryLaunch({Model()}, getShortRun());
+  std::vector<Launch> longer = std::move(cutShort);
+  if (found.empty())
+    tryRandomLaunches();
+  for (const Launch &launch : ArrayRef(longer).take_front(2))
+    if (found.empty())
+      tryLaunch(launch, kLongRun);
+  return std::move(found);
+}
+
+std::vector<Witness> findWitnesses(Program &program, HazardFinder &finder,
+                                   KernelNode *kernel,
+                                   ArrayRef<Suspicion> suspicions) {
+  return Search(program, kernel, suspicions).run(finder);
+}
+
+} // namespace mlir::pto::ordering

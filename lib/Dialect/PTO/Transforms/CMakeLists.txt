@@ -1,0 +1,9 @@
+pto_add_library(Transforms
+  VerifySync.cpp
+
+  DEPENDS
+  PTOTransformsIncGen
+
+  LINK
+  PTOAnalysis
+)
