@@ -380,10 +380,11 @@ static void addSegment(OpcodeTable &table, StringRef prefix, Segment segment) {
   auto store = [&](const Twine &name, TransferFormat format) {
     table.add<StoreOpcode>(prefix + "_store_" + name, segment, format);
   };
-  for (auto [i, name] : enumerate(
-           ArrayRef<StringRef>({"dword", "dwordx2", "dwordx3", "dwordx4"}))) {
-    load(name, {unsigned(4 * (i + 1))});
-    store(name, {unsigned(4 * (i + 1))});
+  for (unsigned dwords : {1, 2, 3, 4}) {
+    std::string name =
+        dwords == 1 ? "dword" : "dwordx" + std::to_string(dwords);
+    load(name, {4 * dwords});
+    store(name, {4 * dwords});
   }
   for (unsigned bytes : {1, 2}) {
     StringRef type = bytes == 1 ? "byte" : "short";
