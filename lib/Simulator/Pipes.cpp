@@ -252,6 +252,9 @@ Fault *Pipes::report(Fault::Kind kind, Operation *op, std::string message) {
 void Pipes::reportRace(const DataOp &data, const Touch &touch,
                        const OpRun &earlier, bool earlierWrites,
                        ByteRange shared) {
+  // One missing edge tends to leave many accesses unordered.
+  if (std::exchange(get(data.pipe).hasRacedWith[unsigned(earlier.pipe)], true))
+    return;
   Fault *fault = report(
       Fault::Kind::Race, data.op,
       formatv("'{0}' on {1} {2} bytes that '{3}' on {4} may still be {5} "

@@ -79,6 +79,7 @@ private:
     Moment lastTileOp;
     uint64_t earliestFree = 0;
     uint64_t busyCycles = 0;
+    std::array<bool, kNumPipes> hasRacedWith = {};
     /// Where the pipe is stuck, and what it is waiting for there.
     Operation *stuckAt = nullptr;
     std::string stuckOn;

@@ -33,19 +33,25 @@ def mxfp4_operand(rng, rows, k):
 
 
 def test_mxfp4_gemm(device, rng):
-    for name, width, (m, n, k) in [
-        ("mxfp4_gemm.mlir", 256, (257, 129, 96)),
-        ("mxfp4_gemm.mlir", 256, (130, 300, 800)),
-        ("mxfp4_gemm_plain.mlir", 256, (257, 129, 352)),
-        ("mxfp4_gemm_256x192.mlir", 192, (100, 201, 288)),
+    for name, (m, n, k) in [
+        ("mxfp4_gemm.mlir", (257, 129, 96)),
+        ("mxfp4_gemm.mlir", (130, 300, 800)),
+        ("mxfp4_gemm_plain.mlir", (257, 129, 352)),
     ]:
         a, a_scale, a_values = mxfp4_operand(rng, m, k)
         b, b_scale, b_values = mxfp4_operand(rng, n, k)
         pitch = n + 3
         arguments = [a, b, a_scale, b_scale, m, n, k, pitch]
-        c = launch(device, name, arguments, 4, (m, pitch), BF16, blocks(m, 256) * blocks(n, width))
+        c = launch(device, name, arguments, 4, (m, pitch), BF16, blocks(m, 256) * blocks(n, 256))
         check(c[:, :n], BF16.round(a_values @ b_values.T), name)
         check(c[:, n:], BF16.decode(poison(1, BF16)), f"{name}: between rows")
+
+
+def test_first_tile_of_the_fixed_size_gemm(device, rng):
+    a, a_scale, a_values = mxfp4_operand(rng, 256, 8192)
+    b, b_scale, b_values = mxfp4_operand(rng, 192, 8192)
+    c = launch(device, "mxfp4_gemm_256x192.mlir", [a, b, a_scale, b_scale], 4, (256, 3072), BF16, 1)
+    check(c[:, :192], BF16.round(a_values @ b_values.T))
 
 
 def test_bf16_gemm_bias_relu(device, rng):

@@ -5,6 +5,7 @@
 #include "EnumSyntax.h"
 #include "OpHooks.h"
 #include "Syntax.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace mlir::pto;

@@ -1,0 +1,201 @@
+# RUN: %python %s sim
+"""Elementwise tile ops, broadcasts, reductions, comparisons and conversions against numpy."""
+
+import itertools
+
+import numpy as np
+import reference
+from formats import BF16, F8E4M3, F8E5M2, F16, F32, I8, I16, I32, ROUNDINGS, U8, U16, U32
+from harness import main
+from kernel import Kernel
+
+SHAPE = (16, 64)
+ELEMENTS = [F32, F16, BF16, I32, I16, I8, U8, U32]
+BROADCASTING = ["add", "sub", "mul", "div", "max", "min"]
+
+
+def test_unary_and_binary(device, rng):
+    for element in [*ELEMENTS, F8E4M3]:
+        k = Kernel()
+        values = [reference.sample(rng, SHAPE, element) for _ in range(2)]
+        tiles = [k.load(x, element) for x in values]
+        for name in reference.functions(element):
+            count = 1 if name in reference.UNARY else 2
+            result = k.op(f"t{name}", tiles[:count], k.tile(SHAPE, element))
+            expected = reference.apply(name, element, *values[:count])
+            k.expect(result, expected, name, **reference.tolerance(name, element))
+        k.check(device)
+
+
+def test_with_scalar(device, rng):
+    for element, scalar_type, number in [
+        (F32, "f32", -1.3),
+        (F16, "f32", 0.1),
+        (BF16, "bf16", 2.5),
+        (I32, "i32", -3),
+        (I16, "i32", 0x10005),
+        (U8, "i8", 3),
+        (I8, "i8", 0),
+    ]:
+        k = Kernel()
+        x, y = reference.sample(rng, SHAPE, element), reference.narrow(number, element)
+        tile, scalar = k.load(x, element), k.argument(number, scalar_type)
+        for name in sorted(set(reference.functions(element)) - reference.UNARY):
+            op = "tlrelu" if name == "prelu" else f"t{name}s"
+            result = k.op(op, [tile, scalar], k.tile(SHAPE, element))
+            k.expect(result, reference.apply(name, element, x, y), op)
+        result = k.op("tdivs", [scalar, tile], k.tile(SHAPE, element))
+        k.expect(result, reference.apply("div", element, y, x), "scalar / tile")
+        k.expect(k.op("texpands", [scalar], k.tile(SHAPE, element)), np.full(SHAPE, y), "fill")
+        k.check(device)
+
+
+def test_broadcasts(device, rng):
+    for element, shape in [(F32, SHAPE), (F16, (5, 48)), (I32, (130, 8))]:
+        k = Kernel()
+        x = reference.sample(rng, shape, element)
+        tile = k.load(x, element)
+        for prefix, line, extra in [
+            ("trowexpand", (shape[0], 1), "blayout=col_major"),
+            ("tcolexpand", (1, shape[1]), ""),
+        ]:
+            y = reference.sample(rng, line, element)
+            other = k.load(y, element, extra=extra)
+            k.expect(k.op(prefix, [other], k.tile(shape, element)), np.broadcast_to(y, shape))
+            for name in BROADCASTING:
+                result = k.op(prefix + name, [tile, other], k.tile(shape, element))
+                k.expect(result, reference.apply(name, element, x, y), prefix + name)
+        k.check(device)
+
+
+def test_broadcast_takes_the_first_line_of_a_wider_tile(device, rng):
+    k = Kernel()
+    x, y = rng.integers(-9, 9, SHAPE), rng.integers(-9, 9, (16, 8))
+    tile = k.load(x)
+    k.expect(k.op("trowexpandadd", [tile, k.load(y)], k.tile(SHAPE)), x + y[:, :1])
+    k.expect(k.op("tcolexpandsub", [tile, tile], tile), x - x[:1])
+    k.check(device)
+
+
+def test_reductions(device, rng):
+    for element, shape, valid in [
+        (F32, SHAPE, SHAPE),
+        (F32, (8, 1024), (5, 777)),
+        (F16, (128, 32), (100, 3)),
+        (BF16, (3, 48), (3, 47)),
+        (I32, SHAPE, (9, 33)),
+        (U8, SHAPE, (1, 64)),
+        (F32, SHAPE, (0, 7)),
+        (I16, SHAPE, (7, 0)),
+    ]:
+        k = Kernel()
+        rows, cols = (k.argument(n) for n in valid)
+        scratch = k.tile(shape, element)
+        for name in ["sum", "prod", "max", "min"]:
+            # Sums and products of these are exact in any order.
+            x = (
+                rng.choice([1, -1, 2, 0.5], shape)
+                if name == "prod"
+                else rng.integers(-99, 0, shape)
+            )
+            if name == "prod":
+                x = np.where(rng.random(shape) < 0.03, np.ceil(x), 1)
+            x = reference.narrow(x if element.is_float else x.astype(int), element)
+            if element.is_float and name == "max":
+                x[0, 1] = np.nan
+            tile = k.load(x, element, valid=(rows, cols))
+            x = x[: valid[0], : valid[1]]
+            column = k.tile((shape[0], 1), element, valid=(rows, 1), extra="blayout=col_major")
+            k.op(f"trow{name}", [tile, scratch], column)
+            k.expect(column, reference.reduce(name, element, x, 1), f"trow{name} of {valid}")
+            row = k.op(f"tcol{name}", [tile], k.tile((1, shape[1]), element, valid=(1, cols)))
+            k.expect(row, reference.reduce(name, element, x, 0), f"tcol{name} of {valid}")
+        k.check(device)
+
+
+def test_reduction_keeps_the_rest_of_its_destination(device, rng):
+    k = Kernel()
+    x, old = rng.integers(-9, 9, SHAPE), rng.integers(-9, 9, (16, 8))
+    result = k.op("trowsum", [k.load(x)], k.load(old))
+    k.expect(result, np.hstack([x.sum(axis=1, keepdims=True), old[:, 1:]]))
+    k.check(device)
+
+
+def test_compare_and_select(device, rng):
+    for element, word, cols in [(F32, U8, 64), (F16, I8, 43), (I32, U32, 50), (U8, U16, 64)]:
+        k = Kernel()
+        x, y = (reference.sample(rng, SHAPE, element) for _ in range(2))
+        tiles = [k.load(values, element, valid=(16, cols)) for values in (x, y)]
+        x, y = x[:, :cols], y[:, :cols]
+        one = k.constant(1, element.scalar)
+        for mode, compare in reference.COMPARISONS.items():
+            for op, operand, holds in [
+                ("tcmp", tiles[1], compare(x, y)),
+                ("tcmps", one, compare(x, 1)),
+            ]:
+                mask = k.tile((16, 256 // word.bits), word)
+                k.op(op, [tiles[0], operand], mask, f"cmpMode = #pto<cmp {mode}>")
+                bits = np.packbits(np.pad(holds, [(0, 0), (0, 256 - cols)]), 1, bitorder="little")
+                k.expect(mask, word.decode(bits.view(word.dtype)), f"{op} {mode}")
+                result = k.op("tsel", [mask, *tiles], k.tile(SHAPE, element, valid=(16, cols)))
+                k.expect(result, np.where(holds, x, y), f"tsel after {op} {mode}")
+        k.check(device)
+
+
+def test_default_conversions(device, rng):
+    elements = [*ELEMENTS, U16, F8E4M3, F8E5M2]
+    for source in elements:
+        k = Kernel()
+        x = reference.conversion_sample(rng, SHAPE, source)
+        tile = k.load(x, source)
+        for target in elements:
+            result = k.op("tcvt", [tile], k.tile(SHAPE, target))
+            k.expect(result, target.round(x), f"from {source}")
+        k.check(device)
+
+
+def test_rounding_and_saturation(device, rng):
+    for source, target in [
+        (F32, F16),
+        (F32, BF16),
+        (F32, F8E4M3),
+        (F32, F8E5M2),
+        (F32, I32),
+        (F32, U8),
+        (F16, I8),
+        (BF16, F16),
+        (I32, F32),
+        (I32, F16),
+        (I32, I8),
+        (I16, U8),
+        (U32, I16),
+    ]:
+        k = Kernel()
+        x = reference.conversion_sample(rng, SHAPE, source)
+        tile = k.load(x, source)
+        for mode, saturation in itertools.product(ROUNDINGS, ["ON", "OFF"]):
+            attributes = (
+                f"rmode = #pto<round_mode {mode}>, satmode = #pto<saturation_mode {saturation}>"
+            )
+            result = k.op("tcvt", [tile], k.tile(SHAPE, target), attributes)
+            expected = target.round(x, mode, saturate=saturation == "ON")
+            k.expect(result, expected, f"from {source}, {mode}, saturation {saturation}")
+        k.check(device)
+
+
+def test_only_the_valid_region_is_written(device, rng):
+    k = Kernel()
+    x, old = rng.integers(-9, 9, SHAPE), rng.integers(100, 200, SHAPE)
+    source = k.load(x)
+    for valid, extents in [((5, 33), (5, 33)), ((None, None), (k.argument(11), k.argument(7)))]:
+        whole = k.load(old)
+        part = k.subview(whole, (0, 0), SHAPE, valid, extents)
+        k.op("tadd", [source, part], part)
+        rows, cols = (5, 33) if valid[0] else (11, 7)
+        expected = old.copy()
+        expected[:rows, :cols] += x[:rows, :cols]
+        k.expect(whole, expected)
+    k.check(device)
+
+
+main(globals())

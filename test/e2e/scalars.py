@@ -1,0 +1,184 @@
+# RUN: %python %s sim
+"""Scalar arithmetic, control flow, calls and block ids."""
+
+import math
+
+import numpy as np
+from formats import F32, I32
+from harness import check, main, run
+from kernel import Kernel
+
+
+def expect_scalar(k, value, expected, what, **tolerance):
+    element = F32 if value.type == "f32" else I32
+    target = k.output(np.array([expected]), element, what, **tolerance)
+    k.emit(f"pto.store_scalar {value}, {target}[{k.index(0)}] : {target.type}, {value.type}")
+
+
+def test_integers(device, rng):
+    k = Kernel()
+    x, y = -47, 5
+    unsigned = x % 2**32
+    a, b = k.argument(x, "i32"), k.argument(y, "i32")
+    for op, expected in dict(
+        addi=x + y,
+        subi=x - y,
+        muli=x * y,
+        andi=x & y,
+        ori=x | y,
+        xori=x ^ y,
+        shli=x << y,
+        shrsi=x >> y,
+        shrui=unsigned >> y,
+        maxsi=y,
+        minsi=x,
+        maxui=x,
+        minui=y,
+        divsi=-9,
+        remsi=-2,
+        divui=unsigned // y,
+        remui=unsigned % y,
+        ceildivsi=-9,
+        floordivsi=-10,
+        ceildivui=-(-unsigned // y),
+    ).items():
+        expect_scalar(k, k.define(f"arith.{op} {a}, {b} : i32", "i32"), expected, op)
+    byte = k.define(f"arith.trunci {a} : i32 to i8", "i8")
+    less = k.define(f"arith.cmpi ult, {a}, {b} : i32", "i1")
+    for text, expected in [
+        (f"arith.extsi {byte} : i8 to i32", x),
+        (f"arith.extui {byte} : i8 to i32", x % 256),
+        (f"arith.select {less}, {a}, {b} : i32", y),
+        (f"math.absi {a} : i32", -x),
+    ]:
+        expect_scalar(k, k.define(text, "i32"), expected, text)
+    k.check(device)
+
+
+def test_floats(device, rng):
+    k = Kernel()
+    x, y = 2.75, -1.5
+    a, b = k.argument(x, "f32"), k.argument(y, "f32")
+    half = k.define(f"arith.truncf {k.argument(0.1, 'f32')} : f32 to f16", "f16")
+    whole = k.define(f"arith.fptosi {b} : f32 to i32", "i32")
+    greater = k.define(f"arith.cmpf ogt, {a}, {b} : f32", "i1")
+    cases = {
+        f"arith.{op} {a}, {b} : f32": expected
+        for op, expected in dict(
+            addf=x + y, subf=x - y, mulf=x * y, divf=x / y, maximumf=x, minimumf=y, maxnumf=x
+        ).items()
+    }
+    cases |= {
+        f"math.{op} {a} : f32": expected
+        for op, expected in dict(
+            sqrt=x**0.5,
+            rsqrt=x**-0.5,
+            exp=math.exp(x),
+            exp2=2**x,
+            log=math.log(x),
+            log2=math.log2(x),
+            tanh=math.tanh(x),
+            erf=math.erf(x),
+            floor=2,
+            ceil=3,
+            absf=x,
+        ).items()
+    }
+    cases |= {
+        f"arith.negf {a} : f32": -x,
+        f"math.fma {a}, {b}, {a} : f32": x * y + x,
+        f"arith.extf {half} : f16 to f32": float(np.float16(0.1)),
+        f"arith.sitofp {whole} : i32 to f32": -1,
+        f"arith.select {greater}, {a}, {b} : f32": x,
+    }
+    for text, expected in cases.items():
+        expect_scalar(k, k.define(text, "f32"), expected, text, rtol=1e-6)
+    k.check(device)
+
+
+COLLATZ = """
+func.func private @next(%n: i32) -> i32 {
+  %c1 = arith.constant 1 : i32
+  %c3 = arith.constant 3 : i32
+  %odd = arith.trunci %n : i32 to i1
+  %next = scf.if %odd -> i32 {
+    %tripled = arith.muli %n, %c3 : i32
+    %up = arith.addi %tripled, %c1 : i32
+    scf.yield %up : i32
+  } else {
+    %down = arith.shrui %n, %c1 : i32
+    scf.yield %down : i32
+  }
+  return %next : i32
+}
+
+func.func @collatz(%lengths: !pto.ptr<i32>) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %block = pto.get_block_idx
+  %blocks = pto.get_block_num
+  %subblock = pto.get_subblock_idx
+  %subblocks = pto.get_subblock_num
+  %first = arith.muli %block, %subblocks : i64
+  %rank = arith.addi %first, %subblock : i64
+  %start64 = arith.addi %rank, %blocks : i64
+  %start = arith.trunci %start64 : i64 to i32
+  %end:2 = scf.while (%n = %start, %steps = %c0) : (i32, i32) -> (i32, i32) {
+    %more = arith.cmpi ne, %n, %c1 : i32
+    scf.condition(%more) %n, %steps : i32, i32
+  } do {
+  ^bb0(%n: i32, %steps: i32):
+    %next = func.call @next(%n) : (i32) -> i32
+    %counted = arith.addi %steps, %c1 : i32
+    scf.yield %next, %counted : i32, i32
+  }
+  %index = arith.index_cast %rank : i64 to index
+  pto.store_scalar %end#1, %lengths[%index] : !pto.ptr<i32>, i32
+  return
+}
+"""
+
+
+def test_while_calls_and_blocks(device, rng):
+    lengths = run(COLLATZ, [np.zeros(5, np.int32)], device=device, grid=5)[0]
+    check(lengths, [5, 8, 16, 3, 19])
+
+
+CARRIED_TILES = """
+!tile = !pto.tile_buf<vec, 8x64xf32>
+!view = !pto.tensor_view<?x?xf32>
+!window = !pto.partition_tensor_view<8x64xf32>
+
+func.func @fibonacci(%x: !pto.ptr<f32>, %trips: index, %older: i1) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c8 = arith.constant 8 : index
+  %c64 = arith.constant 64 : index
+  %view = pto.make_tensor_view %x, shape = [%c8, %c64], strides = [%c64, %c1] : !view
+  %window = pto.partition_view %view, offsets = [%c0, %c0], sizes = [%c8, %c64] : !view
+  %a = pto.alloc_tile : !tile
+  %b = pto.alloc_tile : !tile
+  pto.tload ins(%window : !window) outs(%a : !tile)
+  pto.tmov ins(%a : !tile) outs(%b : !tile)
+  %last:2 = scf.for %i = %c0 to %trips step %c1 iter_args(%old = %a, %new = %b) -> (!tile, !tile) {
+    pto.tadd ins(%old, %new : !tile, !tile) outs(%old : !tile)
+    scf.yield %new, %old : !tile, !tile
+  }
+  %chosen = scf.if %older -> !tile {
+    scf.yield %last#0 : !tile
+  } else {
+    scf.yield %last#1 : !tile
+  }
+  pto.tstore ins(%chosen : !tile) outs(%window : !window)
+  return
+}
+"""
+
+
+def test_tiles_through_loops_and_branches(device, rng):
+    x = rng.integers(-99, 99, (8, 64))
+    for trips, older, factor in [(0, 0, 1), (4, 0, 8), (5, 1, 8), (5, 0, 13)]:
+        check(run(CARRIED_TILES, [F32.encode(x), trips, older], device=device)[0], factor * x)
+
+
+main(globals())

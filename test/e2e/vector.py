@@ -1,0 +1,341 @@
+# RUN: %python %s sim
+"""DMA copies and vector ops against numpy."""
+
+import itertools
+
+import numpy as np
+import reference
+from formats import BF16, F8E4M3, F16, F32, I8, I16, I32, U8, U16, U32
+from harness import main
+from kernel import Kernel, Value, names, types, untouched
+
+ELEMENTS = [F32, F16, BF16, I32, I16, I8, U8]
+
+
+def lanes(element):
+    return 2048 // element.bits
+
+
+class VectorKernel(Kernel):
+    """Orders every copy with a barrier, so that the tests can be about values."""
+
+    next_address = 0
+
+    def buffer(self, element, size=512):
+        type = f"!pto.ptr<{element}, ub>"
+        address = self.constant(self.next_address, "i64")
+        self.next_address += size
+        return self.define(f"pto.castptr {address} : i64 -> {type}", type)
+
+    def copy(self, op, source, target, length, *bursts):
+        numbers = [
+            n if isinstance(n, Value) else self.constant(n, "i64") for n in (length, *bursts)
+        ]
+        clause = f" nburst({names(numbers[1:])})" if bursts else ""
+        self.emit("pto.barrier <PIPE_ALL>")
+        self.emit(
+            f"pto.{op} {source}, {target}, {numbers[0]}{clause} : "
+            f"{types([source, target, *numbers])}"
+        )
+        self.emit("pto.barrier <PIPE_ALL>")
+
+    def stage(self, values, element):
+        storage = element.encode(values)
+        buffer = self.buffer(element, max(storage.nbytes, 512))
+        self.copy("copy_gm_to_ubuf", self.pointer(storage, element), buffer, storage.nbytes)
+        return buffer
+
+    def expect_buffer(self, buffer, expected, element, what, **tolerance):
+        target = self.output(expected, element, f"{what} ({element})", **tolerance)
+        self.copy("copy_ubuf_to_gm", buffer, target, expected.size * element.bits // 8)
+
+    def vlds(self, buffer, element, offset=0, dist="NORM"):
+        type = f"!pto.vreg<{lanes(element)}x{element}>"
+        text = (
+            f'pto.vlds {buffer}[{self.index(offset)}] {{dist = "{dist}"}} : {buffer.type} -> {type}'
+        )
+        return self.define(text, type)
+
+    def vsts(self, value, buffer, offset=0, mask=None, dist=None):
+        masks = [mask] if mask else []
+        self.emit(
+            f"pto.vsts {value}, {buffer}[{self.index(offset)}]{f', {mask}' if mask else ''}"
+            + (f' {{dist = "{dist}"}}' if dist else "")
+            + f" : {types([value, buffer, *masks])}"
+        )
+
+    def register(self, values, element):
+        return self.vlds(self.stage(values, element), element)
+
+    def vop(self, op, inputs, result, attributes=""):
+        """`result` is an element or the text of a type."""
+        type = result if isinstance(result, str) else f"!pto.vreg<{lanes(result)}x{result}>"
+        return self.define(
+            f"pto.{op} {names(inputs)}{attributes} : {types(inputs)} -> {type}", type
+        )
+
+    def first(self, count, element):
+        type = f"!pto.mask<b{element.bits}>"
+        return self.vop(f"plt_b{element.bits}", [self.argument(count, "i32")], type)
+
+    def expect_register(self, value, expected, element, what, **tolerance):
+        buffer = self.buffer(element, 256)
+        self.vsts(value, buffer)
+        self.expect_buffer(buffer, expected, element, what, **tolerance)
+
+
+def test_copies(device, rng):
+    k = VectorKernel()
+    x = rng.integers(0, 200, 6000)
+    source = k.pointer(U8.encode(x), U8)
+    for length, count, gm_step, ub_step in [
+        (4096, 1, 0, 0),
+        (77, 1, 0, 0),
+        (64, 9, 600, 96),
+        (33, 5, 35, 64),
+        (0, 3, 64, 64),
+        (64, 0, 64, 64),
+    ]:
+        for number in [int, lambda n: k.argument(n, "i64")]:
+            staged, back = np.full(4096, 255), untouched(6000, U8)
+            for i in range(count):
+                run = x[i * gm_step :][:length]
+                staged[i * ub_step :][:length] = back[i * gm_step :][:length] = run
+            buffer = k.stage(np.full(4096, 255), U8)
+            size, bursts, gm, ub = map(number, (length, count, gm_step, ub_step))
+            k.copy("mte_gm_ub", source, buffer, size, bursts, gm, ub)
+            k.expect_buffer(buffer, staged, U8, f"{count} bursts of {length} in")
+            target = k.output(back, U8, f"{count} bursts of {length} out")
+            k.copy("mte_ub_gm", buffer, target, size, bursts, ub, gm)
+    k.check(device)
+
+
+def test_arithmetic(device, rng):
+    spellings = {"log": "ln", "recip": "rec"}
+    for element in ELEMENTS:
+        k = VectorKernel()
+        values = [reference.sample(rng, lanes(element), element) for _ in range(2)]
+        registers = [k.register(x, element) for x in values]
+        mask, active = k.first(41, element), np.arange(lanes(element)) < 41
+        scalar = k.argument(3, element.scalar)
+        for name in reference.functions(element):
+            count = 1 if name in reference.UNARY else 2
+            op, tolerance = "v" + spellings.get(name, name), reference.tolerance(name, element)
+            if name != "prelu":
+                expected = reference.apply(name, element, *values[:count])
+                result = k.vop(op, registers[:count], element)
+                k.expect_register(result, expected, element, op, **tolerance)
+                result = k.vop(op, [*registers[:count], mask], element)
+                k.expect_register(result, np.where(active, expected, 0), element, op, **tolerance)
+            if name in ["add", "sub", "mul", "max", "min", "shl", "shr", "prelu"]:
+                op = "vlrelu" if name == "prelu" else op + "s"
+                expected = np.where(active, reference.apply(name, element, values[0], 3), 0)
+                result = k.vop(op, [registers[0], scalar, mask], element)
+                k.expect_register(result, expected, element, op)
+        k.check(device)
+
+
+def test_masks(device, rng):
+    for element in [F32, F16, I8]:
+        k = VectorKernel()
+        n, type = lanes(element), f"!pto.mask<b{element.bits}>"
+        x = rng.integers(1, 100, n)
+        value = k.register(x, element)
+        masks = [(k.first(count, element), count) for count in [-5, 0, 1, n - 1, n + 9]]
+        for pattern, count in [("ALL", n), ("ALLF", 0), ("H", n // 2), ("Q", n // 4), ("VL3", 3)]:
+            masks.append(
+                (k.define(f'pto.pset_b{element.bits} "PAT_{pattern}" : {type}', type), count)
+            )
+        k.emit(
+            f"%head, %rest = pto.plt_b{element.bits} {k.argument(n + 7, 'i32')} : i32 -> !pto.mask, i32"
+        )
+        masks.append((k.vop(f"plt_b{element.bits}", [Value("%rest", "i32")], "!pto.mask"), 7))
+        for mask, count in masks:
+            buffer = k.stage(-x, element)
+            k.vsts(value, buffer, mask=mask)
+            k.expect_buffer(
+                buffer, np.where(np.arange(n) < count, x, -x), element, f"{count} lanes"
+            )
+        k.check(device)
+
+
+def test_compare_and_select(device, rng):
+    for element in [F32, BF16, I16, U8]:
+        k = VectorKernel()
+        n, type = lanes(element), f"!pto.mask<b{element.bits}>"
+        x, y = (reference.sample(rng, n, element) for _ in range(2))
+        a, b = k.register(x, element), k.register(y, element)
+        for mode, compare in reference.COMPARISONS.items():
+            mask = k.vop("vcmp", [a, b, k.first(50, element)], type, f', "{mode}"')
+            expected = np.where(compare(x, y) & (np.arange(n) < 50), x, y)
+            k.expect_register(k.vop("vsel", [a, b, mask], element), expected, element, mode)
+            mask = k.vop("vcmps", [a, k.constant(1, element.scalar)], type, f', "{mode}"')
+            buffer = k.stage(y, element)
+            k.vsts(a, buffer, mask=mask)
+            k.expect_buffer(buffer, np.where(compare(x, 1), x, y), element, f"store if {mode}")
+        k.check(device)
+
+
+def test_reductions_and_fills(device, rng):
+    for element in ELEMENTS:
+        k = VectorKernel()
+        n = lanes(element)
+        x = reference.narrow(rng.integers(-60, -1, n), element)
+        value = k.register(x, element)
+        for (op, name), count in itertools.product(
+            [("vcadd", "sum"), ("vcmax", "max"), ("vcmin", "min")], [n, 37, 0]
+        ):
+            total = reference.reduce(name, element, x[:count], 0)
+            result = k.vop(op, [value, k.first(count, element)], element)
+            k.expect_register(result, np.pad(total, (0, n - 1)), element, f"{op} of {count}")
+        k.expect_register(k.vop("vdup", [value], element), np.full(n, x[0]), element, "lane 0")
+        scalar = k.argument(5, element.scalar)
+        result = k.vop("vdup", [scalar, k.first(9, element)], element)
+        k.expect_register(result, 5 * (np.arange(n) < 9), element, "vdup")
+        for order, step in [("ASC", 1), ("DESC", -1)]:
+            expected = reference.narrow(5 + step * np.arange(n), element)
+            k.expect_register(
+                k.vop("vci", [scalar], element, f', "{order}"'), expected, element, order
+            )
+        k.check(device)
+
+
+def spread(values, factor, part=0):
+    result = np.zeros(len(values) * factor, values.dtype)
+    result[part::factor] = values
+    return result
+
+
+def test_load_distributions(device, rng):
+    for element in [U8, U16, U32]:
+        k = VectorKernel()
+        n, width = lanes(element), f"_B{element.bits}"
+        whole = rng.integers(1, 250, 3 * n)
+        buffer, start = k.stage(whole, element), n // 2
+        x, offset = whole[start:], k.argument(start)
+        cases = {
+            "NORM": x[:n],
+            "BRC" + width: np.full(n, x[0]),
+            "BRC_BLK": np.tile(x[: n // 8], 8),
+            "UNPK" + width: spread(x[: n // 2], 2),
+            "US" + width: np.repeat(x[: n // 2], 2),
+            "DS" + width: x[: 2 * n : 2],
+            "E2B" + width: np.repeat(x[:8], n // 8),
+        }
+        if element is U8:
+            cases["UNPK4"] = spread(x[:64], 4)
+        for dist, expected in cases.items():
+            k.expect_register(k.vlds(buffer, element, offset, dist), expected, element, dist)
+        result = k.vlds(buffer, element, 3, "BRC" + width)
+        k.expect_register(result, np.full(n, whole[3]), element, "an unaligned element")
+        k.check(device)
+
+
+def test_store_distributions(device, rng):
+    for element, dist, factor in [
+        (U8, "1PT_B8", 256),
+        (U16, "1PT_B16", 128),
+        (U32, "1PT_B32", 64),
+        (U16, "NORM_B16", 1),
+        (U8, "PK_B16", 2),
+        (U16, "PK_B32", 2),
+        (U32, "PK_B64", 2),
+        (U8, "PK4_B32", 4),
+    ]:
+        k = VectorKernel()
+        n = lanes(element)
+        x = rng.integers(1, 250, n)
+        value = k.register(x, element)
+        for count in [n, 21]:
+            buffer, expected = k.stage(np.zeros(2 * n), element), np.zeros(2 * n)
+            k.vsts(value, buffer, n // 8, k.first(count, element), dist)
+            stored = x[:count:factor]
+            expected[n // 8 :][: len(stored)] = stored
+            k.expect_buffer(buffer, expected, element, f"{dist} of {count} lanes")
+        k.check(device)
+
+
+def test_post_increment(device, rng):
+    k = VectorKernel()
+    x = rng.integers(1, 100, 256)
+    source, target = k.stage(x, F32), k.buffer(F32, 1024)
+    ub, reg = source.type, "!pto.vreg<64xf32>"
+    zero, one, trips = (k.constant(n, "i16") for n in (0, 1, 4))
+    step = k.index(64)
+    with k.region(
+        f"%ends:2 = scf.for %i = {zero} to {trips} step {one} "
+        f"iter_args(%from = {source}, %to = {target}) -> ({ub}, {ub}) : i16"
+    ):
+        k.emit(f"%v, %next_from = pto.vlds %from[{step}] : {ub} -> {reg}, {ub}")
+        k.emit(f"%next_to = pto.vsts %v, %to[{step}] : {reg}, {ub} -> {ub}")
+        k.emit(f"scf.yield %next_from, %next_to : {ub}, {ub}")
+    k.expect_buffer(target, x, F32, "copied")
+    k.check(device)
+
+
+def test_conversions(device, rng):
+    roundings = {
+        "R": "CAST_RINT",
+        "A": "ROUND",
+        "F": "FLOOR",
+        "C": "CEIL",
+        "Z": "TRUNC",
+        "O": "ODD",
+    }
+    for source, target in [
+        (F32, F16),
+        (F16, F32),
+        (F32, BF16),
+        (BF16, F32),
+        (F32, I32),
+        (I32, F32),
+        (I32, I16),
+        (I8, F16),
+        (U8, I32),
+        (F32, F8E4M3),
+        (F16, I8),
+    ]:
+        k = VectorKernel()
+        x = reference.conversion_sample(rng, lanes(source), source)
+        value, mask = k.register(x, source), k.first(50, source)
+        factor = max(source.bits, target.bits) // min(source.bits, target.bits)
+        for i, (letter, mode) in enumerate(roundings.items()):
+            part, saturate = i % factor, i % 3 == 0
+            expected = np.where(np.arange(len(x)) < 50, target.round(x, mode, saturate), 0)
+            narrows = target.bits < source.bits
+            expected = spread(expected, factor, part) if narrows else expected[part::factor]
+            attributes = f'rnd = "{letter}", sat = "{"SAT" if saturate else "NOSAT"}"'
+            if factor > 1:
+                attributes += f', part = "{["EVEN", "ODD"][part] if factor == 2 else f"P{part}"}"'
+            result = k.vop("vcvt", [value, mask], target, f" {{{attributes}}}")
+            k.expect_register(result, expected, target, f"from {source}, {attributes}")
+        k.check(device)
+
+
+def test_bitcast(device, rng):
+    k = VectorKernel()
+    x = rng.integers(0, 2**32, 64)
+    result = k.vop("vbitcast", [k.register(x, U32)], U16)
+    k.expect_register(result, U32.encode(x).view(np.uint16), U16, "halves")
+    k.check(device)
+
+
+def test_tiles_and_vectors_share_bytes(device, rng):
+    k = VectorKernel()
+    x = rng.integers(1, 100, (4, 64))
+    placed, own = k.load(x, addr=0), k.load(x)
+    k.emit("pto.tsync")
+    by_address = k.buffer(F32, 1024)
+    part = k.subview(own, (2, 0), (2, 64))
+    by_handle = k.define(
+        f"pto.tile_buf_addr {part} : {part.type} -> {by_address.type}", by_address.type
+    )
+    k.vsts(k.vop("vadd", [k.vlds(by_address, F32, 64), k.vlds(by_handle, F32)], F32), by_handle, 64)
+    k.vsts(k.vlds(by_handle, F32), by_address)
+    k.emit("pto.barrier <PIPE_ALL>")
+    k.expect(own, np.vstack([x[:3], x[1] + x[2]]))
+    k.expect(placed, np.vstack([x[2], x[1:]]))
+    k.check(device)
+
+
+main(globals())

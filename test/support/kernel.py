@@ -1,0 +1,196 @@
+"""Builds a kernel together with its arguments and the values that it should leave."""
+
+import contextlib
+from dataclasses import dataclass
+
+import harness
+import numpy as np
+from formats import F32
+
+
+@dataclass
+class Value:
+    name: str
+    type: str
+
+    def __str__(self):
+        return self.name
+
+
+@dataclass
+class Tile(Value):
+    space: str
+    shape: tuple
+    element: object
+
+
+def tile_type(space, shape, element, valid=None, extra=""):
+    """A valid extent that is not an int is `?`."""
+    text = f"!pto.tile_buf<{space}, {shape[0]}x{shape[1]}x{element}"
+    if valid:
+        text += ", valid=" + "x".join(str(n) if isinstance(n, int) else "?" for n in valid)
+    return text + (f", {extra}>" if extra else ">")
+
+
+def names(values):
+    return ", ".join(value.name for value in values)
+
+
+def types(values):
+    return ", ".join(value.type for value in values)
+
+
+class Kernel:
+    def __init__(self):
+        self.parameters, self.arguments, self.lines, self.checks = [], [], [], []
+        self.count = self.depth = 0
+
+    # Text.
+
+    def emit(self, line):
+        self.lines.append("  " * (self.depth + 1) + line)
+
+    def define(self, text, type):
+        self.count += 1
+        self.emit(f"%{self.count} = {text}")
+        return Value(f"%{self.count}", type)
+
+    @contextlib.contextmanager
+    def region(self, header):
+        self.emit(header + " {")
+        self.depth += 1
+        yield
+        self.depth -= 1
+        self.emit("}")
+
+    @contextlib.contextmanager
+    def loop(self, trips):
+        self.count += 1
+        counter = Value(f"%i{self.count}", "index")
+        bounds = f"{self.index(0)} to {self.index(trips)} step {self.index(1)}"
+        with self.region(f"scf.for {counter} = {bounds}"):
+            yield counter
+
+    def text(self):
+        parameters = ", ".join(f"{p}: {p.type}" for p in self.parameters)
+        return "\n".join([f"func.func @kernel({parameters}) {{", *self.lines, "  return", "}\n"])
+
+    # Scalars and arguments.
+
+    def constant(self, number, type):
+        text = f"{float(number):.17e}" if type.startswith(("f", "bf")) else int(number)
+        return self.define(f"arith.constant {text} : {type}", type)
+
+    def index(self, number):
+        return number if isinstance(number, Value) else self.constant(number, "index")
+
+    def arith(self, op, x, y):
+        return self.define(f"arith.{op} {self.index(x)}, {self.index(y)} : index", "index")
+
+    def argument(self, contents, type="index"):
+        """A value that the compiler cannot know."""
+        self.parameters.append(Value(f"%arg{len(self.parameters)}", type))
+        self.arguments.append(contents)
+        return self.parameters[-1]
+
+    def pointer(self, storage, element):
+        return self.argument(np.ascontiguousarray(storage), f"!pto.ptr<{element}>")
+
+    def output(self, expected, element, what="result", **tolerance):
+        """A pointer to poison, which should end up as `expected`. See `untouched`."""
+        pointer = self.pointer(harness.poison(np.shape(expected), element), element)
+        self.checks.append((len(self.arguments) - 1, element, expected, what, tolerance))
+        return pointer
+
+    # Tiles.
+
+    def window(self, pointer, element, shape, strides=None, offsets=None, sizes=None):
+        def indices(values):
+            return names([self.index(value) for value in values])
+
+        strides = strides or [int(np.prod(shape[i + 1 :])) for i in range(len(shape))]
+        dims = "?x" * len(shape) + str(element)
+        view = self.define(
+            f"pto.make_tensor_view {pointer}, shape = [{indices(shape)}], "
+            f"strides = [{indices(strides)}] : !pto.tensor_view<{dims}>",
+            f"!pto.tensor_view<{dims}>",
+        )
+        type = f"!pto.partition_tensor_view<{dims}>"
+        return self.define(
+            f"pto.partition_view {view}, offsets = [{indices(offsets or [0] * len(shape))}], "
+            f"sizes = [{indices(sizes or shape)}] : {view.type} -> {type}",
+            type,
+        )
+
+    def tile(self, shape, element=F32, space="vec", valid=None, extra="", addr=None):
+        """Each valid extent is an int, which goes in the type, or a `Value`."""
+        clauses = "" if addr is None else f" addr = {self.constant(addr, 'i64')}"
+        for key, extent in zip(["valid_row", "valid_col"], valid or []):
+            if isinstance(extent, Value):
+                clauses += f" {key} = {extent}"
+        type = tile_type(space, shape, element, valid, extra)
+        return Tile(
+            self.define(f"pto.alloc_tile{clauses} : {type}", type).name,
+            type,
+            space,
+            tuple(shape),
+            element,
+        )
+
+    def subview(self, source, offsets, shape, valid=None, operands=None):
+        """`valid` goes in the type, and `operands` in the `valid` clause."""
+        extra = "blayout=col_major" if "col_major" in source.type else ""
+        type = tile_type(source.space, shape, source.element, valid, extra)
+        clause = f" valid [{names([self.index(n) for n in operands])}]" if operands else ""
+        value = self.define(
+            f"pto.subview {source}[{names([self.index(n) for n in offsets])}] "
+            f"sizes [{shape[0]}, {shape[1]}]{clause} : {source.type} -> {type}",
+            type,
+        )
+        return Tile(value.name, type, source.space, tuple(shape), source.element)
+
+    def reshape(self, source, shape, element=None, valid=None, extra=""):
+        element = element or source.element
+        type = tile_type(source.space, shape, element, valid, extra)
+        value = self.define(f"pto.treshape {source} : {source.type} -> {type}", type)
+        return Tile(value.name, type, source.space, tuple(shape), element)
+
+    def op(self, name, inputs, dst, attributes=""):
+        attributes = attributes and f" {{{attributes}}}"
+        self.emit(
+            f"pto.{name} ins({names(inputs)}{attributes} : {types(inputs)}) "
+            f"outs({dst} : {dst.type})"
+        )
+        return dst
+
+    def fill(self, tile, values):
+        """Loads `values` into the tile's valid region."""
+        pointer = self.pointer(tile.element.encode(values), tile.element)
+        return self.op("tload", [self.window(pointer, tile.element, np.shape(values))], tile)
+
+    def load(self, values, element=F32, **options):
+        return self.fill(self.tile(np.shape(values), element, **options), values)
+
+    def expect(self, tile, expected, what="result", element=None, **tolerance):
+        """Stores the tile, whose valid region should be `expected`, and nothing else."""
+        element = element or tile.element
+        whole = untouched(tile.shape, element)
+        whole[: expected.shape[0], : expected.shape[1]] = expected
+        pointer = self.output(whole, element, f"{what} ({element})", **tolerance)
+        self.op("tstore", [tile], self.window(pointer, element, tile.shape))
+
+    # Running.
+
+    def run(self, device, *flags, **options):
+        return harness.run(self.text(), self.arguments, *flags, device=device, **options)
+
+    def check(self, device, *flags, **options):
+        assert self.checks
+        result = self.run(device, *flags, **options)
+        for index, element, expected, what, tolerance in self.checks:
+            harness.check(element.decode(result[index]), expected, what, **tolerance)
+
+
+def untouched(shape, element):
+    """The values of an output that nothing wrote to."""
+    return element.decode(harness.poison(shape, element))
