@@ -106,10 +106,17 @@ class Comparison:
             print(report.text_chart(self.bars))
 
 
+def compile_pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(f"'{text}' is no regular expression: {error}") from error
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     names = ", ".join(case.name for case in CASES)
-    parser.add_argument("pattern", nargs="?", default="", type=re.compile,
+    parser.add_argument("pattern", nargs="?", default="", type=compile_pattern,
                         help=f"a regular expression that selects among: {names}, compile-time")
     parser.add_argument("--quick", action="store_true", help=f"only a latency of {LATENCY}")
     parser.add_argument("--flag", action="append", default=[], metavar="FLAG",

@@ -1,3 +1,4 @@
+# REQUIRES: clang
 # RUN: %python %s %S/Inputs %t
 """Compiles the same C for the host and for the GPU, and compares every bit.
 
