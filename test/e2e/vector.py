@@ -146,9 +146,8 @@ def test_masks(device, rng):
             masks.append(
                 (k.define(f'pto.pset_b{element.bits} "PAT_{pattern}" : {type}', type), count)
             )
-        k.emit(
-            f"%head, %rest = pto.plt_b{element.bits} {k.argument(n + 7, 'i32')} : i32 -> !pto.mask, i32"
-        )
+        total = k.argument(n + 7, "i32")
+        k.emit(f"%head, %rest = pto.plt_b{element.bits} {total} : i32 -> !pto.mask, i32")
         masks.append((k.vop(f"plt_b{element.bits}", [Value("%rest", "i32")], "!pto.mask"), 7))
         for mask, count in masks:
             buffer = k.stage(-x, element)
