@@ -5,6 +5,7 @@ find_program(PTO_PYTHON NAMES python3 HINTS /usr/bin REQUIRED)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME lit COMMAND ${PTO_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR})
 
+add_subdirectory(Runtime/Hip)
 add_subdirectory(unit)
 if(PTO_SANITIZE)
   add_subdirectory(fuzz)

@@ -15,3 +15,5 @@ function(pto_add_unittest name)
 endfunction()
 
 pto_add_unittest(RuntimeTests Runtime/ArrayTest.cpp NO_MLIR LINK PTORuntime)
+
+add_subdirectory(Emulator)

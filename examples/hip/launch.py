@@ -1,0 +1,48 @@
+"""Launches a compiled PTO kernel from Python, through the HIP runtime's C interface.
+
+    pto-compile examples/vector_add.mlir -o vector_add.hsaco
+    python3 examples/hip/launch.py vector_add.hsaco
+"""
+
+import sys
+from ctypes import CDLL, addressof, byref, c_char_p, c_int, c_size_t, c_void_p
+from pathlib import Path
+
+import numpy as np
+
+MAX_THREADS_PER_BLOCK = 0
+
+hip = CDLL("libamdhip64.so")
+hip.hipGetErrorString.restype = c_char_p
+
+
+def check(status: int) -> None:
+    if status:
+        sys.exit(f"error: {hip.hipGetErrorString(status).decode()}")
+
+
+module, kernel, threads = c_void_p(), c_void_p(), c_int()
+check(hip.hipModuleLoadData(byref(module), Path(sys.argv[1]).read_bytes()))
+check(hip.hipModuleGetFunction(byref(kernel), module, b"vector_add"))
+# A PTO kernel has exactly one workgroup size, so its largest is that one.
+check(hip.hipFuncGetAttribute(byref(threads), MAX_THREADS_PER_BLOCK, kernel))
+
+# With PyTorch, c_void_p(tensor.data_ptr()) takes the place of these allocations and copies.
+values = np.arange(5000, dtype=np.float32)
+sums = np.empty_like(values)
+x, z, n, size = c_void_p(), c_void_p(), c_int(len(values)), c_size_t(values.nbytes)
+check(hip.hipMalloc(byref(x), size))
+check(hip.hipMalloc(byref(z), size))
+check(hip.hipMemcpyHtoD(x, c_void_p(values.ctypes.data), size))
+
+# The arguments are those of the source, in order. The grid counts blocks.
+arguments = (c_void_p * 4)(addressof(x), addressof(x), addressof(z), addressof(n))
+check(hip.hipModuleLaunchKernel(kernel, 4, 1, 1, threads, 1, 1, 0, None, arguments, None))
+check(hip.hipMemcpyDtoH(c_void_p(sums.ctypes.data), z, size))
+
+wrong = np.count_nonzero(sums != 2 * values)
+print(f"{wrong} of {len(values)} sums are wrong")
+check(hip.hipFree(x))
+check(hip.hipFree(z))
+check(hip.hipModuleUnload(module))
+sys.exit(int(wrong != 0))
