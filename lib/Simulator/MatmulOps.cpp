@@ -51,8 +51,10 @@ class Product {
 public:
   Product(Interpreter &in, MatmulOpInterface op)
       : lhs(in.getTile(op.getLhs())), rhs(in.getTile(op.getRhs())),
-        dst(in.getTile(op.getDst())), m(dst.valid[0]), n(dst.valid[1]),
-        k(lhs.valid[1] * getPacking(lhs)) {
+        dst(in.getTile(op.getDst())), m(std::min(lhs.valid[0], dst.valid[0])),
+        n(std::min(rhs.valid[1], dst.valid[1])),
+        k(std::min(lhs.valid[1] * getPacking(lhs),
+                   rhs.type.getRows() * getPacking(rhs))) {
     auto getOptional = [&](Value tile) {
       return tile ? std::optional(in.getTile(tile)) : std::nullopt;
     };
@@ -169,7 +171,7 @@ private:
     for (int64_t r = 0; r < m; ++r)
       for (int64_t c = 0; c < n; ++c)
         result.at(r, c) = llvm::bit_cast<uint32_t>(sums.at(r, c));
-    dst.getValidPatch().write(result);
+    dst.getPatch(m, n).write(result);
   }
 
   Tile lhs, rhs, dst;

@@ -19,8 +19,10 @@ static Handler findHandler(Operation *op) {
 }
 
 static bool canHold(Type type) {
-  if (type.isIntOrFloat())
-    return type.getIntOrFloatBitWidth() - 1 < 64 && !type.isTF32();
+  if (auto integer = dyn_cast<IntegerType>(type))
+    return integer.getWidth() >= 1 && integer.getWidth() <= 64;
+  if (isa<FloatType>(type))
+    return type.isF64() || isArithmeticType(type);
   return type.isIndex() || isa<PTODialect>(type.getDialect());
 }
 

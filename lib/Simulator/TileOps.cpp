@@ -206,8 +206,9 @@ static LogicalResult execute(Interpreter &in, TileElementwiseOpInterface op) {
 static LogicalResult execute(Interpreter &in, TileReductionOpInterface op) {
   const Tile &src = in.getTile(op.getSrc()), &dst = in.getTile(op.getDst());
   unsigned dim = op.getReducedDim();
-  std::array<int64_t, 2> from = dst.valid, to = dst.valid;
-  from[dim] = src.valid[dim];
+  std::array<int64_t, 2> from = src.valid, to = dst.valid;
+  from[1 - dim] = to[1 - dim] =
+      std::min(to[1 - dim], src.type.getShape()[1 - dim]);
   to[dim] = std::min<int64_t>(to[dim], 1);
   return issueMap(in, op, {src.getPatch(from[0], from[1])},
                   dst.getPatch(to[0], to[1]),

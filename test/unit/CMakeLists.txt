@@ -17,3 +17,4 @@ endfunction()
 pto_add_unittest(RuntimeTests Runtime/ArrayTest.cpp NO_MLIR LINK PTORuntime)
 
 add_subdirectory(Emulator)
+pto_add_unittest(SimulatorTests Simulator/SimulatorTest.cpp LINK PTOSimulator)

@@ -95,7 +95,8 @@ struct Fault {
 
 struct Report {
   /// The faults of the first block that has any, in the order in which they
-  /// were found. A block runs on after a race or a double set. If there are
+  /// were found. A block runs on after a race or a double set, and reports one
+  /// race for each ordered pair of pipes. If there are
   /// any, buffers may be partly written and the figures below mean nothing.
   std::vector<Fault> faults;
   /// The cycles of the slowest block.

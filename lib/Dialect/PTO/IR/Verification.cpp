@@ -2,8 +2,6 @@
 
 #include "Verification.h"
 
-#include "mlir/IR/Matchers.h"
-
 using namespace mlir;
 using namespace mlir::pto;
 
@@ -17,10 +15,12 @@ static void noteDefinition(InFlightDiagnostic &diag, StringRef role,
 }
 
 std::optional<int64_t> pto::getConstant(Value value) {
-  APInt constant;
-  if (!value || !matchPattern(value, m_ConstantInt(&constant)))
+  // Folding is no way to find out: the defining op may not be verified yet.
+  Operation *op = value ? value.getDefiningOp() : nullptr;
+  if (!op || !op->hasTrait<OpTrait::ConstantLike>())
     return std::nullopt;
-  return constant.trySExtValue();
+  auto constant = op->getAttrOfType<IntegerAttr>("value");
+  return constant ? constant.getValue().trySExtValue() : std::nullopt;
 }
 
 bool pto::areBitCompatible(Type lhs, Type rhs) {

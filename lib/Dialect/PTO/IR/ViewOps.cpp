@@ -328,14 +328,14 @@ LogicalResult SubviewOp::verify() {
 LogicalResult pto::verifyContiguous(Operation *op, TileValue tile) {
   // The root's layout places the elements of every subview below it.
   TileValue root = tile;
+  SmallPtrSet<Operation *, 4> seen;
   while (auto subview = root.getDefiningOp<SubviewOp>()) {
-    auto source = dyn_cast<TileValue>(subview->getOperand(0));
-    // Dominance is checked later, so the chain may still be a cycle.
-    Operation *next = source ? source.getDefiningOp() : nullptr;
-    if (!source || (next && next->getBlock() == subview->getBlock() &&
-                    !next->isBeforeInBlock(subview)))
+    // Dominance is checked later, so the chain may be malformed, or a cycle.
+    if (subview->getNumOperands() == 0 || !seen.insert(subview).second)
       return success();
-    root = source;
+    root = dyn_cast<TileValue>(subview->getOperand(0));
+    if (!root)
+      return success();
   }
   unsigned minor = root.getType().isRowMajor() ? 1 : 0;
   std::array<int64_t, 2> shape = tile.getType().getShape();

@@ -170,3 +170,23 @@ func.func @slot_of_another_type(%r: !pto.multi_tile_buf<!tile, count=2>, %i: ind
   %t = pto.multi_tile_get %r[%i] : !pto.multi_tile_buf<!tile, count=2> -> !half
   return
 }
+
+// -----
+
+!tile = !pto.tile_buf<vec, 16x64xf32>
+func.func @cycle_of_subviews(%i: index) {
+  // expected-error @below {{does not dominate this use}}
+  %r = pto.treshape %s : !tile -> !tile
+  // expected-note @below {{operand defined here}}
+  %s = pto.subview %s[%i, %i] sizes [16, 64] : !tile -> !tile
+  return
+}
+
+// -----
+
+func.func @size_from_a_malformed_constant(%v: !pto.tensor_view<?xf32>) {
+  // expected-error @below {{requires attribute 'value'}}
+  %n = "arith.constant"() : () -> index
+  %w = pto.partition_view %v, offsets = [%n], sizes = [%n] : !pto.tensor_view<?xf32>
+  return
+}
