@@ -105,7 +105,7 @@ mlir::pto::loadCodeObjectProgram(MemoryBufferRef file,
   if (!kernel)
     return withContext(name, kernel.takeError());
   if (options.statistics)
-    printStatistics(*object, outs());
+    printStatistics(*object, outs(), options.dynamicLdsBytes.value_or(0));
   return std::make_unique<CodeObjectProgram>(name, std::move(*object), *kernel,
                                              std::move(device));
 }

@@ -25,7 +25,8 @@ static unsigned getStoreBytes(StringRef mnemonic) {
 }
 
 static void printKernel(const emu::CodeObject &object,
-                        const emu::Kernel &kernel, raw_ostream &stream) {
+                        const emu::Kernel &kernel, raw_ostream &stream,
+                        uint32_t dynamicLdsBytes) {
   constexpr unsigned kWaveSize = 64;
   uint32_t workItems = kernel.maxWorkgroupSize;
   if (std::optional<emu::Dim3> size = kernel.requiredWorkgroup)
@@ -50,9 +51,10 @@ static void printKernel(const emu::CodeObject &object,
                     kernel.agprs, kernel.sgprs)
          << formatv("  spills     {0} VGPR, {1} SGPR, {2} bytes of scratch\n",
                     kernel.vgprSpills, kernel.sgprSpills, kernel.scratchBytes)
-         << formatv("  LDS        {0} bytes\n", kernel.ldsBytes)
+         << formatv("  LDS        {0} bytes\n",
+                    uint64_t(kernel.ldsBytes) + dynamicLdsBytes)
          << formatv("  occupancy  {0} waves per SIMD\n",
-                    object.getWavesPerSimd(kernel, workItems))
+                    object.getWavesPerSimd(kernel, workItems, dynamicLdsBytes))
          << formatv("  code       {0} instructions: {1} MFMA, {2} swaps, {3} "
                     "barriers\n",
                     code.size(), mfmas, swaps, barriers);
@@ -64,7 +66,7 @@ static void printKernel(const emu::CodeObject &object,
 }
 
 void mlir::pto::printStatistics(const emu::CodeObject &object,
-                                raw_ostream &stream) {
+                                raw_ostream &stream, uint32_t dynamicLdsBytes) {
   for (const emu::Kernel &kernel : object.getKernels())
-    printKernel(object, kernel, stream);
+    printKernel(object, kernel, stream, dynamicLdsBytes);
 }

@@ -9,7 +9,8 @@
 namespace mlir::pto {
 
 /// Prints what `--stats` shows, for each kernel of `object`.
-void printStatistics(const emu::CodeObject &object, llvm::raw_ostream &stream);
+void printStatistics(const emu::CodeObject &object, llvm::raw_ostream &stream,
+                     uint32_t dynamicLdsBytes = 0);
 
 } // namespace mlir::pto
 
