@@ -38,12 +38,11 @@ Record = dict[str, Any]
 
 
 class Records:
-    def __init__(self) -> None:
+    def __init__(self, source: Path) -> None:
         tblgen = shutil.which("llvm-tblgen-22") or shutil.which("llvm-tblgen")
         if not tblgen:
             sys.exit("llvm-tblgen is not on PATH")
         upstream = Path(tblgen).resolve().parents[1] / "include"
-        source = INCLUDE / "pto/Dialect/PTO/IR/PTOOps.td"
         command = [tblgen, "--dump-json", f"-I{INCLUDE}", f"-I{upstream}", str(source)]
         self.all = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
@@ -87,7 +86,7 @@ def link(title: str) -> str:
 
 
 def main() -> None:
-    records = Records()
+    records = Records(INCLUDE / "pto/Dialect/PTO/IR/PTOOps.td")
     ops = records.of_class("PTO_Op")
     index = ["| Family | Ops |", "|---|---|"]
     body = ["## Rules for all ops", prose(records.all["PTO_Dialect"]), "## Types"]
