@@ -5,6 +5,7 @@ pto_add_library(Emulator NO_MLIR
   Isa/ConversionOps.cpp
   Isa/CrossLaneOps.cpp
   Isa/Decoder.cpp
+  Isa/Disassembler.cpp
   Isa/FloatOps.cpp
   Isa/Instruction.cpp
   Isa/IntegerOps.cpp

@@ -163,6 +163,16 @@ class Hazards(unittest.TestCase):
         self.reject("unknown-instruction", "'.long 0xffffffff'", ".long -1")
         self.accept("s_branch 1f; .long -1; 1:")
 
+    def test_encodings_that_crash_llvm_s_disassembler(self):
+        for words in (
+            "0x5ed506f9, 0x4a0f20b8",  # SDWA with a reserved selector.
+            "0xd3a620a3, 0x96bdfe8a",  # VOP3P with a literal.
+            "0xd3ac0016, 0x2e3e0e14, 0xd3ae8e2a, 0x9a9d8fc7",  # An MFMA of format 6.
+            "0xe30c92df, 0xff306112",  # A buffer access with a literal.
+        ):
+            for chip in ("gfx942", "gfx950"):
+                self.reject("unknown-instruction", "", f".long {words}", chip=chip)
+
     def test_step_limit_and_trap(self):
         self.reject("step-limit", "after 1000 instructions", "1: s_branch 1b", "--step-limit=1000")
         self.reject("step-limit", "", "1: s_barrier; s_branch 1b", "--step-limit=1000", waves=2)

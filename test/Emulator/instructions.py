@@ -197,7 +197,8 @@ class Memory(unittest.TestCase):
         x = random_words(4)
         text = (
             "v_lshlrev_b32 v3, 3, v0; ds_write2st64_b64 v3, v[10:11], v[12:13] offset0:2 offset1:1;"
-            "ds_read2_b32 v[10:11], v3 offset0:129 offset1:128; ds_read_b64 v[12:13], v3 offset:1024"
+            "ds_read2_b32 v[10:11], v3 offset0:129 offset1:128;"
+            "ds_read_b64 v[12:13], v3 offset:1024"
         )
         assert_array_equal(execute(text, x), x[[3, 2, 0, 1]])
 
@@ -209,9 +210,10 @@ class Memory(unittest.TestCase):
 
     def test_direct_loads(self):
         x = random_words(4)
+        # The immediate offset moves both addresses. Out of range gives zeros.
+        shifted = [*x.ravel()[12:], *[0] * 12]
         for load, expected in (
-            # The immediate offset moves both addresses. Out of range gives zeros.
-            ("buffer_load_dwordx4 v2, s[8:11], 16 offen offset:32 lds", [*x.ravel()[12:], *[0] * 12]),
+            ("buffer_load_dwordx4 v2, s[8:11], 16 offen offset:32 lds", shifted),
             ("global_load_lds_dwordx4 v2, s[4:5]", x.ravel()),
         ):
             read = f"ds_read_b128 v[10:13], v2 offset:{96 if 'offset' in load else 64}"

@@ -104,6 +104,13 @@ class Mfma(unittest.TestCase):
         fp4 = formats.F4, formats.F4, "cbsz:4 blgp:4"
         self.check("scale_f32_{}_f8f6f4", 16, 128, *fp4, (words, (0, 0)))
 
+    def test_operands_in_the_last_registers(self):
+        ones = np.full((1, 64), 0x22222222, np.uint32)
+        text = "".join(f"v_accvgpr_write_b32 a{reg}, v10;" for reg in range(252, 256))
+        text += "v_mfma_f32_16x16x128_f8f6f4 v[10:13], a[252:255], a[252:255], 0 cbsz:4 blgp:4"
+        got = assembly.execute(text, ones, registers=320)
+        np.testing.assert_array_equal(got.view(np.float32), 128)
+
     def test_constant_addend_and_agprs(self):
         ones = np.ones((2, 64), np.float32)
         text = "v_mfma_f32_16x16x4_f32 a[0:3], v10, v11, 0.5; s_nop 9; v_accvgpr_read_b32 v10, a3"

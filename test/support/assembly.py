@@ -91,12 +91,12 @@ def run(body, *flags, x=None, out=None, waves=1, grid=1, counters=False, **kerne
         return harness.run(code, buffers, *flags, grid=grid, counters=counters)
 
 
-def execute(body, registers, **options):
-    """Runs `body` with the rows of `registers` in v10 and on, and returns what they become."""
-    registers = np.ascontiguousarray(registers).view(np.uint32)
-    rows = range(len(registers))
+def execute(body, values, **options):
+    """Runs `body` with the rows of `values` in v10 and on, and returns what they become."""
+    values = np.ascontiguousarray(values).view(np.uint32)
+    rows = range(len(values))
     address = "v_add_u32 v3, {}, v1;".format
     loads = "".join(f"{address(256 * i)} global_load_dword v{10 + i}, v3, s[4:5];" for i in rows)
     stores = "".join(f"{address(256 * i)} global_store_dword v3, v{10 + i}, s[6:7];" for i in rows)
     text = f"{SETUP};{loads} s_waitcnt vmcnt(0);{body};s_mov_b64 exec, -1;s_waitcnt 0;{stores}"
-    return run(text, x=registers, out=np.zeros_like(registers), **options)[1]
+    return run(text, x=values, out=np.zeros_like(values), **options)[1]

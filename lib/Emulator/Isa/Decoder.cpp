@@ -7,27 +7,15 @@
 //===----------------------------------------------------------------------===//
 
 #include "Isa/Decoder.h"
+#include "Isa/Disassembler.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
-#include "llvm/MC/MCAsmInfo.h"
-#include "llvm/MC/MCContext.h"
-#include "llvm/MC/MCDisassembler/MCDisassembler.h"
-#include "llvm/MC/MCInst.h"
-#include "llvm/MC/MCInstPrinter.h"
-#include "llvm/MC/MCInstrInfo.h"
-#include "llvm/MC/MCRegisterInfo.h"
-#include "llvm/MC/MCSubtargetInfo.h"
-#include "llvm/MC/MCTargetOptions.h"
-#include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/Endian.h"
-#include "llvm/Support/TargetSelect.h"
 
 #include <bit>
-#include <mutex>
 
 using namespace llvm;
-using namespace mlir::pto;
 using namespace mlir::pto::emu;
 
 /// Takes the next word of `text`, which ends at a comma or a space outside of
@@ -209,7 +197,7 @@ static bool parseModifier(StringRef word, Modifiers &modifiers,
 }
 
 /// Fills in the operands, modifiers and opcode of `inst` from its text.
-static void parse(emu::Instruction &inst, const OpcodeTable &table) {
+static void parse(Instruction &inst, const OpcodeTable &table) {
   StringRef rest = inst.text;
   StringRef mnemonic = takeWord(rest);
   inst.modifiers.sdwa = mnemonic.consume_back("_sdwa");
@@ -247,55 +235,31 @@ static void parse(emu::Instruction &inst, const OpcodeTable &table) {
   }
 }
 
-static const Target *lookupTarget(const Triple &triple, std::string &error) {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    LLVMInitializeAMDGPUTargetInfo();
-    LLVMInitializeAMDGPUTargetMC();
-    LLVMInitializeAMDGPUDisassembler();
-  });
-  return TargetRegistry::lookupTarget(triple, error);
-}
-
-Expected<std::vector<emu::Instruction>>
-emu::decode(const Chip &chip, ArrayRef<uint8_t> code, uint64_t address) {
-  Triple triple("amdgcn-amd-amdhsa");
-  std::string error;
-  const Target *target = lookupTarget(triple, error);
-  if (!target)
-    return createStringError(error);
-  std::unique_ptr<MCRegisterInfo> registers(target->createMCRegInfo(triple));
-  std::unique_ptr<MCAsmInfo> asmInfo(
-      target->createMCAsmInfo(*registers, triple, MCTargetOptions()));
-  std::unique_ptr<MCSubtargetInfo> subtarget(
-      target->createMCSubtargetInfo(triple, chip.name, ""));
-  std::unique_ptr<MCInstrInfo> instrInfo(target->createMCInstrInfo());
-  MCContext context(triple, asmInfo.get(), registers.get(), subtarget.get());
-  std::unique_ptr<MCDisassembler> disassembler(
-      target->createMCDisassembler(*subtarget, context));
-  std::unique_ptr<MCInstPrinter> printer(
-      target->createMCInstPrinter(triple, 0, *asmInfo, *instrInfo, *registers));
+Expected<std::vector<Instruction>>
+mlir::pto::emu::decode(const Chip &chip, ArrayRef<uint8_t> code,
+                       uint64_t address) {
+  Expected<std::unique_ptr<Disassembler>> disassembler =
+      Disassembler::create(chip);
+  if (!disassembler)
+    return disassembler.takeError();
 
   const OpcodeTable &table = OpcodeTable::get(chip);
-  std::vector<emu::Instruction> instructions;
+  std::vector<Instruction> instructions;
   while (code.size() >= 4) {
-    emu::Instruction &inst = instructions.emplace_back();
+    Encoding words = {};
+    for (size_t i = 0; i < std::min(words.size(), code.size() / 4); ++i)
+      words[i] = support::endian::read32le(&code[4 * i]);
+    Instruction &inst = instructions.emplace_back();
     inst.address = address;
-    for (unsigned i = 0; i < 2 && 4 * i + 4 <= code.size(); ++i)
-      inst.words[i] = support::endian::read32le(&code[4 * i]);
+    inst.words = {words[0], words[1]};
 
-    MCInst decoded;
-    uint64_t size;
-    if (disassembler->getInstruction(decoded, size, code, address, nulls()) ==
-        MCDisassembler::Success) {
-      std::string text;
-      raw_string_ostream os(text);
-      printer->printInst(&decoded, address, "", *subtarget, os);
-      inst.text = StringRef(text).trim();
-      inst.size = size;
+    std::optional<Disassembler::Line> line = (*disassembler)->print(words);
+    if (line && line->size <= code.size()) {
+      inst.text = std::move(line->text);
+      inst.size = line->size;
       parse(inst, table);
     } else {
-      inst.text = ".long 0x" + utohexstr(inst.words[0], /*LowerCase=*/true, 8);
+      inst.text = ".long 0x" + utohexstr(words[0], /*LowerCase=*/true, 8);
       inst.size = 4;
     }
     code = code.drop_front(inst.size);

@@ -41,6 +41,11 @@ enum class Element {
 
 constexpr unsigned kMaxTile = 32, kMaxDepth = 128, kScaleBlock = 32;
 
+/// Sixteen columns.
+using Row = float __attribute__((vector_size(64), may_alias));
+using IntegerRow = int32_t __attribute__((vector_size(64)));
+using WordRow = uint32_t __attribute__((vector_size(64), may_alias));
+
 /// An operand as floats: `values[k * T + i]` is A[i][k], or B[k][i].
 struct alignas(64) Panel {
   std::array<float, kMaxDepth * 16> values;
@@ -153,7 +158,7 @@ PTO_HOST_CLONES static void unpack(const Lanes *registers, Element element,
 PTO_HOST_CLONES static void multiply(const float *a, const float *b,
                                      unsigned tile, unsigned depth,
                                      Tile<float> &sums) {
-  using Row = float __attribute__((vector_size(64), may_alias));
+
   constexpr unsigned kRows = 8, kColumns = sizeof(Row) / sizeof(float);
   for (unsigned row = 0; row < tile; row += kRows) {
     for (unsigned column = 0; column < tile; column += kColumns) {
@@ -212,10 +217,12 @@ PTO_HOST_CLONES static void accumulate(Lanes *__restrict accumulators,
       const float *sum = &sums.values[shape.getRow(reg, group) * shape.tile +
                                       lane - group * shape.tile];
       uint32_t *value = &accumulators[reg][lane];
-      for (unsigned i = 0; i < 16; ++i)
-        value[i] = isInteger ? value[i] + int32_t(sum[i])
-                             : std::bit_cast<uint32_t>(
-                                   std::bit_cast<float>(value[i]) + sum[i]);
+      Row addend = *reinterpret_cast<const Row *>(sum);
+      if (isInteger)
+        *reinterpret_cast<WordRow *>(value) +=
+            WordRow(__builtin_convertvector(addend, IntegerRow));
+      else
+        *reinterpret_cast<Row *>(value) += addend;
     }
   }
 }

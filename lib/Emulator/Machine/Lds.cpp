@@ -22,7 +22,7 @@ void Lds::reset(uint32_t size, unsigned waves, bool writesBytes) {
   for (unsigned wave = 0; wave < waves; ++wave)
     reads[wave].assign(cells, 0);
   published = {};
-  queued = {};
+  queued = lastRead = {};
 }
 
 void Lds::publish(const Wave &wave) {
@@ -88,14 +88,19 @@ bool Lds::checkAfterWrite(const Access &access, uint32_t cell,
   return false;
 }
 
-bool Lds::checkAfterReads(const Access &access, uint32_t cell) {
+bool Lds::checkAfterReads(const Access &access, uint32_t first, uint32_t end) {
   for (unsigned wave = 0; wave < numWaves; ++wave) {
-    Ticket ticket = reads[wave][cell];
     Ticket ordered =
         access.queue == kLdsQueue ? published[wave][kLdsQueue] : queued[wave];
-    if (LLVM_UNLIKELY(ticket > ordered && wave != access.wave.index)) {
-      reportRace(access, cell, "writes", {ticket, uint8_t(wave)}, "reads");
-      return false;
+    if (lastRead[wave] <= ordered || wave == access.wave.index)
+      continue;
+    const Ticket *tickets = reads[wave].data();
+    for (uint32_t cell = first; cell < end; ++cell) {
+      if (LLVM_UNLIKELY(tickets[cell] > ordered && !writers[cell].isShared)) {
+        reportRace(access, cell, "writes", {tickets[cell], uint8_t(wave)},
+                   "reads");
+        return false;
+      }
     }
   }
   return true;
@@ -106,6 +111,7 @@ void Lds::read(const Access &access, uint32_t address, unsigned size,
   if (!checkBounds(access, address, size))
     return;
   Ticket *ownReads = reads[access.wave.index].data();
+  lastRead[access.wave.index] = access.ticket;
   uint32_t last = (address + size - 1) >> cellShift;
   for (uint32_t cell = address >> cellShift; cell <= last; ++cell) {
     if (LLVM_UNLIKELY(!isPublished(writers[cell])) &&
@@ -145,10 +151,11 @@ void Lds::write(const Access &access, uint32_t address, unsigned size,
                     "no barrier between",
                     cell << cellShift));
     }
-    if (!isShared && !checkAfterReads(access, cell))
-      return;
+
     writer = {access.ticket, uint8_t(access.wave.index), access.queue,
               access.isAtomic, isShared};
   }
-  std::memcpy(&bytes[address], data, size);
+  if (checkAfterReads(access, address >> cellShift,
+                      (address + size) >> cellShift))
+    std::memcpy(&bytes[address], data, size);
 }

@@ -56,7 +56,7 @@ private:
   }
   /// Whether `access` is ordered after the unpublished write of `cell`.
   bool checkAfterWrite(const Access &access, uint32_t cell, const char *verb);
-  bool checkAfterReads(const Access &access, uint32_t cell);
+  bool checkAfterReads(const Access &access, uint32_t first, uint32_t end);
   void reportRace(const Access &access, uint32_t cell, const char *verb,
                   const Writer &other, const char *otherVerb);
   void trackSingleBytes();
@@ -70,6 +70,8 @@ private:
   /// For each wave and cell, the wave's last read.
   std::array<std::vector<Ticket>, kMaxWavesPerWorkgroup> reads;
   std::array<std::array<Ticket, kQueues>, kMaxWavesPerWorkgroup> published;
+  /// For each wave, its last read of any cell.
+  std::array<Ticket, kMaxWavesPerWorkgroup> lastRead;
   /// For each wave, the last DS instruction that it issued before a barrier.
   std::array<Ticket, kMaxWavesPerWorkgroup> queued;
 };

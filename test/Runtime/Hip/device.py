@@ -51,7 +51,7 @@ class HipDevice(ToolTest):
             ("failed to run the kernel: unspecified launch failure", ["--grid=4"], {}),
             ("needs 204096 bytes of LDS", ["--dynamic-lds=200000"], {}),
         ):
-            said = self.refuse(message, *RUN, "--save=0:out.npy", *flags, **environment(**variables))
+            said = self.refuse(message, *RUN, "--save=0:o.npy", *flags, **environment(**variables))
             self.assertNotIn("leaked", said)
 
 
