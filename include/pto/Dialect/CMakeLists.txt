@@ -1,1 +1,2 @@
 add_subdirectory(PTO)
+add_subdirectory(PTOGPU)

@@ -1,0 +1,100 @@
+//===- PTOGPUBase.td - The ptogpu dialect and its types ----*- tablegen -*-===//
+
+#ifndef PTO_DIALECT_PTOGPU_IR_PTOGPUBASE_TD
+#define PTO_DIALECT_PTOGPU_IR_PTOGPUBASE_TD
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/OpBase.td"
+
+def PTOGPU_Dialect : Dialect {
+  let name = "ptogpu";
+  let cppNamespace = "::mlir::ptogpu";
+  let summary = "Tiles in the registers and LDS of a workgroup";
+  let description = [{
+    A ptogpu function says what a whole workgroup does, in program order. A
+    *tile* is a value of a two-dimensional `tensor` type, spread over the
+    registers of the workgroup by the `#ptogpu.layout` in its encoding. The ops
+    of `arith` and `math` work on tiles elementwise, and `scf` carries them.
+    Every scalar has the same value in all lanes.
+
+    The attribute `ptogpu.chip` on a function or a module around it names the
+    target, and `ptogpu.waves` on a function gives the size of its workgroup.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+  let useDefaultAttributePrinterParser = 1;
+  let useDefaultTypePrinterParser = 1;
+  let hasOperationAttrVerify = 1;
+  let discardableAttrs = (ins "::mlir::StringAttr":$chip,
+                              "::mlir::IntegerAttr":$waves);
+}
+
+def PTOGPU_LayoutAttr : AttrDef<PTOGPU_Dialect, "Layout"> {
+  let mnemonic = "layout";
+  let summary = "a map from wave, lane and register to a tile coordinate";
+  let description = [{
+    Lists, lowest bit first, the `[row, column]` that each bit of the register,
+    lane and wave index adds to the coordinate. A third number makes a register
+    digit count to that number instead of 2. `[0, 0]` makes lanes or waves hold
+    copies. This is a 16x32 tile in two 16x16 MFMA accumulators of one wave:
+
+    ```mlir
+    #ptogpu.layout<registers = [[1, 0], [2, 0], [0, 16]],
+                   lanes = [[0, 1], [0, 2], [0, 4], [0, 8], [4, 0], [8, 0]],
+                   waves = []>
+    ```
+  }];
+  let parameters = (ins AttrParameter<"Layout", "", "const Layout &">:$value);
+  let hasCustomAssemblyFormat = 1;
+  let genVerifyDecl = 1;
+}
+
+class PTOGPU_Type<string name, string typeMnemonic>
+    : TypeDef<PTOGPU_Dialect, name> {
+  let mnemonic = typeMnemonic;
+}
+
+def PTOGPU_Buffer : PTOGPU_Type<"Buffer", "buffer"> {
+  let summary = "bytes of LDS";
+}
+
+def PTOGPU_View : PTOGPU_Type<"View", "view"> {
+  let summary = "row-major matrix in LDS";
+  let description = [{
+    With a swizzle, as in `!ptogpu.view<128x64xbf16, swizzle = [1, 2, 4]>`, each
+    set bit of a row's index selects one of the numbers, and the row's 16-byte
+    chunk `c` is kept at `c` XOR all of those.
+  }];
+  let parameters = (ins "int64_t":$rows, "int64_t":$cols,
+                        "::mlir::Type":$elementType,
+                        ArrayRefParameter<"int64_t">:$swizzle);
+  let builders = [
+    TypeBuilderWithInferredContext<(ins "Coord":$shape,
+        "::mlir::Type":$elementType,
+        CArg<"::llvm::ArrayRef<int64_t>", "{}">:$swizzle), [{
+      return $_get(elementType.getContext(), shape[0], shape[1], elementType,
+                   swizzle);
+    }]>
+  ];
+  let hasCustomAssemblyFormat = 1;
+  let genVerifyDecl = 1;
+  let extraClassDeclaration = [{
+    static constexpr int64_t kChunkBytes = 16;
+
+    Coord getShape() const { return {getRows(), getCols()}; }
+    int64_t getElementBits() const {
+      return getElementType().getIntOrFloatBitWidth();
+    }
+    int64_t getRowBytes() const { return getCols() * getElementBits() / 8; }
+    int64_t getSizeInBytes() const { return getRows() * getRowBytes(); }
+  }];
+}
+
+def PTOGPU_Window : PTOGPU_Type<"Window", "window"> {
+  let summary = "rectangle of a matrix in global memory";
+}
+
+def PTOGPU_Tile : Type<CPred<"::mlir::ptogpu::isTileType($_self)">,
+    "two-dimensional tensor with a layout that covers it, or none",
+    "::mlir::RankedTensorType">;
+
+#endif // PTO_DIALECT_PTOGPU_IR_PTOGPUBASE_TD

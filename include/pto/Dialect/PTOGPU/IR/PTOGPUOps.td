@@ -1,0 +1,376 @@
+//===- PTOGPUOps.td - Ops of the ptogpu dialect ------------*- tablegen -*-===//
+
+#ifndef PTO_DIALECT_PTOGPU_IR_PTOGPUOPS_TD
+#define PTO_DIALECT_PTOGPU_IR_PTOGPUOPS_TD
+
+include "mlir/Dialect/Arith/IR/ArithBase.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+include "pto/Dialect/PTOGPU/IR/PTOGPUBase.td"
+
+class PTOGPU_Op<string mnemonic, list<Trait> traits = []>
+    : Op<PTOGPU_Dialect, mnemonic, traits>;
+
+def PTOGPU_Scalar : AnyTypeOf<[AnySignlessInteger, AnyFloat]>;
+def PTOGPU_Dim : ConfinedAttr<I32Attr, [IntMinValue<0>, IntMaxValue<1>]>;
+
+class PTOGPU_ElementOf<string tile, string scalar> : TypesMatchWith<
+    "the scalar has the tile's element type", tile, scalar,
+    "::llvm::cast<::mlir::ShapedType>($_self).getElementType()">;
+
+//===----------------------------------------------------------------------===//
+// Global memory
+//===----------------------------------------------------------------------===//
+
+def PTOGPU_WindowOp : PTOGPU_Op<"window", [Pure, SameVariadicOperandSize]> {
+  let summary = "Names a rectangle of a matrix in global memory";
+  let description = [{
+    Element `[r, c]` of a tile goes with element `origin + [r, c]` of a matrix
+    that starts `offset` elements after `base`. It *exists* if `[r, c]` is below
+    `extent` and the matrix index is inside `shape`. Accesses are wide where the
+    column stride is the constant 1.
+
+    ```mlir
+    %w = ptogpu.window %c[%zero] shape [%m, %n] strides [%ldc, %one]
+        origin [%row, %col] extent [%rows, %cols] : !llvm.ptr<1>
+    ```
+  }];
+  let arguments = (ins AnyType:$base, Index:$offset, Variadic<Index>:$shape,
+                       Variadic<Index>:$strides, Variadic<Index>:$origin,
+                       Variadic<Index>:$extent);
+  let results = (outs PTOGPU_Window:$result);
+  let assemblyFormat = [{
+    $base `[` $offset `]` `shape` ` ` `[` $shape `]` `strides` ` ` `[` $strides `]`
+    `origin` ` ` `[` $origin `]` `extent` ` ` `[` $extent `]` attr-dict `:`
+    type($base)
+  }];
+  let hasVerifier = 1;
+}
+
+defvar WindowAccessor = "WindowOp getWindowOp();";
+
+def PTOGPU_LoadOp : PTOGPU_Op<"load"> {
+  let summary = "Loads a tile from global memory";
+  let description = "Elements that do not exist in the window are zero.";
+  let arguments = (ins Arg<PTOGPU_Window, "", [MemRead]>:$window);
+  let results = (outs PTOGPU_Tile:$result);
+  let assemblyFormat = "$window attr-dict `:` type($result)";
+  let extraClassDeclaration = WindowAccessor;
+}
+
+def PTOGPU_StoreOp : PTOGPU_Op<"store"> {
+  let summary = "Stores a tile to global memory";
+  let description = [{
+    Stores each element that exists in the window, once. A lane stores adjacent
+    elements together, 16 bytes at most. To make more of them adjacent, each
+    lane bit in `swaps` is first exchanged with a register bit;
+    `pto-coalesce-epilogue-stores` chooses them.
+
+    ```mlir
+    ptogpu.store %tile, %w swaps [4] : tensor<128x128xbf16, #layout>
+    ```
+  }];
+  let arguments = (ins PTOGPU_Tile:$value,
+                       Arg<PTOGPU_Window, "", [MemWrite]>:$window,
+                       DefaultValuedOptionalAttr<DenseI32ArrayAttr, "{}">:$swaps);
+  let assemblyFormat = [{
+    $value `,` $window (`swaps` $swaps^)? attr-dict `:` type($value)
+  }];
+  let extraClassDeclaration = WindowAccessor;
+  let hasVerifier = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// LDS
+//===----------------------------------------------------------------------===//
+
+def PTOGPU_AllocOp : PTOGPU_Op<"alloc"> {
+  let summary = "Makes a buffer with unspecified contents";
+  let description = [{
+    `ptogpu-promote-buffers` moves what it can to registers, but leaves a
+    `staging` buffer in LDS. An `unbounded` buffer is addressed by offsets with
+    no known limit, so it takes all the LDS that is left. `address` is the place
+    that `ptogpu-allocate-lds` chose.
+  }];
+  let arguments = (ins ConfinedAttr<I64Attr,
+                           [IntNonNegative, IntMaxValue<0x10000000000>]>:$bytes,
+                       UnitAttr:$staging, UnitAttr:$unbounded,
+                       OptionalAttr<I32Attr>:$address);
+  let results = (outs Res<PTOGPU_Buffer, "", [MemAlloc]>:$result);
+  let builders = [
+    OpBuilder<(ins "int64_t":$bytes, CArg<"bool", "false">:$staging), [{
+      build($_builder, $_state, $_builder.getType<BufferType>(), bytes, staging,
+            /*unbounded=*/false, /*address=*/nullptr);
+    }]>
+  ];
+  let assemblyFormat = [{
+    $bytes oilist(`staging` $staging | `unbounded` $unbounded | `at` $address)
+    attr-dict
+  }];
+}
+
+def PTOGPU_ViewOp : PTOGPU_Op<"view", [Pure]> {
+  let summary = "Names the matrix at a byte offset of a buffer";
+  let arguments = (ins PTOGPU_Buffer:$buffer, Index:$offset);
+  let results = (outs PTOGPU_View:$result);
+  let assemblyFormat = [{
+    $buffer `[` $offset `]` attr-dict `:` qualified(type($result))
+  }];
+  let extraClassDeclaration = [{
+    AllocOp getAlloc() { return getBuffer().getDefiningOp<AllocOp>(); }
+  }];
+}
+
+defvar ViewAccessor = "ViewOp getViewOp();";
+
+def PTOGPU_ReadOp : PTOGPU_Op<"read", [SameVariadicOperandSize]> {
+  let summary = "Reads a tile from a buffer";
+  let description = [{
+    `result[r, c] = view[origin + [r, c]]` where that index is below `bound`,
+    and is unspecified elsewhere. The tile lies inside the view, unless it is
+    marked `overhang`.
+
+    ```mlir
+    %t = ptogpu.read %v[%row, %col] below [%rows, %cols]
+        : !ptogpu.view<128x64xbf16> -> tensor<128x32xbf16>
+    ```
+  }];
+  let arguments = (ins Arg<PTOGPU_View, "", [MemRead]>:$view,
+                       Variadic<Index>:$origin, Variadic<Index>:$bound,
+                       UnitAttr:$overhang);
+  let results = (outs PTOGPU_Tile:$result);
+  let assemblyFormat = [{
+    $view `[` $origin `]` `below` ` ` `[` $bound `]` (`overhang` $overhang^)?
+    attr-dict `:` qualified(type($view)) `->` type($result)
+  }];
+  let extraClassDeclaration = ViewAccessor;
+  let hasVerifier = 1;
+}
+
+def PTOGPU_WriteOp : PTOGPU_Op<"write", [AttrSizedOperandSegments]> {
+  let summary = "Writes a tile to a buffer";
+  let description = [{
+    `view[origin + [r, c]] = value[r, c]` where that index is below `bound`,
+    which is at most the view's shape, and where `mask`, a tile of `i1`, is set.
+  }];
+  let arguments = (ins PTOGPU_Tile:$value, Arg<PTOGPU_View, "", [MemWrite]>:$view,
+                       Variadic<Index>:$origin, Variadic<Index>:$bound,
+                       Optional<PTOGPU_Tile>:$mask);
+  let assemblyFormat = [{
+    $value `,` $view `[` $origin `]` `below` ` ` `[` $bound `]`
+    (`where` `(` $mask^ `:` type($mask) `)`)? attr-dict `:`
+    type($value) `,` qualified(type($view))
+  }];
+  let extraClassDeclaration = ViewAccessor;
+  let hasVerifier = 1;
+}
+
+def PTOGPU_CopyOp : PTOGPU_Op<"copy", [AttrSizedOperandSegments]> {
+  let summary = "Starts to copy a window into a buffer";
+  let description = [{
+    As a load of the view's shape and a write below `bound`, but it takes no
+    registers and stays in flight until a barrier waits for it.
+
+    It uses direct-to-LDS loads if the window turns out to allow them. With
+    `direct`, the window is known to, and the source is that many bytes further
+    on. So a loop can advance through a matrix with one scalar.
+  }];
+  let arguments = (ins Arg<PTOGPU_Window, "", [MemRead]>:$window,
+                       Arg<PTOGPU_View, "", [MemWrite]>:$view,
+                       Variadic<Index>:$bound, Optional<I32>:$direct);
+  let assemblyFormat = [{
+    $window `,` $view `below` ` ` `[` $bound `]` (`direct` $direct^)? attr-dict
+    `:` qualified(type($view))
+  }];
+  let extraClassDeclaration = !strconcat(WindowAccessor, ViewAccessor);
+  let hasVerifier = 1;
+}
+
+def PTOGPU_BarrierOp : PTOGPU_Op<"barrier"> {
+  let summary = "Waits for earlier accesses of all waves";
+  let description = [{
+    Waits for every read and write of LDS. With `leaving N`, it also waits for
+    all but the last N copy, load and store instructions of each wave.
+  }];
+  let arguments = (ins OptionalAttr<ConfinedAttr<I32Attr,
+      [IntMinValue<0>, IntMaxValue<62>]>>:$leaving);
+  let assemblyFormat = "(`leaving` $leaving^)? attr-dict";
+}
+
+//===----------------------------------------------------------------------===//
+// Tiles in registers
+//===----------------------------------------------------------------------===//
+
+def PTOGPU_MmaOp : PTOGPU_Op<"mma",
+    [Pure, SameVariadicOperandSize, AllTypesMatch<["acc", "result"]>]> {
+  let summary = "Adds a matrix product to a tile";
+  let description = [{
+    Sums over the first `depth` values of k. With scales, one for 32 values of
+    k, a factor of `i8` holds two `f4E2M1FN` values in each byte.
+
+    The attributes tell `ptogpu-assign-layouts` how to use the hardware: `size`
+    is 16 or 32; `exchanged` passes `rhs` as the first operand of each MFMA, so
+    that a lane gets four adjacent columns instead of rows; and `interleave`
+    permutes that operand so that it gets that many times four.
+
+    ```mlir
+    %d = ptogpu.mma %a, %b, %c depth %k {exchanged}
+        : tensor<128x64xbf16>, tensor<64x128xbf16> -> tensor<128x128xf32>
+    ```
+  }];
+  let arguments = (ins PTOGPU_Tile:$lhs, PTOGPU_Tile:$rhs, PTOGPU_Tile:$acc,
+      Index:$depth, Optional<PTOGPU_Tile>:$lhsScale,
+      Optional<PTOGPU_Tile>:$rhsScale,
+      DefaultValuedOptionalAttr<I32Attr, "16">:$size, UnitAttr:$exchanged,
+      DefaultValuedOptionalAttr<I32Attr, "1">:$interleave);
+  let results = (outs PTOGPU_Tile:$result);
+  let assemblyFormat = [{
+    $lhs `,` $rhs `,` $acc `depth` $depth
+    (`scales` `(` $lhsScale^ `:` type($lhsScale) `,` $rhsScale `:`
+     type($rhsScale) `)`)?
+    attr-dict `:` type($lhs) `,` type($rhs) `->` type($result)
+  }];
+  let extraClassDeclaration = [{
+    /// The values of k that share a scale.
+    static constexpr int64_t kScaleBlock = 32;
+
+    bool isScaled() { return static_cast<bool>(getLhsScale()); }
+    /// Side 0 is `lhs` and side 1 is `rhs`. K runs along dimension `1 - side`.
+    TileValue getFactor(unsigned side) { return side ? getRhs() : getLhs(); }
+    TileValue getScale(unsigned side) {
+      return side ? getRhsScale() : getLhsScale();
+    }
+    /// The values of k in one element of a factor.
+    int64_t getPacking(unsigned side);
+    /// The values of k that both factors hold.
+    int64_t getK();
+  }];
+  let hasVerifier = 1;
+}
+
+def PTOGPU_UndefinedOp : PTOGPU_Op<"undefined", [Pure]> {
+  let summary = "A tile of unspecified, but ordinary, values";
+  let results = (outs PTOGPU_Tile:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+}
+
+def PTOGPU_SplatOp
+    : PTOGPU_Op<"splat", [Pure, PTOGPU_ElementOf<"result", "value">]> {
+  let summary = "A tile with one value everywhere";
+  let arguments = (ins PTOGPU_Scalar:$value);
+  let results = (outs PTOGPU_Tile:$result);
+  let assemblyFormat = "$value attr-dict `:` type($result)";
+}
+
+def PTOGPU_IotaOp : PTOGPU_Op<"iota", [Pure]> {
+  let summary = "An `i32` tile of each element's row (0) or column (1)";
+  let arguments = (ins PTOGPU_Dim:$dim);
+  let results = (outs PTOGPU_Tile:$result);
+  let assemblyFormat = "$dim attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+def PTOGPU_ExtractOp
+    : PTOGPU_Op<"extract", [Pure, PTOGPU_ElementOf<"source", "result">]> {
+  let summary = "The element of a 1x1 tile";
+  let arguments = (ins PTOGPU_Tile:$source);
+  let results = (outs PTOGPU_Scalar:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source)";
+  let hasVerifier = 1;
+}
+
+def PTOGPU_WrapOp : PTOGPU_Op<"wrap", [Pure]> {
+  let summary = "Makes a tile of the values that each lane holds";
+  let description = [{
+    The elements of the operands, in order, are the registers of the result's
+    layout. The operands, unlike other values, differ from lane to lane.
+
+    ```mlir
+    %t = ptogpu.wrap %x, %y : vector<4xf32>, vector<4xf32>
+        -> tensor<16x32xf32, #layout>
+    ```
+  }];
+  let arguments = (ins Variadic<FixedVectorOfRank<[1]>>:$parts);
+  let results = (outs PTOGPU_Tile:$result);
+  let assemblyFormat = "$parts attr-dict `:` type($parts) `->` type($result)";
+  let hasVerifier = 1;
+}
+
+def PTOGPU_MergeOp : PTOGPU_Op<"merge",
+    [Pure, AllTypesMatch<["inside", "outside", "result"]>]> {
+  let summary = "One tile below a row and a column, and another elsewhere";
+  let arguments = (ins PTOGPU_Tile:$inside, PTOGPU_Tile:$outside, Index:$rows,
+                       Index:$cols);
+  let results = (outs PTOGPU_Tile:$result);
+  let assemblyFormat = [{
+    $inside `below` ` ` `[` $rows `,` $cols `]` `else` $outside attr-dict `:`
+    type($result)
+  }];
+  let hasFolder = 1;
+}
+
+class PTOGPU_RearrangeOp<string mnemonic>
+    : PTOGPU_Op<mnemonic, [Pure, SameOperandsAndResultElementType]> {
+  let arguments = (ins PTOGPU_Tile:$source);
+  let results = (outs PTOGPU_Tile:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source) `->` type($result)";
+  let hasVerifier = 1;
+  let hasFolder = 1;
+}
+
+def PTOGPU_TransposeOp : PTOGPU_RearrangeOp<"transpose"> {
+  let summary = "Exchanges rows and columns, in the layout too: it moves nothing";
+  let builders = [OpBuilder<(ins "::mlir::Value":$source)>];
+}
+
+def PTOGPU_BroadcastOp : PTOGPU_RearrangeOp<"broadcast"> {
+  let summary = "Repeats a tile of one row, or of one column";
+  let extraClassDeclaration = [{
+    /// The dimension that grows.
+    unsigned getDim();
+  }];
+}
+
+def PTOGPU_ConvertLayoutOp : PTOGPU_RearrangeOp<"convert_layout"> {
+  let summary = "The same tile in another layout";
+}
+
+def PTOGPU_RepackOp : PTOGPU_Op<"repack", [Pure]> {
+  let summary = "The bits of each row, as elements of another width";
+  let description = [{
+    Elements are little-endian. A lane holds the same bits before and after.
+
+    ```mlir
+    %pairs = ptogpu.repack %t : tensor<8x64xf16> -> tensor<8x32xi32>
+    ```
+  }];
+  let arguments = (ins PTOGPU_Tile:$source);
+  let results = (outs PTOGPU_Tile:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source) `->` type($result)";
+  let hasVerifier = 1;
+  let hasFolder = 1;
+}
+
+def PTOGPU_ReduceOp : PTOGPU_Op<"reduce",
+    [Pure, AllElementTypesMatch<["source", "result"]>]> {
+  let summary = "Combines the first `count` elements along a dimension";
+  let description = [{
+    The result has extent 1 along `dim`. Or, as a first step, it has one element
+    for each of the waves along `dim`, which combines what that wave holds.
+
+    ```mlir
+    %sums = ptogpu.reduce addf %t along 1 count %n
+        : tensor<16x64xf32> -> tensor<16x1xf32>
+    ```
+  }];
+  let arguments = (ins AtomicRMWKindAttr:$kind, PTOGPU_Tile:$source,
+                       PTOGPU_Dim:$dim, Index:$count);
+  let results = (outs PTOGPU_Tile:$result);
+  let assemblyFormat = [{
+    $kind $source `along` $dim `count` $count attr-dict `:` type($source) `->`
+    type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+#endif // PTO_DIALECT_PTOGPU_IR_PTOGPUOPS_TD

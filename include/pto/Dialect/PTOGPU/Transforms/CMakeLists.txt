@@ -1,0 +1,1 @@
+pto_tablegen(PTOGPUPassIncGen Passes.td Passes.h.inc "-gen-pass-decls -name PTOGPU")

@@ -1,0 +1,69 @@
+//===- PTOGPUDialect.cpp - The dialect and its generated code -------------===//
+
+#include "pto/Dialect/PTOGPU/IR/PTOGPU.h"
+#include "pto/Target/AMDGPU/Chip.h"
+
+#include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::ptogpu;
+
+#include "pto/Dialect/PTOGPU/IR/PTOGPUDialect.cpp.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "pto/Dialect/PTOGPU/IR/PTOGPUAttrs.cpp.inc"
+
+#define GET_TYPEDEF_CLASSES
+#include "pto/Dialect/PTOGPU/IR/PTOGPUTypes.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "pto/Dialect/PTOGPU/IR/PTOGPUOps.cpp.inc"
+
+namespace {
+/// Layouts are long and repeat, so they are printed once, as `#layout`.
+struct AliasInterface final : OpAsmDialectInterface {
+  using OpAsmDialectInterface::OpAsmDialectInterface;
+
+  AliasResult getAlias(Attribute attr, raw_ostream &os) const override {
+    if (!isa<LayoutAttr>(attr))
+      return AliasResult::NoAlias;
+    os << "layout";
+    return AliasResult::FinalAlias;
+  }
+};
+} // namespace
+
+void PTOGPUDialect::initialize() {
+  addAttributes<LayoutAttr>();
+  addTypes<BufferType, ViewType, WindowType>();
+  addOperations<
+#define GET_OP_LIST
+#include "pto/Dialect/PTOGPU/IR/PTOGPUOps.cpp.inc"
+      >();
+  addInterfaces<AliasInterface>();
+}
+
+LogicalResult PTOGPUDialect::verifyOperationAttribute(Operation *op,
+                                                      NamedAttribute attr) {
+  if (attr.getName() == getChipAttrHelper().getName()) {
+    auto name = dyn_cast<StringAttr>(attr.getValue());
+    if (name && pto::amdgpu::lookupChip(name))
+      return success();
+    InFlightDiagnostic diag = op->emitError("unknown chip ");
+    diag << attr.getValue() << "; the chips are ";
+    llvm::interleaveComma(
+        pto::amdgpu::getChips(), diag,
+        [&](const pto::amdgpu::Chip &chip) { diag << chip.name; });
+    return diag;
+  }
+  if (attr.getName() == getWavesAttrHelper().getName()) {
+    auto waves = dyn_cast<IntegerAttr>(attr.getValue());
+    if (waves && waves.getType().isSignlessInteger() &&
+        waves.getValue().isPowerOf2() && waves.getValue().ule(16))
+      return success();
+    return op->emitError("a workgroup has 1, 2, 4, 8 or 16 waves, not ")
+           << attr.getValue();
+  }
+  return op->emitError("unknown attribute ") << attr.getName();
+}

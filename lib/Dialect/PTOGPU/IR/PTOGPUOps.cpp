@@ -1,0 +1,252 @@
+//===- PTOGPUOps.cpp - Verifiers and folders of ptogpu ops ----------------===//
+
+#include "pto/Dialect/PTOGPU/IR/PTOGPU.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::ptogpu;
+
+static LogicalResult verifyPair(Operation *op, ValueRange values) {
+  if (values.size() == 2)
+    return success();
+  return op->emitOpError("takes a row and a column in each list");
+}
+
+static LogicalResult verifyViewAccess(Operation *op, ViewType view, Value tile,
+                                      ValueRange origin) {
+  if (view.getElementType() != getElementTypeOrSelf(tile))
+    return op->emitOpError("needs a view and a tile of one element type");
+  return verifyPair(op, origin);
+}
+
+//===----------------------------------------------------------------------===//
+// Memory
+//===----------------------------------------------------------------------===//
+
+WindowOp LoadOp::getWindowOp() { return getWindow().getDefiningOp<WindowOp>(); }
+WindowOp StoreOp::getWindowOp() {
+  return getWindow().getDefiningOp<WindowOp>();
+}
+WindowOp CopyOp::getWindowOp() { return getWindow().getDefiningOp<WindowOp>(); }
+ViewOp CopyOp::getViewOp() { return getView().getDefiningOp<ViewOp>(); }
+ViewOp ReadOp::getViewOp() { return getView().getDefiningOp<ViewOp>(); }
+ViewOp WriteOp::getViewOp() { return getView().getDefiningOp<ViewOp>(); }
+
+LogicalResult WindowOp::verify() {
+  auto pointer = dyn_cast<LLVM::LLVMPointerType>(getBase().getType());
+  if (!pointer || pointer.getAddressSpace() > 1)
+    return emitOpError("needs a base of type !llvm.ptr or !llvm.ptr<1>");
+  return verifyPair(*this, getShape());
+}
+
+LogicalResult StoreOp::verify() {
+  if (getSwaps().empty())
+    return success();
+  const Layout *layout = findLayout(getValue());
+  if (!layout)
+    return emitOpError("needs a layout to swap lanes");
+  // Each swap doubles the run of columns that a lane holds.
+  int64_t bits = getValue().getType().getElementTypeBitWidth();
+  int64_t run = layout->getRunLength(1, 128 / bits);
+  for (int32_t bit : getSwaps()) {
+    if (bit != 4 && bit != 5)
+      return emitOpError("can swap only lane bits 4 and 5");
+    if (run * bits < 32 || run * bits >= 128)
+      return emitOpError("can swap only runs of 4 or 8 bytes");
+    if (layout->findLaneBit(1, run) != static_cast<unsigned>(bit))
+      return emitOpError("swaps lane bit ")
+             << bit << ", which does not step by " << run << " columns";
+    for (run *= 2; run * bits < 128 &&
+                   llvm::is_contained(layout->registers, Digit::along(1, run));)
+      run *= 2;
+  }
+  return success();
+}
+
+LogicalResult ReadOp::verify() {
+  return verifyViewAccess(*this, getView().getType(), getResult(), getOrigin());
+}
+
+LogicalResult WriteOp::verify() {
+  Type truth = IntegerType::get(getContext(), 1);
+  if (getMask() && getMask().getType() != getValue().getType().clone(truth))
+    return emitOpError("needs a mask of i1 with the value's shape and layout");
+  if (failed(verifyPair(*this, getBound())))
+    return failure();
+  return verifyViewAccess(*this, getView().getType(), getValue(), getOrigin());
+}
+
+LogicalResult CopyOp::verify() { return verifyPair(*this, getBound()); }
+
+//===----------------------------------------------------------------------===//
+// MmaOp
+//===----------------------------------------------------------------------===//
+
+int64_t MmaOp::getPacking(unsigned side) {
+  return isScaled() && getElementTypeOrSelf(getFactor(side)).isInteger() ? 2
+                                                                         : 1;
+}
+
+int64_t MmaOp::getK() {
+  return std::min(ptogpu::getShape(getLhs())[1] * getPacking(0),
+                  ptogpu::getShape(getRhs())[0] * getPacking(1));
+}
+
+LogicalResult MmaOp::verify() {
+  for (unsigned side : {0, 1}) {
+    int64_t extent = getShape(getResult())[side];
+    if (getShape(getFactor(side))[side] != extent)
+      return emitOpError("needs factors with the result's rows and columns");
+    if (isScaled() && (getShape(getScale(side))[side] != extent ||
+                       !getElementTypeOrSelf(getScale(side)).isInteger(8)))
+      return emitOpError("needs i8 scales for each row and column");
+  }
+  if (getSize() != 16 && getSize() != 32)
+    return emitOpError("has size 16 or 32");
+  if (!llvm::is_contained({1U, 2U, 4U}, getInterleave()))
+    return emitOpError("interleaves by 1, 2 or 4");
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Other ops on tiles
+//===----------------------------------------------------------------------===//
+
+LogicalResult IotaOp::verify() {
+  if (!getType().getElementType().isInteger(32))
+    return emitOpError("makes a tile of i32");
+  return success();
+}
+
+LogicalResult ExtractOp::verify() {
+  if (getShape(getSource()) != Coord{1, 1})
+    return emitOpError("takes a 1x1 tile");
+  return success();
+}
+
+LogicalResult WrapOp::verify() {
+  const Layout *layout = findLayout(getResult());
+  if (!layout)
+    return emitOpError("needs a layout in its result type");
+  int64_t elements = 0;
+  for (Type type : getParts().getTypes()) {
+    if (getElementTypeOrSelf(type) != getType().getElementType() ||
+        getType().getElementTypeBitWidth() < 8)
+      return emitOpError("needs vectors of the tile's element type, which has "
+                         "at least 8 bits");
+    elements += cast<VectorType>(type).getNumElements();
+  }
+  if (elements != layout->getNumRegisters())
+    return emitOpError("has ")
+           << elements << " elements for each lane, but the layout has "
+           << layout->getNumRegisters() << " registers";
+  return success();
+}
+
+OpFoldResult MergeOp::fold(FoldAdaptor adaptor) {
+  auto covers = [&](Attribute bound, unsigned dim) {
+    auto constant = dyn_cast_if_present<IntegerAttr>(bound);
+    return constant && constant.getInt() >= getType().getDimSize(dim);
+  };
+  if ((covers(adaptor.getRows(), 0) && covers(adaptor.getCols(), 1)) ||
+      getOutside().getDefiningOp<UndefinedOp>())
+    return getInside();
+  return {};
+}
+
+static RankedTensorType getTransposedType(RankedTensorType type) {
+  auto layout = dyn_cast_if_present<LayoutAttr>(type.getEncoding());
+  if (layout)
+    layout = LayoutAttr::get(type.getContext(), layout.getValue().transposed());
+  return RankedTensorType::get({type.getDimSize(1), type.getDimSize(0)},
+                               type.getElementType(), layout);
+}
+
+void TransposeOp::build(OpBuilder &builder, OperationState &state,
+                        Value source) {
+  build(builder, state,
+        getTransposedType(cast<RankedTensorType>(source.getType())), source);
+}
+
+LogicalResult TransposeOp::verify() {
+  Type expected = getTransposedType(getSource().getType());
+  if (getType() != expected)
+    return emitOpError("must have the result type ") << expected;
+  return success();
+}
+
+OpFoldResult TransposeOp::fold(FoldAdaptor) {
+  if (auto inner = getSource().getDefiningOp<TransposeOp>())
+    return inner.getSource();
+  return {};
+}
+
+unsigned BroadcastOp::getDim() {
+  return getShape(getSource())[0] == getShape(getResult())[0] ? 1 : 0;
+}
+
+LogicalResult BroadcastOp::verify() {
+  Coord from = getShape(getSource()), to = getShape(getResult());
+  unsigned dim = getDim();
+  if (from != to && (from[dim] != 1 || from[1 - dim] != to[1 - dim]))
+    return emitOpError("repeats either one row or one column");
+  return success();
+}
+
+OpFoldResult BroadcastOp::fold(FoldAdaptor) {
+  return getSource().getType() == getType() ? getSource() : OpFoldResult();
+}
+
+LogicalResult ConvertLayoutOp::verify() {
+  if (getShape(getSource()) != getShape(getResult()))
+    return emitOpError("keeps the shape of a tile");
+  return success();
+}
+
+OpFoldResult ConvertLayoutOp::fold(FoldAdaptor) {
+  return getSource().getType() == getType() ? getSource() : OpFoldResult();
+}
+
+LogicalResult RepackOp::verify() {
+  auto getRowBits = [](RankedTensorType type) {
+    return std::pair(type.getDimSize(0),
+                     type.getDimSize(1) * type.getElementTypeBitWidth());
+  };
+  if (getRowBits(getSource().getType()) != getRowBits(getType()))
+    return emitOpError("keeps the rows and the bits in each");
+  return success();
+}
+
+OpFoldResult RepackOp::fold(FoldAdaptor adaptor) {
+  if (getSource().getType() == getType())
+    return getSource();
+  if (auto inner = getSource().getDefiningOp<RepackOp>()) {
+    if (inner.getSource().getType() == getType())
+      return inner.getSource();
+    getSourceMutable().set(inner.getSource());
+    return getResult();
+  }
+  return {};
+}
+
+LogicalResult ReduceOp::verify() {
+  unsigned kept = 1 - getDim();
+  if (getShape(getSource())[kept] != getShape(getResult())[kept])
+    return emitOpError("keeps the extent of the other dimension");
+  using Kind = arith::AtomicRMWKind;
+  Type element = getType().getElementType();
+  bool isFloatKind = llvm::is_contained(
+      {Kind::addf, Kind::mulf, Kind::maximumf, Kind::minimumf}, getKind());
+  bool isIntegerKind =
+      llvm::is_contained({Kind::addi, Kind::muli, Kind::maxs, Kind::maxu,
+                          Kind::mins, Kind::minu, Kind::ori},
+                         getKind());
+  if (!(isFloatKind && element.isF32()) &&
+      !(isIntegerKind && (element.isInteger(32) || element.isInteger(64))))
+    return emitOpError("cannot combine ")
+           << element << " by " << stringifyEnum(getKind());
+  return success();
+}
