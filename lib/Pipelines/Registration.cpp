@@ -20,13 +20,15 @@
 #include "mlir/Target/LLVMIR/Dialect/ROCDL/ROCDLToLLVMIRTranslation.h"
 #include "pto/Dialect/PTO/IR/PTODialect.h"
 #include "pto/Dialect/PTO/Transforms/Passes.h"
+#include "pto/Dialect/PTOGPU/IR/PTOGPU.h"
+#include "pto/Pipelines/LowerToAMDGPU.h"
 
 #include <mutex>
 
 using namespace mlir;
 
 void pto::registerDialects(DialectRegistry &registry) {
-  registry.insert<PTODialect>();
+  registry.insert<PTODialect, ptogpu::PTOGPUDialect>();
   registry.insert<arith::ArithDialect, cf::ControlFlowDialect,
                   func::FuncDialect, gpu::GPUDialect, LLVM::LLVMDialect,
                   math::MathDialect, memref::MemRefDialect, ROCDL::ROCDLDialect,
@@ -41,5 +43,8 @@ void pto::registerDialects(DialectRegistry &registry) {
 
 void pto::registerPasses() {
   static std::once_flag once;
-  std::call_once(once, [] { registerVerifySync(); });
+  std::call_once(once, [] {
+    registerVerifySync();
+    registerLowerToAMDGPUPasses();
+  });
 }

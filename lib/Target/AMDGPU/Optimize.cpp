@@ -5,6 +5,13 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Target/TargetMachine.h"
 
+/// The lowering has already unrolled, vectorized and scheduled, so O3 would
+/// spend its time on nothing, or on undoing that. The attributor finds the
+/// implicit arguments and the AGPRs that a kernel does without.
+static constexpr const char *kPipeline =
+    "function(early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
+    "loop-mssa(licm),early-cse,simplifycfg,adce),amdgpu-attributor";
+
 void mlir::pto::amdgpu::optimize(llvm::Module &module,
                                  llvm::TargetMachine &machine) {
   llvm::LoopAnalysisManager loops;
@@ -19,6 +26,7 @@ void mlir::pto::amdgpu::optimize(llvm::Module &module,
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, callGraph, modules);
 
-  builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O3)
-      .run(module, modules);
+  llvm::ModulePassManager passes;
+  cantFail(builder.parsePassPipeline(passes, kPipeline));
+  passes.run(module, modules);
 }

@@ -1,0 +1,2 @@
+pto_tablegen(PTOConversionPassIncGen Passes.td
+  Passes.h.inc "-gen-pass-decls -name PTOConversion")

@@ -1,0 +1,76 @@
+//===- Passes.td - Passes from one dialect to the next -----*- tablegen -*-===//
+
+#ifndef PTO_CONVERSION_PASSES_TD
+#define PTO_CONVERSION_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def PrepareKernels : Pass<"pto-prepare-kernels", "::mlir::ModuleOp"> {
+  let summary = "Leave one flat module of kernels without calls or sections";
+  let description = [{
+    Inlines every call, deletes the functions that were called, and moves the
+    kernels out of nested modules. Sections and vector scopes dissolve, since
+    they run in program order, and each `pto.set_validshape` becomes a new
+    handle. Recursion and cross-core ops are errors.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def ConvertPTOToPTOGPU : Pass<"convert-pto-to-ptogpu", "::mlir::ModuleOp"> {
+  let summary = "Compile the sequential meaning of prepared kernels to ptogpu";
+  let description = [{
+    Every tile becomes a buffer, and every op reads its sources from buffers,
+    computes on values and writes its destination. Flags, events and barriers
+    are dropped. `ptogpu-promote-buffers` then removes most of the buffers.
+  }];
+  let options = [
+    Option<"chip", "chip", "std::string", "\"gfx950\"", "The target">,
+    Option<"waves", "waves", "unsigned", "0",
+           "Waves in a workgroup; 0 chooses by the tiles">,
+    Option<"mfma", "mfma", "unsigned", "0",
+           "Rows and columns of an MFMA, 16 or 32; 0 chooses">,
+  ];
+  let dependentDialects = [
+    "::mlir::gpu::GPUDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::math::MathDialect", "::mlir::ptogpu::PTOGPUDialect",
+    "::mlir::scf::SCFDialect"];
+}
+
+def ConvertPTOGPUToROCDL : Pass<"convert-ptogpu-to-rocdl"> {
+  let summary = "Rewrite ops on tiles as what each lane does";
+  let description = [{
+    Leaves `arith`, `math`, `scf`, `llvm` and `rocdl` ops on scalars and short
+    vectors, and one LDS global for each kernel that needs it. Other ops of the
+    function stay, so it may belong to another compiler. Tiles must have
+    layouts, and buffers addresses. Lanes are numbered by the work-item's x.
+  }];
+  let dependentDialects = [
+    "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect",
+    "::mlir::ROCDL::ROCDLDialect", "::mlir::scf::SCFDialect"];
+}
+
+def ScheduleMfma : Pass<"ptogpu-schedule-mfma"> {
+  let summary = "Spread LDS reads and direct loads between MFMAs";
+  let description = [{
+    Between two barriers, issues each LDS read a few MFMAs before its first use
+    and the direct-to-LDS loads evenly among the first MFMAs, and pins that
+    order for LLVM. It relies on `ptogpu-insert-barriers` having separated the
+    accesses that conflict, and so applies to ptogpu kernels only.
+  }];
+  let dependentDialects = ["::mlir::ROCDL::ROCDLDialect"];
+}
+
+def ConvertKernelsToLLVM : Pass<"ptogpu-convert-kernels-to-llvm",
+                                "::mlir::ModuleOp"> {
+  let summary = "Finish lowering kernels to the LLVM dialect";
+  let description = [{
+    Narrows 64-bit arithmetic where that is safe, lowers `math` without a device
+    library, converts the rest with upstream's patterns, and gives each kernel
+    its workgroup size.
+  }];
+  let dependentDialects = [
+    "::mlir::cf::ControlFlowDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::ROCDL::ROCDLDialect"];
+}
+
+#endif // PTO_CONVERSION_PASSES_TD

@@ -1,0 +1,2 @@
+add_subdirectory(PTOGPUToROCDL)
+add_subdirectory(PTOToPTOGPU)

@@ -1,0 +1,17 @@
+pto_add_library(GPUToROCDL
+  Copy.cpp
+  CrossLane.cpp
+  Elementwise.cpp
+  GlobalAccess.cpp
+  KernelsToLLVM.cpp
+  Lowering.cpp
+  Mma.cpp
+  NarrowFloats.cpp
+  Registers.cpp
+  ScalarPatterns.cpp
+  ScheduleMfma.cpp
+  SharedAccess.cpp
+
+  DEPENDS PTOConversionPassIncGen
+  LINK PTOGPUUtils
+)

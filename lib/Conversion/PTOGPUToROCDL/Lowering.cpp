@@ -1,0 +1,252 @@
+//===- Lowering.cpp - The pass that lowers tiles to lanes -----------------===//
+
+#include "Lowering.h"
+
+#include "Dialect/PTOGPU/Utils/SharedMemory.h"
+#include "pto/Conversion/Passes.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+#include <numeric>
+
+namespace mlir::pto {
+#define GEN_PASS_DEF_CONVERTPTOGPUTOROCDL
+#include "pto/Conversion/Passes.h.inc"
+} // namespace mlir::pto
+
+using namespace mlir;
+using namespace mlir::ptogpu;
+
+//===----------------------------------------------------------------------===//
+// Lanes and memory
+//===----------------------------------------------------------------------===//
+
+/// Adds the digits of `index` to `position`, a whole field of bits at a time.
+static void addDigits(IntPair &position, Int index, ArrayRef<Digit> digits) {
+  for (size_t first = 0, next = 0; first < digits.size(); first = next) {
+    Coord stride = digits[first].stride;
+    auto continues = [&](size_t bit) {
+      int64_t weight = int64_t{1} << (bit - first);
+      return digits[bit].stride ==
+             Coord{stride[0] * weight, stride[1] * weight};
+    };
+    for (next = first + 1; next < digits.size() && continues(next);)
+      ++next;
+    for (unsigned dim : {0, 1}) {
+      if (stride[dim] == 0)
+        continue;
+      Int field = index >> first;
+      if (next != digits.size())
+        field = field & ((1 << (next - first)) - 1);
+      position[dim] = position[dim] + field * stride[dim];
+    }
+  }
+}
+
+IntPair Lowering::getPosition(ArrayRef<Digit> lanes, ArrayRef<Digit> waves) {
+  IntPair position = {i32(0), i32(0)};
+  addDigits(position, getLane(), lanes);
+  addDigits(position, getWave(), waves);
+  return position;
+}
+
+Int Lowering::isFirstCopy(Int index, ArrayRef<Digit> digits) {
+  int64_t copyBits = 0;
+  for (auto [bit, digit] : llvm::enumerate(digits))
+    copyBits |= int64_t{digit.makesCopies()} << bit;
+  return (index & copyBits).eq(0);
+}
+
+Value Lowering::getLdsPointer(Int address, int64_t constant) {
+  auto advance = [&](Value pointer, LLVM::GEPArg bytes) -> Value {
+    return LLVM::GEPOp::create(b, pointer.getType(), b.getI8Type(), pointer,
+                               bytes, LLVM::GEPNoWrapFlags::inbounds);
+  };
+  Value pointer = advance(lds, address.get());
+  return constant ? advance(pointer, static_cast<int32_t>(constant)) : pointer;
+}
+
+Value Lowering::readLds(Value pointer, Type type, int64_t alignment) {
+  auto load = LLVM::LoadOp::create(b, type, pointer, alignment);
+  load.setNoAliasScopes(directLoadScope);
+  return load;
+}
+
+void Lowering::writeLds(Value value, Value pointer, int64_t alignment) {
+  LLVM::StoreOp::create(b, value, pointer, alignment)
+      .setNoAliasScopes(directLoadScope);
+}
+
+void Lowering::wait(std::optional<int64_t> leaving) {
+  constexpr int64_t kNoWait = 63, kNoExportWait = 7 << 4;
+  int64_t count = leaving.value_or(kNoWait);
+  ROCDL::SWaitcntOp::create(b,
+                            (count & 15) | (count >> 4) << 14 | kNoExportWait);
+}
+
+Value Lowering::createDescriptor(Value base, Int bytes) {
+  // 32-bit floats, which raw accesses ignore but need to be a valid format.
+  constexpr int64_t kFlags = 0x27000;
+  return ROCDL::MakeBufferRsrcOp::create(
+      b, LLVM::LLVMPointerType::get(b.getContext(), /*addressSpace=*/8), base,
+      createInteger(b, b.getI16Type(), 0), bytes.cast(b.getI64Type(), false),
+      i32(kFlags));
+}
+
+LogicalResult Lowering::createLds() {
+  SmallVector<AllocOp> allocs = kernel.collect<AllocOp>();
+  if (allocs.empty())
+    return success();
+  sinkBytesPerWave = getSinkBytesPerWave(kernel);
+  int64_t sinkBytes = sinkBytesPerWave * kernel.waves;
+  for (AllocOp alloc : allocs) {
+    if (!alloc.getAddress())
+      return alloc.emitError(
+          "this buffer has no address; run ptogpu-allocate-lds first");
+    int64_t end = *alloc.getAddress() + alloc.getBytes();
+    if (alloc.getUnbounded())
+      end = std::max(end, kernel.chip.ldsBytes - sinkBytes);
+    sinkAddress = std::max<int64_t>(sinkAddress,
+                                    llvm::alignTo(end, ViewType::kChunkBytes));
+  }
+  if (sinkAddress + sinkBytes > kernel.chip.ldsBytes)
+    return kernel.function.emitError("the buffers do not fit in LDS");
+
+  Operation *scope = kernel.function->getParentOp();
+  if (!scope || !scope->hasTrait<OpTrait::SymbolTable>())
+    return kernel.function.emitError(
+        "a kernel that uses LDS must be in a module");
+  std::string name = (kernel.function.getName() + ".lds").str();
+  while (SymbolTable::lookupSymbolIn(scope, name))
+    name += '_';
+  OpBuilder outside(kernel.function);
+  auto global = LLVM::GlobalOp::create(
+      outside, b.getLoc(),
+      LLVM::LLVMArrayType::get(b.getI8Type(), sinkAddress + sinkBytes),
+      /*isConstant=*/false, LLVM::Linkage::Internal, name, /*value=*/nullptr,
+      /*alignment=*/1024, kLdsAddressSpace);
+  lds = LLVM::AddressOfOp::create(b, global);
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Tiles in control flow
+//===----------------------------------------------------------------------===//
+
+/// Parts are 16 bytes where possible, as loads and MFMAs make them.
+SmallVector<Type> Lowering::getPartTypes(Value tile) {
+  Type element = getLaneType(getElementTypeOrSelf(tile));
+  int64_t bits = getBits(element), total = findLayout(tile)->getNumRegisters();
+  int64_t count = bits == 1 ? 1 : std::gcd(total, 128 / bits);
+  Type type = getRawType(b.getContext(), count * bits);
+  if (count == 1)
+    type = element;
+  else if (element.isF32())
+    type = VectorType::get(count, element);
+  return SmallVector<Type>(total / count, type);
+}
+
+SmallVector<Value> Lowering::getParts(Value tile) {
+  SmallVector<Type> types = getPartTypes(tile);
+  return get(tile).getRuns(b, get(tile).size() / types.size(), types.front());
+}
+
+void Lowering::setParts(Value tile, ValueRange parts) {
+  set(tile, {getElementTypeOrSelf(tile), SmallVector<Value>(parts)});
+}
+
+void Lowering::lowerChoice(arith::SelectOp op) {
+  // Beyond this, a branch is cheaper than a select for each register.
+  constexpr size_t kMaxSelectedParts = 2;
+  if (getPartTypes(op).size() <= kMaxSelectedParts)
+    return lowerSelect(op, op.getCondition(), op.getTrueValue(),
+                       op.getFalseValue());
+  setParts(op, buildUpdateIf(b, Int(b, op.getCondition()),
+                             getParts(op.getFalseValue()), [&] {
+                               // Keeps LLVM from making selects after all.
+                               ROCDL::SchedBarrier::create(b, 0);
+                               return getParts(op.getTrueValue());
+                             }));
+}
+
+//===----------------------------------------------------------------------===//
+// Driver
+//===----------------------------------------------------------------------===//
+
+LogicalResult ptogpu::emitLayoutMismatch(Operation *op) {
+  return op->emitOpError(
+      "cannot be lowered with these layouts; run "
+      "ptogpu-assign-layouts and ptogpu-exchange-through-lds");
+}
+
+static bool isTinyFloat(Type type) {
+  return isa<FloatType>(type) && type.getIntOrFloatBitWidth() < 16;
+}
+
+bool Lowering::isLowered(Operation *op) {
+  if (isa_and_present<PTOGPUDialect>(op->getDialect()))
+    return true;
+  if (op->getNumResults() != 1 || op->getNumRegions() != 0)
+    return false;
+  return isTile(op->getResult(0)) ||
+         (isa<arith::ExtFOp, arith::TruncFOp>(op) &&
+          (isTinyFloat(op->getOperand(0).getType()) ||
+           isTinyFloat(op->getResult(0).getType())));
+}
+
+LogicalResult Lowering::lower(Operation *op) {
+  auto select = dyn_cast<arith::SelectOp>(op);
+  if (select && !isTile(select.getCondition())) {
+    lowerChoice(select);
+    return success();
+  }
+  return TypeSwitch<Operation *, LogicalResult>(op)
+      .Case<AllocOp, ViewOp, WindowOp>([](auto) { return success(); })
+      .Case([&](TransposeOp op) {
+        set(op, get(op.getSource()));
+        return success();
+      })
+      .Case([&](BarrierOp op) {
+        wait(op.getLeaving());
+        // LLVM drops the instruction for one wave, but keeps the order.
+        ROCDL::SBarrierOp::create(b);
+        return success();
+      })
+      .Case<BroadcastOp, ConvertLayoutOp, CopyOp, ExtractOp, IotaOp, LoadOp,
+            MergeOp, MmaOp, ReadOp, ReduceOp, RepackOp, SplatOp, StoreOp,
+            UndefinedOp, WrapOp, WriteOp, arith::ConstantOp>(
+          [&](auto op) { return lowerOp(*this, op); })
+      .Default([&](Operation *op) { return lowerElementwise(*this, op); });
+}
+
+LogicalResult Lowering::lowerKernel() {
+  b.setInsertionPointToStart(&kernel.getBody());
+  MLIRContext *context = b.getContext();
+  directLoadScope = b.getArrayAttr(LLVM::AliasScopeAttr::get(
+      context, b.getStringAttr("direct loads"),
+      LLVM::AliasScopeDomainAttr::get(context, b.getStringAttr("lds"), {}),
+      {}));
+  thread = ROCDL::ThreadIdXOp::create(
+      b, b.getI32Type(),
+      LLVM::ConstantRangeAttr::get(context, 32, 0, kernel.waves * kWaveSize));
+  lane = kernel.waves == 1 ? thread : getThread() % kWaveSize;
+  wave = kernel.waves == 1 ? i32(0).get()
+                           : ROCDL::ReadfirstlaneOp::create(
+                                 b, b.getI32Type(), getThread() / kWaveSize);
+  return failure(failed(createLds()) || failed(run()));
+}
+
+namespace {
+struct ConvertPTOGPUToROCDLPass final
+    : pto::impl::ConvertPTOGPUToROCDLBase<ConvertPTOGPUToROCDLPass> {
+  void runOnOperation() override {
+    if (failed(
+            forEachKernel(getOperation(), Needs::Layouts, [](Kernel &kernel) {
+              return Lowering(kernel).lowerKernel();
+            })))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,115 @@
+//===- Lowering.h - The state of lowering one kernel to lanes -------------===//
+
+#ifndef PTO_LIB_CONVERSION_PTOGPUTOROCDL_LOWERING_H
+#define PTO_LIB_CONVERSION_PTOGPUTOROCDL_LOWERING_H
+
+#include "Registers.h"
+
+#include "Dialect/PTOGPU/Utils/Expander.h"
+#include "Dialect/PTOGPU/Utils/Facts.h"
+#include "Dialect/PTOGPU/Utils/Kernel.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
+
+namespace mlir::ptogpu {
+
+constexpr unsigned kLdsAddressSpace = 3;
+
+/// The offset that makes a lane of a buffer access do nothing. It is beyond
+/// every descriptor, and stays so when an offset within one is added.
+constexpr int64_t kMaskedOffset = INT32_MIN;
+
+class Lowering final : public Expander {
+public:
+  explicit Lowering(Kernel &kernel)
+      : Expander(kernel.function), kernel(kernel) {}
+
+  LogicalResult lowerKernel();
+
+  const Registers &get(Value tile) { return tiles.at(tile); }
+  void set(Value tile, Registers registers) {
+    tiles[tile] = std::move(registers);
+  }
+
+  Int i32(int64_t number) { return Int::i32(b, number); }
+  Int getThread() { return {b, thread}; }
+  Int getLane() { return {b, lane}; }
+  /// LLVM knows that this is the same in all lanes.
+  Int getWave() { return {b, wave}; }
+  /// What a lane's index and its wave's add to a coordinate.
+  IntPair getPosition(ArrayRef<Digit> lanes, ArrayRef<Digit> waves);
+  /// Whether `index` is the first of those that hold the same elements.
+  Int isFirstCopy(Int index, ArrayRef<Digit> digits);
+
+  Value getLdsPointer(Int address, int64_t constant = 0);
+  /// The address of this wave's part of the sink.
+  Int getSink() { return getWave() * sinkBytesPerWave + sinkAddress; }
+  Value readLds(Value pointer, Type type, int64_t alignment);
+  void writeLds(Value value, Value pointer, int64_t alignment);
+  /// Waits for this wave's LDS accesses, and for all but the last `leaving` of
+  /// its memory instructions.
+  void wait(std::optional<int64_t> leaving);
+  Value createDescriptor(Value base, Int bytes);
+
+  Kernel &kernel;
+  /// The scope of direct-to-LDS loads, which other LDS accesses claim not to
+  /// alias. Otherwise LLVM would wait for every such load before any of them.
+  ArrayAttr directLoadScope;
+
+private:
+  bool isExpanded(Type type) override { return isa<RankedTensorType>(type); }
+  bool isLowered(Operation *op) override;
+  LogicalResult lower(Operation *op) override;
+  SmallVector<Type> getPartTypes(Value tile) override;
+  SmallVector<Value> getParts(Value tile) override;
+  void setParts(Value tile, ValueRange parts) override;
+  void lowerChoice(arith::SelectOp op);
+  LogicalResult createLds();
+
+  DenseMap<Value, Registers> tiles;
+  Value thread, lane, wave, lds;
+  int64_t sinkAddress = 0, sinkBytesPerWave = 0;
+};
+
+/// Replaces the elements at or beyond `bound` along `dim` by zero bits.
+Registers zeroBeyond(Lowering &l, const Registers &registers,
+                     const Layout &layout, unsigned dim, Int bound);
+
+/// Exchanges lane bit 4 or 5 with the choice between `x` and `y`: lanes with
+/// the bit set give their `x` for the `y` of their partner.
+std::pair<Value, Value> swapLanes(Lowering &l, Value x, Value y, unsigned bit);
+
+/// Between floats of up to 32 bits, to nearest even. The result is empty if one
+/// of the types is not supported.
+Registers convertFloats(Lowering &l, const Registers &source, FloatType from,
+                        FloatType to);
+
+LogicalResult lowerElementwise(Lowering &l, Operation *op);
+LogicalResult lowerOp(Lowering &l, BroadcastOp op);
+LogicalResult lowerOp(Lowering &l, ConvertLayoutOp op);
+LogicalResult lowerOp(Lowering &l, CopyOp op);
+LogicalResult lowerOp(Lowering &l, ExtractOp op);
+LogicalResult lowerOp(Lowering &l, IotaOp op);
+LogicalResult lowerOp(Lowering &l, LoadOp op);
+LogicalResult lowerOp(Lowering &l, MergeOp op);
+LogicalResult lowerOp(Lowering &l, MmaOp op);
+LogicalResult lowerOp(Lowering &l, ReadOp op);
+LogicalResult lowerOp(Lowering &l, ReduceOp op);
+LogicalResult lowerOp(Lowering &l, RepackOp op);
+LogicalResult lowerOp(Lowering &l, SplatOp op);
+LogicalResult lowerOp(Lowering &l, StoreOp op);
+LogicalResult lowerOp(Lowering &l, UndefinedOp op);
+LogicalResult lowerOp(Lowering &l, WrapOp op);
+LogicalResult lowerOp(Lowering &l, WriteOp op);
+LogicalResult lowerOp(Lowering &l, arith::ConstantOp op);
+
+/// The error for an op whose layouts no pass of ours would have given it.
+LogicalResult emitLayoutMismatch(Operation *op);
+
+/// What the swizzle of `view` does to the byte offsets in `row`.
+Int getSwizzle(ViewType view, Int row);
+
+} // namespace mlir::ptogpu
+
+#endif // PTO_LIB_CONVERSION_PTOGPUTOROCDL_LOWERING_H

@@ -1,0 +1,152 @@
+//===- ScalarPatterns.cpp - Better code for arith and math on AMDGPU ------===//
+
+#include "ScalarPatterns.h"
+
+#include "Lowering.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/MathExtras.h"
+
+using namespace mlir;
+using namespace mlir::ptogpu;
+
+//===----------------------------------------------------------------------===//
+// Integers
+//===----------------------------------------------------------------------===//
+
+static bool fitsI32(Value value) {
+  return getFacts(value).isWithin(INT32_MIN, INT32_MAX);
+}
+
+static Int getHighWord(Int wide) { return (wide >> 32).toI32(); }
+
+/// The same op on the low words.
+static Int applyToLowWords(ImplicitLocOpBuilder &b, Operation *op) {
+  IRMapping mapping;
+  for (Value operand : op->getOperands())
+    mapping.map(operand, Int(b, operand).toI32().get());
+  Value result = b.clone(*op, mapping)->getResult(0);
+  if (!isa<arith::CmpIOp>(op))
+    result.setType(b.getI32Type());
+  return {b, result};
+}
+
+/// `min(max(x, 0), limit)` for a small limit, which is how edges are found.
+static Value narrowClamp(ImplicitLocOpBuilder &b, arith::MinSIOp op) {
+  if (!getFacts(op.getRhs()).isWithin(0, INT32_MAX))
+    return nullptr;
+  auto floor = op.getLhs().getDefiningOp<arith::MaxSIOp>();
+  bool hasFloor = floor && isZeroInteger(floor.getRhs());
+  if (!hasFloor && getFacts(op.getLhs()).min < 0)
+    return nullptr;
+  Int wide(b, hasFloor ? floor.getLhs() : op.getLhs());
+  Int high = getHighWord(wide);
+  Int low = high.eq(0).select(wide.toI32(), -1);
+  Int clamped = low.apply<arith::MinUIOp>(Int(b, op.getRhs()).toI32());
+  if (hasFloor)
+    clamped = (high < 0).select(0, clamped);
+  return clamped.cast(op.getType(), /*isSigned=*/false);
+}
+
+/// A small number divided by one that may be large, such as a block's index by
+/// a number of tiles.
+static Value narrowDivision(ImplicitLocOpBuilder &b, Operation *op) {
+  Int lhs(b, op->getOperand(0)), rhs(b, op->getOperand(1));
+  bool isSigned = isa<arith::DivSIOp, arith::RemSIOp>(op);
+  if (!getFacts(lhs).isWithin(0, INT32_MAX) || (isSigned && !fitsI32(rhs)))
+    return nullptr;
+  if (isSigned)
+    return applyToLowWords(b, op).cast(lhs.getType());
+  Int divisor = getHighWord(rhs).eq(0).select(rhs.toI32(), -1);
+  Int result =
+      isa<arith::DivUIOp>(op) ? lhs.toI32() / divisor : lhs.toI32() % divisor;
+  return result.cast(lhs.getType(), /*isSigned=*/false);
+}
+
+static Value narrowComparison(ImplicitLocOpBuilder &b, arith::CmpIOp op) {
+  using P = arith::CmpIPredicate;
+  Int lhs(b, op.getLhs()), rhs(b, op.getRhs());
+  P predicate = op.getPredicate();
+  if (rhs.getConstant() == 0 && (predicate == P::slt || predicate == P::sge))
+    return getHighWord(lhs).compare(predicate, 0);
+  if (predicate != P::ult || !getFacts(rhs).isWithin(0, INT32_MAX))
+    return nullptr;
+  Int isSmall = getHighWord(lhs).eq(0);
+  return isSmall & lhs.toI32().isBelow(rhs.toI32());
+}
+
+static Value narrow(ImplicitLocOpBuilder &b, Operation *op) {
+  using namespace arith;
+  if (isa<CmpIOp, MinSIOp, MaxSIOp, MinUIOp, MaxUIOp>(op) &&
+      llvm::all_of(op->getOperands(), fitsI32))
+    return applyToLowWords(b, op).cast(op->getResult(0).getType());
+  return TypeSwitch<Operation *, Value>(op)
+      .Case([&](MinSIOp op) { return narrowClamp(b, op); })
+      .Case([&](CmpIOp op) { return narrowComparison(b, op); })
+      .Case<DivUIOp, RemUIOp, DivSIOp, RemSIOp>(
+          [&](Operation *op) { return narrowDivision(b, op); })
+      .Default([](Operation *) { return nullptr; });
+}
+
+void ptogpu::narrowIntegers(Operation *root) {
+  SmallVector<Operation *> wide;
+  root->walk([&](Operation *op) {
+    Type type =
+        op->getNumOperands() == 2 ? op->getOperand(0).getType() : Type();
+    if (isa_and_present<arith::ArithDialect>(op->getDialect()) && type &&
+        (type.isIndex() || type.isInteger(64)))
+      wide.push_back(op);
+  });
+  // Users go first, while the facts about their operands are still plain.
+  for (Operation *op : llvm::reverse(wide)) {
+    ImplicitLocOpBuilder b(op->getLoc(), op);
+    if (Value replacement = op->use_empty() ? nullptr : narrow(b, op)) {
+      op->getResult(0).replaceAllUsesWith(replacement);
+      op->erase();
+    }
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Math
+//===----------------------------------------------------------------------===//
+
+/// The instruction flushes results below 2^-126, so it computes the square root
+/// of the answer.
+static Value expandExp(ImplicitLocOpBuilder &b, Value x, double toBase2) {
+  Value half =
+      arith::MulFOp::create(b, x, createFloat(b, x.getType(), toBase2 / 2));
+  Value root = ROCDL::ROCDLExp2::create(b, x.getType(), half);
+  return arith::MulFOp::create(b, root, root);
+}
+
+/// The instruction takes a subnormal for zero, so those are scaled up first.
+static Value expandRsqrt(ImplicitLocOpBuilder &b, Value x) {
+  auto constant = [&](int exponent) {
+    return createFloat(b, x.getType(), std::ldexp(1.0, exponent));
+  };
+  Int isTiny(b, arith::CmpFOp::create(b, arith::CmpFPredicate::OLT, x,
+                                      constant(-126)));
+  x = arith::MulFOp::create(b, x, isTiny.select(constant(24), constant(0)));
+  Value root = LLVM::CallIntrinsicOp::create(
+                   b, x.getType(), b.getStringAttr("llvm.amdgcn.rsq"), x)
+                   .getResult(0);
+  return arith::MulFOp::create(b, root,
+                               isTiny.select(constant(12), constant(0)));
+}
+
+void ptogpu::expandMath(Operation *root) {
+  root->walk([](Operation *op) {
+    if (!isa<math::ExpOp, math::RsqrtOp>(op) ||
+        !op->getResult(0).getType().isF32())
+      return;
+    ImplicitLocOpBuilder b(op->getLoc(), op);
+    Value x = op->getOperand(0);
+    op->getResult(0).replaceAllUsesWith(
+        isa<math::ExpOp>(op) ? expandExp(b, x, llvm::numbers::log2e)
+                             : expandRsqrt(b, x));
+    op->erase();
+  });
+}

@@ -1,0 +1,20 @@
+//===- ScalarPatterns.h - Better code for arith and math on AMDGPU --------===//
+
+#ifndef PTO_LIB_CONVERSION_PTOGPUTOROCDL_SCALARPATTERNS_H
+#define PTO_LIB_CONVERSION_PTOGPUTOROCDL_SCALARPATTERNS_H
+
+#include "mlir/IR/Operation.h"
+
+namespace mlir::ptogpu {
+
+/// Does in 32 bits what the facts allow. The scalar unit can neither order nor
+/// divide 64-bit integers.
+void narrowIntegers(Operation *root);
+
+/// Rewrites the f32 functions that the hardware approximates, so that no device
+/// library is needed.
+void expandMath(Operation *root);
+
+} // namespace mlir::ptogpu
+
+#endif // PTO_LIB_CONVERSION_PTOGPUTOROCDL_SCALARPATTERNS_H

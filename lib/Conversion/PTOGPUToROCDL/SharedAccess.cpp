@@ -1,0 +1,201 @@
+//===- SharedAccess.cpp - Lower reads and writes of LDS -------------------===//
+
+#include "Lowering.h"
+
+#include "Dialect/PTOGPU/Utils/SharedMemory.h"
+
+using namespace mlir;
+using namespace mlir::ptogpu;
+
+Int ptogpu::getSwizzle(ViewType view, Int row) {
+  // Bits of the row that move by the same distance move together.
+  std::map<int, int64_t> bitsByShift;
+  for (auto [from, mask] : llvm::enumerate(view.getSwizzle()))
+    for (int to = 0; mask >> to != 0; ++to)
+      if (mask >> to & 1)
+        bitsByShift[to + 4 - static_cast<int>(from)] |= int64_t{1} << from;
+  Int swizzle = row.like(0);
+  for (auto [shift, bits] : bitsByShift)
+    swizzle =
+        swizzle ^ (shift < 0 ? (row & bits) >> -shift : (row & bits) << shift);
+  return swizzle;
+}
+
+namespace {
+/// The addresses of one access. Whatever the swizzle leaves alone becomes an
+/// immediate offset, so that a few address registers serve many instructions.
+class Addresses {
+public:
+  Addresses(Lowering &l, ViewOp view, ValueRange origin, const AccessPlan &plan,
+            const Layout &layout, std::array<bool, 2> isClamped);
+
+  /// For the vector at `coord` from a lane's first: a value and an immediate.
+  std::pair<Int, int64_t> get(Coord coord);
+  /// The column of that vector.
+  Int getColumn(Coord coord) const { return position[1] + coord[1]; }
+  int64_t getAlignment() const { return alignment; }
+
+private:
+  int64_t toBytes(Coord coord) const {
+    return coord[0] * type.getRowBytes() + coord[1] * type.getElementBits() / 8;
+  }
+  Int toBytes(Int col) const {
+    return type.getElementBits() < 8 ? col / 2
+                                     : col * (type.getElementBits() / 8);
+  }
+
+  ViewType type;
+  std::array<bool, 2> isClamped;
+  int64_t run, alignment;
+  /// After how many rows and columns the pattern of addresses repeats.
+  Coord period;
+  IntPair position;
+  /// What is added after swizzling: at compile time, and at run time.
+  int64_t fixedOffset;
+  Int offset;
+  std::map<Coord, Int> bases;
+};
+} // namespace
+
+Addresses::Addresses(Lowering &l, ViewOp view, ValueRange origin,
+                     const AccessPlan &plan, const Layout &layout,
+                     std::array<bool, 2> isClamped)
+    : type(view.getType()), isClamped(isClamped),
+      run(countIndices(plan.vector)),
+      position(l.getPosition(plan.addressLanes, layout.waves)),
+      fixedOffset(*view.getAlloc().getAddress()),
+      offset(Int(l.b, view.getOffset()).toI32()) {
+  int64_t spread = 0;
+  for (int64_t mask : type.getSwizzle())
+    spread |= mask;
+  int64_t bytes =
+      spread ? llvm::NextPowerOf2(spread) * ViewType::kChunkBytes : 1;
+  period = {int64_t{1} << type.getSwizzle().size(),
+            llvm::divideCeilSigned(bytes * 8, type.getElementBits())};
+  alignment = getFacts(view.getOffset())
+                  .getAlignment(std::max<int64_t>(toBytes({0, run}), 1));
+
+  for (unsigned dim : {0, 1}) {
+    Int start = Int(l.b, origin[dim]).toI32();
+    if (isClamped[dim] || !getFacts(origin[dim]).isMultipleOf(period[dim]))
+      position[dim] = position[dim] + start;
+    else
+      offset = offset + (dim ? toBytes(start) : start * type.getRowBytes());
+  }
+}
+
+std::pair<Int, int64_t> Addresses::get(Coord coord) {
+  Coord low = coord, high = {0, 0};
+  for (unsigned dim : {0, 1}) {
+    if (!isClamped[dim]) {
+      low[dim] = coord[dim] % period[dim];
+      high[dim] = coord[dim] - low[dim];
+    }
+  }
+  auto [base, isNew] = bases.try_emplace(low);
+  if (isNew) {
+    Int row = position[0] + low[0], col = position[1] + low[1];
+    if (isClamped[0])
+      row = row.apply<arith::MinUIOp>(type.getRows() - 1);
+    // A run of one nibble keeps its half of the byte.
+    if (isClamped[1])
+      col = col.apply<arith::MinUIOp>(type.getCols() - run);
+    Int inRow = toBytes(col) ^ getSwizzle(type, row);
+    base->second = row * type.getRowBytes() + inRow + fixedOffset + offset;
+  }
+  return {base->second, toBytes(high)};
+}
+
+static Value readTransposed(Lowering &l, Value pointer, int64_t elementBits) {
+  auto read = [&]<typename OpT>(OpT, Type type) -> Value {
+    return OpT::create(l.b, type, pointer, /*alias_scopes=*/nullptr,
+                       l.directLoadScope, /*tbaa=*/nullptr);
+  };
+  if (elementBits == 16)
+    return read(ROCDL::ds_read_tr16_b64(),
+                VectorType::get(4, l.b.getI16Type()));
+  return read(ROCDL::ds_read_tr8_b64(), VectorType::get(2, l.b.getI32Type()));
+}
+
+LogicalResult ptogpu::lowerOp(Lowering &l, ReadOp op) {
+  const Layout &layout = *findLayout(op);
+  AccessPlan plan = AccessPlan::get(op, l.kernel.chip);
+  ViewType view = op.getView().getType();
+  // Padding, which holds nothing, must not be read from another buffer.
+  std::array<bool, 2> isClamped;
+  for (unsigned dim : {0, 1}) {
+    int64_t room = view.getShape()[dim] - layout.getExtent(dim);
+    bool mayLeave =
+        op.getOverhang() || layout.getExtent(dim) > getShape(op)[dim];
+    isClamped[dim] =
+        room < 0 ||
+        (mayLeave && !getFacts(op.getOrigin()[dim]).isWithin(0, room));
+  }
+  Addresses addresses(l, op.getViewOp(), op.getOrigin(), plan, layout,
+                      isClamped);
+
+  Digits order = moveToFront(layout.registers, plan.vector);
+  int64_t run = countIndices(plan.vector), bits = run * view.getElementBits();
+  Type type = getRawType(op.getContext(), std::max<int64_t>(bits, 8));
+  SmallVector<Value> pieces;
+  for (int64_t first = 0; first < layout.getNumRegisters(); first += run) {
+    Coord coord = getCoord(order, first);
+    auto [address, immediate] = addresses.get(coord);
+    Value pointer = l.getLdsPointer(address, immediate);
+    Value piece = plan.isTransposing
+                      ? readTransposed(l, pointer, view.getElementBits())
+                      : l.readLds(pointer, type, addresses.getAlignment());
+    if (bits < 8) {
+      Int shift = (addresses.getColumn(coord) & 1) * 4;
+      piece = (Int(l.b, piece) >> shift.cast(type)).cast(l.b.getI4Type());
+    }
+    pieces.push_back(piece);
+  }
+  l.set(op, Registers(view.getElementType(), pieces)
+                .reorder(l.b, order, layout.registers));
+  return success();
+}
+
+LogicalResult ptogpu::lowerOp(Lowering &l, WriteOp op) {
+  const Layout &layout = *findLayout(op.getValue());
+  AccessPlan plan = AccessPlan::get(op, l.kernel.chip);
+  int64_t run = countIndices(plan.vector);
+  int64_t bits = run * getElementBits(op.getValue());
+  if (bits < 8)
+    return emitError(op.getLoc(), "cannot write single 4-bit elements to LDS; "
+                                  "fill such a tile with one tload, and do not "
+                                  "give its bytes another name");
+  Addresses addresses(l, op.getViewOp(), op.getOrigin(), plan, layout,
+                      /*isClamped=*/{false, false});
+
+  IntPair position = l.getPosition(layout.lanes, layout.waves);
+  std::array<std::optional<Int>, 2> room;
+  for (unsigned dim : {0, 1}) {
+    Int extent = (Int(l.b, op.getBound()[dim]) - op.getOrigin()[dim])
+                     .clamp(0, getShape(op.getValue())[dim]);
+    if (getFacts(extent).min < layout.getExtent(dim))
+      room[dim] = extent.toI32() - position[dim];
+  }
+  Int isFirstWave = l.isFirstCopy(l.getWave(), layout.waves);
+
+  Digits order = moveToFront(layout.registers, plan.vector);
+  SmallVector<Value> pieces =
+      l.get(op.getValue())
+          .reorder(l.b, layout.registers, order)
+          .getRuns(l.b, run, getRawType(op.getContext(), bits));
+  for (auto [index, piece] : llvm::enumerate(pieces)) {
+    Coord coord = getCoord(order, index * run);
+    Int isWritten = isFirstWave;
+    for (unsigned dim : {0, 1})
+      if (room[dim])
+        isWritten = isWritten & (*room[dim] > coord[dim]);
+    if (op.getMask())
+      isWritten = isWritten & l.get(op.getMask()).get(l.b, index);
+    auto [address, immediate] = addresses.get(coord);
+    Value pointer = isWritten.isTrue() ? l.getLdsPointer(address, immediate)
+                                       : l.getLdsPointer(isWritten.select(
+                                             address + immediate, l.getSink()));
+    l.writeLds(piece, pointer, addresses.getAlignment());
+  }
+  return success();
+}

@@ -1,0 +1,15 @@
+pto_add_library(ToPTOGPU
+  Arithmetic.cpp
+  Conversions.cpp
+  Converter.cpp
+  GlobalOps.cpp
+  HandleClasses.cpp
+  PrepareKernels.cpp
+  PTOToPTOGPU.cpp
+  TileOps.cpp
+  VectorOps.cpp
+  ViewOps.cpp
+
+  DEPENDS PTOConversionPassIncGen
+  LINK PTODialect PTOGPUUtils
+)

@@ -1,0 +1,189 @@
+//===- Conversions.cpp - Between element types, in every rounding mode ----===//
+//
+// The hardware rounds to nearest even. Other modes first find the neighbour
+// toward zero, and then decide whether to take the next one.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Arithmetic.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+
+using namespace mlir;
+using namespace mlir::pto;
+using namespace mlir::ptogpu;
+using arith::CmpFPredicate;
+
+static Int compareFloats(ImplicitLocOpBuilder &b, CmpFPredicate predicate,
+                         Value lhs, Value rhs) {
+  return {b, arith::CmpFOp::create(b, predicate, lhs, rhs)};
+}
+
+/// Rounds to nearest even, if it rounds.
+static Value castFloat(ImplicitLocOpBuilder &b, Value value, Type to) {
+  Type type = withElementType(value.getType(), to);
+  if (type == value.getType())
+    return value;
+  if (to.getIntOrFloatBitWidth() >
+      getElementTypeOrSelf(value).getIntOrFloatBitWidth())
+    return b.createOrFold<arith::ExtFOp>(type, value);
+  return b.createOrFold<arith::TruncFOp>(type, value);
+}
+
+static Value clampFloat(ImplicitLocOpBuilder &b, Value x, double low,
+                        double high) {
+  x = arith::MaximumFOp::create(b, x, createFloat(b, x.getType(), low));
+  return arith::MinimumFOp::create(b, x, createFloat(b, x.getType(), high));
+}
+
+/// Whether an inexact magnitude rounds up in one of the directed modes.
+static Int roundsUp(RoundMode mode, Int isNegative, Int isEven) {
+  if (mode == RoundMode::Odd)
+    return isEven;
+  if (mode == RoundMode::Trunc)
+    return isNegative.like(0);
+  return mode == RoundMode::Floor ? isNegative : ~isNegative;
+}
+
+static Value narrowFloat(ImplicitLocOpBuilder &b, Value x, FloatType to,
+                         ConversionMode mode) {
+  Type f32 = b.getF32Type();
+  double largest =
+      APFloat::getLargest(to.getFloatSemantics()).convertToDouble();
+  if (mode.saturation == SaturationMode::On)
+    x = clampFloat(b, x, -largest, largest);
+  Value nearest = castFloat(b, x, to);
+  if (to == f32 || mode.rounding == RoundMode::NearestEven)
+    return nearest;
+
+  Int bits(b, reinterpret(b, x, b.getI32Type()));
+  Int isFinite = (bits & INT32_MAX) < 0x7F800000;
+  // A tie has a zero last bit, and setting it crosses no other boundary.
+  if (mode.rounding == RoundMode::NearestAway)
+    return castFloat(b, reinterpret(b, isFinite.select(bits | 1, bits), f32),
+                     to);
+
+  Type integer = b.getIntegerType(to.getWidth());
+  Value magnitude = math::AbsFOp::create(b, x);
+  Value near = castFloat(b, clampFloat(b, magnitude, 0, largest), to);
+  Value back = castFloat(b, near, f32);
+  Int code(b, reinterpret(b, near, integer));
+  code = code - compareFloats(b, CmpFPredicate::OGT, back, magnitude)
+                    .cast(integer, false);
+  Int isNegative = bits < 0;
+  Int up = compareFloats(b, CmpFPredicate::ONE, back, magnitude);
+  up = up & roundsUp(mode.rounding, isNegative, (code & 1).eq(0));
+  if (mode.rounding == RoundMode::Odd)
+    up = up & compareFloats(b, CmpFPredicate::OLT, magnitude,
+                            createFloat(b, x.getType(), largest));
+  code = code + up.cast(integer, false);
+  // Without a negative zero, that pattern is the type's NaN.
+  if (!APFloat::getZero(to.getFloatSemantics(), /*Negative=*/true).isNegative())
+    isNegative = isNegative & code.ne(0);
+  code = isNegative.select(code | int64_t{1} << (to.getWidth() - 1), code);
+  return reinterpret(b, isFinite.select(code, reinterpret(b, nearest, integer)),
+                     to);
+}
+
+static Value floatToInteger(ImplicitLocOpBuilder &b, Value x, IntegerType to,
+                            RoundMode mode) {
+  Value whole = x;
+  if (mode == RoundMode::NearestEven)
+    whole = math::RoundEvenOp::create(b, x);
+  else if (mode == RoundMode::NearestAway)
+    whole = math::RoundOp::create(b, x);
+  else if (mode == RoundMode::Ceil)
+    whole = math::CeilOp::create(b, x);
+  else if (mode != RoundMode::Trunc)
+    whole = math::FloorOp::create(b, x);
+
+  bool isSigned = !to.isUnsigned();
+  int width = static_cast<int>(to.getWidth());
+  double limit = std::ldexp(1.0, width - isSigned),
+         least = isSigned ? -limit : 0;
+  Type wide =
+      withElementType(x.getType(), b.getIntegerType(std::max(width, 32)));
+  auto constant = [&](double n) { return createFloat(b, x.getType(), n); };
+  // NaN passes neither test, and so counts as zero.
+  Int isLow = compareFloats(b, CmpFPredicate::OLT, x, constant(least));
+  Int isHigh = compareFloats(b, CmpFPredicate::OGE, whole, constant(limit));
+  Int isInside =
+      compareFloats(b, CmpFPredicate::OGE, x, constant(least)) & ~isHigh;
+  Value safe = isInside.select(whole, constant(0));
+  Int result(b, isSigned ? arith::FPToSIOp::create(b, wide, safe).getResult()
+                         : arith::FPToUIOp::create(b, wide, safe).getResult());
+  if (mode == RoundMode::Odd)
+    result = result | compareFloats(b, CmpFPredicate::ONE, whole, x)
+                          .cast(getElementTypeOrSelf(wide), false);
+  result = result.cast(getCarrierType(to));
+  result = isLow.select(isSigned ? llvm::minIntN(width) : 0, result);
+  return isHigh.select(isSigned ? llvm::maxIntN(width) : -1, result);
+}
+
+static Value integerToF32(ImplicitLocOpBuilder &b, Int x, IntegerType from,
+                          RoundMode mode) {
+  constexpr int64_t kPrecision = 24;
+  Type f32 = withElementType(x.getType(), b.getF32Type());
+  auto fromUnsigned = [&](Int n) {
+    return b.createOrFold<arith::UIToFPOp>(f32, n);
+  };
+  if (mode == RoundMode::NearestEven || from.getWidth() <= kPrecision)
+    return from.isUnsigned() ? fromUnsigned(x)
+                             : b.createOrFold<arith::SIToFPOp>(f32, x);
+
+  Int isNegative = from.isUnsigned() ? x.ne(x) : x < 0;
+  Int magnitude = isNegative.select(x.like(0) - x, x);
+  Int zeros(b, math::CountLeadingZerosOp::create(b, magnitude));
+  Int step = x.like(1) << (x.like(from.getWidth() - kPrecision) - zeros).max(0);
+  Int rest = magnitude & (step - 1);
+  Int up = rest.ne(0);
+  up = up & (mode == RoundMode::NearestAway
+                 ? rest + rest >= step
+                 : roundsUp(mode, isNegative, (magnitude & step).eq(0)));
+  Value down = fromUnsigned(magnitude - rest);
+  Value result =
+      arith::AddFOp::create(b, down, fromUnsigned(up.select(step, 0)));
+  return isNegative.select(arith::NegFOp::create(b, result).getResult(),
+                           result);
+}
+
+static Value convertInteger(Int x, IntegerType from, IntegerType to,
+                            bool saturates) {
+  unsigned fromBits = from.getWidth() - !from.isUnsigned();
+  unsigned toBits = to.getWidth() - !to.isUnsigned();
+  if (saturates && !from.isUnsigned() && (to.isUnsigned() || toBits < fromBits))
+    x = x.max(to.isUnsigned() ? 0 : llvm::minIntN(to.getWidth()));
+  if (saturates && toBits < fromBits)
+    x = from.isUnsigned() ? x.apply<arith::MinUIOp>(llvm::maxUIntN(toBits))
+                          : x.min(llvm::maxUIntN(toBits));
+  return x.cast(getCarrierType(to), !from.isUnsigned());
+}
+
+Value pto::convert(ImplicitLocOpBuilder &b, Value value, Type from, Type to,
+                   ConversionMode mode) {
+  if (from == to && mode.saturation != SaturationMode::On)
+    return value;
+  auto fromInteger = dyn_cast<IntegerType>(from);
+  auto toInteger = dyn_cast<IntegerType>(to);
+  if (fromInteger && toInteger)
+    return convertInteger(Int(b, value), fromInteger, toInteger,
+                          mode.saturation != SaturationMode::Off);
+  // Rounding to odd first keeps a second rounding from going wrong.
+  value = fromInteger
+              ? integerToF32(b, Int(b, value), fromInteger,
+                             to.isF32() ? mode.rounding : RoundMode::Odd)
+              : castFloat(b, value, b.getF32Type());
+  return toInteger ? floatToInteger(b, value, toInteger, mode.rounding)
+                   : narrowFloat(b, value, cast<FloatType>(to), mode);
+}
+
+Value pto::convertScalar(ImplicitLocOpBuilder &b, Value scalar, Type type) {
+  if (scalar.getType().isIntOrIndex() && type.isInteger())
+    return Int(b, scalar).cast(getCarrierType(type));
+  if (scalar.getType().isIndex())
+    scalar = Int(b, scalar).cast(b.getI64Type());
+  if (scalar.getType().isF64() && !type.isInteger() &&
+      type.getIntOrFloatBitWidth() > 8)
+    return castFloat(b, scalar, type);
+  return convert(b, scalar, scalar.getType(), type);
+}

@@ -1,0 +1,137 @@
+//===- HandleClasses.cpp - What is fixed about tiles, pointers and views --===//
+
+#include "HandleClasses.h"
+
+#include "Dialect/PTOGPU/Utils/Facts.h"
+#include "pto/Dialect/PTO/IR/ViewOps.h"
+
+#include "llvm/ADT/EquivalenceClasses.h"
+
+using namespace mlir;
+using namespace mlir::pto;
+using ptogpu::getChoices;
+
+/// No program addresses this much, so allocations can be laid out beyond it.
+static constexpr int64_t kAddressedBytes = 1 << 24;
+
+static std::optional<AddressSpace> getOnChipSpace(Type type) {
+  if (auto ring = dyn_cast<MultiTileType>(type))
+    type = ring.getTileType();
+  if (auto tile = dyn_cast<TileType>(type))
+    return tile.getSpace();
+  auto pointer = dyn_cast<PtrType>(type);
+  if (pointer && pointer.getSpace() != AddressSpace::GM)
+    return pointer.getSpace();
+  return std::nullopt;
+}
+
+/// Whether an offset means the same in both.
+static bool areInterchangeable(Type first, Type second) {
+  if (auto view = dyn_cast<TensorViewType>(first))
+    return view.getRank() == cast<TensorViewType>(second).getRank();
+  auto a = cast<TileType>(first), b = cast<TileType>(second);
+  return a.getShape() == b.getShape() && a.isRowMajor() == b.isRowMajor();
+}
+
+LogicalResult HandleClasses::findOrigin(Value handle) {
+  Type origin;
+  llvm::SmallSetVector<Value, 4> seen;
+  seen.insert(handle);
+  for (unsigned i = 0; i < seen.size(); ++i) {
+    Type found = origins.lookup(seen[i]);
+    Operation *op = seen[i].getDefiningOp();
+    SmallVector<Value, 2> sources;
+    if (!found && isa_and_present<SubviewOp, PartitionViewOp>(op))
+      sources.push_back(op->getOperand(0));
+    else if (!found && !getChoices(seen[i], sources))
+      found = seen[i].getType();
+    seen.insert_range(sources);
+    if (isa_and_present<PartitionViewType>(found))
+      return emitError(seen[i].getLoc(), "a partition must come from "
+                                         "pto.partition_view to be compiled");
+    if (found && origin && !areInterchangeable(found, origin))
+      return emitError(handle.getLoc(), "cannot compile a choice between parts "
+                                        "of differently shaped wholes, ")
+             << origin << " and " << found;
+    origin = origin ? origin : found;
+  }
+  origins[handle] = origin;
+  return success();
+}
+
+void HandleClasses::findBuffers(ArrayRef<Value> handles) {
+  llvm::EquivalenceClasses<Value> classes;
+  DenseMap<AddressSpace, Value> addressed;
+  DenseSet<Value> passedOn;
+  for (Value handle : handles) {
+    classes.insert(handle);
+    SmallVector<Value> sources;
+    Operation *op = handle.getDefiningOp();
+    if (getChoices(handle, sources))
+      passedOn.insert(handle);
+    else if (op && op->getNumOperands() != 0)
+      llvm::append_range(sources, op->getOperands());
+    for (Value source : sources) {
+      if (getOnChipSpace(source.getType()))
+        classes.unionSets(handle, source);
+    }
+    auto tile = dyn_cast_if_present<AllocTileOp>(op);
+    auto ring = dyn_cast_if_present<AllocMultiTileOp>(op);
+    auto cast = dyn_cast_if_present<CastPtrOp>(op);
+    if ((tile && tile.getAddr()) || (ring && ring.getAddr()) ||
+        (cast && cast.getSource().getType().isIntOrIndex()))
+      classes.unionSets(
+          handle,
+          addressed.try_emplace(*getOnChipSpace(handle.getType()), handle)
+              .first->second);
+  }
+
+  for (Value handle : handles) {
+    auto [entry, isNew] =
+        indices.try_emplace(classes.getLeaderValue(handle), buffers.size());
+    unsigned index = entry->second;
+    indices[handle] = index;
+    if (isNew) {
+      AddressSpace space = *getOnChipSpace(handle.getType());
+      bool isAddressed = addressed.contains(space) &&
+                         classes.isEquivalent(handle, addressed[space]);
+      buffers.push_back({.space = space,
+                         .isAddressed = isAddressed,
+                         .bytes = isAddressed ? kAddressedBytes : 0});
+    }
+    Buffer &buffer = buffers[index];
+    buffer.escapes |= passedOn.contains(handle);
+
+    int64_t bytes = 0;
+    if (auto tile = handle.getDefiningOp<AllocTileOp>();
+        tile && !tile.getAddr())
+      bytes = tile.getType().getSizeInBytes();
+    if (auto ring = handle.getDefiningOp<AllocMultiTileOp>();
+        ring && !ring.getAddr())
+      bytes = ring.getType().getTileType().getSizeInBytes() *
+              ring.getType().getCount();
+    if (bytes == 0)
+      continue;
+    buffer.allocations.push_back(handle.getDefiningOp());
+    offsets[handle.getDefiningOp()] = buffer.bytes;
+    buffer.bytes += llvm::alignTo(bytes, 16);
+  }
+}
+
+LogicalResult HandleClasses::analyze(func::FuncOp kernel) {
+  SmallVector<Value> values;
+  kernel->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    llvm::append_range(values, op->getResults());
+    for (Region &region : op->getRegions())
+      for (Block &block : region)
+        llvm::append_range(values, block.getArguments());
+  });
+  for (Value value : values)
+    if (isa<TileType, TensorViewType, PartitionViewType>(value.getType()) &&
+        failed(findOrigin(value)))
+      return failure();
+  findBuffers(llvm::filter_to_vector(values, [](Value value) {
+    return getOnChipSpace(value.getType()).has_value();
+  }));
+  return success();
+}

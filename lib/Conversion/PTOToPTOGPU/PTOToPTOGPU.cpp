@@ -1,0 +1,103 @@
+//===- PTOToPTOGPU.cpp - The pass that converts pto to ptogpu -------------===//
+
+#include "Converter.h"
+
+#include "pto/Conversion/Passes.h"
+#include "pto/Dialect/PTO/IR/PTOInterfaces.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+namespace mlir::pto {
+#define GEN_PASS_DEF_CONVERTPTOTOPTOGPU
+#include "pto/Conversion/Passes.h.inc"
+} // namespace mlir::pto
+
+using namespace mlir;
+using namespace mlir::pto;
+using ptogpu::kWaveSize;
+
+/// One wave for each SIMD, if each then has a full store's worth of work, and
+/// more if a lane's share would crowd its registers.
+static int64_t chooseWaves(func::FuncOp kernel) {
+  int64_t accumulator = 0, elements = 0;
+  bool hasVectorCode = false;
+  kernel.walk([&](Operation *op) {
+    if (auto product = dyn_cast<MatmulOpInterface>(op))
+      accumulator =
+          std::max(accumulator, product.getDst().getType().getNumElements());
+    hasVectorCode |=
+        llvm::any_of(op->getResultTypes(), llvm::IsaPred<VRegType>);
+    for (Type type : op->getOperandTypes())
+      if (auto tile = dyn_cast<TileType>(type);
+          tile && isa<PipeOpInterface>(op))
+        elements =
+            std::max(elements, getWorkShape(tile)[0] * getWorkShape(tile)[1]);
+  });
+  auto fit = [](int64_t waves, int64_t limit) {
+    return std::clamp<int64_t>(llvm::bit_floor<uint64_t>(waves), 1, limit);
+  };
+  auto spread = [&](int64_t total, int64_t perLane, int64_t limit) {
+    return fit(llvm::PowerOf2Ceil(llvm::divideCeil(total, kWaveSize * perLane)),
+               limit);
+  };
+  if (accumulator != 0)
+    return std::max(fit(accumulator / (kWaveSize * 16), 4),
+                    spread(accumulator, 128, 8));
+  // Every wave would repeat the work on a vector register.
+  if (hasVectorCode)
+    return spread(elements, 64, 16);
+
+  int64_t narrowest = 32;
+  kernel.walk([&](Operation *op) {
+    for (Type type : op->getResultTypes())
+      if (auto window = dyn_cast<PartitionViewType>(type))
+        narrowest = std::min<int64_t>(narrowest,
+                                      getElementBits(window.getElementType()));
+  });
+  return std::max(fit(elements * narrowest / (kWaveSize * 128), 4),
+                  spread(elements, 32, 16));
+}
+
+namespace {
+struct ConvertPTOToPTOGPUPass final
+    : pto::impl::ConvertPTOToPTOGPUBase<ConvertPTOToPTOGPUPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (failed(convertModule(getOperation())))
+      signalPassFailure();
+  }
+
+  LogicalResult convertModule(ModuleOp module) {
+    if (mfma != 0 && mfma != 16 && mfma != 32)
+      return emitError(module.getLoc(), "an MFMA has 16 or 32 rows, not ")
+             << mfma.getValue();
+    Builder b(module);
+    auto *dialect = getContext().getLoadedDialect<ptogpu::PTOGPUDialect>();
+    auto annotate = [&](Operation *op, StringAttr name, Attribute value) {
+      op->setDiscardableAttr(name, value);
+      return dialect->verifyOperationAttribute(op, {name, value});
+    };
+    if (failed(annotate(module, dialect->getChipAttrHelper().getName(),
+                        b.getStringAttr(chip))))
+      return failure();
+
+    for (auto kernel : module.getOps<func::FuncOp>()) {
+      StringAttr wavesName = dialect->getWavesAttrHelper().getName();
+      if (kernel.isExternal() || kernel->hasAttr("pto.arg_types"))
+        continue;
+      if (!kernel.getBody().hasOneBlock() ||
+          ptogpu::contains<func::CallOp, ScopeOpInterface>(kernel))
+        return emitError(kernel.getLoc(), "run pto-prepare-kernels first");
+      int64_t count = waves != 0 ? waves.getValue() : chooseWaves(kernel);
+      if (failed(annotate(kernel, wavesName, b.getI64IntegerAttr(count))) ||
+          failed(Converter(kernel, count, mfma != 0 ? mfma.getValue() : 16)
+                     .convertKernel()))
+        return failure();
+    }
+    return success();
+  }
+};
+} // namespace

@@ -1,0 +1,230 @@
+//===- PrepareKernels.cpp - One flat module of self-contained kernels -----===//
+
+#include "Dialect/PTOGPU/Utils/Int.h"
+#include "Dialect/PTOGPU/Utils/Variables.h"
+#include "pto/Conversion/Passes.h"
+#include "pto/Dialect/PTO/IR/Kernels.h"
+#include "pto/Dialect/PTO/IR/ViewOps.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/PatternMatch.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace mlir::pto {
+#define GEN_PASS_DEF_PREPAREKERNELS
+#include "pto/Conversion/Passes.h.inc"
+} // namespace mlir::pto
+
+using namespace mlir;
+using namespace mlir::pto;
+using ptogpu::Int;
+using ptogpu::Variables;
+
+static constexpr int64_t kMaxInlinedOps = 200'000;
+/// Of calls and regions together. Later passes recurse over the regions.
+static constexpr unsigned kMaxDepth = 512;
+
+namespace {
+class Inliner {
+public:
+  LogicalResult inlineCalls(Block &block, unsigned depth);
+
+private:
+  LogicalResult inlineCall(func::CallOp call, unsigned depth);
+
+  SymbolTableCollection symbols;
+  /// The functions being inlined. A call names its callee as the last one does.
+  SmallVector<func::FuncOp> stack;
+  int64_t inlinedOps = 0;
+};
+} // namespace
+
+LogicalResult Inliner::inlineCall(func::CallOp call, unsigned depth) {
+  auto callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(
+      stack.empty() ? call.getOperation() : stack.back(), call.getCalleeAttr());
+  if (!callee || callee.isExternal())
+    return call.emitError("cannot compile a call of '")
+           << call.getCallee() << "', which has no body";
+  if (llvm::is_contained(stack, callee) || callee->isAncestor(call))
+    return call.emitError("cannot compile recursion: '")
+           << call.getCallee() << "' calls itself; write a loop";
+  if (!callee.getBody().hasOneBlock())
+    return callee.emitError("cannot compile branches between blocks; use "
+                            "scf.if, scf.for and scf.while");
+
+  Region copy;
+  IRMapping mapping;
+  mapping.map(callee.getArguments(), call.getOperands());
+  callee.getBody().cloneInto(&copy, mapping);
+  copy.walk([&](Operation *op) {
+    op->setLoc(CallSiteLoc::get(op->getLoc(), call.getLoc()));
+    ++inlinedOps;
+  });
+  if (inlinedOps > kMaxInlinedOps)
+    return emitError(callee.getLoc(), "inlining calls makes more than ")
+           << kMaxInlinedOps << " ops; call '" << call.getCallee()
+           << "' from a loop instead of many places";
+
+  stack.push_back(callee);
+  if (failed(inlineCalls(copy.front(), depth + 1)))
+    return failure();
+  stack.pop_back();
+  Operation *terminator = copy.front().getTerminator();
+  call.replaceAllUsesWith(terminator->getOperands());
+  terminator->erase();
+  call->getBlock()->getOperations().splice(call->getIterator(),
+                                           copy.front().getOperations());
+  call.erase();
+  return success();
+}
+
+LogicalResult Inliner::inlineCalls(Block &block, unsigned depth) {
+  for (Operation &op : llvm::make_early_inc_range(block)) {
+    if (depth > kMaxDepth)
+      return emitError(op.getLoc(), "calls and regions nest more than ")
+             << kMaxDepth << " deep";
+    if (auto call = dyn_cast<func::CallOp>(op)) {
+      if (failed(inlineCall(call, depth)))
+        return failure();
+      continue;
+    }
+    for (Region &region : op.getRegions())
+      for (Block &nested : region)
+        if (failed(inlineCalls(nested, depth + 1)))
+          return failure();
+  }
+  return success();
+}
+
+static void dissolve(Operation *op, Block &body) {
+  IRRewriter rewriter(op);
+  Operation *terminator = body.getTerminator();
+  rewriter.inlineBlockBefore(&body, op);
+  rewriter.replaceOp(op, terminator->getOperands());
+  rewriter.eraseOp(terminator);
+}
+
+/// Makes a chain of `scf.if`s, from the innermost out.
+static void expandSwitch(scf::IndexSwitchOp op) {
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  Int key(b, op.getArg());
+  Region *otherwise = &op.getDefaultRegion();
+  Region chain;
+  for (auto [value, region] : llvm::zip(op.getCases(), op.getCaseRegions())) {
+    Region outer;
+    b.createBlock(&outer);
+    auto branch = scf::IfOp::create(b, op.getResultTypes(), key.eq(value),
+                                    /*addThenBlock=*/false,
+                                    /*addElseBlock=*/false);
+    branch.getThenRegion().takeBody(region);
+    branch.getElseRegion().takeBody(*otherwise);
+    scf::YieldOp::create(b, branch.getResults());
+    chain.takeBody(outer);
+    otherwise = &chain;
+  }
+  if (otherwise == &chain)
+    op.getDefaultRegion().takeBody(chain);
+  dissolve(op, op.getDefaultBlock());
+}
+
+static LogicalResult simplifyRegions(func::FuncOp kernel) {
+  WalkResult result = kernel.walk([&](Operation *op) -> WalkResult {
+    bool hasSingleBlocks = llvm::all_of(op->getRegions(), [](Region &region) {
+      return region.empty() || region.hasOneBlock();
+    });
+    auto cases = dyn_cast<scf::IndexSwitchOp>(op);
+    if (hasSingleBlocks && isa<ScopeOpInterface, scf::ExecuteRegionOp>(op))
+      dissolve(op, op->getRegion(0).front());
+    else if (cases && cases.getNumCases() < kMaxDepth / 8)
+      expandSwitch(cases);
+    else if (!hasSingleBlocks ||
+             (op->getNumRegions() != 0 && op != kernel &&
+              !isa<scf::ForOp, scf::IfOp, scf::WhileOp>(op)))
+      return op->emitError("cannot compile this control flow; use scf.if, "
+                           "scf.for and scf.while");
+    return success();
+  });
+  return failure(result.wasInterrupted());
+}
+
+/// Treats each handle whose valid shape changes as a variable.
+static void renameChangedHandles(func::FuncOp kernel) {
+  Variables variables;
+  DenseMap<Value, Variables::Id> ids;
+  kernel.walk([&](SetValidShapeOp op) {
+    // A marker keeps the handle's identity while control flow is rebuilt.
+    Value tile = op.getTile();
+    if (!ids.contains(tile)) {
+      ImplicitLocOpBuilder b(tile.getLoc(), op);
+      b.setInsertionPointAfterValue(tile);
+      auto marker = UnrealizedConversionCastOp::create(b, tile.getType(), tile);
+      tile.replaceAllUsesExcept(marker.getResult(0), marker);
+      ids[marker.getResult(0)] = variables.declare(marker->getBlock());
+    }
+    variables.noteAssignment(ids[op.getTile()], op);
+  });
+  if (ids.empty())
+    return;
+
+  variables.run(kernel.front(), [&](Operation *op) {
+    if (op->getNumResults() == 1 && ids.contains(op->getResult(0))) {
+      variables[ids[op->getResult(0)]] = op->getOperand(0);
+    } else if (auto change = dyn_cast<SetValidShapeOp>(op)) {
+      ImplicitLocOpBuilder b(op->getLoc(), op);
+      Value &handle = variables[ids[change.getTile()]];
+      Value zero = Int::index(b, 0);
+      handle = SubviewOp::create(
+          b, handle.getType(), change.getTile().getDefiningOp()->getOperand(0),
+          zero, zero, change.getValidRow(), change.getValidCol());
+      change.erase();
+    } else {
+      for (OpOperand &operand : op->getOpOperands())
+        if (auto id = ids.find(operand.get()); id != ids.end())
+          operand.set(variables[id->second]);
+    }
+  });
+  for (auto [handle, id] : ids)
+    handle.getDefiningOp()->erase();
+}
+
+namespace {
+struct PrepareKernelsPass final
+    : pto::impl::PrepareKernelsBase<PrepareKernelsPass> {
+  void runOnOperation() override {
+    if (failed(prepare(getOperation())))
+      signalPassFailure();
+  }
+
+  static LogicalResult prepare(ModuleOp module) {
+    if (failed(rejectParseOnlyOps(module)))
+      return failure();
+    SmallVector<func::FuncOp> kernels = findKernels(module);
+    if (kernels.empty())
+      return emitError(module.getLoc(), "no kernel to compile: a kernel is a "
+                                        "func.func that no function calls");
+    llvm::StringMap<func::FuncOp> names;
+    for (func::FuncOp kernel : kernels) {
+      if (auto [other, isNew] = names.try_emplace(kernel.getName(), kernel);
+          !isNew)
+        return emitError(kernel.getLoc(), "a code object cannot hold two "
+                                          "kernels with one name")
+                   .attachNote(other->second.getLoc())
+               << "the other '" << kernel.getName() << "' is here";
+      if (failed(Inliner().inlineCalls(kernel.front(), 0)) ||
+          failed(simplifyRegions(kernel)))
+        return failure();
+      renameChangedHandles(kernel);
+    }
+
+    for (func::FuncOp kernel : kernels)
+      kernel->remove();
+    for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
+      if (isa<func::FuncOp, ModuleOp>(op))
+        op.erase();
+    for (func::FuncOp kernel : kernels)
+      module.push_back(kernel);
+    return success();
+  }
+};
+} // namespace

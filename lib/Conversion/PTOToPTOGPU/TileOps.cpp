@@ -1,0 +1,257 @@
+//===- TileOps.cpp - Lower the ops between tiles --------------------------===//
+
+#include "Converter.h"
+
+#include "pto/Dialect/PTO/IR/TileOps.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::pto;
+
+static Type getElement(Value tile) {
+  return cast<TileType>(tile.getType()).getElementType();
+}
+
+static Coord getWorkShape(Value tile) {
+  return getWorkShape(cast<TileType>(tile.getType()));
+}
+
+static Value broadcast(Converter &c, Value line, Coord shape) {
+  return c.b.createOrFold<ptogpu::BroadcastOp>(
+      RankedTensorType::get(shape, getElementTypeOrSelf(line)), line);
+}
+
+static Value readInput(Converter &c, ElementwiseInput input, Coord shape,
+                       Type element) {
+  switch (input.broadcast) {
+  case Broadcast::None:
+    return c.read(input.value, shape);
+  case Broadcast::Scalar:
+    return c.splat(convertScalar(c.b, input.value, element), shape);
+  case Broadcast::PerRow:
+    return broadcast(c, c.read(input.value, {shape[0], 1}), shape);
+  case Broadcast::PerColumn:
+    return broadcast(c, c.read(input.value, {1, shape[1]}), shape);
+  }
+  llvm_unreachable("unknown broadcast");
+}
+
+//===----------------------------------------------------------------------===//
+// Arithmetic
+//===----------------------------------------------------------------------===//
+
+static void lower(Converter &c, TileElementwiseOpInterface op) {
+  Type element = getElement(op.getDst());
+  auto inputs =
+      llvm::map_to_vector(op.getInputs(), [&](ElementwiseInput input) {
+        return readInput(c, input, getWorkShape(op.getDst()), element);
+      });
+  c.write(apply(c.b, op.getElementFn(), inputs, element),
+          c.getTile(op.getDst()));
+}
+
+static void lower(Converter &c, TileReductionOpInterface op) {
+  unsigned dim = op.getReducedDim();
+  Coord shape = getWorkShape(op.getDst());
+  shape[dim] = getWorkShape(op.getSrc())[dim];
+  Value source = c.read(op.getSrc(), shape);
+  Value total = reduce(c.b, op.getElementFn(), source, getElement(op.getSrc()),
+                       dim, c.getTile(op.getSrc()).getValid(dim));
+  c.write(total, c.getTile(op.getDst()));
+}
+
+static void lower(Converter &c, TCvtOp op) {
+  Value source = c.read(op.getSrc(), getWorkShape(op.getDst()));
+  c.write(convert(c.b, source, getElement(op.getSrc()), getElement(op.getDst()),
+                  {op.getRmode(), op.getSatmode()}),
+          c.getTile(op.getDst()));
+}
+
+/// The shape of the words of a packed mask that cover `shape`.
+static Coord getMaskShape(Value mask, Coord shape) {
+  return {shape[0], static_cast<int64_t>(llvm::divideCeil(
+                        shape[1], getElementBits(getElement(mask))))};
+}
+
+static void lower(Converter &c, TCmpOp op) {
+  Type element = getElement(op.getLhs()), word = getElement(op.getDst());
+  Coord whole = getWorkShape(op.getDst());
+  Coord words =
+      getMaskShape(op.getDst(), {whole[0], getWorkShape(op.getLhs())[1]});
+  Coord shape = {words[0], words[1] * getElementBits(word)};
+  Value lhs = c.read(op.getLhs(), shape);
+  bool isScalar = !isa<TileType>(op.getRhs().getType());
+  Value rhs = readInput(
+      c, {op.getRhs(), isScalar ? Broadcast::Scalar : Broadcast::None}, shape,
+      element);
+  Int bits(c.b, compare(c.b, op.getCmpMode(), lhs, rhs, element));
+
+  TileRef source = c.getTile(op.getLhs()), dst = c.getTile(op.getDst());
+  IntPair valid = {source.getValid(0), source.getValid(1)};
+  Value inside =
+      c.b.createOrFold<ptogpu::MergeOp>(bits, bits.like(0), valid[0], valid[1]);
+  if (whole[1] > words[1])
+    c.write(c.splat(c.index(0).cast(getCarrierType(word)), whole), dst);
+  c.write(repack(c.b, inside, word), dst);
+}
+
+static void lower(Converter &c, TSelOp op) {
+  Coord shape = getWorkShape(op.getDst());
+  Coord words = getMaskShape(op.getMask(), shape);
+  Int mask(c.b, repack(c.b, c.read(op.getMask(), words), c.b.getI1Type()));
+  // A row that ends inside a word is computed to the end of that word.
+  shape = ptogpu::getShape(mask);
+  Value ifTrue = c.read(op.getTrueValue(), shape);
+  c.write(mask.select(ifTrue, c.read(op.getFalseValue(), shape)),
+          c.getTile(op.getDst()));
+}
+
+static void lower(Converter &c, TCiOp op) {
+  Coord shape = getWorkShape(op.getDst());
+  Type element = getElement(op.getDst());
+  TileRef dst = c.getTile(op.getDst());
+  Int rows = c.iota(shape, 0) * c.splat(dst.getValid(1).toI32(), shape);
+  Int position = (rows + c.iota(shape, 1)).cast(getCarrierType(element));
+  Int start(c.b, c.splat(convertScalar(c.b, op.getStart(), element), shape));
+  c.write(op.getDescending() ? start - position : start + position, dst);
+}
+
+static void lower(Converter &c, MatmulOpInterface op) {
+  Coord shape = op.getDst().getType().getShape();
+  Type sum = getElement(op.getDst());
+  TileType lhsType = op.getLhs().getType(), rhsType = op.getRhs().getType();
+  Value lhs = c.read(op.getLhs(), {shape[0], lhsType.getCols()});
+  Value rhs = c.read(op.getRhs(), {rhsType.getRows(), shape[1]});
+  Value lhsScale, rhsScale;
+  if (op.getLhsScale()) {
+    lhsScale = c.read(op.getLhsScale(),
+                      {shape[0], op.getLhsScale().getType().getCols()});
+    rhsScale = c.read(op.getRhsScale(),
+                      {op.getRhsScale().getType().getRows(), shape[1]});
+  }
+
+  Value addend;
+  if (op.getAcc()) {
+    addend = c.read(op.getAcc(), shape);
+  } else if (op.getBias()) {
+    Value row = c.read(op.getBias(), {1, shape[1]});
+    addend =
+        broadcast(c, convert(c.b, row, getElement(op.getBias()), sum), shape);
+  } else {
+    Type carrier = getCarrierType(sum);
+    addend = ptogpu::createConstant(c.b, RankedTensorType::get(shape, carrier),
+                                    c.b.getZeroAttr(carrier));
+  }
+  Int depth = c.getTile(op.getLhs()).getValid(1) *
+              (isa<F4E2M1x2Type>(lhsType.getElementType()) ? 2 : 1);
+  auto product = ptogpu::MmaOp::create(c.b, lhs, rhs, addend, depth, lhsScale,
+                                       rhsScale, c.mfmaSize);
+  c.write(product, c.getTile(op.getDst()));
+}
+
+//===----------------------------------------------------------------------===//
+// Moves
+//===----------------------------------------------------------------------===//
+
+template <typename OpT>
+static void move(Converter &c, OpT op, Value tile, const TileRef &dst) {
+  Type from = getElement(op.getSrc()), to = getElement(op.getDst());
+  c.write(op.convertsElements() ? convert(c.b, tile, from, to)
+                                : reinterpret(c.b, tile, to),
+          dst);
+}
+
+template <typename OpT>
+static IntPair getCorner(Converter &c, OpT op) {
+  return {Int(c.b, op.getRow()), Int(c.b, op.getCol())};
+}
+
+static void lower(Converter &c, TMovOp op) {
+  Value tile = c.read(op.getSrc(), getWorkShape(op.getDst()));
+  move(c, op, tile, c.getTile(op.getDst()));
+}
+
+static void lower(Converter &c, TExtractOp op) {
+  Coord shape = getWorkShape(op.getDst());
+  // Only the valid region has to lie inside the source.
+  bool overhangs = op.getDst().getType().getValidShape() != shape;
+  Value tile =
+      c.read(c.getTile(op.getSrc()).from(getCorner(c, op)), shape, overhangs);
+  move(c, op, tile, c.getTile(op.getDst()));
+}
+
+static void lower(Converter &c, TInsertOp op) {
+  TileRef source = c.getTile(op.getSrc());
+  Value tile = c.read(op.getSrc(), getWorkShape(op.getSrc()));
+  move(c, op, tile,
+       c.getTile(op.getDst())
+           .from(getCorner(c, op))
+           .withValid({source.getValid(0), source.getValid(1)}));
+}
+
+static void lower(Converter &c, TReshapeCopyOp op) {
+  TileType type = op.getDst().getType();
+  IntPair whole = c.indices(type.getShape());
+  TileRef source = c.getTile(op.getSrc());
+  source = {source.buffer, type, source.getStart(), c.indices({0, 0}), whole};
+  Value tile = c.read(source, type.getShape());
+  c.write(tile, c.getTile(op.getDst()).withValid(whole));
+}
+
+static void lower(Converter &c, TTransOp op) {
+  Coord shape = getWorkShape(op.getDst());
+  Value tile = c.read(op.getSrc(), {shape[1], shape[0]});
+  c.write(c.b.createOrFold<ptogpu::TransposeOp>(tile), c.getTile(op.getDst()));
+}
+
+static void lower(Converter &c, TGatherOp op) {
+  Coord shape = getWorkShape(op.getDst());
+  Value tile = c.read(op.getSrc(), {shape[0], shape[1] * op.getPeriod()});
+  c.write(takeColumns(c.b, tile, op.getPeriod(), op.getPhase()),
+          c.getTile(op.getDst()));
+}
+
+static void lower(Converter &c, TFillPadOp op) {
+  Coord shape = op.getDst().getType().getShape();
+  APInt bits = op.getPadBits();
+  Value pad = arith::ConstantOp::create(
+      c.b, c.b.getIntegerAttr(c.b.getIntegerType(bits.getBitWidth()), bits));
+  pad = c.splat(reinterpret(c.b, pad, getElement(op.getDst())), shape);
+  TileRef source = c.getTile(op.getSrc());
+  IntPair valid = {source.getValid(0), source.getValid(1)};
+  Value tile = c.b.createOrFold<ptogpu::MergeOp>(c.read(op.getSrc(), shape),
+                                                 pad, valid[0], valid[1]);
+  c.write(tile, c.getTile(op.getDst()).withValid(c.indices(shape)));
+}
+
+/// The element of a tile at an index in the order of its layout.
+static TileRef getElementAt(Converter &c, TileValue tile, Value index) {
+  unsigned inner = tile.getType().isRowMajor() ? 1 : 0;
+  IntPair position;
+  position[inner] = Int(c.b, index) % tile.getType().getShape()[inner];
+  position[1 - inner] = Int(c.b, index) / tile.getType().getShape()[inner];
+  return c.getTile(tile).from(position).withValid(c.indices({1, 1}));
+}
+
+static void lower(Converter &c, TGetValOp op) {
+  Value tile = c.read(getElementAt(c, op.getSrc(), op.getIndex()), {1, 1});
+  op.getValue().replaceAllUsesWith(ptogpu::ExtractOp::create(c.b, tile));
+}
+
+static void lower(Converter &c, TSetValOp op) {
+  Value value = convertScalar(c.b, op.getValue(), getElement(op.getDst()));
+  Value tile = c.splat(value, {1, 1});
+  c.write(tile, getElementAt(c, op.getDst(), op.getIndex()));
+}
+
+std::optional<LogicalResult> pto::lowerTileOp(Converter &c, Operation *op) {
+  std::optional<LogicalResult> result = success();
+  TypeSwitch<Operation *>(op)
+      .Case<TileElementwiseOpInterface, TileReductionOpInterface,
+            MatmulOpInterface, TCvtOp, TCmpOp, TSelOp, TCiOp, TMovOp,
+            TExtractOp, TInsertOp, TReshapeCopyOp, TTransOp, TGatherOp,
+            TFillPadOp, TGetValOp, TSetValOp>([&](auto op) { lower(c, op); })
+      .Default([&](Operation *) { result.reset(); });
+  return result;
+}

@@ -1,0 +1,82 @@
+//===- LowerToAMDGPU.cpp - From pto to the LLVM dialect -------------------===//
+
+#include "pto/Pipelines/LowerToAMDGPU.h"
+
+#include "pto/Conversion/Passes.h"
+#include "pto/Dialect/PTOGPU/Transforms/Passes.h"
+
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Pass/PassRegistry.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace mlir::pto;
+
+void pto::buildLowerToAMDGPUPipeline(OpPassManager &pm,
+                                     const LowerToAMDGPUOptions &options) {
+  pm.addPass(createPrepareKernels());
+  pm.addPass(
+      createConvertPTOToPTOGPU({options.chip, options.waves, options.mfma}));
+
+  // Where tiles live.
+  pm.addPass(ptogpu::createSimplify());
+  pm.addPass(ptogpu::createPromoteBuffers());
+  pm.addPass(ptogpu::createSimplify());
+  pm.addPass(ptogpu::createFormCopies());
+  pm.addPass(ptogpu::createSliceLargeTiles());
+  pm.addPass(ptogpu::createSimplify());
+
+  // Which lane holds what.
+  pm.addPass(ptogpu::createAssignLayouts());
+  pm.addPass(ptogpu::createCoalesceEpilogueStores(
+      {.exchangeOperands = options.epilogue != Epilogue::Narrow,
+       .swapLanes = options.epilogue == Epilogue::Coalesced,
+       .remarks = options.remarks}));
+  pm.addPass(ptogpu::createExchangeThroughLds());
+  pm.addPass(ptogpu::createChooseSwizzles());
+
+  // When things happen.
+  pm.addPass(ptogpu::createPipelineLoops());
+  pm.addPass(ptogpu::createSplitLoops());
+  pm.addPass(ptogpu::createSimplify());
+  pm.addPass(ptogpu::createAllocateLds());
+  pm.addPass(ptogpu::createInsertBarriers());
+
+  pm.addPass(createConvertPTOGPUToROCDL());
+  pm.addPass(createCSEPass());
+  pm.addPass(createScheduleMfma());
+  pm.addPass(createConvertKernelsToLLVM());
+}
+
+namespace {
+struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
+  Option<std::string> chip{*this, "chip", llvm::cl::desc("The target"),
+                           llvm::cl::init(LowerToAMDGPUOptions().chip)};
+  Option<unsigned> waves{*this, "waves",
+                         llvm::cl::desc("Waves in a workgroup; 0 chooses")};
+  Option<unsigned> mfma{*this, "mfma",
+                        llvm::cl::desc("Rows of an MFMA, 16 or 32; 0 chooses")};
+  Option<Epilogue> epilogue{
+      *this, "epilogue", llvm::cl::desc("How far stores are widened"),
+      llvm::cl::init(Epilogue::Coalesced),
+      llvm::cl::values(
+          clEnumValN(Epilogue::Coalesced, "coalesced", "16 bytes a lane"),
+          clEnumValN(Epilogue::Transposed, "transposed", "No lane swaps"),
+          clEnumValN(Epilogue::Narrow, "narrow", "As the MFMA leaves them"))};
+  Option<bool> remarks{*this, "remarks",
+                       llvm::cl::desc("Say how wide each store is")};
+};
+} // namespace
+
+void pto::registerLowerToAMDGPUPasses() {
+  registerPTOConversionPasses();
+  ptogpu::registerPTOGPUPasses();
+  PassPipelineRegistration<PipelineOptions>(
+      "pto-lower-to-amdgpu",
+      "Compile pto kernels to the LLVM dialect for AMDGPU",
+      [](OpPassManager &pm, const PipelineOptions &options) {
+        buildLowerToAMDGPUPipeline(pm,
+                                   {options.chip, options.waves, options.mfma,
+                                    options.epilogue, options.remarks});
+      });
+}
