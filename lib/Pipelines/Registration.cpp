@@ -44,7 +44,7 @@ void pto::registerDialects(DialectRegistry &registry) {
 void pto::registerPasses() {
   static std::once_flag once;
   std::call_once(once, [] {
-    registerVerifySync();
+    registerPTOPasses();
     registerLowerToAMDGPUPasses();
   });
 }

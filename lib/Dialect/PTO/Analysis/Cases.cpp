@@ -13,7 +13,11 @@ namespace mlir::pto::ordering {
 static constexpr size_t kMaxValues = 64;
 static constexpr size_t kMaxCuts = 12;
 
+static constexpr int64_t kMaxSlotTrips = 16;
+
 using ValueSet = std::set<int64_t>;
+
+static bool hasFewValues(const Atom *symbol) { return !symbol->values.empty(); }
 
 namespace {
 
@@ -66,6 +70,7 @@ private:
   Logic &logic;
   llvm::MapVector<const Atom *, Variable> variables;
   llvm::SetVector<const Atom *> refined;
+  DenseSet<const LoopNode *> loopsWithFlags;
   std::map<std::tuple<Pipe, Pipe, const void *, unsigned>, FlagId> flagIds;
 };
 
@@ -293,7 +298,7 @@ void CaseSplitter::splitFlag(FlagNode *node) {
   node->id = program.resolve(node->id);
   SmallVector<FlagCase> cases;
   for (const Case &each :
-       logic.split(node->id, kMaxValues, /*onSymbols=*/true)
+       logic.split(node->id, kMaxValues, hasFewValues)
            .value_or(SmallVector<Case>{{logic.getTrue(), {node->id}}})) {
     Expr id = each.values[0];
     Range range = id.getRange();
@@ -320,8 +325,7 @@ void CaseSplitter::splitFlag(FlagNode *node) {
 void CaseSplitter::splitEvent(Node *node, EventUse &event) {
   event.channel = program.resolve(event.channel);
   for (const Case &each :
-       logic.split(event.channel, kMaxValues, /*onSymbols=*/false)
-           .value_or(SmallVector<Case>())) {
+       logic.split(event.channel, kMaxValues).value_or(SmallVector<Case>())) {
     if (std::optional<int64_t> channel = each.values[0].getConstant())
       event.cases.push_back({each.guard, *channel});
     else if (!node->kernel->obstacle)
@@ -347,9 +351,22 @@ void CaseSplitter::splitUse(Node *node, MemoryUse &use,
   Expr offset = use.footprint.offset;
   Expr tileOffset = use.wholeTile ? use.wholeTile->offset : offset;
   std::optional<SmallVector<Case>> cases;
+  // A short loop may count through the slots.
+  auto picksSlot = [&](const Atom *symbol) {
+    LoopNode *loop = program.getInfo(symbol).loop;
+    return hasFewValues(symbol) ||
+           (loop && loop->trip == symbol->self &&
+            symbol->range.hi < kMaxSlotTrips &&
+            (use.wholeTile ? tileOffset.mentions(loop->trip)
+                           : loopsWithFlags.contains(loop)));
+  };
   if (!use.isView)
-    cases = logic.split({use.buffer, offset, tileOffset}, kMaxValues, true);
-  if (!cases && (cases = logic.split(use.buffer, kMaxValues, true)))
+    cases =
+        logic.split({use.buffer, offset, tileOffset}, kMaxValues, picksSlot);
+  if (!use.isView && !cases)
+    cases =
+        logic.split({use.buffer, offset, tileOffset}, kMaxValues, hasFewValues);
+  if (!cases && (cases = logic.split(use.buffer, kMaxValues, hasFewValues)))
     for (Case &each : *cases)
       each.values.append({offset, tileOffset});
   if (!cases || !llvm::all_of(*cases, [](const Case &each) {
@@ -453,6 +470,9 @@ void CaseSplitter::run() {
   forEachNode([&](Node *node) {
     if (auto *loop = dyn_cast<LoopNode>(node))
       collectVariables(loop);
+    if (isa<FlagNode>(node))
+      for (LoopNode *loop = node->getLoop(); loop; loop = loop->getLoop())
+        loopsWithFlags.insert(loop);
   });
   findValueSets();
   findNonNegativeVariables();

@@ -191,6 +191,16 @@ static Verdict judge(Program &program, HazardFinder &finder, KernelNode *kernel,
   return verdict;
 }
 
+std::vector<Dependence> findDependences(HazardFinder &finder) {
+  std::vector<Dependence> dependences;
+  for (const Touch *origin : finder.getOrigins())
+    llvm::append_range(dependences, finder.trace(*origin).dependences);
+  llvm::sort(dependences, [](const Dependence &a, const Dependence &b) {
+    return getRank(a) < getRank(b);
+  });
+  return dependences;
+}
+
 Verdict checkProgram(Program &program, const Checks &checks) {
   DenseMap<KernelNode *, KernelFindings> findings;
   for (Suspicion &suspicion : findFlagSuspicions(program, checks.ids))
@@ -198,12 +208,8 @@ Verdict checkProgram(Program &program, const Checks &checks) {
 
   HazardFinder finder(program);
   std::vector<Dependence> dependences;
-  for (const Touch *origin :
-       checks.races ? finder.getOrigins() : ArrayRef<const Touch *>())
-    llvm::append_range(dependences, finder.trace(*origin).dependences);
-  llvm::sort(dependences, [](const Dependence &a, const Dependence &b) {
-    return getRank(a) < getRank(b);
-  });
+  if (checks.races)
+    dependences = findDependences(finder);
   for (const Dependence &dependence : dependences) {
     Node *node = dependence.later->node;
     Suspicion suspicion = {Kind::Race, node, dependence.guard, {}, &dependence};

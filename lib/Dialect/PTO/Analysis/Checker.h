@@ -33,6 +33,9 @@ enum class Verdict { Proved, Unproven, Faulty };
 /// Emits a diagnostic for each fault, and for each doubt that is left.
 Verdict checkProgram(Program &program, const Checks &checks);
 
+/// The dependences of all kernels, ordered by `getRank`.
+std::vector<Dependence> findDependences(HazardFinder &finder);
+
 /// Misuses of flags that cannot be ruled out. With `ids`, also ids that may not
 /// fit the target.
 SmallVector<Suspicion> findFlagSuspicions(Program &program, bool ids);

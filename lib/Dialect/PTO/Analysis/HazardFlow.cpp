@@ -62,9 +62,10 @@ struct Knowledge {
 /// The key stands for a `Knowledge`.
 class HazardFlow : public Flow {
 public:
-  HazardFlow(HazardFinder &finder, const Touch &origin, Precision precision);
+  HazardFlow(HazardFinder &finder, const Touch &origin, PipeMask pipes,
+             Precision precision);
 
-  HazardTrace trace();
+  HazardTrace trace(Cube when);
 
 private:
   using Update = function_ref<void(Knowledge &)>;
@@ -123,7 +124,7 @@ static bool mayOverlapOnItsPipe(const Touch &earlier) {
 }
 
 HazardFlow::HazardFlow(HazardFinder &finder, const Touch &origin,
-                       Precision precision)
+                       PipeMask pipes, Precision precision)
     : Flow(finder.program, precision), finder(finder), origin(origin),
       issue(origin.getIssue()), neighbours(finder.getNeighbours(origin)),
       maxDistance(precision == Precision::Structure ? 1
@@ -139,7 +140,10 @@ HazardFlow::HazardFlow(HazardFinder &finder, const Touch &origin,
         }
   logic.budget.spend(neighbours.size());
   if (!mayOverlapOnItsPipe(origin))
-    horizons[unsigned(issue->pipe)] = 0;
+    pipes &= ~getMask(issue->pipe);
+  for (auto [pipe, horizon] : llvm::enumerate(horizons))
+    if (!(pipes >> pipe & 1))
+      horizon = 0;
 }
 
 //===----------------------------------------------------------------------===//
@@ -464,6 +468,8 @@ void HazardFlow::checkConflicts(ArrayRef<const Touch *> touches, State &state) {
   std::optional<Dependence::Kind> kind = classify(*touches[0]);
   PipeMask pipe =
       kind == Dependence::Kind::CrossCore ? kOtherCore : getMask(node->pipe);
+  if (!horizons[llvm::countr_zero(pipe)])
+    kind.reset();
   bool isImplied =
       program.hasImplicitOrder && kind == Dependence::Kind::CrossPipe &&
       issue->opKind == PipeOpKind::Tile && node->opKind == PipeOpKind::Tile &&
@@ -538,20 +544,23 @@ void HazardFlow::visit(Node *node, State &state) {
     visitBarrier(barrier, state);
 }
 
-HazardTrace HazardFlow::trace() {
+HazardTrace HazardFlow::trace(Cube when) {
   State state;
-  add(state, getKey({}), restrict(issue->reached, origin.guard));
+  add(state, getKey({}),
+      restrict(restrict(issue->reached, origin.guard), when));
   publish(issue, state);
   runAfter(issue, std::move(state));
   return {std::move(dependences),
           SmallVector<Node *, 0>(reliedOn.getArrayRef())};
 }
 
-HazardTrace HazardFinder::trace(const Touch &origin) {
+HazardTrace HazardFinder::trace(const Touch &origin, PipeMask pipes,
+                                Cube when) {
   HazardTrace trace;
   for (Precision precision :
        {Precision::Structure, Precision::Facts, Precision::FineFacts}) {
-    trace = HazardFlow(*this, origin, precision).trace();
+    trace = HazardFlow(*this, origin, pipes, precision)
+                .trace(when ? when : program.logic.getTrue());
     if (trace.dependences.empty())
       break;
   }

@@ -52,7 +52,10 @@ class HazardFinder {
 public:
   explicit HazardFinder(Program &program);
 
-  HazardTrace trace(const Touch &origin);
+  /// Looks only for conflicts on `pipes`, and if `when` is given, only at the
+  /// executions of `origin` that meet it.
+  HazardTrace trace(const Touch &origin, PipeMask pipes = ~0u,
+                    Cube when = nullptr);
 
   /// The accesses worth tracing, in program order.
   ArrayRef<const Touch *> getOrigins() const { return origins; }

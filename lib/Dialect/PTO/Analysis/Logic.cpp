@@ -446,14 +446,15 @@ Cube Logic::getResidueCube(Expr expr, int64_t modulus, uint64_t residues) {
 }
 
 /// An atom to split on whose own test or operand needs no splitting.
-static const Atom *findSplittable(Expr expr, bool onSymbols) {
+static const Atom *findSplittable(Expr expr, Logic::SymbolFilter onSymbol) {
   for (Term term : expr.getTerms()) {
     const Atom *atom = term.atom;
     bool isChoice = atom->kind == Kind::Select;
     for (Expr operand : ArrayRef(atom->operands).take_front(isChoice ? 1 : ~0u))
-      if (const Atom *inner = findSplittable(operand, onSymbols))
+      if (const Atom *inner = findSplittable(operand, onSymbol))
         return inner;
-    if (isChoice || (onSymbols && !atom->values.empty()) ||
+    if (isChoice ||
+        (atom->kind == Kind::Symbol && onSymbol && onSymbol(atom)) ||
         (atom->kind == Kind::Mod && atom->parameter <= Fact::kMaxModulus))
       return atom;
   }
@@ -468,12 +469,12 @@ static Expr decideTest(Expr expr, Expr test, unsigned arm) {
   });
 }
 
-bool Logic::splitInto(const Case &current, size_t limit, bool onSymbols,
+bool Logic::splitInto(const Case &current, size_t limit, SymbolFilter onSymbol,
                       SmallVectorImpl<Case> &cases) {
   const Atom *atom = nullptr;
   for (Expr value : current.values)
     if (!atom && budget.spend(value.getSize()))
-      atom = findSplittable(value, onSymbols);
+      atom = findSplittable(value, onSymbol);
   if (!atom) {
     cases.push_back(current);
     return cases.size() <= limit;
@@ -485,7 +486,7 @@ bool Logic::splitInto(const Case &current, size_t limit, bool onSymbols,
       return true;
     for (Expr value : current.values)
       next.values.push_back(decide(value));
-    return splitInto(next, limit, onSymbols, cases);
+    return splitInto(next, limit, onSymbol, cases);
   };
   auto followValue = [&](Cube when, int64_t value) {
     return follow(when, [&](Expr expr) {
@@ -500,11 +501,15 @@ bool Logic::splitInto(const Case &current, size_t limit, bool onSymbols,
                   [&](Expr expr) { return decideTest(expr, test, 2); });
   }
   if (atom->kind == Kind::Symbol)
-    return llvm::all_of(atom->values, [&](int64_t value) {
-      return followValue(meet(getRangeCube(atom->self - value),
-                              getRangeCube(-atom->self + value)),
-                         value);
-    });
+    return llvm::all_of(
+        atom->values.empty() ? llvm::to_vector<0>(llvm::seq_inclusive(
+                                   atom->range.lo, atom->range.hi))
+                             : atom->values,
+        [&](int64_t value) {
+          return followValue(meet(getRangeCube(atom->self - value),
+                                  getRangeCube(-atom->self + value)),
+                             value);
+        });
   return llvm::all_of(llvm::seq(atom->parameter), [&](int64_t residue) {
     return followValue(
         getResidueCube(atom->operands[0], atom->parameter, 1ull << residue),
@@ -512,10 +517,10 @@ bool Logic::splitInto(const Case &current, size_t limit, bool onSymbols,
   });
 }
 
-std::optional<SmallVector<Case>> Logic::split(ArrayRef<Expr> exprs,
-                                              size_t limit, bool onSymbols) {
+std::optional<SmallVector<Case>>
+Logic::split(ArrayRef<Expr> exprs, size_t limit, SymbolFilter onSymbol) {
   SmallVector<Case> cases;
-  if (!splitInto({trueCube, SmallVector<Expr, 2>(exprs)}, limit, onSymbols,
+  if (!splitInto({trueCube, SmallVector<Expr, 2>(exprs)}, limit, onSymbol,
                  cases))
     return std::nullopt;
   return cases;
@@ -523,7 +528,7 @@ std::optional<SmallVector<Case>> Logic::split(ArrayRef<Expr> exprs,
 
 Guard Logic::collect(Expr expr, function_ref<Cube(Expr)> getCubeOf) {
   Guard guard;
-  for (const Case &each : split(expr, kMaxCasesInCondition, /*onSymbols=*/false)
+  for (const Case &each : split(expr, kMaxCasesInCondition)
                               .value_or(SmallVector<Case>{{trueCube, {expr}}}))
     add(guard, meet(each.guard, getCubeOf(each.values[0])));
   return guard;

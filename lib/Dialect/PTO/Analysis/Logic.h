@@ -83,10 +83,11 @@ public:
   /// When `fact` holds of `form` in place of its own.
   Guard whenHoldsOf(const Fact &fact, Expr form);
 
-  /// Splits on the choices and small remainders in `exprs`, and with
-  /// `onSymbols` on symbols that have few values. Null past `limit` cases.
+  using SymbolFilter = function_ref<bool(const Atom *)>;
+  /// Splits on the choices and small remainders in `exprs`, and on the values
+  /// of the symbols that `onSymbol` picks. Null past `limit` cases.
   std::optional<SmallVector<Case>> split(ArrayRef<Expr> exprs, size_t limit,
-                                         bool onSymbols);
+                                         SymbolFilter onSymbol = nullptr);
 
   static void appendConstraints(Cube cube, Constraints &constraints);
 
@@ -95,7 +96,7 @@ private:
   Cube getResidueCube(Expr expr, int64_t modulus, uint64_t residues);
   Cube mergeExactly(Cube a, Cube b);
   bool isFeasible(Cube cube);
-  bool splitInto(const Case &current, size_t limit, bool onSymbols,
+  bool splitInto(const Case &current, size_t limit, SymbolFilter onSymbol,
                  SmallVectorImpl<Case> &cases);
   Guard collect(Expr expr, function_ref<Cube(Expr)> getCubeOf);
 

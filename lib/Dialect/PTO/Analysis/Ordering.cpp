@@ -65,19 +65,18 @@ OrderingAnalysis::OrderingAnalysis(Operation *root,
   std::map<std::tuple<Operation *, Operation *, Hazard::Kind, Operation *>,
            size_t>
       listed;
-  for (const Touch *origin : finder.getOrigins()) {
-    for (const Dependence &dependence : finder.trace(*origin).dependences) {
-      Hazard hazard = {
-          origin->node->op, dependence.later->node->op, getKind(dependence),
-          dependence.loop ? dependence.loop->op : nullptr, dependence.distance};
-      auto [entry, isNew] = listed.try_emplace(
-          {hazard.earlier, hazard.later, hazard.kind, hazard.carryingLoop},
-          hazards.size());
-      if (isNew)
-        hazards.push_back(hazard);
-      unsigned &distance = hazards[entry->second].distance;
-      distance = std::min(distance, hazard.distance);
-    }
+  for (const Dependence &dependence : findDependences(finder)) {
+    Hazard hazard = {dependence.earlier->node->op, dependence.later->node->op,
+                     getKind(dependence),
+                     dependence.loop ? dependence.loop->op : nullptr,
+                     dependence.distance};
+    auto [entry, isNew] = listed.try_emplace(
+        {hazard.earlier, hazard.later, hazard.kind, hazard.carryingLoop},
+        hazards.size());
+    if (isNew)
+      hazards.push_back(hazard);
+    unsigned &distance = hazards[entry->second].distance;
+    distance = std::min(distance, hazard.distance);
   }
   complete = flagsAreSound && !program->logic.budget.isExhausted() &&
              llvm::none_of(program->kernels, [](KernelNode *kernel) {

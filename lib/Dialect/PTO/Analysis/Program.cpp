@@ -135,17 +135,18 @@ bool Program::standsAfterOp(const Node *node) {
 }
 
 void Program::insert(Node *node, Node *anchor, bool after) {
+  // On either side of the anchor, sets come before waits, so that no set is
+  // held up by a wait that was added for another reason.
+  constexpr Position band = kSpacing / 4;
+  auto *flag = dyn_cast<FlagNode>(node);
+  Position start = (after ? anchor->end : anchor->begin - 2 * band) +
+                   (flag && flag->isSet ? 0 : band);
   NodeList &list = *anchor->list;
-  size_t index = list.indexOf(anchor) + after;
-  if (after) {
-    while (index < list.nodes.size() && standsAfterOp(list.nodes[index]))
-      ++index;
-    node->begin = list.nodes[index - 1]->end + 1;
-  } else {
-    node->begin = anchor->begin - kSpacing / 2;
-    if (index > 0)
-      node->begin = std::max(node->begin, list.nodes[index - 1]->end + 1);
-  }
+  size_t index = llvm::partition_point(
+                     list.nodes,
+                     [&](Node *other) { return other->begin < start + band; }) -
+                 list.nodes.begin();
+  node->begin = std::max(start, index ? list.nodes[index - 1]->end : 0) + 1;
   node->end = node->begin;
   node->isAdded = true;
   node->op = anchor->op;

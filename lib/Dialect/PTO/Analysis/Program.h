@@ -392,8 +392,7 @@ public:
   /// Tells `loop`, and those around it, that their code depends on `cube`.
   void notePredicates(LoopNode *loop, Cube cube);
 
-  /// Puts `node` right before `anchor`, or after it and the nodes that were
-  /// added after it earlier.
+  /// Puts `node` before or after `anchor`, among the nodes added there.
   void insert(Node *node, Node *anchor, bool after);
   /// Takes out a node that `insert` put in.
   void erase(Node *node);

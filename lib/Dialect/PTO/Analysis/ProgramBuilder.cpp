@@ -28,6 +28,8 @@ std::unique_ptr<Program> Program::build(Operation *root,
        function ? SmallVector<func::FuncOp>{function} : findKernels(root))
     if (!kernel.isExternal() && failed(builder.addKernel(kernel, error)))
       return nullptr;
+  if (!function)
+    builder.addUnreachedCycle(root);
   builder.finish();
 
   uint64_t numOps = 0;
@@ -40,8 +42,7 @@ std::unique_ptr<Program> Program::build(Operation *root,
   return program;
 }
 
-LogicalResult ProgramBuilder::addKernel(func::FuncOp function,
-                                        std::string &error) {
+void ProgramBuilder::startKernel(func::FuncOp function) {
   list = nullptr;
   frame = nullptr;
   kernel = append<KernelNode>(function);
@@ -50,6 +51,11 @@ LogicalResult ProgramBuilder::addKernel(func::FuncOp function,
   kernel->target = options.target.value_or(
       getTargetArch(function).value_or(TargetArch::CPU));
   program.kernels.push_back(kernel);
+}
+
+LogicalResult ProgramBuilder::addKernel(func::FuncOp function,
+                                        std::string &error) {
+  startKernel(function);
   values.clear();
   addressedBuffers.clear();
   blockIndex = blockCount = subblockIndex = subblockCount = {};
@@ -70,6 +76,21 @@ LogicalResult ProgramBuilder::addKernel(func::FuncOp function,
   }
   visitFunction(kernel, arguments, results);
   return success();
+}
+
+/// Functions that only call each other belong to no kernel, yet must not pass
+/// for checked.
+void ProgramBuilder::addUnreachedCycle(Operation *root) {
+  if (llvm::any_of(program.kernels,
+                   [](KernelNode *each) { return each->obstacle.has_value(); }))
+    return;
+  root->walk<WalkOrder::PreOrder>([&](func::FuncOp function) {
+    if (function.isExternal() || expansions.contains(function))
+      return WalkResult::skip();
+    startKernel(function);
+    block(function, "recursive calls are not followed");
+    return WalkResult::interrupt();
+  });
 }
 
 void ProgramBuilder::finish() {

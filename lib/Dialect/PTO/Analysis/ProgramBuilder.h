@@ -22,12 +22,14 @@ public:
       : program(program), options(options) {}
 
   LogicalResult addKernel(func::FuncOp function, std::string &error);
+  void addUnreachedCycle(Operation *root);
   void finish();
 
 private:
   // Control flow, in ProgramBuilder.cpp.
   template <typename NodeT>
   NodeT *append(Operation *op);
+  void startKernel(func::FuncOp function);
   void close(Node *node);
   void block(Operation *op, const Twine &reason);
   void visitBlock(Block &body, NodeList &into);

@@ -186,9 +186,10 @@ private:
   std::string describe() const;
   void notePath(Diagnostic &diagnostic) const;
   void noteRace(Diagnostic &diagnostic) const;
-  void noteRaceMend(Diagnostic &diagnostic) const;
+  void noteRaceMend(Diagnostic &diagnostic, bool isWaitMissing) const;
   void noteFlagMend(Diagnostic &diagnostic) const;
   LoopNode *getCarryingLoop() const;
+  Node *findLastUse() const;
 
   Program &program;
   const Witness &witness;
@@ -216,6 +217,17 @@ LoopNode *FaultReporter::getCarryingLoop() const {
     ++depth;
   }
   return nullptr;
+}
+
+/// The last node of the kernel that acts on the witness's flag.
+Node *FaultReporter::findLastUse() const {
+  Node *last = witness.at.node;
+  for (FlagId id = 0; id < program.flags.size(); ++id)
+    if (confirms(program, witness, {witness.kind, last, {}, id}))
+      for (FlagNode *user : program.flagNodes[id])
+        if (user->kernel == last->kernel && user->begin > last->begin)
+          last = user;
+  return last;
 }
 
 std::string FaultReporter::describe() const {
@@ -267,7 +279,8 @@ void FaultReporter::notePath(Diagnostic &diagnostic) const {
       diagnostic.attachNote(getLocation(ancestor)) << "in this call";
     }
   }
-  if (Node *skipped = witness.skipped)
+  Node *skipped = witness.skipped;
+  if (skipped && !skipped->contains(witness.at.node))
     diagnostic.attachNote(getLocation(skipped))
         << (isa<LoopNode>(skipped)   ? "this loop runs no trip"
             : witness.skippedThenArm ? "the then branch is not taken here"
@@ -300,15 +313,19 @@ void FaultReporter::noteRace(Diagnostic &diagnostic) const {
     note << stringifyAddressSpace(space) << " memory";
 }
 
-void FaultReporter::noteRaceMend(Diagnostic &diagnostic) const {
+void FaultReporter::noteRaceMend(Diagnostic &diagnostic,
+                                 bool isWaitMissing) const {
   Pipe src = cast<IssueNode>(witness.earlier.node)->pipe;
   Pipe dst = cast<IssueNode>(witness.at.node)->pipe;
   if (witness.miss == Witness::Miss::NotAwaited) {
-    diagnostic.attachNote(getLocation(witness.missedFlag))
-        << "this flag would order the two, but has not been waited for; put "
-           "pto.wait_flag"
-        << spellFlag(witness.flag) << " before the later op";
-    return;
+    Diagnostic &note = diagnostic.attachNote(getLocation(witness.missedFlag));
+    if (isWaitMissing) {
+      note << "this flag would order the two; add pto.wait_flag"
+           << spellFlag(witness.flag) << " before the later op";
+      return;
+    }
+    note << "this flag would order the two, but is waited for only after the "
+            "later op";
   }
   if (witness.miss == Witness::Miss::SetTooEarly)
     diagnostic.attachNote(getLocation(witness.missedFlag))
@@ -353,9 +370,10 @@ void FaultReporter::noteFlagMend(Diagnostic &diagnostic) const {
         << flag << " between the two sets, or give one of them another id";
     break;
   case Kind::Unpaired:
+    outermost = hoistOutOfLoops({findLastUse(), nullptr}).first;
     diagnostic.attachNote(getLocation(outermost))
         << "add pto.wait_flag" << flag << " after this "
-        << (isInLoop ? "loop" : "set");
+        << (isa<LoopNode>(outermost) ? "loop" : "op");
     break;
   case Kind::TooManyIds:
     diagnostic.attachNote()
@@ -387,7 +405,7 @@ void FaultReporter::report(ArrayRef<const Witness *> consequences,
         << "related: " << FaultReporter(program, *other).describe() << " "
         << getTag(other->kind);
   if (witness.kind == Kind::Race)
-    noteRaceMend(diagnostic);
+    noteRaceMend(diagnostic, !consequences.empty());
   else
     noteFlagMend(diagnostic);
   if (precondition)

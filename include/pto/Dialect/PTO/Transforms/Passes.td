@@ -48,7 +48,7 @@ def InsertSync : PTO_SyncRewrite<"pto-insert-sync"> {
     Keeps the synchronization that is there, and adds what is missing, so that
     `pto-verify-sync` accepts the result. Buffer slots get a flag each, so loads
     and computation still overlap. It fails if the program's own flags are
-    misused, or if a dependence runs between two cores.
+    misused. A dependence between two cores is left with a warning.
   }];
 }
 

@@ -1,0 +1,409 @@
+//===- Insertion.cpp - Adds the synchronization that a module lacks -------===//
+
+#include "Insertion.h"
+
+#include "../Analysis/Report.h"
+#include "IdAssignment.h"
+#include "Pruner.h"
+#include "SlotPlacement.h"
+#include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/IntEqClasses.h"
+
+namespace mlir::pto::ordering {
+
+/// The most ids that one dependence between trips rotates through.
+static constexpr unsigned kMaxRotation = 4;
+/// Each round but the first only meets what the one before uncovered.
+static constexpr unsigned kMaxRounds = 8;
+/// Rewriting asks the analysis about each access several times.
+static constexpr uint64_t kWorkFactor = 8;
+
+namespace {
+
+enum class Style {
+  /// By buffer slot, with conditions where they gain overlap.
+  Precise,
+  /// By the shape of the program alone, which is always easy to prove.
+  Plain,
+};
+
+class Inserter {
+public:
+  Inserter(Program &program, Style style, const OpPairs &tolerated)
+      : editor(program), program(program), finder(program), style(style) {
+    finder.tolerated = tolerated;
+  }
+
+  LogicalResult run();
+
+private:
+  using Group = SmallVector<Dependence, 2>;
+
+  std::vector<Dependence> findOpen(ArrayRef<const Touch *> origins,
+                                   Dependence::Kind kind);
+  std::optional<Dependence> recheck(const Dependence &dependence);
+  void orderAcrossPipes(ArrayRef<const Touch *> origins);
+  void orderGroup(const Group &group, bool spreadOut);
+  void orderByShape(const Dependence &dependence, bool atConsumer);
+  void orderAcrossTrips(const Dependence &dependence, NodeRange ends);
+  void orderOnVectorPipe(const Dependence &dependence);
+  void addEverywhere(Place place, bool isSet, FlagId flag, Core core);
+  FlagId createFlag(const Dependence &dependence);
+
+  Editor editor;
+  Program &program;
+  HazardFinder finder;
+  Style style;
+  /// What has been added, in the units in which it could be taken out again.
+  SmallVector<SmallVector<FlagId, 1>> flagUnits;
+  SmallVector<SmallVector<Node *, 1>> barrierUnits;
+};
+
+} // namespace
+
+static Pipe getSrc(const Dependence &dependence) {
+  return dependence.earlier->getIssue()->pipe;
+}
+static Pipe getDst(const Dependence &dependence) {
+  return dependence.later->getIssue()->pipe;
+}
+
+std::vector<Dependence> Inserter::findOpen(ArrayRef<const Touch *> origins,
+                                           Dependence::Kind kind) {
+  std::vector<Dependence> open;
+  for (const Touch *origin : origins) {
+    PipeMask own = getMask(origin->getIssue()->pipe);
+    llvm::append_range(open,
+                       finder
+                           .trace(*origin, kind == Dependence::Kind::SamePipe
+                                               ? own
+                                               : kAllPipes & ~own)
+                           .dependences);
+  }
+  llvm::sort(open, [](const Dependence &a, const Dependence &b) {
+    return getRank(a) < getRank(b);
+  });
+  return open;
+}
+
+/// The dependence as it is now, unless what has been added since orders it.
+std::optional<Dependence> Inserter::recheck(const Dependence &dependence) {
+  for (const Dependence &open :
+       finder.trace(*dependence.earlier, getMask(getDst(dependence)))
+           .dependences)
+    if (open.later == dependence.later && open.loop == dependence.loop)
+      return open;
+  return std::nullopt;
+}
+
+//===----------------------------------------------------------------------===//
+// Placement by shape
+//===----------------------------------------------------------------------===//
+
+FlagId Inserter::createFlag(const Dependence &dependence) {
+  return flagUnits.back().emplace_back(
+      program.addFlag({getSrc(dependence), getDst(dependence)}));
+}
+
+/// Another call of the function may run on another core.
+static Core getCoreAt(const Node *instance, Core core) {
+  return instance->getParent()->core == Core::Both
+             ? core
+             : instance->getParent()->core;
+}
+
+void Inserter::addEverywhere(Place place, bool isSet, FlagId flag, Core core) {
+  for (Node *instance : editor.getInstances(place.node))
+    editor.addFlagNode({instance, place.isAfter}, isSet, flag,
+                       getCoreAt(instance, core));
+}
+
+/// Each trip waits for the set of the trip that lies the distance back, so the
+/// ids rotate with the trip. `ends` are children of the loop.
+void Inserter::orderAcrossTrips(const Dependence &dependence, NodeRange ends) {
+  Core core = dependence.later->node->core;
+  Place set = {ends.first, true};
+  Place wait = {ends.last->begin < ends.first->begin ? ends.last : ends.first,
+                false};
+  unsigned rotation = std::min(dependence.distance, kMaxRotation);
+  if (style == Style::Plain ||
+      !editor.materializer.canBuild(dependence.loop->trip, wait))
+    rotation = 1;
+  for (unsigned residue = 0; residue < rotation; ++residue) {
+    FlagId flag = createFlag(dependence);
+    addEverywhere({dependence.loop, false}, /*isSet=*/true, flag, core);
+    for (Place place : {wait, set}) {
+      for (Node *instance : editor.getInstances(place.node)) {
+        FlagNode *node =
+            editor.addFlagNode({instance, place.isAfter}, place.isAfter, flag,
+                               getCoreAt(instance, core));
+        // One residue always has a complement.
+        (void)editor.setGuard(
+            node, flag,
+            program.logic.whenResidue(instance->getLoop()->trip, rotation,
+                                      1ull << residue));
+      }
+    }
+    addEverywhere({dependence.loop, true}, /*isSet=*/false, flag, core);
+  }
+}
+
+static Node *getChildHolding(const Node *ancestor, Node *node) {
+  while (node->getParent() != ancestor)
+    node = node->getParent();
+  return node;
+}
+
+/// Puts the set and the wait where each runs exactly as often as the other.
+void Inserter::orderByShape(const Dependence &dependence, bool atConsumer) {
+  Node *producer = dependence.earlier->node, *consumer = dependence.later->node;
+  flagUnits.emplace_back();
+  Place set = {consumer, false}, wait = set;
+  if (dependence.loop && !atConsumer) {
+    NodeRange ends = {getChildHolding(dependence.loop, producer),
+                      getChildHolding(dependence.loop, consumer)};
+    if (ends.first->list == ends.last->list)
+      return orderAcrossTrips(dependence, ends);
+  } else if (!atConsumer && producer->begin < consumer->begin) {
+    if (NodeRange ends = getCommonRange(producer, consumer);
+        ends.first != ends.last)
+      std::tie(set, wait) =
+          std::pair(Place{ends.first, true}, Place{ends.last, false});
+  }
+  FlagId flag = createFlag(dependence);
+  addEverywhere(set, /*isSet=*/true, flag, consumer->core);
+  addEverywhere(wait, /*isSet=*/false, flag, consumer->core);
+}
+
+void Inserter::orderOnVectorPipe(const Dependence &dependence) {
+  Node *before = dependence.later->node;
+  for (LoopNode *loop = before->getLoop();
+       loop && !loop->contains(dependence.earlier->node);
+       loop = loop->getLoop())
+    before = loop;
+  barrierUnits.emplace_back();
+  for (Node *instance : editor.getInstances(before))
+    barrierUnits.back().push_back(
+        editor.addVectorBarrier(instance, needsOnlyMemBar(dependence)));
+}
+
+//===----------------------------------------------------------------------===//
+// Placement by slot
+//===----------------------------------------------------------------------===//
+
+/// Whether the dependence lies within one call of a function that has others.
+static bool isInSharedFunction(const Dependence &dependence) {
+  if (dependence.loop)
+    return dependence.loop->frame->isShared;
+  return getCommonRange(dependence.earlier->node, dependence.later->node)
+      .first->frame->isShared;
+}
+
+/// Joins the dependences between one pair of pipes that share an access.
+static std::vector<SmallVector<Dependence, 2>>
+groupBySlot(ArrayRef<Dependence> dependences) {
+  llvm::IntEqClasses classes(dependences.size());
+  std::map<std::tuple<unsigned, bool, Pipe>, unsigned> firstWith;
+  for (auto [index, dependence] : llvm::enumerate(dependences)) {
+    if (isInSharedFunction(dependence))
+      continue;
+    for (auto end :
+         {std::tuple(dependence.earlier->id, true, getDst(dependence)),
+          std::tuple(dependence.later->id, false, getSrc(dependence))})
+      classes.join(index, firstWith.try_emplace(end, index).first->second);
+  }
+  classes.compress();
+  std::vector<SmallVector<Dependence, 2>> groups(classes.getNumClasses());
+  for (auto [index, dependence] : llvm::enumerate(dependences))
+    groups[classes[index]].push_back(dependence);
+  return groups;
+}
+
+static bool isCarried(ArrayRef<Dependence> group) {
+  return llvm::any_of(
+      group, [](const Dependence &dependence) { return dependence.loop; });
+}
+
+void Inserter::orderGroup(const Group &group, bool spreadOut) {
+  Group open;
+  for (const Dependence &dependence : group)
+    if (std::optional<Dependence> current = recheck(dependence))
+      open.push_back(*current);
+  if (open.empty())
+    return;
+  if (style == Style::Precise && !isInSharedFunction(open.front())) {
+    if (FailureOr<FlagId> flag = placeSlotFlag(editor, finder, open, spreadOut);
+        succeeded(flag))
+      return flagUnits.push_back({*flag});
+
+    // One awkward access need not spoil it for the loops that it is not in.
+    llvm::MapVector<Node *, Group> byNest;
+    for (const Dependence &dependence : open) {
+      Node *nest = hoistOutOfLoops({dependence.later->node, nullptr}).first;
+      byNest[nest->contains(dependence.earlier->node) ? nest : nullptr]
+          .push_back(dependence);
+    }
+    if (byNest.size() > 1) {
+      for (const auto &[nest, part] : byNest)
+        for (const Group &smaller : groupBySlot(part))
+          orderGroup(smaller, spreadOut);
+      return;
+    }
+  }
+  for (const Dependence &dependence : open)
+    if (std::optional<Dependence> current = recheck(dependence))
+      orderByShape(*current, /*atConsumer=*/false);
+}
+
+/// Dependences within a trip go first, since they often imply the others.
+void Inserter::orderAcrossPipes(ArrayRef<const Touch *> origins) {
+  std::vector<Group> groups =
+      groupBySlot(findOpen(origins, Dependence::Kind::CrossPipe));
+  std::map<std::tuple<Position, Pipe, Pipe>, int64_t> numCarried;
+  auto getCount = [&](const Group &group) -> int64_t & {
+    return numCarried[{group[0].later->node->kernel->begin, getSrc(group[0]),
+                       getDst(group[0])}];
+  };
+  for (const Group &group : groups)
+    getCount(group) += isCarried(group);
+  for (bool carried : {false, true})
+    for (const Group &group : groups)
+      if (isCarried(group) == carried && !program.logic.budget.isExhausted())
+        orderGroup(group, /*spreadOut=*/getCount(group) < kNumHardwareIds);
+}
+
+LogicalResult Inserter::run() {
+  // Edges on the chip already order most accesses to GM.
+  ArrayRef<const Touch *> origins = finder.getOrigins();
+  for (bool inGM : {false, true})
+    orderAcrossPipes(llvm::filter_to_vector(origins, [&](const Touch *touch) {
+      return (program.buffers[touch->buffer].space == AddressSpace::GM) == inGM;
+    }));
+  for (Dependence::Kind kind :
+       {Dependence::Kind::CrossPipe, Dependence::Kind::SamePipe}) {
+    for (unsigned round = 0; round < kMaxRounds; ++round) {
+      std::vector<Dependence> open = findOpen(origins, kind);
+      if (open.empty())
+        break;
+      for (const Dependence &dependence : open) {
+        if (!recheck(dependence))
+          continue;
+        if (kind == Dependence::Kind::SamePipe)
+          orderOnVectorPipe(dependence);
+        else
+          orderByShape(dependence, /*atConsumer=*/round > 0);
+      }
+    }
+  }
+
+  if (!flagUnits.empty() || !barrierUnits.empty()) {
+    Pruner pruner(program, finder);
+    for (ArrayRef<Node *> nodes : barrierUnits)
+      pruner.tryRemove(nodes);
+    for (ArrayRef<FlagId> flags : flagUnits) {
+      SmallVector<Node *> nodes;
+      for (FlagId flag : flags)
+        llvm::append_range(nodes, program.flagNodes[flag]);
+      pruner.tryRemove(nodes);
+    }
+  }
+  FailureOr<SmallVector<FlagPlan>> plans =
+      assignIds(program, Renumber::AddedFlags);
+  if (failed(plans) || program.logic.budget.isExhausted())
+    return failure();
+  editor.commit(*plans);
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Entry points
+//===----------------------------------------------------------------------===//
+
+static std::unique_ptr<Program> build(ModuleOp module,
+                                      OrderingOptions options) {
+  options.workLimit = llvm::SaturatingMultiply(options.workLimit, kWorkFactor);
+  std::string error;
+  std::unique_ptr<Program> program = Program::build(module, options, error);
+  if (!program)
+    emitError(module.getLoc(), error);
+  return program;
+}
+
+std::unique_ptr<Program> buildForRewriting(ModuleOp module,
+                                           const OrderingOptions &options,
+                                           const Checks &checks,
+                                           Verdict *verdict) {
+  if (failed(rejectParseOnlyOps(module)))
+    return nullptr;
+  std::unique_ptr<Program> program = build(module, options);
+  if (!program)
+    return nullptr;
+  // A caller that asks for the verdict leaves an unproven module alone.
+  for (KernelNode *kernel : program->kernels) {
+    if (kernel->obstacle && !verdict) {
+      reportUnproven(kernel->obstacle->op->getLoc(), kernel->obstacle->reason,
+                     /*isError=*/true);
+      return nullptr;
+    }
+  }
+  Verdict found = checkProgram(*program, checks);
+  if (verdict)
+    *verdict = found;
+  return found == Verdict::Faulty ? nullptr : std::move(program);
+}
+
+/// Checks the written IR afresh, as the verifier will.
+static bool isOrdered(ModuleOp module, const OrderingOptions &options,
+                      const OpPairs &tolerated, size_t numFlagDoubts) {
+  std::unique_ptr<Program> program = build(module, options);
+  HazardFinder finder(*program);
+  finder.tolerated = tolerated;
+  std::vector<Dependence> open = findDependences(finder);
+  if (llvm::any_of(open,
+                   [](const Dependence &dependence) {
+                     return dependence.kind != Dependence::Kind::CrossCore;
+                   }) ||
+      findFlagSuspicions(*program, /*ids=*/false).size() > numFlagDoubts ||
+      program->logic.budget.isExhausted())
+    return false;
+  DenseSet<Operation *> reported;
+  for (const Dependence &dependence : open)
+    if (reported.insert(dependence.later->node->op).second)
+      reportUnproven(
+          *program,
+          {Witness::Kind::Race, dependence.later->node, {}, {}, &dependence},
+          /*isError=*/false);
+  return true;
+}
+
+LogicalResult insertSync(ModuleOp module, const OrderingOptions &options,
+                         const OpPairs &tolerated) {
+  std::unique_ptr<Program> program =
+      buildForRewriting(module, options, {.races = false, .ids = false});
+  if (!program)
+    return failure();
+  size_t numFlagDoubts = findFlagSuspicions(*program, /*ids=*/false).size();
+
+  IRMapping mapping;
+  OwningOpRef<ModuleOp> original = cast<ModuleOp>(module->clone(mapping));
+  OpPairs toleratedInOriginal;
+  for (auto [earlier, later] : tolerated)
+    toleratedInOriginal.insert(
+        {mapping.lookup(earlier), mapping.lookup(later)});
+  if (succeeded(Inserter(*program, Style::Precise, tolerated).run()) &&
+      isOrdered(module, options, tolerated, numFlagDoubts))
+    return success();
+
+  module.getBodyRegion().takeBody(original->getBodyRegion());
+  program = build(module, options);
+  if (succeeded(Inserter(*program, Style::Plain, toleratedInOriginal).run()) &&
+      isOrdered(module, options, toleratedInOriginal, numFlagDoubts))
+    return success();
+  reportUnproven(module.getLoc(),
+                 "no placement of flags was proved within the work limit; the "
+                 "option work-limit raises it",
+                 /*isError=*/true);
+  return failure();
+}
+
+} // namespace mlir::pto::ordering
