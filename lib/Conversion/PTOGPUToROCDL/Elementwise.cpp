@@ -190,28 +190,29 @@ static bool isWorthPairing(Operation *op) {
          op->getBlock()->getOps<MmaOp>().empty();
 }
 
-static Registers mapElements(Lowering &l, Operation *op) {
+static Registers mapElements(Lowering &l, Operation *op, Type resultElement) {
   int64_t count = isWorthPairing(op) ? 2 : 1;
-  auto getType = [&](Value tile) -> Type {
-    Type element = getLaneType(getElementTypeOrSelf(tile));
+  auto getType = [&](Type type) -> Type {
+    Type element = getLaneType(getElementTypeOrSelf(type));
     return count == 1 ? element : VectorType::get(count, element);
   };
   SmallVector<SmallVector<Value>> operands;
   for (Value operand : op->getOperands())
-    operands.push_back(l.get(operand).getRuns(l.b, count, getType(operand)));
+    operands.push_back(
+        getOperand(l, operand).getRuns(l.b, count, getType(operand.getType())));
 
   SmallVector<Value> results;
   for (size_t i = 0; i < operands.front().size(); ++i) {
     OperationState state(op->getLoc(), op->getName());
     for (ArrayRef<Value> values : operands)
       state.addOperands(values[i]);
-    state.addTypes(getType(op->getResult(0)));
+    state.addTypes(getType(resultElement));
     Operation *scalar = l.b.create(state);
     if (op->getPropertiesStorageSize() != 0)
       scalar->copyProperties(op->getPropertiesStorage());
     results.push_back(scalar->getResult(0));
   }
-  return {getElementTypeOrSelf(op->getResult(0)), results};
+  return {resultElement, results};
 }
 
 LogicalResult ptogpu::lowerElementwise(Lowering &l, Operation *op) {
@@ -234,7 +235,11 @@ LogicalResult ptogpu::lowerElementwise(Lowering &l, Operation *op) {
     registers = convertFloats(l, getOperand(l, op->getOperand(0)),
                               cast<FloatType>(from), cast<FloatType>(to));
   else if (isa<arith::SelectOp>(op) || (!isTiny(from) && !isTiny(to)))
-    registers = mapElements(l, op);
+    registers = mapElements(l, op, to);
+  // What f32 would round is too large for an 8-bit float anyway.
+  else if (isa<arith::SIToFPOp, arith::UIToFPOp>(op))
+    registers = convertFloats(l, mapElements(l, op, l.b.getF32Type()),
+                              l.b.getF32Type(), cast<FloatType>(to));
 
   if (!registers.getElementType())
     return op->emitOpError("cannot be compiled on ")

@@ -45,6 +45,10 @@ public:
   Value getLdsPointer(Int address, int64_t constant = 0);
   /// The address of this wave's part of the sink.
   Int getSink() { return getWave() * sinkBytesPerWave + sinkAddress; }
+  /// Writes keep to its end, clear of the copies that are in flight.
+  Int getWriteSink() {
+    return getSink() + (sinkBytesPerWave - ViewType::kChunkBytes);
+  }
   Value readLds(Value pointer, Type type, int64_t alignment);
   void writeLds(Value value, Value pointer, int64_t alignment);
   /// Waits for this wave's LDS accesses, and for all but the last `leaving` of

@@ -5,7 +5,9 @@
 #include "Lowering.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -34,8 +36,6 @@ static Int applyToLowWords(ImplicitLocOpBuilder &b, Operation *op) {
 }
 
 /// `min(max(x, 0), limit)` for a small limit, which is how edges are found.
-/// Left as it is, even in 32 bits, LLVM selects `v_med3` for it, and whatever
-/// depends on it, such as a descriptor, ends up in vector registers.
 static Value narrowClamp(ImplicitLocOpBuilder &b, arith::MinSIOp op) {
   if (!getFacts(op.getRhs()).isWithin(0, INT32_MAX))
     return nullptr;
@@ -44,9 +44,8 @@ static Value narrowClamp(ImplicitLocOpBuilder &b, arith::MinSIOp op) {
   if (!hasFloor && getFacts(op.getLhs()).min < 0)
     return nullptr;
   Int wide(b, hasFloor ? floor.getLhs() : op.getLhs());
-  bool isNarrow = fitsI32(wide);
-  Int high = isNarrow ? wide.toI32() : getHighWord(wide);
-  Int low = isNarrow ? high : high.eq(0).select(wide.toI32(), -1);
+  Int high = getHighWord(wide);
+  Int low = high.eq(0).select(wide.toI32(), -1);
   Int clamped = low.apply<arith::MinUIOp>(Int(b, op.getRhs()).toI32());
   if (hasFloor)
     clamped = (high < 0).select(0, clamped);
@@ -82,14 +81,11 @@ static Value narrowComparison(ImplicitLocOpBuilder &b, arith::CmpIOp op) {
 
 static Value narrow(ImplicitLocOpBuilder &b, Operation *op) {
   using namespace arith;
-  if (auto min = dyn_cast<MinSIOp>(op))
-    if (Value clamp = narrowClamp(b, min))
-      return clamp;
   if (isa<CmpIOp, MinSIOp, MaxSIOp, MinUIOp, MaxUIOp>(op) &&
       llvm::all_of(op->getOperands(), fitsI32))
     return applyToLowWords(b, op).cast(op->getResult(0).getType());
   return TypeSwitch<Operation *, Value>(op)
-
+      .Case([&](MinSIOp op) { return narrowClamp(b, op); })
       .Case([&](CmpIOp op) { return narrowComparison(b, op); })
       .Case<DivUIOp, RemUIOp, DivSIOp, RemSIOp>(
           [&](Operation *op) { return narrowDivision(b, op); })
@@ -143,7 +139,32 @@ static Value expandRsqrt(ImplicitLocOpBuilder &b, Value x) {
                                isTiny.select(constant(12), constant(0)));
 }
 
+/// Rewrites the functions that have no instruction as polynomials.
+static void approximate(Operation *root) {
+  using namespace math;
+  SmallVector<Operation *> ops;
+  root->walk([&](Operation *op) {
+    if (isa<AcosOp, AsinOp, Atan2Op, AtanOp, CbrtOp, CosOp, ErfOp, ErfcOp,
+            ExpM1Op, Log1pOp, SinOp, TanhOp>(op) &&
+        !op->getResult(0).getType().isF64())
+      ops.push_back(op);
+  });
+  if (ops.empty())
+    return;
+  RewritePatternSet patterns(root->getContext());
+  auto lacksInstruction = [](StringRef name) {
+    return !llvm::is_contained({"exp", "log", "log2", "rsqrt"}, name);
+  };
+  populateMathF32ExpansionPatterns(patterns, lacksInstruction);
+  populateMathPolynomialApproximationPatterns(patterns, lacksInstruction);
+  GreedyRewriteConfig config;
+  config.setStrictness(GreedyRewriteStrictness::ExistingAndNewOps)
+      .enableFolding(false);
+  (void)applyOpPatternsGreedily(ops, std::move(patterns), config);
+}
+
 void ptogpu::expandMath(Operation *root) {
+  approximate(root);
   root->walk([](Operation *op) {
     if (!isa<math::ExpOp, math::RsqrtOp>(op) ||
         !op->getResult(0).getType().isF32())

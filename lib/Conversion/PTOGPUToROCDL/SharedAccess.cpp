@@ -192,9 +192,10 @@ LogicalResult ptogpu::lowerOp(Lowering &l, WriteOp op) {
     if (op.getMask())
       isWritten = isWritten & l.get(op.getMask()).get(l.b, index);
     auto [address, immediate] = addresses.get(coord);
-    Value pointer = isWritten.isTrue() ? l.getLdsPointer(address, immediate)
-                                       : l.getLdsPointer(isWritten.select(
-                                             address + immediate, l.getSink()));
+    Value pointer = isWritten.isTrue()
+                        ? l.getLdsPointer(address, immediate)
+                        : l.getLdsPointer(isWritten.select(address + immediate,
+                                                           l.getWriteSink()));
     l.writeLds(piece, pointer, addresses.getAlignment());
   }
   return success();

@@ -7,6 +7,7 @@
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/CheckedArithmetic.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -244,43 +245,100 @@ static void lower(Converter &c, StoreScalarOp op) {
 // DMA copies
 //===----------------------------------------------------------------------===//
 
-/// Copies one run of bytes, as rows whose length is known at compile time.
-static void copyBurst(Converter &c, CopyOpInterface op, Int globalBytes,
-                      Int localBytes) {
-  bool isLoad = isGlobal(op.getSrc());
-  Value global = isLoad ? op.getSrc() : op.getDst();
-  Value local = isLoad ? op.getDst() : op.getSrc();
-  Int bytes = Int(c.b, op.getBytes()).toIndex();
-  SmallVector<Value> parts = c.getParts(global);
-  globalBytes =
-      globalBytes + toBytes(Int(c.b, parts[1]),
-                            cast<PtrType>(global.getType()).getElementType());
-  int64_t unit =
-      getFacts(globalBytes).getAlignment(getFacts(bytes).getAlignment(4));
-  Type element = c.b.getIntegerType(8 * unit);
-  auto toUnits = [&](Int n) { return n.apply<arith::DivSIOp>(unit); };
+/// The largest value of a length or count, on the view that computing it does
+/// not overflow: `min(n - start, 1024) * 4` is at most 4096.
+static int64_t getMost(Value value) {
+  int64_t most = getFacts(value).max;
+  ptogpu::LinearForm form = ptogpu::LinearForm::of(value);
+  if (form.terms.size() == 1 && form.terms.front().second > 0) {
+    auto [term, factor] = form.terms.front();
+    most = std::min(
+        most, llvm::checkedMulAdd(getFacts(term).max, factor, form.constant)
+                  .value_or(most));
+  }
+  return std::max<int64_t>(most, 0);
+}
 
-  auto copyPiece = [&](Int start, int64_t size) {
-    Int count = toUnits((bytes - start).clamp(0, size));
-    WindowOp window =
-        createRow(c, parts[0], toUnits(globalBytes + start), count);
-    TileRef row = c.getRow(local, localBytes + start, element, size / unit)
-                      .withValid({c.index(1), count});
-    if (isLoad)
-      c.write(load(c, window, {1, size / unit}, element), row);
-    else
-      store(c, c.read(row, {1, size / unit}), window);
+namespace {
+/// Moves bytes as matrices whose shape is known at compile time.
+class DmaCopy {
+public:
+  DmaCopy(Converter &c, CopyOpInterface op);
+  void lower();
+
+private:
+  void copyBurst(Int burst);
+  /// Copies `extent` (bursts, bytes) of a matrix of `shape` in the buffer.
+  void copyMatrix(Int globalBytes, Int localBytes, Coord shape, IntPair extent);
+
+  Converter &c;
+  bool isLoad;
+  Value base, local;
+  Int bytes, count, globalStart, globalStride, localStride;
+  /// The widest element, of up to four bytes, that all of those are made of.
+  int64_t unit = 4;
+};
+} // namespace
+
+DmaCopy::DmaCopy(Converter &c, CopyOpInterface op)
+    : c(c), isLoad(isGlobal(op.getSrc())),
+      local(isLoad ? op.getDst() : op.getSrc()) {
+  auto get = [&](Value operand, int64_t otherwise) {
+    return operand ? Int(c.b, operand).toIndex() : c.index(otherwise);
   };
+  bytes = get(op.getBytes(), 0);
+  count = get(op.getBurstCount(), 1);
+  globalStride = get(isLoad ? op.getSrcStride() : op.getDstStride(), 0);
+  localStride = get(isLoad ? op.getDstStride() : op.getSrcStride(), 0);
 
-  // The most that is copied without a loop, and the least that a direct load
-  // moves.
-  const int64_t piece = 16 * ptogpu::kWaveSize * 16 * c.waves;
+  Value global = isLoad ? op.getSrc() : op.getDst();
+  SmallVector<Value> parts = c.getParts(global);
+  base = parts[0];
+  globalStart = toBytes(Int(c.b, parts[1]),
+                        cast<PtrType>(global.getType()).getElementType());
+  for (Int part : {bytes, globalStart, globalStride, localStride})
+    unit = getFacts(part).getAlignment(unit);
+}
+
+void DmaCopy::copyMatrix(Int globalBytes, Int localBytes, Coord shape,
+                         IntPair extent) {
+  auto toUnits = [&](Int n) { return n.apply<arith::DivSIOp>(unit); };
+  Int rows = extent[0].clamp(0, shape[0]);
+  Int cols = toUnits(extent[1].clamp(0, shape[1]));
+  shape[1] /= unit;
+  WindowOp window =
+      createWindow(c, base, toUnits(globalStart + globalBytes),
+                   {rows, shape[0] == 1 ? c.index(0) : toUnits(globalStride),
+                    c.index(0), rows},
+                   {cols, c.index(1), c.index(0), cols});
+
+  Type element = c.b.getIntegerType(8 * unit);
+  TileRef matrix = c.getRow(local, localBytes, element, shape[1]);
+  matrix.root = TileType::get(AddressSpace::Vec, element, shape[0], shape[1]);
+  matrix = matrix.withValid({rows, cols});
+  if (isLoad)
+    c.write(load(c, window, shape, element), matrix);
+  else
+    store(c, c.read(matrix, shape), window);
+}
+
+/// The most that one matrix holds: 16 wide accesses of each lane.
+static int64_t getMaxPiece(Converter &c) {
+  return 16 * ptogpu::kWaveSize * 16 * c.waves;
+}
+
+void DmaCopy::copyBurst(Int burst) {
+  Int globalBytes = burst * globalStride, localBytes = burst * localStride;
+  auto copyPiece = [&](Int start, int64_t size) {
+    copyMatrix(globalBytes + start, localBytes + start, {1, size},
+               {c.index(1), bytes - start});
+  };
+  // The least that a direct load moves.
   constexpr int64_t kGranule = 4 * ptogpu::kWaveSize;
-  int64_t most =
-      llvm::alignDown(std::max<int64_t>(getFacts(bytes).max, 0), unit);
+  int64_t piece = getMaxPiece(c), most = llvm::alignDown(getMost(bytes), unit);
   if (most > 16 * piece)
-    return ptogpu::buildFor(c.b, c.index(0), bytes, piece / 16,
-                            [&](Int start) { copyPiece(start, piece / 16); });
+    return ptogpu::buildFor(c.b, c.index(0), bytes, piece / 4,
+                            [&](Int start) { copyPiece(start, piece / 4); });
   for (int64_t start = 0, size = 0; start < most; start += size) {
     size = std::min(most - start, piece);
     if (isLoad && size > kGranule)
@@ -290,19 +348,28 @@ static void copyBurst(Converter &c, CopyOpInterface op, Int globalBytes,
   }
 }
 
-static void lower(Converter &c, CopyOpInterface op) {
-  if (!op.getBurstCount())
-    return copyBurst(c, op, c.index(0), c.index(0));
-  Int globalStride = Int(c.b, op.getSrcStride()).toIndex();
-  Int localStride = Int(c.b, op.getDstStride()).toIndex();
-  if (!isGlobal(op.getSrc()))
-    std::swap(globalStride, localStride);
-  ptogpu::buildFor(c.b, c.index(0), Int(c.b, op.getBurstCount()).toIndex(), 1,
-                   [&](Int burst) {
-                     Int globalBytes = burst * globalStride;
-                     copyBurst(c, op, globalBytes, burst * localStride);
-                   });
+void DmaCopy::lower() {
+  if (count.getConstant() == 1)
+    return copyBurst(c.index(0));
+  // Bursts that are rows of a matrix are in flight together.
+  int64_t pitch = localStride.getConstant().value_or(0);
+  if (pitch <= 0 || pitch > getMaxPiece(c) / 2 || getMost(bytes) > pitch)
+    return ptogpu::buildFor(c.b, c.index(0), count, 1,
+                            [&](Int burst) { copyBurst(burst); });
+
+  int64_t most = getMost(count);
+  int64_t rows = std::clamp<int64_t>(most, 1, getMaxPiece(c) / pitch);
+  auto copyRows = [&](Int first) {
+    copyMatrix(first * globalStride, first * pitch, {rows, pitch},
+               {count - first, bytes});
+  };
+  if (most > 8 * rows)
+    return ptogpu::buildFor(c.b, c.index(0), count, rows, copyRows);
+  for (int64_t first = 0; first < most; first += rows)
+    copyRows(c.index(first));
 }
+
+static void lower(Converter &c, CopyOpInterface op) { DmaCopy(c, op).lower(); }
 
 std::optional<LogicalResult> pto::lowerGlobalOp(Converter &c, Operation *op) {
   std::optional<LogicalResult> result = success();

@@ -59,9 +59,9 @@ static StringRef findNearestName(StringRef name, MLIRContext *context) {
       nearest = candidate;
     }
   };
-  for (RegisteredOperationName op : context->getRegisteredOperationsByDialect(
-           PTODialect::getDialectNamespace()))
-    consider(op.getStringRef());
+  for (RegisteredOperationName op : context->getRegisteredOperations())
+    if (isa<PTODialect>(op.getDialect()))
+      consider(op.getStringRef());
   for (const Spelling &spelling : kSpellings)
     consider(spelling.name);
   return nearest;

@@ -325,15 +325,11 @@ LogicalResult Assignment::run() {
   return success();
 }
 
-void ptogpu::eraseLayoutConversions(Kernel &kernel) {
+LogicalResult ptogpu::assignLayouts(Kernel &kernel) {
   for (ConvertLayoutOp convert : kernel.collect<ConvertLayoutOp>()) {
     convert.replaceAllUsesWith(convert.getSource());
     convert.erase();
   }
-}
-
-LogicalResult ptogpu::assignLayouts(Kernel &kernel) {
-  eraseLayoutConversions(kernel);
   for (StoreOp store : kernel.collect<StoreOp>())
     store.removeSwapsAttr();
   for (auto constant : kernel.collect<arith::ConstantOp>())

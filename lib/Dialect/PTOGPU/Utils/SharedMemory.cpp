@@ -90,18 +90,18 @@ LdsPlan LdsPlan::get(Kernel &kernel) {
 }
 
 int64_t ptogpu::getSinkBytesPerWave(Kernel &kernel) {
-  int64_t bytes = 0;
+  int64_t forCopies = 0, forWrites = 0;
   kernel.function->walk([&](Operation *op) {
     if (isa<WriteOp>(op))
-      bytes = std::max(bytes, ViewType::kChunkBytes);
+      forWrites = ViewType::kChunkBytes;
     if (auto copy = dyn_cast<CopyOp>(op)) {
       std::optional<CopyPlan> plan =
           CopyPlan::get(copy.getWindowOp(), copy.getView().getType(), kernel);
       if (plan && plan->instructions % kernel.waves != 0)
-        bytes = std::max(bytes, plan->getInstructionBytes());
+        forCopies = std::max(forCopies, plan->getInstructionBytes());
     }
   });
-  return bytes;
+  return forCopies + forWrites;
 }
 
 int64_t ptogpu::getSwizzleBytes(ArrayRef<int64_t> swizzle, int64_t row) {

@@ -31,7 +31,9 @@ def PTO_CopyGmToUbufOp
     Copies `burstCount` runs, or one, of exactly `bytes` bytes. Run `i` starts
     `i * srcStride` bytes after the source and `i * dstStride` bytes after the
     destination. A count or length below 1 copies nothing. No view bounds the
-    copy, so it must stay inside its array.
+    copy, so it must stay inside its array. Where runs overlap in the
+    destination, which one remains is unspecified. Computing the length or the
+    count must not overflow.
 
     Either pointer may be written first. `pto.mte_gm_ub` is another spelling,
     whose extra operand before the length is a cache hint and is dropped.
