@@ -1,4 +1,5 @@
 # RUN: %python %s sim
+# RUN: %python %s emu
 """The kernels in docs/language.md do what their comments say."""
 
 import re

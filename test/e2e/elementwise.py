@@ -1,4 +1,5 @@
 # RUN: %python %s sim
+# RUN: %python %s emu
 """Elementwise tile ops, broadcasts, reductions, comparisons and conversions against numpy."""
 
 import itertools

@@ -1,8 +1,10 @@
 # RUN: %python %s sim
+# RUN: %python %s emu
 """Every kernel in examples/ against numpy, at sizes that do not divide into its tiles."""
 
 import numpy as np
-from formats import BF16, E8M0, F4, F16, F32
+from formats import BF16, F16, F32
+from gemm import mxfp4_operand
 from harness import EXAMPLES, check, main, poison, run
 
 GUARD = 64
@@ -23,13 +25,6 @@ def blocks(extent, tile):
 
 def normal(rng, shape, element, deviation=1.0):
     return element.round(rng.normal(0, deviation, shape))
-
-
-def mxfp4_operand(rng, rows, k):
-    """The data, the scales and their product, whose sums f32 holds exactly."""
-    data = rng.integers(0, 256, (rows, k // 2), dtype=np.uint8)
-    scales = rng.integers(126, 129, (rows, k // 32), dtype=np.uint8)
-    return data, scales, F4.decode(data) * np.repeat(E8M0.decode(scales), 32, axis=1)
 
 
 def test_mxfp4_gemm(device, rng):

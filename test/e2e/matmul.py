@@ -1,4 +1,5 @@
 # RUN: %python %s sim
+# RUN: %python %s emu
 """The matmul family against numpy, on data whose sums are exact."""
 
 import formats

@@ -1,10 +1,11 @@
 # RUN: %python %s sim
+# RUN: %python %s emu
 """Views, aliases and the tile ops that move data, against numpy."""
 
 import numpy as np
 from formats import BF16, F4, F16, F32, I8, I16, I32, U8, U16
 from harness import main
-from kernel import Kernel, Tile, untouched
+from kernel import Kernel, untouched
 
 SHAPE = (16, 64)
 
@@ -167,13 +168,7 @@ def test_rings(device, rng):
     k = Kernel()
     x = numbers(rng, (7 * 16, 64))
     source, total = k.pointer(F32.encode(x), F32), k.load(np.zeros(SHAPE))
-    ring_type = f"!pto.multi_tile_buf<{total.type}, count=3>"
-    ring = k.define(f"pto.alloc_multi_tile : {ring_type}", ring_type)
-
-    def slot(index):
-        text = f"pto.multi_tile_get {ring}[{k.index(index)}] : {ring_type} -> {total.type}"
-        return Tile(k.define(text, total.type).name, total.type, "vec", SHAPE, F32)
-
+    slot = k.ring(total, 3)
     with k.loop(k.argument(7)) as i:
         current = slot(k.arith("remui", i, 3))
         k.op(

@@ -1,4 +1,5 @@
 # RUN: %python %s sim
+# RUN: %python %s emu
 """Scalar arithmetic, control flow, calls and block ids."""
 
 import math
@@ -79,6 +80,10 @@ def test_floats(device, rng):
             log2=math.log2(x),
             tanh=math.tanh(x),
             erf=math.erf(x),
+            sin=math.sin(x),
+            cos=math.cos(x),
+            expm1=math.expm1(x),
+            log1p=math.log1p(x),
             floor=2,
             ceil=3,
             absf=x,

@@ -1,4 +1,5 @@
 # RUN: %python %s sim
+# RUN: %python %s emu
 """DMA copies and vector ops against numpy."""
 
 import itertools
@@ -95,6 +96,8 @@ def test_copies(device, rng):
         (33, 5, 35, 64),
         (0, 3, 64, 64),
         (64, 0, 64, 64),
+        (256, 16, 260, 256),
+        (6, 400, 10, 8),
     ]:
         for number in [int, lambda n: k.argument(n, "i64")]:
             staged, back = np.full(4096, 255), untouched(6000, U8)

@@ -124,7 +124,7 @@ class Scale(Format):
         return np.where(storage == 255, np.nan, np.ldexp(1.0, storage.astype(int) - 127))
 
     def encode(self, values):
-        return (np.log2(values) + 127).astype(np.uint8)
+        return np.nan_to_num(np.log2(values) + 127, nan=255).astype(np.uint8)
 
 
 def pack_nibbles(codes):

@@ -1,5 +1,6 @@
 """Runs kernels through pto-run, and compares what they leave with numpy."""
 
+import argparse
 import json
 import os
 import subprocess
@@ -42,6 +43,15 @@ class Result:
     def __getitem__(self, index):
         return self.arrays[index]
 
+    def executed(self, *prefixes):
+        """How often waves ran each instruction whose mnemonic starts with one of `prefixes`."""
+        counts = self.counters["instructions"]
+        return {name: count for name, count in counts.items() if name.startswith(prefixes)}
+
+    @property
+    def stores(self):
+        return self.executed("buffer_store", "global_store", "flat_store", "scratch_store")
+
 
 def run(source, arguments, *flags, device="emu", grid=1, counters=False):
     """Runs a `Path`, or the text of a kernel, on numpy arrays and numbers.
@@ -72,6 +82,14 @@ def run(source, arguments, *flags, device="emu", grid=1, counters=False):
             json.loads((folder / "counters.json").read_text()) if counters else {},
             process.stderr,
         )
+
+
+def compile_to_text(source, *flags, emit="asm"):
+    """Returns pto-compile's finished process for a `Path` or the text of a kernel."""
+    with tempfile.NamedTemporaryFile("w", suffix=".mlir") as file:
+        file.write(source.read_text() if isinstance(source, Path) else source)
+        file.flush()
+        return tool("pto-compile", file.name, f"--emit={emit}", "-o", "-", *flags)
 
 
 def poison(shape, element):
@@ -109,3 +127,21 @@ def main(namespace):
     if failures or not tests:
         sys.exit(f"failed on {device}: {', '.join(failures) or 'no test matches'}")
     print(f"{len(tests)} passed on {device}")
+
+
+def sweep(check_seed, count):
+    """Calls `check_seed` with consecutive seeds. Usage: test.py [--first=N] [--count=N]."""
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--count", type=int, default=count)
+    options = parser.parse_args()
+    failures = 0
+    for seed in range(options.first, options.first + options.count):
+        try:
+            with np.errstate(all="ignore"):
+                check_seed(seed)
+        except AssertionError as error:
+            print(f"seed {seed}: {error}", flush=True)
+            failures += 1
+    print(f"{options.count - failures} of {options.count} seeds pass")
+    sys.exit(failures != 0)

@@ -1,7 +1,7 @@
 """Builds a kernel together with its arguments and the values that it should leave."""
 
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import harness
 import numpy as np
@@ -64,10 +64,10 @@ class Kernel:
         self.emit("}")
 
     @contextlib.contextmanager
-    def loop(self, trips):
+    def loop(self, end, start=0, step=1):
         self.count += 1
         counter = Value(f"%i{self.count}", "index")
-        bounds = f"{self.index(0)} to {self.index(trips)} step {self.index(1)}"
+        bounds = f"{self.index(start)} to {self.index(end)} step {self.index(step)}"
         with self.region(f"scf.for {counter} = {bounds}"):
             yield counter
 
@@ -87,6 +87,16 @@ class Kernel:
     def arith(self, op, x, y):
         return self.define(f"arith.{op} {self.index(x)}, {self.index(y)} : index", "index")
 
+    def compare(self, predicate, x, y):
+        return self.define(
+            f"arith.cmpi {predicate}, {self.index(x)}, {self.index(y)} : index", "i1"
+        )
+
+    def launch_id(self, op):
+        return self.define(
+            f"arith.index_cast {self.define(f'pto.{op}', 'i64')} : i64 to index", "index"
+        )
+
     def argument(self, contents, type="index"):
         """A value that the compiler cannot know."""
         self.parameters.append(Value(f"%arg{len(self.parameters)}", type))
@@ -96,10 +106,12 @@ class Kernel:
     def pointer(self, storage, element):
         return self.argument(np.ascontiguousarray(storage), f"!pto.ptr<{element}>")
 
-    def output(self, expected, element, what="result", **tolerance):
+    def output(self, expected, element, what="result", pointer=None, **tolerance):
         """A pointer to poison, which should end up as `expected`. See `untouched`."""
-        pointer = self.pointer(harness.poison(np.shape(expected), element), element)
-        self.checks.append((len(self.arguments) - 1, element, expected, what, tolerance))
+        pointer = pointer or self.argument(None, f"!pto.ptr<{element}>")
+        index = self.parameters.index(pointer)
+        self.arguments[index] = harness.poison(np.shape(expected), element)
+        self.checks.append((index, element, expected, what, tolerance))
         return pointer
 
     # Tiles.
@@ -155,6 +167,17 @@ class Kernel:
         value = self.define(f"pto.treshape {source} : {source.type} -> {type}", type)
         return Tile(value.name, type, source.space, tuple(shape), element)
 
+    def ring(self, like, count):
+        """Returns a function from an index to a slot with the type of the tile `like`."""
+        type = f"!pto.multi_tile_buf<{like.type}, count={count}>"
+        ring = self.define(f"pto.alloc_multi_tile : {type}", type)
+
+        def get(index):
+            text = f"pto.multi_tile_get {ring}[{self.index(index)}] : {type} -> {like.type}"
+            return replace(like, name=self.define(text, like.type).name)
+
+        return get
+
     def op(self, name, inputs, dst, attributes=""):
         attributes = attributes and f" {{{attributes}}}"
         self.emit(
@@ -189,6 +212,7 @@ class Kernel:
         result = self.run(device, *flags, **options)
         for index, element, expected, what, tolerance in self.checks:
             harness.check(element.decode(result[index]), expected, what, **tolerance)
+        return result
 
 
 def untouched(shape, element):

@@ -1,0 +1,33 @@
+# RUN: %python %s emu
+"""However a GEMM's loop is written, it is right, and its copies overlap its products."""
+
+from formats import F4
+from gemm import LOOPS, Gemm
+from harness import main
+
+LATENCY = 500
+
+
+def test_every_form_at_few_and_ragged_steps(device, rng):
+    for loop in LOOPS:
+        for depth in [64, 130, 5 * 64 - 1]:
+            Gemm((70, 65, depth), (64, 64, 64), loop=loop).check(device, rng)
+        Gemm((130, 70, 736), (64, 64, 128), F4, F4, scaled=True, loop=loop, persistent=2).check(
+            device, rng
+        )
+
+
+def test_copies_stay_in_flight(device, rng):
+    """A step's products take longer than a copy, so only the first copy's latency may show."""
+    steps = 16
+    for loop in LOOPS:
+        gemm = Gemm((256, 128, 64 * steps), (256, 128, 64), loop=loop, waves=4)
+        fast, slow = (
+            gemm.check(device, rng, f"--memory-latency={latency}", counters=True).counters
+            for latency in [1, LATENCY]
+        )
+        exposed = (slow["modelled_cycles"] - fast["modelled_cycles"]) / LATENCY
+        assert exposed < steps / 4, f"{loop}: {exposed:.1f} latencies show in {steps} steps"
+
+
+main(globals())

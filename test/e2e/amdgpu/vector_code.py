@@ -1,0 +1,59 @@
+# RUN: %python %s emu
+"""Elementwise chains and reductions compile to the code that one would write by hand."""
+
+import numpy as np
+from harness import EXAMPLES, compile_to_text, main, run
+
+
+def blank(count, dtype):
+    return np.ones(count, dtype)
+
+
+def test_elementwise_chains_live_in_registers(device, rng):
+    for name, arguments in [
+        ("silu.pto", [blank(8192, np.float16), blank(8192, np.float16), 8192]),
+        ("geglu.pto", [*(blank(16 * 256, np.uint16) for _ in range(3)), 16, 256]),
+    ]:
+        statistics = compile_to_text(EXAMPLES / name, "--stats").stderr
+        assert "LDS        0 bytes" in statistics, statistics
+        result = run(EXAMPLES / name, arguments, device=device, counters=True)
+        accesses = result.executed("buffer_", "global_", "flat_", "ds_", "s_barrier")
+        assert set(accesses) == {"buffer_load_dwordx4", "buffer_store_dwordx4"}, (name, accesses)
+
+
+def test_a_reduction_crosses_waves_once(device, rng):
+    x = blank((8, 1024), np.float32)
+    for waves in [1, 4, 8]:
+        arguments = [x, x, 8, 1024]
+        result = run(
+            EXAMPLES / "softmax.mlir", arguments, f"--waves={waves}", device=device, counters=True
+        )
+        assert not result.executed("ds_bpermute", "ds_swizzle")
+        # There are two reductions.
+        assert sum(result.executed("s_barrier").values()) <= 2 * waves * (waves > 1)
+
+
+def test_ping_pong_copies_stay_in_flight(device, rng):
+    chunks, latency = 16, 2000
+    x = blank(1024 * chunks, np.float32)
+    fast, slow = (
+        run(
+            EXAMPLES / "vector_add.mlir",
+            [x, x, x, len(x)],
+            f"--memory-latency={n}",
+            device=device,
+            counters=True,
+        )
+        for n in [1, latency]
+    )
+    exposed = (slow.counters["modelled_cycles"] - fast.counters["modelled_cycles"]) / latency
+    # Waiting for each copy in turn would show three for each chunk.
+    assert exposed < chunks + 2, exposed
+
+
+def test_math_needs_no_library(device, rng):
+    for name in ["geglu.pto", "rms_norm.mlir", "flash_attention.mlir"]:
+        assert "s_swappc" not in compile_to_text(EXAMPLES / name).stdout
+
+
+main(globals())

@@ -1,0 +1,352 @@
+"""Builds GEMM kernels of any shape, type and loop form, on data whose sums are exact."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from formats import BF16, E8M0, F4, F32, I32
+from kernel import Kernel, names, types, untouched
+
+
+def mxfp4_operand(rng, rows, k):
+    """The data, the scales and their product, whose sums f32 holds exactly."""
+    data = rng.integers(0, 256, (rows, k // 2), dtype=np.uint8)
+    scales = rng.integers(126, 129, (rows, k // 32), dtype=np.uint8)
+    return data, scales, F4.decode(data) * np.repeat(E8M0.decode(scales), 32, axis=1)
+
+
+@dataclass
+class Gemm:
+    """C[m, n] = epilogue(A[m, k] * B[k, n]), one `tile` of (m, n, k) at a time."""
+
+    shape: tuple = (128, 128, 128)
+    tile: tuple = (128, 128, 64)
+    a: object = BF16
+    b: object = BF16
+    c: object = BF16
+    scaled: bool = False
+    # Those of "abc" that are stored column by column.
+    transposed: str = "b"
+    # Elements between the end of one row and the start of the next.
+    gap: int = 0
+    # Whether the compiler knows the shape and pitches.
+    static: bool = False
+    bias: bool = False
+    # Steps of `Builder.epilogue_*`.
+    epilogue: tuple = ()
+    # The name of a `Builder.loop_*`.
+    loop: str = "plain"
+    # If not 0, this many blocks share all the tiles.
+    persistent: int = 0
+    chip: str = "gfx950"
+    waves: int = 0
+    mfma: int = 0
+
+    def with_(self, **changes):
+        return replace(self, **changes)
+
+    @property
+    def flags(self):
+        chosen = {"chip": self.chip, "waves": self.waves, "mfma": self.mfma}
+        return [f"--{key}={value}" for key, value in chosen.items() if value]
+
+    @property
+    def grid(self):
+        return self.persistent or -(-self.shape[0] // self.tile[0]) * -(
+            -self.shape[1] // self.tile[1]
+        )
+
+    @property
+    def output_bytes(self):
+        return self.shape[0] * self.shape[1] * self.c.bits // 8
+
+    def build(self, rng):
+        return Builder(self, rng).k
+
+    def check(self, device, rng, *flags, **options):
+        try:
+            return self.build(rng).check(device, *self.flags, *flags, grid=self.grid, **options)
+        except AssertionError as error:
+            raise AssertionError(f"{self}\n{error}") from None
+
+
+class Matrix:
+    """A strided matrix in GM."""
+
+    def __init__(self, builder, shape, element, transposed=False):
+        self.k, self.element, self.transposed = builder.k, element, transposed
+        self.lines, self.length = shape[::-1] if transposed else shape
+        self.pitch = self.length + builder.gemm.gap
+        self.pitch += self.pitch % 2 if element is F4 else 0
+        self.shape = [builder.number(n) for n in shape]
+        self.strides = [builder.number(self.pitch), 1][:: -1 if transposed else 1]
+
+    def lay_out(self, values, background):
+        background[: self.lines, : self.length] = values.T if self.transposed else values
+        return background
+
+    def hold(self, values):
+        """Gaps hold NaN or a large number, and the array ends with the last element."""
+        filler = np.nan if self.element.is_float and self.element is not F4 else 99
+        padded = self.lay_out(values, np.full((self.lines, self.pitch), filler, float))
+        storage = self.element.encode(padded).reshape(-1)
+        unused = (self.pitch - self.length) * self.element.bits // 8 // storage.itemsize
+        self.pointer = self.k.pointer(storage[: len(storage) - unused], self.element)
+        return self
+
+    def expect(self, values):
+        """Gaps, and one more line at the end, must stay untouched."""
+        guarded = untouched((self.lines + 1, self.pitch), self.element)
+        self.k.output(self.lay_out(values, guarded), self.element, "C", pointer=self.pointer)
+
+    def window(self, offsets, sizes):
+        return self.k.window(self.pointer, self.element, self.shape, self.strides, offsets, sizes)
+
+
+@dataclass
+class Operand:
+    matrix: Matrix
+    shape: tuple
+    space: str
+    # 0 for A and its scales, 1 for B and its scales.
+    side: int
+
+
+class Builder:
+    def __init__(self, gemm, rng):
+        self.gemm, self.rng, self.k = gemm, rng, Kernel()
+        k, (m, n, depth), (tile_m, tile_n, tile_k) = self.k, gemm.shape, gemm.tile
+        self.total = F32 if gemm.a.is_float else I32
+        self.operands = []
+        self.expected = self.add_factor(0, gemm.a, (m, depth)) @ self.add_factor(
+            1, gemm.b, (depth, n)
+        )
+        self.output = Matrix(self, (m, n), gemm.c, "c" in gemm.transposed)
+        self.output.pointer = k.argument(None, f"!pto.ptr<{gemm.c}>")
+        self.depth = self.operands[0].matrix.shape[1]
+        self.steps = k.arith("ceildivsi", self.depth, tile_k)
+
+        across = k.arith("ceildivui", self.output.shape[1], tile_n)
+        block = k.launch_id("get_block_idx")
+        if gemm.persistent:
+            tiles = k.arith("muli", across, k.arith("ceildivui", self.output.shape[0], tile_m))
+            with k.loop(tiles, block, k.launch_id("get_block_num")) as tile:
+                self.compute_tile(tile, across)
+        else:
+            self.compute_tile(block, across)
+        self.output.expect(gemm.c.round(self.expected))
+
+    def number(self, value):
+        if self.gemm.static:
+            return self.k.index(value)
+        return self.k.define(
+            f"arith.index_cast {self.k.argument(value, 'i32')} : i32 to index", "index"
+        )
+
+    def add_factor(self, side, element, shape):
+        gemm, rng = self.gemm, self.rng
+        values = (
+            F4.values[rng.integers(0, 16, shape)] if gemm.scaled else rng.integers(-4, 5, shape)
+        )
+        matrix = Matrix(self, shape, element, "ab"[side] in gemm.transposed).hold(values)
+        tile = [(gemm.tile[0], gemm.tile[2]), (gemm.tile[2], gemm.tile[1])][side]
+        self.operands.append(Operand(matrix, tile, ["left", "right"][side], side))
+        if not gemm.scaled:
+            return values
+
+        def groups(extents):
+            return tuple(-(-n // 32) if dim != side else n for dim, n in enumerate(extents))
+
+        scales = 2.0 ** rng.integers(-1, 2, groups(shape))
+        matrix = Matrix(self, scales.shape, E8M0, matrix.transposed).hold(scales)
+        self.operands.append(Operand(matrix, groups(tile), "scaling", side))
+        return values * np.repeat(scales, 32, 1 - side)[: shape[0], : shape[1]]
+
+    def load_input(self, shape, tile, offsets, space="vec"):
+        """A tile of a new random matrix, and the matrix's values."""
+        values = self.rng.integers(-3, 4, shape)
+        transposed = "c" in self.gemm.transposed and min(tile) > 1
+        window = Matrix(self, shape, self.total, transposed).hold(values).window(offsets, tile)
+        return self.k.op("tload", [window], self.k.tile(tile, self.total, space)), values
+
+    def load_row(self, space="vec"):
+        return self.load_input(
+            (1, self.gemm.shape[1]), (1, self.gemm.tile[1]), (0, self.origin[1]), space
+        )
+
+    def compute_tile(self, index, across):
+        k, gemm = self.k, self.gemm
+        position = k.arith("divui", index, across), k.arith("remui", index, across)
+        self.origin = [k.arith("muli", at, extent) for at, extent in zip(position, gemm.tile)]
+        if gemm.bias:
+            self.bias, values = self.load_row("bias")
+            self.expected = self.expected + values
+        result = self.acc = k.tile(gemm.tile[:2], self.total, "acc")
+        getattr(self, f"loop_{gemm.loop}")()
+        if gemm.epilogue:
+            result = k.op("tmov", [self.acc], k.tile(gemm.tile[:2], self.total))
+            for step in gemm.epilogue:
+                self.expected = getattr(self, f"epilogue_{step}")(result)
+            result = k.op("tcvt", [result], k.tile(gemm.tile[:2], gemm.c))
+        k.op("tstore", [result], self.output.window(self.origin, gemm.tile[:2]))
+
+    # Each step of an epilogue updates the tile, and returns what the whole output becomes.
+
+    def epilogue_relu(self, tile):
+        self.k.op("trelu", [tile], tile)
+        return np.maximum(self.expected, 0)
+
+    def epilogue_scale(self, tile):
+        self.k.op("tmuls", [tile, self.k.argument(3, self.total.scalar)], tile)
+        return self.expected * 3
+
+    def epilogue_add_row(self, tile):
+        row, values = self.load_row()
+        self.k.op("tcolexpandadd", [tile, row], tile)
+        return self.expected + values
+
+    def epilogue_scale_rows(self, tile):
+        shape = (self.gemm.shape[0], 1)
+        column, values = self.load_input(shape, (tile.shape[0], 1), (self.origin[0], 0))
+        self.k.op("trowexpandmul", [tile, column], tile)
+        return self.expected * values
+
+    def epilogue_residual(self, tile):
+        residual, values = self.load_input(self.gemm.shape[:2], tile.shape, self.origin)
+        self.k.op("tadd", [tile, residual], tile)
+        return self.expected + values
+
+    # The parts of a loop over K.
+
+    def stage(self):
+        """A mat tile for each operand."""
+        return [self.k.tile(o.shape, o.matrix.element, "mat") for o in self.operands]
+
+    def load(self, step, tiles):
+        for operand, tile in zip(self.operands, tiles):
+            offsets = list(self.origin)
+            offsets[1 - operand.side] = self.k.arith("muli", step, operand.shape[1 - operand.side])
+            self.k.op("tload", [operand.matrix.window(offsets, operand.shape)], tile)
+        return tiles
+
+    def registers(self):
+        return [self.k.tile(o.shape, o.matrix.element, o.space) for o in self.operands]
+
+    def move(self, tiles):
+        return [
+            self.k.op("tmov", [mat], register) for mat, register in zip(tiles, self.registers())
+        ]
+
+    def product(self, factors, is_first):
+        op = "tmatmul.mx" if self.gemm.scaled else "tmatmul"
+        if not is_first:
+            self.k.op(op + ".acc", [self.acc, *factors], self.acc)
+        elif self.gemm.bias:
+            self.k.op(op + ".bias", [*factors, self.bias], self.acc)
+        else:
+            self.k.op(op, factors, self.acc)
+
+    def multiply(self, step, factors):
+        with self.k.region(f"scf.if {self.k.compare('eq', step, 0)}"):
+            self.product(factors, is_first=True)
+        with self.k.region("else"):
+            self.product(factors, is_first=False)
+
+    def if_exists(self, step):
+        return self.k.region(f"scf.if {self.k.compare('slt', step, self.steps)}")
+
+    def prefetch(self, step, tiles):
+        with self.if_exists(step):
+            self.load(step, tiles)
+
+    # The ways in which people write that loop.
+
+    def loop_plain(self):
+        tiles = self.stage()
+        with self.k.loop(self.steps) as step:
+            self.multiply(step, self.move(self.load(step, tiles)))
+
+    def loop_direct(self):
+        with self.k.loop(self.steps) as step:
+            self.multiply(step, self.load(step, self.registers()))
+
+    def loop_peeled(self):
+        self.product(self.move(self.load(0, self.stage())), is_first=True)
+        with self.k.loop(self.steps, start=1) as step:
+            self.product(self.move(self.load(step, self.stage())), is_first=False)
+
+    def loop_parity(self):
+        k, even, odd = self.k, self.load(0, self.stage()), self.stage()
+        with k.loop(self.steps) as step:
+            is_even = k.compare("eq", k.arith("remsi", step, 2), 0)
+            for header, now, later in [(f"scf.if {is_even}", even, odd), ("else", odd, even)]:
+                with k.region(header):
+                    self.prefetch(k.arith("addi", step, 1), later)
+                    self.multiply(step, self.move(now))
+
+    def loop_unrolled(self):
+        k, even, odd = self.k, self.load(0, self.stage()), self.stage()
+        with k.loop(self.steps, step=2) as step:
+            following = k.arith("addi", step, 1)
+            self.prefetch(following, odd)
+            self.multiply(step, self.move(even))
+            with self.if_exists(following):
+                self.prefetch(k.arith("addi", step, 2), even)
+                self.product(self.move(odd), is_first=False)
+
+    def loop_ring(self, count=2):
+        k = self.k
+        rings = [k.ring(tile, count) for tile in self.stage()]
+
+        def slots(step):
+            return [ring(k.arith("remui", step, count)) for ring in rings]
+
+        for step in range(count - 1):
+            self.prefetch(step, slots(step))
+        with k.loop(self.steps) as step:
+            ahead = k.arith("addi", step, count - 1)
+            self.prefetch(ahead, slots(ahead))
+            self.multiply(step, self.move(slots(step)))
+
+    def loop_triple(self):
+        self.loop_ring(3)
+
+    def loop_toggle(self):
+        """The loop carries the tiles, and exchanges them."""
+        k, tiles = self.k, self.load(0, self.stage()) + self.stage()
+        carried = [replace(tile, name=f"%carried{i}") for i, tile in enumerate(tiles)]
+        now, later = carried[: len(tiles) // 2], carried[len(tiles) // 2 :]
+        inits = ", ".join(f"{inside} = {outside}" for inside, outside in zip(carried, tiles))
+        step = replace(self.steps, name="%step")
+        with k.region(
+            f"scf.for {step} = {k.index(0)} to {self.steps} step {k.index(1)} "
+            f"iter_args({inits}) -> ({types(tiles)})"
+        ):
+            self.prefetch(k.arith("addi", step, 1), later)
+            self.multiply(step, self.move(now))
+            k.emit(f"scf.yield {names(later + now)} : {types(tiles)}")
+
+    def loop_tails(self):
+        """Valid shapes, and not the views, keep the loads inside the matrices."""
+        k = self.k
+        with k.loop(self.steps) as step:
+            factors = []
+            for operand in self.operands:
+                matrix, offsets = operand.matrix, list(self.origin)
+                offsets[1 - operand.side] = k.arith("muli", step, operand.shape[1 - operand.side])
+                valid = [
+                    k.arith("minsi", k.arith("subi", whole, start), extent)
+                    for whole, start, extent in zip(matrix.shape, offsets, operand.shape)
+                ]
+                mat, register = (
+                    k.tile(operand.shape, matrix.element, space, valid)
+                    for space in ["mat", operand.space]
+                )
+                k.op("tload", [matrix.window(offsets, valid)], mat)
+                factors.append(k.op("tmov", [mat], register))
+            self.multiply(step, factors)
+
+
+LOOPS = [name.removeprefix("loop_") for name in vars(Builder) if name.startswith("loop_")]
+EPILOGUES = [
+    name.removeprefix("epilogue_") for name in vars(Builder) if name.startswith("epilogue_")
+]
