@@ -3,29 +3,35 @@
 #include "Tools/Source.h"
 
 #include "Support/Error.h"
+#include "Support/Input.h"
 #include "Tools/Process.h"
 #include "pto/Pipelines/Parse.h"
 #include "pto/Pipelines/Registration.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "llvm/Support/CrashRecoveryContext.h"
-#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/VirtualFileSystem.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace mlir;
 using namespace mlir::pto;
 
-/// A location may name any file, and reading a pipe to quote it could block.
-static bool canQuote(Location loc, const llvm::SourceMgr &sourceMgr) {
-  auto place = dyn_cast<FileLineColLoc>(loc);
-  if (!place)
-    return true;
-  StringRef path = place.getFilename();
-  if (sourceMgr.getNumBuffers() != 0 &&
-      sourceMgr.getMemoryBuffer(1)->getBufferIdentifier() == path)
-    return true;
-  return !llvm::sys::fs::exists(path) || llvm::sys::fs::is_regular_file(path);
-}
+namespace {
+/// Opens the files that diagnostics quote. A location may name any file, and a
+/// pipe or a device might never end.
+class QuotableFiles final : public llvm::vfs::ProxyFileSystem {
+public:
+  QuotableFiles() : ProxyFileSystem(llvm::vfs::getRealFileSystem()) {}
+
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>>
+  openFileForRead(const Twine &path) override {
+    llvm::ErrorOr<llvm::vfs::Status> file = status(path);
+    if (!file || !file->isRegularFile() || file->getSize() > kMaxInputBytes)
+      return std::errc::invalid_argument;
+    return ProxyFileSystem::openFileForRead(path);
+  }
+};
+} // namespace
 
 /// Prints a diagnostic that has no line to quote: it has no location, or is
 /// about a file that was refused unread, whose line could flood the terminal.
@@ -45,13 +51,12 @@ static LogicalResult printUnquoted(Diagnostic &diagnostic, bool isUnreadText) {
 }
 
 Source::Source(bool isText)
-    : context(MLIRContext::Threading::DISABLED),
-      handler(sourceMgr, &context,
-              [this](Location loc) { return canQuote(loc, sourceMgr); }),
+    : context(MLIRContext::Threading::DISABLED), handler(sourceMgr, &context),
       plainHandler(&context, [this, isText](Diagnostic &diagnostic) {
         return printUnquoted(diagnostic,
                              isText && sourceMgr.getNumBuffers() == 0);
       }) {
+  sourceMgr.setVirtualFileSystem(llvm::makeIntrusiveRefCnt<QuotableFiles>());
   DialectRegistry registry;
   registerDialects(registry);
   context.appendDialectRegistry(registry);
