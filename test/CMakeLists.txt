@@ -2,6 +2,15 @@ find_program(PTO_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 # The system's interpreter comes first: it sees the distribution's numpy.
 find_program(PTO_PYTHON NAMES python3 HINTS /usr/bin REQUIRED)
 
+set(toolchain "-G '${CMAKE_GENERATOR}'")
+foreach(language C CXX)
+  string(APPEND toolchain
+    " -DCMAKE_${language}_COMPILER='${CMAKE_${language}_COMPILER}'")
+  if(PTO_SANITIZE)
+    string(APPEND toolchain " -DCMAKE_${language}_FLAGS=-fsanitize=address,undefined")
+  endif()
+endforeach()
+
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME lit COMMAND ${PTO_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR})
 

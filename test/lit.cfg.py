@@ -29,3 +29,10 @@ config.substitutions.append(("%source", config.pto_source_dir))
 config.substitutions.append(
     ("%plugin", os.path.join(config.pto_binary_dir, "lib", "libPTOPlugin.so"))
 )
+
+# For tests that build another project against this one.
+config.substitutions.append(("%build", config.pto_binary_dir))
+config.substitutions.append(("%cmake", config.cmake))
+config.substitutions.append(("%toolchain", config.toolchain))
+if config.can_install:
+    config.available_features.add("install")

@@ -18,3 +18,4 @@ pto_add_unittest(RuntimeTests Runtime/ArrayTest.cpp NO_MLIR LINK PTORuntime)
 
 add_subdirectory(Emulator)
 pto_add_unittest(SimulatorTests Simulator/SimulatorTest.cpp LINK PTOSimulator)
+pto_add_unittest(PipelinesTests Pipelines/CompileTest.cpp LINK PTOPipelines)
