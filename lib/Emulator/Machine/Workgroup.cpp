@@ -49,7 +49,7 @@ Error Workgroup::run(const Dim3 &id, function_ref<bool()> keepGoing) {
           wave.fail(Fault::StepLimit,
                     "the workgroup has not ended after " + Twine(limit) +
                         " instructions; if that is no endless loop, raise the "
-                        "step limit");
+                        "limit with --step-limit");
         steps += wave.run(std::min(limit, nextPoll) - steps);
         if (wave.state == Wave::State::Faulted)
           return createStringError(report);
