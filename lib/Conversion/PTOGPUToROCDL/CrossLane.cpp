@@ -69,6 +69,24 @@ static Value combineLanes(Lowering &l, ReduceOp op, Value value) {
   return value;
 }
 
+static Value combineRegisters(Lowering &l, ReduceOp op,
+                              ArrayRef<Value> values) {
+  ImplicitLocOpBuilder &b = l.b;
+  Type element = values.front().getType();
+  if (op.getKind() == arith::AtomicRMWKind::addf && element.isF32() &&
+      values.size() > 2 && values.size() % 2 == 0 &&
+      l.prefersPacked(op->getBlock())) {
+    SmallVector<Value> pairs =
+        Registers(element, values).getRuns(b, 2, VectorType::get(2, element));
+    Value sums = combineRegisters(l, op, pairs);
+    return combineRegisters(l, op, Registers(element, sums).getAll(b));
+  }
+  Value total = values.front();
+  for (Value value : values.drop_front())
+    total = arith::getReductionOp(op.getKind(), b, b.getLoc(), total, value);
+  return total;
+}
+
 LogicalResult ptogpu::lowerOp(Lowering &l, ReduceOp op) {
   ImplicitLocOpBuilder &b = l.b;
   unsigned dim = op.getDim();
@@ -102,9 +120,7 @@ LogicalResult ptogpu::lowerOp(Lowering &l, ReduceOp op) {
 
   SmallVector<Value> totals;
   for (size_t first = 0; first < values.size(); first += count) {
-    Value total = values[first];
-    for (Value value : ArrayRef(values).slice(first + 1, count - 1))
-      total = arith::getReductionOp(op.getKind(), b, b.getLoc(), total, value);
+    Value total = combineRegisters(l, op, ArrayRef(values).slice(first, count));
     totals.push_back(combineLanes(l, op, total));
   }
   l.set(op, {op.getType().getElementType(), totals});

@@ -2,6 +2,7 @@
 
 #include "Lowering.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -182,16 +183,39 @@ static Registers getOperand(Lowering &l, Value operand) {
   return {operand.getType(), toLaneType(l.b, operand)};
 }
 
-/// Packed instructions do two of these at once, but cannot run under an MFMA.
-static bool isWorthPairing(Operation *op) {
-  return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op) &&
+/// Whether the elementwise ops of `block` take longer than its products do.
+static bool isBoundByVectorWork(Block &block) {
+  constexpr int64_t kCyclesPerElement = 4, kProductBitsPerCycle = 128;
+  int64_t balance = 0;
+  for (Operation &op : block) {
+    if (op.getNumResults() != 1 || !isTile(op.getResult(0)))
+      continue;
+    int64_t elements = findLayout(op.getResult(0))->getNumRegisters();
+    if (auto product = dyn_cast<MmaOp>(op))
+      balance -= elements * getShape(product.getLhs())[1] *
+                 getElementBits(product.getLhs()) / kProductBitsPerCycle;
+    else if (op.hasTrait<OpTrait::Elementwise>())
+      balance += elements * kCyclesPerElement;
+  }
+  return balance >= 0;
+}
+
+bool Lowering::prefersPacked(Block *block) {
+  auto [entry, isNew] = packedBlocks.try_emplace(block);
+  if (isNew)
+    entry->second = isBoundByVectorWork(*block);
+  return entry->second;
+}
+
+static bool isWorthPairing(Lowering &l, Operation *op) {
+  return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, math::ExpOp>(op) &&
          getElementTypeOrSelf(op->getResult(0)).isF32() &&
          findLayout(op->getResult(0))->getNumRegisters() % 2 == 0 &&
-         op->getBlock()->getOps<MmaOp>().empty();
+         l.prefersPacked(op->getBlock());
 }
 
 static Registers mapElements(Lowering &l, Operation *op, Type resultElement) {
-  int64_t count = isWorthPairing(op) ? 2 : 1;
+  int64_t count = isWorthPairing(l, op) ? 2 : 1;
   auto getType = [&](Type type) -> Type {
     Type element = getLaneType(getElementTypeOrSelf(type));
     return count == 1 ? element : VectorType::get(count, element);

@@ -56,6 +56,10 @@ public:
   void wait(std::optional<int64_t> leaving);
   Value createDescriptor(Value base, Int bytes);
 
+  /// Packed f32 instructions do two operations at once, but cannot run under an
+  /// MFMA. So they pay only where that would not hide the work anyway.
+  bool prefersPacked(Block *block);
+
   Kernel &kernel;
   /// The scope of direct-to-LDS loads, which other LDS accesses claim not to
   /// alias. Otherwise LLVM would wait for every such load before any of them.
@@ -72,6 +76,7 @@ private:
   LogicalResult createLds();
 
   DenseMap<Value, Registers> tiles;
+  DenseMap<Block *, bool> packedBlocks;
   Value thread, lane, wave, lds;
   int64_t sinkAddress = 0, sinkBytesPerWave = 0;
 };

@@ -115,12 +115,26 @@ void ptogpu::narrowIntegers(Operation *root) {
 // Math
 //===----------------------------------------------------------------------===//
 
+/// The instruction, on a scalar or on each element of a vector.
+static Value createExp2(ImplicitLocOpBuilder &b, Value x) {
+  auto type = dyn_cast<VectorType>(x.getType());
+  if (!type)
+    return ROCDL::ROCDLExp2::create(b, x.getType(), x);
+  Value result = LLVM::PoisonOp::create(b, type);
+  for (int64_t i = 0; i < type.getNumElements(); ++i) {
+    Value index = Int::i32(b, i);
+    Value power = createExp2(b, LLVM::ExtractElementOp::create(b, x, index));
+    result = LLVM::InsertElementOp::create(b, result, power, index);
+  }
+  return result;
+}
+
 /// The instruction flushes results below 2^-126, so it computes the square root
 /// of the answer.
 static Value expandExp(ImplicitLocOpBuilder &b, Value x, double toBase2) {
   Value half =
       arith::MulFOp::create(b, x, createFloat(b, x.getType(), toBase2 / 2));
-  Value root = ROCDL::ROCDLExp2::create(b, x.getType(), half);
+  Value root = createExp2(b, half);
   return arith::MulFOp::create(b, root, root);
 }
 
@@ -166,8 +180,13 @@ static void approximate(Operation *root) {
 void ptogpu::expandMath(Operation *root) {
   approximate(root);
   root->walk([](Operation *op) {
-    if (!isa<math::ExpOp, math::RsqrtOp>(op) ||
-        !op->getResult(0).getType().isF32())
+    if (!isa<math::ExpOp, math::RsqrtOp>(op))
+      return;
+    Type type = op->getResult(0).getType();
+    auto vector = dyn_cast<VectorType>(type);
+    if (vector && vector.getRank() == 1 && isa<math::ExpOp>(op))
+      type = vector.getElementType();
+    if (!type.isF32())
       return;
     ImplicitLocOpBuilder b(op->getLoc(), op);
     Value x = op->getOperand(0);
