@@ -36,6 +36,8 @@ static Int applyToLowWords(ImplicitLocOpBuilder &b, Operation *op) {
 }
 
 /// `min(max(x, 0), limit)` for a small limit, which is how edges are found.
+/// Left as it is, even in 32 bits, LLVM selects `v_med3` for it, and whatever
+/// depends on it, such as a descriptor, ends up in vector registers.
 static Value narrowClamp(ImplicitLocOpBuilder &b, arith::MinSIOp op) {
   if (!getFacts(op.getRhs()).isWithin(0, INT32_MAX))
     return nullptr;
@@ -44,8 +46,9 @@ static Value narrowClamp(ImplicitLocOpBuilder &b, arith::MinSIOp op) {
   if (!hasFloor && getFacts(op.getLhs()).min < 0)
     return nullptr;
   Int wide(b, hasFloor ? floor.getLhs() : op.getLhs());
-  Int high = getHighWord(wide);
-  Int low = high.eq(0).select(wide.toI32(), -1);
+  bool isNarrow = fitsI32(wide);
+  Int high = isNarrow ? wide.toI32() : getHighWord(wide);
+  Int low = isNarrow ? high : high.eq(0).select(wide.toI32(), -1);
   Int clamped = low.apply<arith::MinUIOp>(Int(b, op.getRhs()).toI32());
   if (hasFloor)
     clamped = (high < 0).select(0, clamped);
@@ -81,11 +84,14 @@ static Value narrowComparison(ImplicitLocOpBuilder &b, arith::CmpIOp op) {
 
 static Value narrow(ImplicitLocOpBuilder &b, Operation *op) {
   using namespace arith;
+  if (auto min = dyn_cast<MinSIOp>(op))
+    if (Value clamp = narrowClamp(b, min))
+      return clamp;
   if (isa<CmpIOp, MinSIOp, MaxSIOp, MinUIOp, MaxUIOp>(op) &&
       llvm::all_of(op->getOperands(), fitsI32))
     return applyToLowWords(b, op).cast(op->getResult(0).getType());
   return TypeSwitch<Operation *, Value>(op)
-      .Case([&](MinSIOp op) { return narrowClamp(b, op); })
+
       .Case([&](CmpIOp op) { return narrowComparison(b, op); })
       .Case<DivUIOp, RemUIOp, DivSIOp, RemSIOp>(
           [&](Operation *op) { return narrowDivision(b, op); })

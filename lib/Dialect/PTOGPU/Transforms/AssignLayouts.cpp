@@ -325,11 +325,15 @@ LogicalResult Assignment::run() {
   return success();
 }
 
-LogicalResult ptogpu::assignLayouts(Kernel &kernel) {
+void ptogpu::eraseLayoutConversions(Kernel &kernel) {
   for (ConvertLayoutOp convert : kernel.collect<ConvertLayoutOp>()) {
     convert.replaceAllUsesWith(convert.getSource());
     convert.erase();
   }
+}
+
+LogicalResult ptogpu::assignLayouts(Kernel &kernel) {
+  eraseLayoutConversions(kernel);
   for (StoreOp store : kernel.collect<StoreOp>())
     store.removeSwapsAttr();
   for (auto constant : kernel.collect<arith::ConstantOp>())

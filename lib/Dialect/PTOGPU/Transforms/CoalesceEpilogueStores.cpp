@@ -62,6 +62,8 @@ static LogicalResult orientProducts(Kernel &kernel, bool mayInterleave) {
   SmallVector<MmaOp> products = kernel.collect<MmaOp>();
   if (products.empty())
     return success();
+  // A conversion would hide the users of a product behind another class.
+  eraseLayoutConversions(kernel);
   LayoutClasses classes(kernel);
   DenseMap<LayoutClass *, std::optional<Wish>> wishes;
   for (MmaOp product : products) {

@@ -23,6 +23,9 @@ void cutDeadCycles(Operation *root);
 /// `ptogpu.wrap`.
 LogicalResult assignLayouts(Kernel &kernel);
 
+/// The types disagree afterwards, until layouts are assigned again.
+void eraseLayoutConversions(Kernel &kernel);
+
 /// The bytes [begin, end) of its buffer that a view may cover.
 std::pair<int64_t, int64_t> getByteRange(ViewOp view);
 
