@@ -1,5 +1,6 @@
 //===- PrepareKernels.cpp - One flat module of self-contained kernels -----===//
 
+#include "Dialect/PTOGPU/Utils/Facts.h"
 #include "Dialect/PTOGPU/Utils/Int.h"
 #include "Dialect/PTOGPU/Utils/Variables.h"
 #include "pto/Conversion/Passes.h"
@@ -9,6 +10,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/PatternMatch.h"
+#include "llvm/ADT/EquivalenceClasses.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace mlir::pto {
@@ -21,7 +23,8 @@ using namespace mlir::pto;
 using ptogpu::Int;
 using ptogpu::Variables;
 
-static constexpr int64_t kMaxInlinedOps = 200'000;
+/// In one kernel, with its calls inlined.
+static constexpr int64_t kMaxOps = 100'000;
 /// Of calls and regions together. Later passes recurse over the regions.
 static constexpr unsigned kMaxDepth = 512;
 
@@ -36,7 +39,7 @@ private:
   SymbolTableCollection symbols;
   /// The functions being inlined. A call names its callee as the last one does.
   SmallVector<func::FuncOp> stack;
-  int64_t inlinedOps = 0;
+  int64_t numOps = 0;
 };
 } // namespace
 
@@ -59,12 +62,7 @@ LogicalResult Inliner::inlineCall(func::CallOp call, unsigned depth) {
   callee.getBody().cloneInto(&copy, mapping);
   copy.walk([&](Operation *op) {
     op->setLoc(CallSiteLoc::get(op->getLoc(), call.getLoc()));
-    ++inlinedOps;
   });
-  if (inlinedOps > kMaxInlinedOps)
-    return emitError(callee.getLoc(), "inlining calls makes more than ")
-           << kMaxInlinedOps << " ops; call '" << call.getCallee()
-           << "' from a loop instead of many places";
 
   stack.push_back(callee);
   if (failed(inlineCalls(copy.front(), depth + 1)))
@@ -84,6 +82,10 @@ LogicalResult Inliner::inlineCalls(Block &block, unsigned depth) {
     if (depth > kMaxDepth)
       return emitError(op.getLoc(), "calls and regions nest more than ")
              << kMaxDepth << " deep";
+    if (++numOps > kMaxOps)
+      return emitError(stack.empty() ? op.getLoc() : stack.back().getLoc(),
+                       "with its calls inlined, the kernel has more than ")
+             << kMaxOps << " ops; use loops instead of repeating code";
     if (auto call = dyn_cast<func::CallOp>(op)) {
       if (failed(inlineCall(call, depth)))
         return failure();
@@ -143,6 +145,42 @@ static LogicalResult simplifyRegions(func::FuncOp kernel) {
               !isa<scf::ForOp, scf::IfOp, scf::WhileOp>(op)))
       return op->emitError("cannot compile this control flow; use scf.if, "
                            "scf.for and scf.while");
+    return success();
+  });
+  return failure(result.wasInterrupted());
+}
+
+/// Whether `handle` exists when `change` runs, and may be used after it.
+static bool isLiveAcross(Value handle, Operation *change) {
+  Block *block = handle.getParentBlock();
+  Operation *point = block->findAncestorOpInBlock(*change);
+  Operation *definition = handle.getDefiningOp();
+  if (!point || (definition && !definition->isBeforeInBlock(point)))
+    return false;
+  return llvm::any_of(handle.getUsers(), [&](Operation *user) {
+    return user != point &&
+           !block->findAncestorOpInBlock(*user)->isBeforeInBlock(point);
+  });
+}
+
+/// A change must show through every value that the handle was passed on as, but
+/// renaming reaches only the value that the op names.
+static LogicalResult checkChangedHandles(func::FuncOp kernel) {
+  llvm::EquivalenceClasses<Value> handles;
+  kernel.walk([&](Operation *op) {
+    for (Value value : op->getOperands())
+      if (SmallVector<Value> choices;
+          isa<TileType>(value.getType()) && ptogpu::getChoices(value, choices))
+        for (Value choice : choices)
+          handles.unionSets(value, choice);
+  });
+  WalkResult result = kernel.walk([&](SetValidShapeOp op) -> WalkResult {
+    for (Value other : handles.members(op.getTile()))
+      if (other != op.getTile() && isLiveAcross(other, op))
+        return emitError(op.getLoc(),
+                         "cannot compile a change of valid shape to a tile "
+                         "that is still in use under another name; take a "
+                         "pto.subview with a valid clause instead");
     return success();
   });
   return failure(result.wasInterrupted());
@@ -212,7 +250,8 @@ struct PrepareKernelsPass final
                    .attachNote(other->second.getLoc())
                << "the other '" << kernel.getName() << "' is here";
       if (failed(Inliner().inlineCalls(kernel.front(), 0)) ||
-          failed(simplifyRegions(kernel)))
+          failed(simplifyRegions(kernel)) ||
+          failed(checkChangedHandles(kernel)))
         return failure();
       renameChangedHandles(kernel);
     }

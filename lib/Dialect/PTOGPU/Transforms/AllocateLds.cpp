@@ -40,7 +40,7 @@ static LogicalResult allocateLds(Kernel &kernel) {
   for (auto [alloc, address] :
        plan.addresses.getArrayRef().take_front(kMaxListed))
     describe(diag.attachNote(AllocOp(alloc).getLoc()), alloc, address);
-  diag.attachNote() << "use smaller tiles or fewer buffers. A mat tile is "
+  diag.attachNote() << "use smaller tiles or fewer buffers. A tile is "
                        "fetched in slices only if tload alone fills it, from "
                        "memory that is not stored to meanwhile";
   return diag;

@@ -305,6 +305,26 @@ LogicalResult Assignment::checkSize(LayoutClass &tiles) {
   return diag;
 }
 
+/// Every op is unrolled over the elements that a lane holds.
+static LogicalResult checkUnrolledSize(Kernel &kernel) {
+  constexpr int64_t kMaxElements = 250'000;
+  int64_t elements = 0;
+  for (Operation *op : kernel.collect<Operation *>()) {
+    if (op->getNumRegions() != 0 || op->getNumOperands() == 0)
+      continue;
+    Value tile = op->getNumResults() ? op->getResult(0) : op->getOperand(0);
+    if (isTile(tile))
+      elements += findLayout(tile)->getNumRegisters();
+    if (elements > kMaxElements)
+      return emitError(op->getLoc(),
+                       "the kernel's code is too large: up to "
+                       "here, its ops are unrolled over more than ")
+             << kMaxElements
+             << " elements a lane; use loops, smaller tiles or more waves";
+  }
+  return success();
+}
+
 LogicalResult Assignment::run() {
   for (WrapOp wrap : kernel.collect<WrapOp>()) {
     propose(classes.of(wrap), *findLayout(wrap), /*isFree=*/false);
@@ -322,7 +342,7 @@ LogicalResult Assignment::run() {
   }
   demandLinkedLayouts();
   meetDemands();
-  return success();
+  return checkUnrolledSize(kernel);
 }
 
 void ptogpu::eraseLayoutConversions(Kernel &kernel) {

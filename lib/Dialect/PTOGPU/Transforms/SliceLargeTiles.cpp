@@ -25,7 +25,7 @@ static bool mayPrecede(Operation *first, Operation *second) {
 static bool canSlice(AllocOp alloc, ArrayRef<StoreOp> stores) {
   ViewType type = getSlotType(alloc);
   SmallVector<Operation *> accesses = getAccesses(alloc);
-  if (!alloc.getStaging() || alloc.getUnbounded() || !type)
+  if (alloc.getUnbounded() || !type)
     return false;
   for (Operation *op : accesses) {
     if (auto read = dyn_cast<ReadOp>(op)) {

@@ -49,8 +49,8 @@ def FormCopies : PTOGPU_Pass<"ptogpu-form-copies"> {
 def SliceLargeTiles : PTOGPU_Pass<"ptogpu-slice-large-tiles"> {
   let summary = "Fetch slices of tiles that do not fit in LDS";
   let description = [{
-    While the buffers exceed the LDS, the largest staging buffer that is only
-    filled from global memory is removed. The kernel keeps the *window* that
+    While the buffers exceed the LDS, the largest buffer that is only filled
+    from global memory is removed. The kernel keeps the *window* that
     each fill would have copied, and each read copies the part that it needs.
     This applies only if no store can change that memory in between.
   }];
