@@ -1,17 +1,18 @@
 # RUN: %python %s
 """The simulator and the emulator must agree on random tile programs.
 
-Programs mix aliased views, valid shapes, loops, branches and in-place ops. They use only what the
-dialect defines exactly, and read nothing that was not written, so any difference is a bug.
+Programs mix aliased views, valid shapes, loops, branches, in-place ops and vector code. They use
+only what the dialect defines exactly, and read nothing unwritten, so any difference is a bug.
 """
 
 import random
+from dataclasses import replace
 
 import harness
 import numpy as np
 import reference
 from formats import BF16, F16, F32, I8, I16, I32, U8
-from kernel import Kernel
+from vector_kernel import VectorKernel, lanes
 
 GM_SHAPE = (40, 150)
 PATTERNS = {"P0101": 2, "P1010": 2, "P0010": 4, "P1000": 4}
@@ -20,7 +21,7 @@ PATTERNS = {"P0101": 2, "P1010": 2, "P0010": 4, "P1000": 4}
 class Generator:
     def __init__(self, seed):
         self.random, self.rng = random.Random(seed), np.random.default_rng(seed)
-        self.k, self.counters, self.outputs = Kernel(), [], []
+        self.k, self.counters, self.outputs = VectorKernel(), [], []
         self.element = self.pick([F32, F32, F16, BF16, I32, I16, I8])
         self.shape = self.pick([(16, 64), (32, 32), (8, 128), (16, 48), (64, 64), (4, 256)])
         self.gm = self.output(self.values(GM_SHAPE))
@@ -60,6 +61,10 @@ class Generator:
             )
         return self.number(self.pick([0, limit, self.random.randint(0, limit)]))
 
+    def condition(self):
+        value = self.pick([*self.counters, self.k.argument(self.random.randrange(2))])
+        return self.k.compare("eq", self.k.arith("remui", value, 2), 0)
+
     def part_shape(self):
         return tuple(n // self.pick([1, 1, 2, 4]) for n in self.shape)
 
@@ -76,6 +81,10 @@ class Generator:
         k, root = self.k, self.pick(self.roots)
         if shape[0] > self.shape[0] or shape[1] > self.shape[1] or self.chance(0.1):
             return k.load(self.values(shape), self.element)
+        others = [other for other in self.roots if other.type == root.type]
+        if self.chance(0.1):
+            choice = f"arith.select {self.condition()}, {root}, {self.pick(others)} : {root.type}"
+            root = replace(root, name=k.define(choice, root.type).name)
         if shape == self.shape:
             return root
         if self.chance(0.1) and "col_major" not in root.type:
@@ -91,7 +100,20 @@ class Generator:
         extents = [self.pick([n, self.random.randint(0, n)]) for n in shape]
         if self.chance(0.4):
             return self.k.subview(tile, (0, 0), shape, extents)
-        return self.k.subview(tile, (0, 0), shape, (None, None), map(self.number, extents))
+        extents = [self.number(n) for n in extents]
+        if self.chance(0.8):
+            return self.k.subview(tile, (0, 0), shape, (None, None), extents)
+        tile = self.k.subview(tile, (0, 0), shape, (None, None))
+        with self.k.region(f"scf.if {self.condition()}"):
+            self.k.emit(f"pto.set_validshape {tile}, {extents[0]}, {extents[1]} : {tile.type}")
+        return tile
+
+    def address(self, reach):
+        """A pointer into a tile, with `reach` elements after it."""
+        k, root, type = self.k, self.pick(self.roots), f"!pto.ptr<{self.element}, ub>"
+        start = k.define(f"pto.tile_buf_addr {root} : {root.type} -> {type}", type)
+        offset = k.arith("muli", self.offset((self.shape[0] * self.shape[1] - reach) // 32), 32)
+        return k.define(f"pto.addptr {start}, {offset} : {type}", type)
 
     def scalar(self):
         value = self.values(1)[0]
@@ -101,6 +123,11 @@ class Generator:
 
     def window(self, shape):
         offsets = [self.number(self.random.randint(-4, n - 2)) for n in GM_SHAPE]
+        if self.chance(0.1):
+            sizes = (2, self.number(shape[0] // 2), shape[1])
+            stacked = (4, GM_SHAPE[0] // 4, GM_SHAPE[1])
+            offsets = [self.offset(3), self.offset(3), offsets[1]]
+            return self.k.window(self.gm, self.element, stacked, None, offsets, sizes)
         if self.chance(0.2):
             return self.k.window(
                 self.gm, self.element, GM_SHAPE[::-1], (1, GM_SHAPE[1]), offsets[::-1], shape
@@ -125,6 +152,8 @@ class Generator:
             self.pad: 1,
             self.element_access: 1,
             self.multiply: 1,
+            self.vector_code: 1,
+            self.dma: 1,
         }
         if self.k.depth < 2:
             choices |= {self.loop: 3, self.branch: 2}
@@ -139,9 +168,7 @@ class Generator:
 
     def branch(self, shape):
         k = self.k
-        value = self.pick([*self.counters, k.argument(self.random.randrange(2))])
-        condition = k.compare("eq", k.arith("remui", value, 2), 0)
-        with k.region(f"scf.if {condition}"):
+        with k.region(f"scf.if {self.condition()}"):
             self.statements(self.random.randint(1, 2))
         if self.chance(0.5):
             with k.region("else"):
@@ -240,6 +267,28 @@ class Generator:
             "textract", [product, *(self.offset(size - n) for n in shape)], self.partly_valid(shape)
         )
 
+    def vector_code(self, shape):
+        k, element, count = self.k, self.element, lanes(self.element)
+        x, y = (k.vlds(self.address(count), element) for _ in range(2))
+        result = k.vop(self.pick(["vadd", "vsub", "vmax"]), [x, y], element)
+        k.vsts(
+            result, self.address(count), mask=k.first(self.random.randint(0, 2 * count), element)
+        )
+
+    def dma(self, shape):
+        k, size = self.k, self.element.bits // 8
+        bursts, length = (
+            self.random.randint(1, 3),
+            self.pick([32, 128, self.random.randint(0, 128)]),
+        )
+        start = self.offset(GM_SHAPE[1] * (GM_SHAPE[0] - bursts))
+        gm = k.define(f"pto.addptr {self.gm}, {start} : {self.gm.type}", self.gm.type)
+        ends = [(gm, GM_SHAPE[1] * size), (self.address(128 * bursts), 128 * size)]
+        op = self.pick(["copy_gm_to_ubuf", "copy_ubuf_to_gm"])
+        (source, source_step), (target, target_step) = ends[:: 1 if op == "copy_gm_to_ubuf" else -1]
+        length = k.argument(length * size, "i64") if self.chance(0.3) else length * size
+        k.copy(op, source, target, length, bursts, source_step, target_step)
+
 
 def compare(seed):
     program = Generator(seed)
@@ -247,7 +296,7 @@ def compare(seed):
     fits_both = program.shape != (64, 64)
     flags = ["--chip=gfx942"] if fits_both and program.chance(0.3) else []
     flags += program.pick([[], [], ["--waves=1"], ["--waves=8"]])
-    expected, actual = program.k.run("sim"), program.k.run("emu", *flags)
+    expected, actual = (program.k.run(device, "--sync=ignore", *flags) for device in ["sim", "emu"])
     for index in program.outputs:
         decode = program.element.decode
         harness.check(decode(actual[index]), decode(expected[index]), f"argument {index}")

@@ -8,81 +8,10 @@ import numpy as np
 import reference
 from formats import BF16, F8E4M3, F16, F32, I8, I16, I32, U8, U16, U32
 from harness import main
-from kernel import Kernel, Value, names, types, untouched
+from kernel import Value, untouched
+from vector_kernel import VectorKernel, lanes
 
 ELEMENTS = [F32, F16, BF16, I32, I16, I8, U8]
-
-
-def lanes(element):
-    return 2048 // element.bits
-
-
-class VectorKernel(Kernel):
-    """Orders every copy with a barrier, so that the tests can be about values."""
-
-    next_address = 0
-
-    def buffer(self, element, size=512):
-        type = f"!pto.ptr<{element}, ub>"
-        address = self.constant(self.next_address, "i64")
-        self.next_address += size
-        return self.define(f"pto.castptr {address} : i64 -> {type}", type)
-
-    def copy(self, op, source, target, length, *bursts):
-        numbers = [
-            n if isinstance(n, Value) else self.constant(n, "i64") for n in (length, *bursts)
-        ]
-        clause = f" nburst({names(numbers[1:])})" if bursts else ""
-        self.emit("pto.barrier <PIPE_ALL>")
-        self.emit(
-            f"pto.{op} {source}, {target}, {numbers[0]}{clause} : "
-            f"{types([source, target, *numbers])}"
-        )
-        self.emit("pto.barrier <PIPE_ALL>")
-
-    def stage(self, values, element):
-        storage = element.encode(values)
-        buffer = self.buffer(element, max(storage.nbytes, 512))
-        self.copy("copy_gm_to_ubuf", self.pointer(storage, element), buffer, storage.nbytes)
-        return buffer
-
-    def expect_buffer(self, buffer, expected, element, what, **tolerance):
-        target = self.output(expected, element, f"{what} ({element})", **tolerance)
-        self.copy("copy_ubuf_to_gm", buffer, target, expected.size * element.bits // 8)
-
-    def vlds(self, buffer, element, offset=0, dist="NORM"):
-        type = f"!pto.vreg<{lanes(element)}x{element}>"
-        text = (
-            f'pto.vlds {buffer}[{self.index(offset)}] {{dist = "{dist}"}} : {buffer.type} -> {type}'
-        )
-        return self.define(text, type)
-
-    def vsts(self, value, buffer, offset=0, mask=None, dist=None):
-        masks = [mask] if mask else []
-        self.emit(
-            f"pto.vsts {value}, {buffer}[{self.index(offset)}]{f', {mask}' if mask else ''}"
-            + (f' {{dist = "{dist}"}}' if dist else "")
-            + f" : {types([value, buffer, *masks])}"
-        )
-
-    def register(self, values, element):
-        return self.vlds(self.stage(values, element), element)
-
-    def vop(self, op, inputs, result, attributes=""):
-        """`result` is an element or the text of a type."""
-        type = result if isinstance(result, str) else f"!pto.vreg<{lanes(result)}x{result}>"
-        return self.define(
-            f"pto.{op} {names(inputs)}{attributes} : {types(inputs)} -> {type}", type
-        )
-
-    def first(self, count, element):
-        type = f"!pto.mask<b{element.bits}>"
-        return self.vop(f"plt_b{element.bits}", [self.argument(count, "i32")], type)
-
-    def expect_register(self, value, expected, element, what, **tolerance):
-        buffer = self.buffer(element, 256)
-        self.vsts(value, buffer)
-        self.expect_buffer(buffer, expected, element, what, **tolerance)
 
 
 def test_copies(device, rng):
@@ -337,6 +266,21 @@ def test_tiles_and_vectors_share_bytes(device, rng):
     k.emit("pto.barrier <PIPE_ALL>")
     k.expect(own, np.vstack([x[:3], x[1] + x[2]]))
     k.expect(placed, np.vstack([x[2], x[1:]]))
+    k.check(device)
+
+
+def test_buffers_spread_over_all_of_ub(device, rng):
+    """Addresses reach 240 KiB, though few bytes are used."""
+    k = VectorKernel()
+    x = rng.integers(1, 100, 1000)
+    k.next_address = 100 << 10
+    source = k.stage(x, F32)
+    k.next_address = 236 << 10
+    target, count = k.buffer(F32), k.arith("minsi", k.argument(len(x)), 1024)
+    with k.loop(count, step=64) as i:
+        mask = k.vop("plt_b32", [k.arith("subi", count, i)], "!pto.mask<b32>")
+        k.vsts(k.vop("vneg", [k.vlds(source, F32, i)], F32), target, i, mask)
+    k.expect_buffer(target, -x, F32, "negated")
     k.check(device)
 
 

@@ -1,0 +1,61 @@
+// RUN: pto-opt %s --ptogpu-form-copies | FileCheck %s
+
+!tile = tensor<64x64xf16>
+!view = !ptogpu.view<64x64xf16>
+
+// CHECK-LABEL: @load_and_write_join
+// CHECK-NOT: ptogpu.load
+// CHECK: ptogpu.copy
+// CHECK-NOT: ptogpu.write
+func.func @load_and_write_join(%p: !llvm.ptr<1>, %q: !llvm.ptr<1>, %n: index) attributes {ptogpu.waves = 4} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c64 = arith.constant 64 : index
+  %in = ptogpu.window %p[%c0] shape [%n, %n] strides [%n, %c1] origin [%c0, %c0] extent [%c64, %c64] : !llvm.ptr<1>
+  %out = ptogpu.window %q[%c0] shape [%n, %n] strides [%n, %c1] origin [%c0, %c0] extent [%c64, %c64] : !llvm.ptr<1>
+  %buffer = ptogpu.alloc 8192 staging
+  %v = ptogpu.view %buffer[%c0] : !view
+  %loaded = ptogpu.load %in : !tile
+  ptogpu.write %loaded, %v[%c0, %c0] below [%c64, %c64] : !tile, !view
+  %read = ptogpu.read %v[%c0, %c0] below [%c64, %c64] : !view -> !tile
+  ptogpu.store %read, %out : !tile
+  return
+}
+
+// CHECK-LABEL: @not_across_a_store
+// CHECK-NOT: ptogpu.copy
+// CHECK: ptogpu.write
+func.func @not_across_a_store(%p: !llvm.ptr<1>, %q: !llvm.ptr<1>, %n: index) attributes {ptogpu.waves = 4} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c64 = arith.constant 64 : index
+  %in = ptogpu.window %p[%c0] shape [%n, %n] strides [%n, %c1] origin [%c0, %c0] extent [%c64, %c64] : !llvm.ptr<1>
+  %out = ptogpu.window %q[%c0] shape [%n, %n] strides [%n, %c1] origin [%c0, %c0] extent [%c64, %c64] : !llvm.ptr<1>
+  %buffer = ptogpu.alloc 8192 staging
+  %v = ptogpu.view %buffer[%c0] : !view
+  %loaded = ptogpu.load %in : !tile
+  %junk = ptogpu.undefined : !tile
+  ptogpu.store %junk, %in : !tile
+  ptogpu.write %loaded, %v[%c0, %c0] below [%c64, %c64] : !tile, !view
+  %read = ptogpu.read %v[%c0, %c0] below [%c64, %c64] : !view -> !tile
+  ptogpu.store %read, %out : !tile
+  return
+}
+
+// CHECK-LABEL: @not_with_spaced_columns
+// CHECK-NOT: ptogpu.copy
+// CHECK: ptogpu.write
+func.func @not_with_spaced_columns(%p: !llvm.ptr<1>, %q: !llvm.ptr<1>, %n: index) attributes {ptogpu.waves = 4} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c64 = arith.constant 64 : index
+  %in = ptogpu.window %p[%c0] shape [%n, %n] strides [%n, %n] origin [%c0, %c0] extent [%c64, %c64] : !llvm.ptr<1>
+  %out = ptogpu.window %q[%c0] shape [%n, %n] strides [%n, %c1] origin [%c0, %c0] extent [%c64, %c64] : !llvm.ptr<1>
+  %buffer = ptogpu.alloc 8192 staging
+  %v = ptogpu.view %buffer[%c0] : !view
+  %loaded = ptogpu.load %in : !tile
+  ptogpu.write %loaded, %v[%c0, %c0] below [%c64, %c64] : !tile, !view
+  %read = ptogpu.read %v[%c0, %c0] below [%c64, %c64] : !view -> !tile
+  ptogpu.store %read, %out : !tile
+  return
+}

@@ -1,0 +1,66 @@
+// RUN: pto-opt %s --ptogpu-insert-barriers | FileCheck %s --implicit-check-not=ptogpu.barrier
+
+!tile = tensor<64x64xf16>
+!view = !ptogpu.view<64x64xf16>
+
+// Each copy is two instructions in each wave.
+// CHECK-LABEL: @a_later_copy_stays_in_flight
+// CHECK-COUNT-2: ptogpu.copy
+// CHECK-NEXT: ptogpu.barrier leaving 2
+// CHECK-NEXT: ptogpu.read
+// CHECK-NEXT: ptogpu.barrier{{$}}
+// CHECK-NEXT: ptogpu.write
+func.func @a_later_copy_stays_in_flight(%p: !llvm.ptr<1>, %n: index) attributes {ptogpu.waves = 4} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c64 = arith.constant 64 : index
+  %w = ptogpu.window %p[%c0] shape [%n, %n] strides [%n, %c1] origin [%c0, %c0] extent [%c64, %c64] : !llvm.ptr<1>
+  %first = ptogpu.alloc 8192 at 0
+  %second = ptogpu.alloc 8192 at 8192
+  %a = ptogpu.view %first[%c0] : !view
+  %b = ptogpu.view %second[%c0] : !view
+  ptogpu.copy %w, %a below [%c64, %c64] : !view
+  ptogpu.copy %w, %b below [%c64, %c64] : !view
+  %t = ptogpu.read %a[%c0, %c0] below [%c64, %c64] : !view -> !tile
+  ptogpu.write %t, %a[%c0, %c0] below [%c64, %c64] : !tile, !view
+  return
+}
+
+// CHECK-LABEL: @hazards_between_trips
+// CHECK: scf.for
+// CHECK-NEXT: ptogpu.barrier
+// CHECK-NEXT: ptogpu.copy
+// CHECK-NEXT: ptogpu.barrier leaving 0
+// CHECK-NEXT: ptogpu.read
+func.func @hazards_between_trips(%p: !llvm.ptr<1>, %n: index) attributes {ptogpu.waves = 4} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c64 = arith.constant 64 : index
+  %w = ptogpu.window %p[%c0] shape [%n, %n] strides [%n, %c1] origin [%c0, %c0] extent [%c64, %c64] : !llvm.ptr<1>
+  %buffer = ptogpu.alloc 8192 at 0
+  %v = ptogpu.view %buffer[%c0] : !view
+  scf.for %i = %c0 to %n step %c1 {
+    ptogpu.copy %w, %v below [%c64, %c64] : !view
+    %t = ptogpu.read %v[%c0, %c0] below [%c64, %c64] : !view -> !tile
+  }
+  return
+}
+
+// CHECK-LABEL: @only_one_array_can_conflict
+// CHECK: ptogpu.store
+// CHECK-NEXT: ptogpu.load
+// CHECK-NEXT: ptogpu.barrier leaving 0
+// CHECK-NEXT: ptogpu.load
+func.func @only_one_array_can_conflict(%p: !llvm.ptr<1>, %q: !llvm.ptr<1>, %n: index) attributes {ptogpu.waves = 4} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c64 = arith.constant 64 : index
+  %stored = ptogpu.window %p[%c0] shape [%n, %n] strides [%n, %c1] origin [%c0, %c0] extent [%c64, %c64] : !llvm.ptr<1>
+  %shifted = ptogpu.window %p[%c0] shape [%n, %n] strides [%n, %c1] origin [%c1, %c0] extent [%c64, %c64] : !llvm.ptr<1>
+  %other = ptogpu.window %q[%c0] shape [%n, %n] strides [%n, %c1] origin [%c0, %c0] extent [%c64, %c64] : !llvm.ptr<1>
+  %t = ptogpu.undefined : !tile
+  ptogpu.store %t, %stored : !tile
+  %a = ptogpu.load %other : !tile
+  %b = ptogpu.load %shifted : !tile
+  return
+}

@@ -1,0 +1,60 @@
+// RUN: pto-opt %s --split-input-file --verify-diagnostics
+
+// expected-error @below {{a wave has 64 lanes, so 'lanes' needs 6 bits}}
+#few_lanes = #ptogpu.layout<registers = [], lanes = [[0, 1]], waves = []>
+
+// -----
+
+// expected-error @below {{the digits must reach each column exactly once}}
+#gap = #ptogpu.layout<registers = [], lanes = [[0, 1], [0, 4], [1, 0], [2, 0], [4, 0], [8, 0]], waves = []>
+
+// -----
+
+// expected-error @below {{leaves the row}}
+func.func private @swizzle_beyond_the_row(!ptogpu.view<8x16xbf16, swizzle = [2]>)
+
+// -----
+
+// expected-error @below {{unknown chip "gfx90a"}}
+module attributes {ptogpu.chip = "gfx90a"} {}
+
+// -----
+
+// expected-error @below {{a workgroup has 1, 2, 4, 8 or 16 waves, not 3}}
+func.func private @three_waves() attributes {ptogpu.waves = 3}
+
+// -----
+
+#rows = #ptogpu.layout<registers = [[0, 1], [0, 2]],
+                       lanes = [[1, 0], [2, 0], [4, 0], [8, 0], [0, 4], [0, 8]], waves = []>
+func.func @swap_that_joins_nothing(%t: tensor<16x16xbf16, #rows>, %w: !ptogpu.window) {
+  // expected-error @below {{swaps lane bit 5, which does not step by 4 columns}}
+  ptogpu.store %t, %w swaps [5] : tensor<16x16xbf16, #rows>
+  return
+}
+
+// -----
+
+#rows = #ptogpu.layout<registers = [[0, 1], [0, 2]],
+                       lanes = [[1, 0], [2, 0], [4, 0], [8, 0], [0, 4], [0, 8]], waves = []>
+func.func @too_few_registers(%x: vector<2xf32>) {
+  // expected-error @below {{has 2 elements for each lane, but the layout has 4 registers}}
+  %t = ptogpu.wrap %x : vector<2xf32> -> tensor<16x16xf32, #rows>
+  return
+}
+
+// -----
+
+func.func @factors_of_another_shape(%a: tensor<32x16xf16>, %c: tensor<16x16xf32>, %k: index) {
+  // expected-error @below {{needs factors with the result's rows and columns}}
+  %d = ptogpu.mma %a, %a, %c depth %k : tensor<32x16xf16>, tensor<32x16xf16> -> tensor<16x16xf32>
+  return
+}
+
+// -----
+
+func.func @reduction_of_another_type(%t: tensor<16x16xi32>, %n: index) {
+  // expected-error @below {{cannot combine 'i32' by addf}}
+  %r = ptogpu.reduce addf %t along 0 count %n : tensor<16x16xi32> -> tensor<1x16xi32>
+  return
+}
