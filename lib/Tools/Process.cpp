@@ -28,7 +28,7 @@ public:
 };
 } // namespace
 
-/// Safe in a signal handler, and with no memory left.
+/// Needs no memory, and may be called from any thread.
 static void writeToStderr(StringRef text) {
   [[maybe_unused]] ssize_t written =
       write(STDERR_FILENO, text.data(), text.size());
@@ -57,13 +57,8 @@ ToolProcess::ToolProcess(int &argc, const char **&argv) : init(argc, argv) {
   growStack();
   setBugReportMsg("This is a bug in pto. Please report it with the input and "
                   "the text below.\n");
-  // By now LLVM has removed the unfinished files. Dying of the signal tells a
-  // calling shell to stop as well.
-  sys::SetInterruptFunction([] {
-    writeToStderr("\ninterrupted\n");
-    std::signal(SIGINT, SIG_DFL);
-    std::raise(SIGINT);
-  });
+  // On Ctrl-C, LLVM removes the unfinished files and dies of the signal.
+  // A file past its size limit is not to be treated so.
   std::signal(SIGXFSZ, SIG_IGN);
 
   std::set_new_handler([] { stopWithError("out of memory"); });

@@ -92,7 +92,17 @@ private:
                                          std::move(device), options);
     if (!program)
       return program.takeError();
-    return (*program)->run(arguments, launch);
+    llvm::Expected<Outcome> outcome = (*program)->run(arguments, launch);
+    if (outcome)
+      return outcome;
+    std::string message = llvm::toString(outcome.takeError());
+    StringRef cause = message;
+    cause.consume_front(fileName + ": ");
+    InFlightDiagnostic diagnostic = emitError(kernel.getLoc(), cause);
+    if (cause.contains("[emu-"))
+      diagnostic.attachNote()
+          << "--device=sim reports a fault of the kernel at its op";
+    return makeDiagnosedError();
   }
 
   std::string fileName;
