@@ -118,18 +118,23 @@ void Launcher::runRange(uint64_t begin, uint64_t end) {
 }
 
 void Launcher::runTimed(Counters &counters) {
-  // Steps are many, so only a few workgroups run ahead of the model.
-  constexpr uint64_t kWorkgroupsPerThread = 8;
-  uint64_t supplied = 0;
+  // Steps take memory, so only so many of them run ahead of the model.
+  constexpr uint64_t kStepsPerThread = 1 << 20, kMaxWorkgroupsPerThread = 64;
+  uint64_t supplied = 0, longest = 0;
   auto supply = [&]() -> std::optional<WorkgroupSteps> {
     if (supplied == rangeEnd && supplied < total && !hasStopped()) {
-      steps.resize(
-          std::min(kWorkgroupsPerThread * machines.size(), total - supplied));
+      uint64_t perThread =
+          longest ? std::clamp<uint64_t>(kStepsPerThread / longest, 1,
+                                         kMaxWorkgroupsPerThread)
+                  : 1;
+      steps.resize(std::min(perThread * machines.size(), total - supplied));
       runRange(supplied, supplied + steps.size());
     }
     if (supplied == total || hasStopped())
       return std::nullopt;
-    return std::move(steps[supplied++ - rangeBegin]);
+    WorkgroupSteps &next = steps[supplied++ - rangeBegin];
+    longest = std::max<uint64_t>(longest, next.size() * next.front().size());
+    return std::move(next);
   };
   unsigned resident = dispatch.program.getResidentWorkgroups(
       dispatch.kernel, dispatch.waves, dispatch.ldsBytes);

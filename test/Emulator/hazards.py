@@ -176,6 +176,7 @@ class Hazards(unittest.TestCase):
     def test_step_limit_and_trap(self):
         self.reject("step-limit", "after 1000 instructions", "1: s_branch 1b", "--step-limit=1000")
         self.reject("step-limit", "", "1: s_barrier; s_branch 1b", "--step-limit=1000", waves=2)
+        self.reject("step-limit", "without the timing model", "1: s_branch 1b", counters=True)
         self.reject("trap", "the kernel traps", "s_trap 2")
 
     def test_unwritten_state_is_poison(self):

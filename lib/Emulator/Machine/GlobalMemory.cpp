@@ -21,6 +21,10 @@ void GlobalMemory::passBarrier() {
 }
 
 GlobalMemory::Line &GlobalMemory::getLine(uint64_t number, unsigned wave) {
+  // Forgetting can hide a race but not invent one, and bounds the memory.
+  constexpr size_t kMaxLines = 1 << 20;
+  if (lines.size() == kMaxLines)
+    passBarrier();
   if (!lastLine || lastLine->first != number) {
     auto [entry, isNew] = lineIndices.try_emplace(number, lines.size());
     if (isNew)

@@ -40,7 +40,12 @@ Error Workgroup::run(const Dim3 &id, function_ref<bool()> keepGoing) {
   this->id = id;
   start();
 
-  uint64_t limit = dispatch.options.stepLimit;
+  // A timed run keeps every step.
+  constexpr uint64_t kMaxTimedSteps = 10'000'000;
+  bool isLimitedByTiming =
+      dispatch.isTimed() && dispatch.options.stepLimit > kMaxTimedSteps;
+  uint64_t limit =
+      isLimitedByTiming ? kMaxTimedSteps : dispatch.options.stepLimit;
   uint64_t steps = 0, nextPoll = kStepsBetweenPolls;
   do {
     for (Wave &wave : make_pointee_range(waves)) {
@@ -48,8 +53,10 @@ Error Workgroup::run(const Dim3 &id, function_ref<bool()> keepGoing) {
         if (steps == limit)
           wave.fail(Fault::StepLimit,
                     "the workgroup has not ended after " + Twine(limit) +
-                        " instructions; if that is no endless loop, raise the "
-                        "limit with --step-limit");
+                        " instructions; if that is no endless loop, " +
+                        (isLimitedByTiming
+                             ? "run it without the timing model"
+                             : "raise the limit with --step-limit"));
         steps += wave.run(std::min(limit, nextPoll) - steps);
         if (wave.state == Wave::State::Faulted)
           return createStringError(report);
