@@ -37,6 +37,7 @@ void pto::buildLowerToAMDGPUPipeline(OpPassManager &pm,
 
   // When things happen.
   pm.addPass(ptogpu::createPipelineLoops());
+  pm.addPass(ptogpu::createSimplify());
   pm.addPass(ptogpu::createSplitLoops());
   pm.addPass(ptogpu::createSimplify());
   pm.addPass(ptogpu::createAllocateLds());
@@ -44,6 +45,7 @@ void pto::buildLowerToAMDGPUPipeline(OpPassManager &pm,
 
   pm.addPass(createConvertPTOGPUToROCDL());
   pm.addPass(createCSEPass());
+  pm.addPass(createLoopInvariantCodeMotionPass());
   pm.addPass(createScheduleMfma());
   pm.addPass(createConvertKernelsToLLVM());
 }

@@ -32,6 +32,7 @@ private:
     return Int(b, place.getOffset()).toI32() + *place.getAlloc().getAddress();
   }
 
+  Value createDescriptor(const CopyPlan &plan, int64_t slack);
   void copyDirectly(const CopyPlan &plan);
   void copyThroughRegisters();
   void copyChunk(Int row, Int col, Int address, int64_t bytes);
@@ -47,6 +48,24 @@ private:
 };
 } // namespace
 
+/// For memory that starts `slack` bytes before the window. Masks do the rest.
+/// With objections it is empty, and loads nothing.
+Value CopyLowering::createDescriptor(const CopyPlan &plan, int64_t slack) {
+  OpBuilder::InsertionGuard guard(b);
+  if (op.getDirect())
+    b.setInsertionPoint(op.getWindowOp()->getBlock()->findAncestorOpInBlock(
+        *b.getInsertionPoint()));
+  Geometry geometry(b, op.getWindowOp(), view.getShape(), bits);
+  Value base = geometry.getOriginAddress();
+  base = LLVM::GEPOp::create(b, base.getType(), b.getI8Type(), base,
+                             LLVM::GEPArg(static_cast<int32_t>(-slack)));
+  Value descriptor = l.createDescriptor(
+      base, plan.check(geometry, view).eq(0).select(l.i32(INT32_MAX), 0));
+  // LLVM would keep the words that descriptors share just once, and move them
+  // into place on every trip.
+  return op.getDirect() ? hide(b, descriptor, "=s,0") : descriptor;
+}
+
 /// An instruction fills adjacent bytes of LDS, so the swizzle is applied to the
 /// source: each lane fetches what belongs at its place. A masked lane writes
 /// zeros.
@@ -59,43 +78,30 @@ void CopyLowering::copyDirectly(const CopyPlan &plan) {
   int64_t group =
       usesSink ? 1 : std::min(plan.perWave, kMaxImmediate / stepBytes + 1);
   int64_t slack = (group - 1) * stepBytes;
-  Value base = geometry.getOriginAddress();
-  base = LLVM::GEPOp::create(b, base.getType(), b.getI8Type(), base,
-                             LLVM::GEPArg(static_cast<int32_t>(-slack)));
-  Value descriptor = l.createDescriptor(base, l.i32(INT32_MAX));
+  Value descriptor = createDescriptor(plan, slack);
   Int pitch = toBytes(geometry.getStride(0).toI32());
 
   Int waveStart = l.getWave() * (plan.perWave * stepBytes);
   Int start = waveStart + l.getLane() * plan.laneBytes;
-  Int firstRow = start / rowBytes, firstByte = start % rowBytes;
-  Int firstRowOffset = firstRow * pitch;
-  std::array<bool, 2> isCut;
-  for (unsigned dim : {0, 1})
-    isCut[dim] = getFacts(geometry.getEnd(dim)).min < view.getShape()[dim];
-  Int endByte = toBytes(geometry.getEnd(1));
   Int destination = waveStart + getViewAddress();
+  bool cutsRows = usesSink || getFacts(geometry.getEnd(0)).min < view.getRows();
+  bool cutsCols = getFacts(geometry.getEnd(1)).min < view.getCols();
+  // After this many bytes of LDS, a lane is at the same place of another row.
+  int64_t period = std::lcm(stepBytes, rowBytes << view.getSwizzle().size());
 
   for (int64_t i = 0; i < plan.perWave; ++i) {
-    Int row, byte, rowOffset;
-    if (int64_t rows = i * stepBytes / rowBytes; stepBytes % rowBytes == 0) {
-      row = firstRow + rows;
-      byte = firstByte;
-      rowOffset = firstRowOffset + pitch * rows;
-    } else {
-      row = (start + i * stepBytes) / rowBytes;
-      byte = (start + i * stepBytes) % rowBytes;
-      rowOffset = row * pitch;
-    }
-    byte = byte ^ getSwizzle(view, row);
-
-    Int exists = Int::boolean(b, true);
-    if (isCut[0] || usesSink)
-      exists = row < geometry.getEnd(0);
-    if (isCut[1])
-      exists = exists & (byte < endByte);
+    // Instructions a period apart share all but their last few operations.
+    int64_t phase = i * stepBytes % period;
+    int64_t rows = (i * stepBytes - phase) / rowBytes;
+    Int row = (start + phase) / rowBytes;
+    Int byte = (start + phase) % rowBytes ^ getSwizzle(view, row);
+    Int room = cutsRows ? geometry.getEnd(0) - row : l.i32(INT32_MAX);
+    if (cutsCols)
+      room = (byte < toBytes(geometry.getEnd(1))).select(room, 0);
     int64_t immediate = i % group * stepBytes;
-    Int offset =
-        exists.select(rowOffset + byte + (slack - immediate), kMaskedOffset);
+    Int offset = row * pitch + byte;
+    offset = offset + (pitch * rows + (slack - immediate));
+    offset = (room > rows).select(offset, kMaskedOffset);
     Int address = destination + (i * stepBytes - immediate);
     if (usesSink)
       address = (waveStart < view.getSizeInBytes() - i * stepBytes)
@@ -169,8 +175,6 @@ void CopyLowering::copyChunk(Int row, Int col, Int address, int64_t bytes) {
 
 /// Right for any window, and small, since it is a loop.
 void CopyLowering::copyThroughRegisters() {
-  // Barriers count on this copy's instructions coming after all earlier ones.
-  l.wait(/*leaving=*/0);
   int64_t rowBytes = view.getRowBytes();
   int64_t chunkBytes = std::gcd(rowBytes, ViewType::kChunkBytes);
   Int end = bound[0].clamp(0, view.getRows()).toI32() * rowBytes;
@@ -188,13 +192,29 @@ LogicalResult CopyLowering::run() {
       CopyPlan::get(op.getWindowOp(), view, l.kernel);
   if (!plan && op.getDirect())
     return op.emitOpError("is marked direct, but its types do not allow that");
-  Int isDirect = Int::boolean(b, plan.has_value());
-  if (plan && !op.getDirect())
-    isDirect = plan->isUsable(geometry, view,
-                              Int(b, op.getViewOp().getOffset()), bound);
-  buildIf(
-      b, isDirect, [&] { copyDirectly(*plan); },
-      [&] { copyThroughRegisters(); });
+  if (!plan) {
+    copyThroughRegisters();
+    return success();
+  }
+  if (op.getDirect()) {
+    copyDirectly(*plan);
+    return success();
+  }
+
+  Int isUsable = plan->check(geometry, view).eq(0);
+  Int isWhole =
+      Int(b, op.getViewOp().getOffset()).isMultipleOf(plan->laneBytes);
+  for (unsigned dim : {0, 1})
+    isWhole = isWhole & (bound[dim] >= view.getShape()[dim]);
+  // Loading regardless keeps the usual path free of branches, and lets a loop
+  // share its addresses with the copy before it.
+  buildIf(b, isWhole, [&] { copyDirectly(*plan); });
+  buildIf(b, l.expectFalse(~(isUsable & isWhole)), [&] {
+    // Any zeros must land first. Barriers also count on this wait.
+    l.wait(/*leaving=*/0);
+    ROCDL::SBarrierOp::create(b);
+    copyThroughRegisters();
+  });
   return success();
 }
 

@@ -67,7 +67,7 @@ Access::Access(Lowering &l, WindowOp window, Value tile, int64_t run)
       geometry(b, window, getShape(tile), getElementBits(tile)) {
   Coord extent = {layout.getExtent(0), layout.getExtent(1)};
   Int rows = geometry.getEnd(0), cols = geometry.getEnd(1);
-  isRegular = geometry.isRegular(extent);
+  isRegular = geometry.checkRegular(extent).eq(0);
   for (unsigned dim : {0, 1}) {
     strideBytes[dim] = geometry.getStride(dim).toI32() * elementBytes;
     // A dimension that is all there or all missing needs no mask.
@@ -178,25 +178,27 @@ SmallVector<Value> Access::moveRest(ArrayRef<Vector> vectors,
   for (ArrayRef<Vector> row : rows)
     longest = std::max(longest, row.size());
 
-  return buildUpdateIf(b, hasRest, carried, [&]() -> SmallVector<Value> {
-    auto loop = scf::ForOp::create(b, l.i32(0), l.i32(longest * run), l.i32(1),
-                                   carried);
-    OpBuilder::InsertionGuard guard(b);
-    loop.getBody()->clear();
-    b.setInsertionPointToStart(loop.getBody());
-    Int index(b, loop.getInductionVar());
-    ValueRange values = loop.getRegionIterArgs();
-    // Of a straddling vector, only the first few elements exist.
-    Int isNeeded = ~isRegular | (index % run < geometry.getEnd(1) % run);
-    scf::YieldOp::create(
-        b, buildUpdateIf(b, isNeeded, values, [&] {
-          auto moved = llvm::map_to_vector(rows, [&](ArrayRef<Vector> row) {
-            return moveElement(row, index, move);
-          });
-          return finish ? finish(values, moved, index) : SmallVector<Value>();
-        }));
-    return loop.getResults();
-  });
+  return buildUpdateIf(
+      b, l.expectFalse(hasRest), carried, [&]() -> SmallVector<Value> {
+        auto loop = scf::ForOp::create(b, l.i32(0), l.i32(longest * run),
+                                       l.i32(1), carried);
+        OpBuilder::InsertionGuard guard(b);
+        loop.getBody()->clear();
+        b.setInsertionPointToStart(loop.getBody());
+        Int index(b, loop.getInductionVar());
+        ValueRange values = loop.getRegionIterArgs();
+        // Of a straddling vector, only the first few elements exist.
+        Int isNeeded = ~isRegular | (index % run < geometry.getEnd(1) % run);
+        scf::YieldOp::create(b, buildUpdateIf(b, isNeeded, values, [&] {
+                               auto moved = llvm::map_to_vector(
+                                   rows, [&](ArrayRef<Vector> row) {
+                                     return moveElement(row, index, move);
+                                   });
+                               return finish ? finish(values, moved, index)
+                                             : SmallVector<Value>();
+                             }));
+        return loop.getResults();
+      });
 }
 
 /// The register digits in the order of memory: a vector, columns, rows.

@@ -79,16 +79,50 @@ void Lowering::writeLds(Value value, Value pointer, int64_t alignment) {
       .setNoAliasScopes(directLoadScope);
 }
 
+uint32_t ptogpu::encodeWait(std::optional<int64_t> memory, int64_t lds) {
+  constexpr int64_t kAnyMemory = 63, kAnyExports = 7;
+  int64_t count = memory.value_or(kAnyMemory);
+  return (count & 15) | kAnyExports << 4 | lds << 8 | (count >> 4) << 14;
+}
+
 void Lowering::wait(std::optional<int64_t> leaving) {
-  constexpr int64_t kNoWait = 63, kNoExportWait = 7 << 4;
-  int64_t count = leaving.value_or(kNoWait);
-  ROCDL::SWaitcntOp::create(b,
-                            (count & 15) | (count >> 4) << 14 | kNoExportWait);
+  ROCDL::SWaitcntOp::create(b, encodeWait(leaving, /*lds=*/0));
+}
+
+Value ptogpu::hide(ImplicitLocOpBuilder &b, Value value,
+                   StringRef constraints) {
+  return LLVM::InlineAsmOp::create(
+             b, value.getType(), value, "", constraints,
+             /*has_side_effects=*/true, /*is_align_stack=*/false,
+             LLVM::tailcallkind::TailCallKind::None, /*asm_dialect=*/nullptr,
+             /*operand_attrs=*/nullptr)
+      .getRes();
+}
+
+Value ptogpu::materialize(ImplicitLocOpBuilder &b, Value constant) {
+  int64_t bits = getBits(constant.getType());
+  if (bits % 64 != 0)
+    return constant;
+  // One instruction can set two registers.
+  Type pairs = b.getI64Type();
+  if (bits > 64)
+    pairs = VectorType::get(bits / 64, pairs);
+  return bitcast(b, hide(b, bitcast(b, constant, pairs), "=v,0"),
+                 constant.getType());
+}
+
+Int Lowering::expectFalse(Int condition) {
+  if (condition.getConstant())
+    return condition;
+  return {b, LLVM::ExpectOp::create(b, condition, condition.like(0))};
 }
 
 Value Lowering::createDescriptor(Value base, Int bytes) {
   // 32-bit floats, which raw accesses ignore but need to be a valid format.
   constexpr int64_t kFlags = 0x27000;
+  // If LLVM computed this on the vector unit, it would loop over the lanes.
+  if (!bytes.getConstant())
+    bytes = Int(b, ROCDL::ReadfirstlaneOp::create(b, bytes.getType(), bytes));
   return ROCDL::MakeBufferRsrcOp::create(
       b, LLVM::LLVMPointerType::get(b.getContext(), /*addressSpace=*/8), base,
       createInteger(b, b.getI16Type(), 0), bytes.cast(b.getI64Type(), false),
@@ -150,7 +184,12 @@ SmallVector<Type> Lowering::getPartTypes(Value tile) {
 
 SmallVector<Value> Lowering::getParts(Value tile) {
   SmallVector<Type> types = getPartTypes(tile);
-  return get(tile).getRuns(b, get(tile).size() / types.size(), types.front());
+  SmallVector<Value> parts =
+      get(tile).getRuns(b, get(tile).size() / types.size(), types.front());
+  if (isa_and_present<arith::ConstantOp, UndefinedOp>(tile.getDefiningOp()))
+    for (Value &part : parts)
+      part = materialize(b, part);
+  return parts;
 }
 
 void Lowering::setParts(Value tile, ValueRange parts) {

@@ -54,6 +54,8 @@ public:
   /// Waits for this wave's LDS accesses, and for all but the last `leaving` of
   /// its memory instructions.
   void wait(std::optional<int64_t> leaving);
+  /// Has LLVM place the code that `condition` guards out of the way.
+  Int expectFalse(Int condition);
   Value createDescriptor(Value base, Int bytes);
 
   /// Packed f32 instructions do two operations at once, but cannot run under an
@@ -112,6 +114,16 @@ LogicalResult lowerOp(Lowering &l, UndefinedOp op);
 LogicalResult lowerOp(Lowering &l, WrapOp op);
 LogicalResult lowerOp(Lowering &l, WriteOp op);
 LogicalResult lowerOp(Lowering &l, arith::ConstantOp op);
+
+/// The same value in the same registers, of which LLVM knows nothing more.
+Value hide(ImplicitLocOpBuilder &b, Value value, StringRef constraints);
+
+/// Puts a constant in registers, here. LLVM would do that once for each edge
+/// that it flows along, and hoist all of those above the branches.
+Value materialize(ImplicitLocOpBuilder &b, Value constant);
+
+/// The operand of an `s_waitcnt` that leaves so many instructions in flight.
+uint32_t encodeWait(std::optional<int64_t> memory, int64_t lds);
 
 /// The error for an op whose layouts no pass of ours would have given it.
 LogicalResult emitLayoutMismatch(Operation *op);

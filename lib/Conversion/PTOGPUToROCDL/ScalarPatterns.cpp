@@ -22,7 +22,18 @@ static bool fitsI32(Value value) {
   return getFacts(value).isWithin(INT32_MIN, INT32_MAX);
 }
 
-static Int getHighWord(Int wide) { return (wide >> 32).toI32(); }
+/// Given a shift, LLVM would turn tests of this word back into 64-bit ones.
+static Int getHighWord(ImplicitLocOpBuilder &b, Int wide) {
+  Value words =
+      bitcast(b, wide.cast(b.getI64Type()), getRawType(b.getContext(), 64));
+  return {b, extractBits(b, words, 32, 32)};
+}
+
+static Value skipCasts(Value value) {
+  while (isa_and_present<CastOpInterface>(value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
+  return value;
+}
 
 /// The same op on the low words.
 static Int applyToLowWords(ImplicitLocOpBuilder &b, Operation *op) {
@@ -46,9 +57,9 @@ static Value narrowClamp(ImplicitLocOpBuilder &b, arith::MinSIOp op) {
   if (!hasFloor && getFacts(op.getLhs()).min < 0)
     return nullptr;
   Int wide(b, hasFloor ? floor.getLhs() : op.getLhs());
-  bool isNarrow = fitsI32(wide);
-  Int high = isNarrow ? wide.toI32() : getHighWord(wide);
-  Int low = isNarrow ? high : high.eq(0).select(wide.toI32(), -1);
+  Int low = wide.toI32(), high = fitsI32(wide) ? low : getHighWord(b, wide);
+  if (getFacts(wide).max > UINT32_MAX)
+    low = high.eq(0).select(low, -1);
   Int clamped = low.apply<arith::MinUIOp>(Int(b, op.getRhs()).toI32());
   if (hasFloor)
     clamped = (high < 0).select(0, clamped);
@@ -60,13 +71,15 @@ static Value narrowClamp(ImplicitLocOpBuilder &b, arith::MinSIOp op) {
 static Value narrowDivision(ImplicitLocOpBuilder &b, Operation *op) {
   Int lhs(b, op->getOperand(0)), rhs(b, op->getOperand(1));
   bool isSigned = isa<arith::DivSIOp, arith::RemSIOp>(op);
-  if (!getFacts(lhs).isWithin(0, INT32_MAX) || (isSigned && !fitsI32(rhs)))
+  if (!getFacts(lhs).isWithin(0, isSigned ? INT32_MAX : UINT32_MAX - 1) ||
+      (isSigned && !fitsI32(rhs)))
     return nullptr;
   if (isSigned)
     return applyToLowWords(b, op).cast(lhs.getType());
-  Int divisor = getHighWord(rhs).eq(0).select(rhs.toI32(), -1);
-  Int result =
-      isa<arith::DivUIOp>(op) ? lhs.toI32() / divisor : lhs.toI32() % divisor;
+  Int divisor = getHighWord(b, rhs).eq(0).select(rhs.toI32(), -1);
+  // Unless it is frozen, LLVM widens a loop counter and its division again.
+  Int low(b, LLVM::FreezeOp::create(b, lhs.toI32()));
+  Int result = isa<arith::DivUIOp>(op) ? low / divisor : low % divisor;
   return result.cast(lhs.getType(), /*isSigned=*/false);
 }
 
@@ -75,10 +88,10 @@ static Value narrowComparison(ImplicitLocOpBuilder &b, arith::CmpIOp op) {
   Int lhs(b, op.getLhs()), rhs(b, op.getRhs());
   P predicate = op.getPredicate();
   if (rhs.getConstant() == 0 && (predicate == P::slt || predicate == P::sge))
-    return getHighWord(lhs).compare(predicate, 0);
+    return getHighWord(b, lhs).compare(predicate, 0);
   if (predicate != P::ult || !getFacts(rhs).isWithin(0, INT32_MAX))
     return nullptr;
-  Int isSmall = getHighWord(lhs).eq(0);
+  Int isSmall = getHighWord(b, lhs).eq(0);
   return isSmall & lhs.toI32().isBelow(rhs.toI32());
 }
 
@@ -98,6 +111,26 @@ static Value narrow(ImplicitLocOpBuilder &b, Operation *op) {
       .Default([](Operation *) { return nullptr; });
 }
 
+/// LLVM fuses nested minima of one signedness into an instruction that
+/// only the vector unit has, and then keeps what follows there, descriptors
+/// included. Where signedness makes no difference, alternating it avoids that.
+static void keepMinimaScalar(Operation *root) {
+  root->walk([](arith::MinSIOp op) {
+    if (!op.getType().isInteger(32) ||
+        llvm::none_of(op->getOperands(),
+                      [](Value operand) {
+                        return isa_and_present<arith::MinSIOp>(
+                            skipCasts(operand).getDefiningOp());
+                      }) ||
+        getFacts(op.getLhs()).min < 0 || getFacts(op.getRhs()).min < 0)
+      return;
+    ImplicitLocOpBuilder b(op.getLoc(), op);
+    op.replaceAllUsesWith(
+        arith::MinUIOp::create(b, op.getLhs(), op.getRhs()).getResult());
+    op.erase();
+  });
+}
+
 void ptogpu::narrowIntegers(Operation *root) {
   SmallVector<Operation *> wide;
   root->walk([&](Operation *op) {
@@ -115,6 +148,7 @@ void ptogpu::narrowIntegers(Operation *root) {
       op->erase();
     }
   }
+  keepMinimaScalar(root);
 }
 
 //===----------------------------------------------------------------------===//

@@ -103,9 +103,10 @@ static std::unique_ptr<llvm::TargetMachine> createMachine(StringRef chip,
   }
   llvm::TargetOptions options;
   options.MCOptions.AsmVerbose = true;
+  // Higher levels take a third longer, and hoist rare paths into common ones.
   return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
       triple, chip, /*Features=*/"", options, llvm::Reloc::PIC_,
-      /*CM=*/std::nullopt, llvm::CodeGenOptLevel::Aggressive));
+      /*CM=*/std::nullopt, llvm::CodeGenOptLevel::Less));
 }
 
 /// States the source types of a kernel's arguments in the way of OpenCL, which

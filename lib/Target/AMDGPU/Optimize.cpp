@@ -6,11 +6,12 @@
 #include "llvm/Target/TargetMachine.h"
 
 /// The lowering has already unrolled, vectorized and scheduled, so O3 would
-/// spend its time on nothing, or on undoing that. The attributor finds the
+/// spend its time on nothing, or on undoing that. Even hoisting is left out: it
+/// would take the code for edges out of its branches. The attributor finds the
 /// implicit arguments and the AGPRs that a kernel does without.
 static constexpr const char *kPipeline =
-    "function(early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
-    "loop-mssa(licm),early-cse,simplifycfg,adce),amdgpu-attributor";
+    "function(lower-expect,early-cse,simplifycfg,loop(loop-rotate),early-cse,"
+    "simplifycfg,adce),amdgpu-attributor";
 
 void mlir::pto::amdgpu::optimize(llvm::Module &module,
                                  llvm::TargetMachine &machine) {

@@ -1,7 +1,7 @@
 # RUN: %python %s emu
 """However a GEMM's loop is written, it is right, and its copies overlap its products."""
 
-from formats import F4
+from formats import F4, F32
 from gemm import LOOPS, Gemm
 from harness import main
 
@@ -21,7 +21,7 @@ def test_copies_stay_in_flight(device, rng):
     """A step's products take longer than a copy, so only the first copy's latency may show."""
     steps = 16
     for loop in LOOPS:
-        gemm = Gemm((256, 128, 64 * steps), (256, 128, 64), loop=loop, waves=4)
+        gemm = Gemm((128, 128, 32 * steps), (128, 128, 32), F32, F32, loop=loop, waves=4)
         fast, slow = (
             gemm.check(device, rng, f"--memory-latency={latency}", counters=True).counters
             for latency in [1, LATENCY]

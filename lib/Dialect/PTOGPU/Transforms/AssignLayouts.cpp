@@ -9,7 +9,9 @@ using namespace mlir;
 using namespace mlir::ptogpu;
 
 /// Bounds the code for one op, which is unrolled over a lane's elements.
-static constexpr int64_t kMaxElementsPerLane = 4096;
+static constexpr int64_t kMaxElementsPerLane = 2048;
+/// The registers of a compute unit.
+static constexpr int64_t kMaxTileBytes = 512 << 10;
 
 /// A layout that gives each lane `run` adjacent columns, and adjacent lanes
 /// adjacent runs. Waves split rows first, so that rows reduce within a wave.
@@ -286,6 +288,11 @@ LogicalResult Assignment::checkSize(LayoutClass &tiles) {
   int64_t limit = isAccumulator ? std::min<int64_t>(256, 384 * 4 / kernel.waves)
                                 : kMaxElementsPerLane;
   int64_t needed = tiles.layout->getNumRegisters();
+  for (Value tile : tiles.tiles)
+    if (!isAccumulator &&
+        !isa_and_present<ReadOp, TransposeOp>(tile.getDefiningOp()))
+      limit = std::min(limit, kMaxTileBytes * 8 / getElementBits(tile) /
+                                  (kernel.waves * kWaveSize));
   if (needed <= limit)
     return success();
 

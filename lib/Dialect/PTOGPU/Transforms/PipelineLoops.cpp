@@ -1,6 +1,6 @@
 //===- PipelineLoops.cpp - Copy one trip ahead ----------------------------===//
 //
-//   for k:                          if any trip: copy(first k) -> slot 0
+//   for k:                          copy(first k) -> slot 0
 //     copy(k) -> buffer             for k, numbered t:
 //     multiply buffer        =>       if another trip:
 //                                       copy(next k) -> slot (t + 1) % 2
@@ -11,8 +11,6 @@
 #include "Transforms.h"
 
 #include "Dialect/PTOGPU/Utils/SharedMemory.h"
-
-#include "mlir/IR/PatternMatch.h"
 
 using namespace mlir;
 using namespace mlir::ptogpu;
@@ -48,70 +46,79 @@ static bool canRunAhead(CopyOp copy, scf::ForOp loop) {
               .wasInterrupted();
 }
 
-/// Gives the buffers two slots that last through the loop, if they then fit.
-static bool tryToDouble(ArrayRef<CopyOp> copies, scf::ForOp loop,
+/// Gives the buffers slots that last through the loop, and returns how many.
+static int64_t addSlots(ArrayRef<CopyOp> copies, scf::ForOp loop,
                         Kernel &kernel) {
-  auto resize = [&](bool isDoubled) {
+  auto countResidentWorkgroups = [&](int64_t slots) {
     for (CopyOp copy : copies) {
       AllocOp alloc = copy.getViewOp().getAlloc();
-      alloc.setBytes(copy.getView().getType().getSizeInBytes() << isDoubled);
-      alloc->moveBefore(isDoubled ? loop : &loop.getBody()->front());
+      alloc.setBytes(copy.getView().getType().getSizeInBytes() * slots);
+      alloc->moveBefore(slots > 1 ? loop : &loop.getBody()->front());
     }
+    return kernel.chip.ldsBytes / llvm::alignTo(LdsPlan::get(kernel).totalBytes,
+                                                kernel.chip.ldsGranule);
   };
-  resize(true);
-  if (LdsPlan::get(kernel).totalBytes <= kernel.chip.ldsBytes)
-    return true;
-  resize(false);
-  return false;
+  // A workgroup that has the compute unit to itself cannot count on another to
+  // cover its latency, and may as well use the rest of the LDS.
+  uint64_t resident = countResidentWorkgroups(2);
+  if (resident == 1 && countResidentWorkgroups(3) == 1)
+    return 3;
+  int64_t slots = resident == 0 ? 1 : 2;
+  countResidentWorkgroups(slots);
+  return slots;
 }
 
 static void pipeline(scf::ForOp loop, Kernel &kernel) {
   auto copies = llvm::filter_to_vector(
       loop.getOps<CopyOp>(), [&](CopyOp op) { return canRunAhead(op, loop); });
-  if (copies.empty() || !tryToDouble(copies, loop, kernel))
+  int64_t slots = copies.empty() ? 1 : addSlots(copies, loop, kernel);
+  if (slots == 1)
     return;
 
   ImplicitLocOpBuilder b(loop.getLoc(), loop);
-  IRRewriter rewriter(b);
-  loop = cast<scf::ForOp>(*loop.replaceWithAdditionalYields(
-      rewriter, Int::index(b, 0).get(), /*replaceInitOperandUsesInLoop=*/false,
-      [](OpBuilder &builder, Location loc, ArrayRef<BlockArgument> trip) {
-        ImplicitLocOpBuilder b(loc, builder);
-        return SmallVector<Value>{Int(b, trip.front()) + 1};
-      }));
-
   auto getOffset = [](Int slot, CopyOp copy) {
     return slot * copy.getView().getType().getSizeInBytes();
   };
-  auto copyAhead = [&](Int position, Int slot) {
-    buildIf(b, position < loop.getUpperBound(), [&] {
-      IRMapping mapping;
-      mapping.map(loop.getInductionVar(), position.get());
-      for (CopyOp copy : copies) {
-        ViewType type = copy.getView().getType();
-        Value window = recompute(b, copy.getWindow(), loop, mapping);
-        Value view = ViewOp::create(b, type, copy.getViewOp().getBuffer(),
-                                    getOffset(slot, copy));
-        CopyOp::create(b, copy.getLoc(), window, view,
-                       toValues({Int::index(b, type.getRows()),
-                                 Int::index(b, type.getCols())}),
-                       /*direct=*/nullptr);
-      }
-    });
+  auto copyAhead = [&](Int position, Int slot, Int exists) {
+    IRMapping mapping;
+    mapping.map(loop.getInductionVar(), position.get());
+    for (CopyOp copy : copies) {
+      ViewType type = copy.getView().getType();
+      SmallVector<Value> operands = llvm::map_to_vector(
+          copy.getWindowOp()->getOperands(),
+          [&](Value value) { return recompute(b, value, loop, mapping); });
+      // The last operand is the extent of the columns.
+      operands.back() = exists.select(operands.back(), 0);
+      Value window = WindowOp::create(b, copy.getWindow().getType(), operands);
+      Value view = ViewOp::create(b, type, copy.getViewOp().getBuffer(),
+                                  getOffset(slot, copy));
+      auto whole = toValues(
+          {Int::index(b, type.getRows()), Int::index(b, type.getCols())});
+      CopyOp::create(b, copy.getLoc(), window, view, whole, /*direct=*/nullptr);
+    }
   };
-  b.setInsertionPoint(loop);
-  copyAhead(Int(b, loop.getLowerBound()), Int::index(b, 0));
 
-  b.setInsertionPointToStart(loop.getBody());
-  Int trip(b, loop.getRegionIterArgs().back());
-  Int current = trip.apply<arith::RemUIOp>(2);
+  // A copy that may have no trip is emptied rather than skipped, so that the
+  // loop can share its addresses and count on its instructions.
+  Int lower(b, loop.getLowerBound()), step(b, loop.getStep());
+  for (int64_t slot = 0; slot + 1 < slots; ++slot) {
+    Int position = step * slot + lower;
+    copyAhead(position, Int::index(b, slot), position < loop.getUpperBound());
+  }
+
+  Int trip =
+      createTripNumber(b, loop).cast(b.getIndexType(), /*isSigned=*/false);
+  Int current = trip.apply<arith::RemUIOp>(slots);
   SmallVector<std::pair<Operation *, Value>> reads;
   for (CopyOp copy : copies)
     for (Operation *op : getAccesses(copy.getViewOp().getAlloc()))
       if (isa<ReadOp>(op))
         reads.emplace_back(op, getOffset(current, copy));
-  Int next = Int(b, loop.getInductionVar()) + loop.getStep();
-  copyAhead(next, (trip + 1).apply<arith::RemUIOp>(2));
+  Int next = step * (slots - 1) + loop.getInductionVar();
+  buildIf(b, next < loop.getUpperBound(), [&] {
+    copyAhead(next, (trip + (slots - 1)).apply<arith::RemUIOp>(slots),
+              Int::boolean(b, true));
+  });
   for (auto [read, offset] : reads)
     setAccessedView(read, getAccessedView(read).getBuffer(), offset);
   for (CopyOp copy : copies)

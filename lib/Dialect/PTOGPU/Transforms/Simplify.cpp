@@ -19,9 +19,8 @@ namespace {
 struct SimplifyPass final : ptogpu::impl::SimplifyBase<SimplifyPass> {
   LogicalResult initialize(MLIRContext *context) override {
     RewritePatternSet set(context);
-    for (StringRef dialect : {"arith", "scf"})
-      for (RegisteredOperationName name :
-           context->getRegisteredOperationsByDialect(dialect))
+    for (RegisteredOperationName name : context->getRegisteredOperations())
+      if (isa<arith::ArithDialect, scf::SCFDialect>(name.getDialect()))
         name.getCanonicalizationPatterns(set, context);
     populateIntegerPatterns(set);
     populateLoopPatterns(set);

@@ -13,8 +13,7 @@ using namespace mlir::ptogpu;
 // Loop-carried values
 //===----------------------------------------------------------------------===//
 
-/// The number of the current trip, from 0, at the start of the body.
-static Int createTripNumber(ImplicitLocOpBuilder &b, scf::ForOp loop) {
+Int ptogpu::createTripNumber(ImplicitLocOpBuilder &b, scf::ForOp loop) {
   b.setInsertionPointToStart(loop.getBody());
   Int done = Int(b, loop.getInductionVar()) - loop.getLowerBound();
   return done.apply<arith::DivUIOp>(loop.getStep());
@@ -270,10 +269,34 @@ static LogicalResult mergeEqualBranches(scf::IfOp branch,
   return success();
 }
 
+/// A running total in a `vec` tile cannot be the accumulator of a `pto` matmul,
+/// so kernels multiply and then add. Here the total starts the sum instead,
+/// whose order is unspecified anyway.
+static LogicalResult accumulateInPlace(arith::AddFOp add,
+                                       PatternRewriter &rewriter) {
+  auto loop = dyn_cast<scf::ForOp>(add->getParentOp());
+  if (!loop || !llvm::is_contained(loop.getYieldedValues(), add.getResult()))
+    return failure();
+  for (unsigned i : {0, 1}) {
+    auto product = add->getOperand(i).getDefiningOp<MmaOp>();
+    if (!product || !product->hasOneUse() ||
+        product->getBlock() != add->getBlock() ||
+        !matchPattern(product.getAcc(), m_PosZeroFloat()))
+      continue;
+    auto joined = cast<MmaOp>(rewriter.clone(*product));
+    rewriter.modifyOpInPlace(
+        joined, [&] { joined.getAccMutable().set(add->getOperand(1 - i)); });
+    rewriter.replaceOp(add, joined);
+    return success();
+  }
+  return failure();
+}
+
 void ptogpu::populateLoopPatterns(RewritePatternSet &patterns) {
   patterns.add(solveCounters)
       .add(solveToggles)
       .add(hoistFirstTripValue)
       .add(mergeProducts)
+      .add(accumulateInPlace)
       .add(mergeEqualBranches);
 }

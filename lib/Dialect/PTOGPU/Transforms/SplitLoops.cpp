@@ -31,6 +31,7 @@ private:
                                   bool isUnsigned);
   void foldComparison(arith::CmpIOp cmp);
   void foldMinMax(Operation *op);
+  int64_t rewind(WindowOp &window, ViewType view, Coord moves, int64_t drift);
   bool makeDirect(CopyOp copy);
   int64_t findPeriod();
   scf::ForOp repeatBody(scf::ForOp source, int64_t times,
@@ -42,6 +43,8 @@ private:
   /// Stands before the steady loop.
   ImplicitLocOpBuilder b;
   Int trips;
+  /// To any of the copies being direct.
+  Int objections;
 };
 } // namespace
 
@@ -49,7 +52,7 @@ private:
 scf::ForOp SteadyLoop::repeatBody(scf::ForOp source, int64_t times,
                                   function_ref<Value(Int)> getPosition) {
   OpBuilder::InsertionGuard guard(b);
-  auto loop = scf::ForOp::create(b, Int::i32(b, 0), (trips / times).toI32(),
+  auto loop = scf::ForOp::create(b, Int::i32(b, 0), trips / times,
                                  Int::i32(b, 1), source.getInitArgs());
   if (!loop.getBody()->empty())
     loop.getBody()->clear();
@@ -72,7 +75,8 @@ scf::ForOp SteadyLoop::repeatBody(scf::ForOp source, int64_t times,
 
 SteadyLoop::SteadyLoop(scf::ForOp original, int64_t step, Kernel &kernel)
     : original(original), step(step), kernel(kernel),
-      b(original.getLoc(), original), trips(Int::index(b, kMaxTrips)) {
+      b(original.getLoc(), original), trips(Int::i32(b, kMaxTrips)),
+      objections(Int::i32(b, 0)) {
   Int lower(b, original.getLowerBound()), upper(b, original.getUpperBound());
   limitTrips(upper.toIndex() - lower.toIndex() - 1, step);
   steady = repeatBody(original, 1, [&](Int trip) {
@@ -96,7 +100,7 @@ std::optional<int64_t> SteadyLoop::findIncrement(Value value) {
 
 /// Keeps the trips `t` with `t * increment <= room`.
 void SteadyLoop::limitTrips(Int room, int64_t increment) {
-  trips = trips.min((room + increment).max(0) / increment);
+  trips = trips.min((room + increment).clamp(0, kMaxTrips).toI32() / increment);
 }
 
 /// If one value is catching up with the other, keeps the trips before it does,
@@ -148,6 +152,47 @@ void SteadyLoop::foldMinMax(Operation *op) {
         *isLhsLess == isa<arith::MinSIOp, arith::MinUIOp>(op) ? 0 : 1));
 }
 
+/// If a copy before the loop has the window of some trips before the first,
+/// makes that the `window`, so that the two share their addresses. Returns the
+/// number of those trips.
+int64_t SteadyLoop::rewind(WindowOp &window, ViewType view, Coord moves,
+                           int64_t drift) {
+  for (int64_t trips = kMaxUnroll; trips > 0; --trips) {
+    for (CopyOp copy : steady->getBlock()->getOps<CopyOp>()) {
+      WindowOp other = copy.getWindowOp();
+      // The copy may be emptied for a loop without trips.
+      auto skipGuard = [&](unsigned dim) {
+        Value extent = other.getExtent()[dim];
+        auto guard = extent.getDefiningOp<arith::SelectOp>();
+        return guard && extent != window.getExtent()[dim] ? guard.getTrueValue()
+                                                          : extent;
+      };
+      auto isBehind = [&](Value ours, Value theirs, int64_t increment) {
+        return getDifference(ours, theirs) == trips * increment;
+      };
+      bool matches = copy->isBeforeInBlock(steady) &&
+                     copy.getView().getType() == view &&
+                     other.getBase() == window.getBase() &&
+                     isBehind(window.getOffset(), other.getOffset(), drift);
+      for (unsigned dim : {0, 1})
+        matches =
+            matches &&
+            isBehind(window.getOrigin()[dim], other.getOrigin()[dim],
+                     moves[dim]) &&
+            isBehind(window.getShape()[dim], other.getShape()[dim], 0) &&
+            isBehind(window.getStrides()[dim], other.getStrides()[dim], 0) &&
+            isBehind(window.getExtent()[dim], skipGuard(dim), 0);
+      if (matches) {
+        for (unsigned dim : {0, 1})
+          require(Int(b, other.getExtent()[dim]).eq(skipGuard(dim)));
+        window = other;
+        return trips;
+      }
+    }
+  }
+  return 0;
+}
+
 bool SteadyLoop::makeDirect(CopyOp copy) {
   WindowOp window = copy.getWindowOp();
   ViewType view = copy.getView().getType();
@@ -168,10 +213,12 @@ bool SteadyLoop::makeDirect(CopyOp copy) {
     return false;
 
   auto first = atFirstTrip(window).get().getDefiningOp<WindowOp>();
-  Geometry geometry(b, first, view.getShape(), view.getElementBits());
-  IntPair bound = {atFirstTrip(copy.getBound()[0]),
-                   atFirstTrip(copy.getBound()[1])};
-  require(plan->isUsable(geometry, view, Int::index(b, 0), bound));
+  WindowOp shared = first;
+  int64_t earlier = rewind(shared, view, moves, *drift);
+  Geometry geometry(b, shared, view.getShape(), view.getElementBits());
+  objections = objections | plan->check(geometry, view);
+  for (unsigned dim : {0, 1})
+    require(atFirstTrip(copy.getBound()[dim]) >= view.getShape()[dim]);
 
   // The window must not reach the edge that it moves toward.
   Int elements = Int::index(b, *drift);
@@ -184,18 +231,19 @@ bool SteadyLoop::makeDirect(CopyOp copy) {
     elements = elements + geometry.getStride(dim) * moves[dim];
   }
   int64_t bits = view.getElementBits();
-  require(elements.isMultipleOf(std::max<int64_t>(32 / bits, 1)) &
-          elements.isBelow(Geometry::kMaxSpanBytes / 8));
+  objections =
+      objections | checkMultiple(elements, std::max<int64_t>(32 / bits, 1));
+  objections = objections | checkBelow(elements, Geometry::kMaxSpanBytes / 8);
   Int bytes = (bits < 8 ? elements / 2 : elements * (bits / 8)).toI32();
   Int reach = Int::i32(b, Geometry::kMaxSpanBytes) / bytes.max(1);
-  trips = trips.min(reach.toIndex());
+  trips = trips.min((reach - earlier).max(0));
 
   ImplicitLocOpBuilder inside(copy.getLoc(), copy);
-  copy.getWindowMutable().set(first);
+  copy.getWindowMutable().set(shared);
   copy.getBoundMutable().assign(
       toValues({Int::index(b, view.getRows()), Int::index(b, view.getCols())}));
   copy.getDirectMutable().assign(
-      (Int(inside, steady.getInductionVar()) * bytes).get());
+      ((Int(inside, steady.getInductionVar()) + earlier) * bytes).get());
   return true;
 }
 
@@ -230,6 +278,7 @@ void SteadyLoop::run() {
       hasDirectCopy |= makeDirect(copy);
   });
   if (hasDirectCopy) {
+    require(objections.eq(0));
     int64_t period = findPeriod();
     scf::ForOp unrolled =
         repeatBody(steady, period, [](Int trip) { return trip; });

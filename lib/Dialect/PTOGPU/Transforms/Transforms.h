@@ -15,6 +15,9 @@ namespace mlir::ptogpu {
 void populateIntegerPatterns(RewritePatternSet &patterns);
 void populateLoopPatterns(RewritePatternSet &patterns);
 
+/// The number of the current trip, from 0. Moves `b` to the start of the body.
+Int createTripNumber(ImplicitLocOpBuilder &b, scf::ForOp loop);
+
 /// Cuts the cycles of loop-carried values that nothing else uses, so that
 /// canonicalization can delete them.
 void cutDeadCycles(Operation *root);

@@ -291,8 +291,6 @@ std::optional<Exact> Query::computeChoice(Value value) {
 }
 
 std::optional<Exact> Query::compute(Value value) {
-  if (std::optional<int64_t> constant = getConstantIntValue(value))
-    return Exact(*constant, *constant);
   scf::ForOp loop = scf::getForInductionVarOwner(value);
   if (loop && loop.getInductionVar() == value) {
     if (loop.getUnsignedCmp())
@@ -314,10 +312,14 @@ std::optional<Exact> Query::compute(Value value) {
 
 Facts Query::get(Value value) {
   Type type = value.getType();
+  if (!type.isIndex() &&
+      (!type.isInteger() || type.getIntOrFloatBitWidth() > 64))
+    return getUnknown(type);
+  if (std::optional<int64_t> constant = getConstantIntValue(value))
+    return {*constant, *constant, 0, *constant};
   // A value that depends on itself meets this entry.
   auto [entry, isNew] = known.try_emplace(value, getUnknown(type));
-  if (!isNew || known.size() > kBudget || !type.isIntOrIndex() ||
-      (type.isInteger() && type.getIntOrFloatBitWidth() > 64))
+  if (!isNew || known.size() > kBudget)
     return entry->second;
   std::optional<Exact> exact = compute(value);
   return known[value] = exact ? wrap(*exact, type) : getUnknown(type);

@@ -27,7 +27,8 @@ Geometry::Geometry(ImplicitLocOpBuilder &b, WindowOp window, Coord shape,
                    int64_t elementBits)
     : b(b), base(window.getBase()), shape(shape), elementBits(elementBits),
       origin(toPair(b, window.getOrigin())),
-      strides(toPair(b, window.getStrides())), first(b, window.getOffset()) {
+      strides(toPair(b, window.getStrides())), offset(b, window.getOffset()),
+      first(offset) {
   for (unsigned dim : {0, 1}) {
     Int room = Int(b, window.getShape()[dim]) - origin[dim];
     Int extent(b, window.getExtent()[dim]);
@@ -42,11 +43,11 @@ Int Geometry::getBegin(unsigned dim) const {
 }
 
 Int Geometry::getElementOffset(const IntPair &coord) const {
-  Int offset = first;
+  Int sum = first;
   for (unsigned dim : {0, 1})
-    offset = offset + coord[dim].cast(b.getIndexType(), /*isSigned=*/false) *
-                          strides[dim];
-  return offset;
+    sum = sum +
+          coord[dim].cast(b.getIndexType(), /*isSigned=*/false) * strides[dim];
+  return sum;
 }
 
 Value Geometry::getAddress(Int elementOffset) const {
@@ -56,23 +57,48 @@ Value Geometry::getAddress(Int elementOffset) const {
                              ValueRange{bytes.cast(b.getI64Type()).get()});
 }
 
-Int Geometry::isRegular(Coord extent) const {
-  Int regular = Int::boolean(b, true);
-  for (unsigned dim : {0, 1}) {
-    regular = regular & (origin[dim] >= 0);
-    if (extent[dim] > 1)
-      regular = regular & strides[dim].isBelow(
-                              kMaxSpanBytes / llvm::PowerOf2Ceil(extent[dim]) /
-                              std::max<int64_t>(elementBits / 8, 1));
-  }
-  return regular;
+Int ptogpu::checkMultiple(Int value, int64_t n) {
+  return getFacts(value).isMultipleOf(n) ? value.like(0).toI32()
+                                         : value.toI32() & (n - 1);
 }
 
-Int Geometry::isAligned(int64_t bytes) const {
+Int ptogpu::checkBelow(Int value, int64_t limit) {
+  Facts facts = getFacts(value);
+  if (facts.isWithin(0, limit - 1))
+    return value.like(0).toI32();
+  Int excess = value.toI32() & -limit;
+  return facts.isWithin(INT32_MIN, UINT32_MAX) ? excess
+                                               : excess | (value >> 32).toI32();
+}
+
+Int Geometry::checkRegular(Coord extent) const {
+  Int objections = Int::i32(b, 0);
+  for (unsigned dim : {0, 1}) {
+    if (getFacts(origin[dim]).min < 0)
+      objections = objections | (origin[dim] >> 63).toI32();
+    int64_t limit = kMaxSpanBytes / llvm::PowerOf2Ceil(extent[dim]) /
+                    std::max<int64_t>(elementBits / 8, 1);
+    if (extent[dim] > 1)
+      objections = objections | checkBelow(strides[dim], limit);
+  }
+  return objections;
+}
+
+Int Geometry::checkAligned(int64_t bytes) const {
   int64_t elements = std::max<int64_t>(bytes * 8 / elementBits, 1);
+  // Matrices often share their pitch, so that comes first.
+  Int objections =
+      shape[0] == 1 ? Int::i32(b, 0) : checkMultiple(strides[0], elements);
+  // The rows before the window are as aligned as its own.
+  Int start = shape[0] == 1 ? first : origin[1] + offset;
+  objections = objections | checkMultiple(start, elements);
+  // The launch ABI has pointer arguments aligned to 4 bytes.
+  if (bytes <= 4 && isa<BlockArgument>(base) &&
+      isa<FunctionOpInterface>(
+          cast<BlockArgument>(base).getOwner()->getParentOp()))
+    return objections;
   Int address(b, LLVM::PtrToIntOp::create(b, b.getI32Type(), base));
-  Int aligned = address.isMultipleOf(bytes) & first.isMultipleOf(elements);
-  return shape[0] == 1 ? aligned : aligned & strides[0].isMultipleOf(elements);
+  return objections | checkMultiple(address, bytes);
 }
 
 std::optional<CopyPlan> CopyPlan::get(WindowOp window, ViewType view,
@@ -92,14 +118,11 @@ std::optional<CopyPlan> CopyPlan::get(WindowOp window, ViewType view,
   return std::nullopt;
 }
 
-Int CopyPlan::isUsable(const Geometry &geometry, ViewType view, Int viewOffset,
-                       const IntPair &bound) const {
+Int CopyPlan::check(const Geometry &geometry, ViewType view) const {
+  Int objections = geometry.checkRegular(view.getShape());
+  objections =
+      objections |
+      checkMultiple(geometry.getEnd(1), laneBytes * 8 / view.getElementBits());
   // What misaligned direct loads do is not documented, so we issue none.
-  Int usable = geometry.isRegular(view.getShape()) & geometry.isAligned(4);
-  usable = usable & viewOffset.isMultipleOf(laneBytes);
-  usable = usable & geometry.getEnd(1).isMultipleOf(laneBytes * 8 /
-                                                    view.getElementBits());
-  for (unsigned dim : {0, 1})
-    usable = usable & (bound[dim] >= view.getShape()[dim]);
-  return usable;
+  return objections | geometry.checkAligned(4);
 }

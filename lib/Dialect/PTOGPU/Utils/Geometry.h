@@ -14,6 +14,12 @@ bool hasUnitColumnStride(WindowOp window);
 /// The same window, for the transposed tile.
 WindowOp createTransposed(OpBuilder &b, WindowOp window);
 
+/// The objections to `value` being a multiple of `n`, a power of two.
+Int checkMultiple(Int value, int64_t n);
+
+/// The objections to `0 <= value < limit`, a power of two of at most 2^31.
+Int checkBelow(Int value, int64_t limit);
+
 /// The scalars that describe a window under a tile of some shape.
 class Geometry {
 public:
@@ -35,12 +41,15 @@ public:
   /// The address of element [0, 0], whether or not that exists.
   Value getOriginAddress() const { return getAddress(first); }
 
-  /// Whether no element before [0, 0] is cut off, and offsets up to `extent`
-  /// fit a buffer descriptor. Other windows take 64-bit addresses.
-  Int isRegular(Coord extent) const;
+  // The next two return *objections*: an i32 that is zero if the answer is yes.
+  // Those combine by OR, at half the scalar instructions of booleans.
 
-  /// Whether every row starts at a multiple of `bytes`.
-  Int isAligned(int64_t bytes) const;
+  /// Is no element before [0, 0] cut off, and do offsets up to `extent` fit a
+  /// buffer descriptor? Other windows take 64-bit addresses.
+  Int checkRegular(Coord extent) const;
+
+  /// Does every row start at a multiple of `bytes`? For adjacent columns.
+  Int checkAligned(int64_t bytes) const;
 
 private:
   ImplicitLocOpBuilder &b;
@@ -48,7 +57,8 @@ private:
   Coord shape;
   int64_t elementBits;
   IntPair origin, strides, end;
-  Int first;
+  /// Of the matrix, and of the window, in elements from the base.
+  Int offset, first;
 };
 
 /// How the direct-to-LDS loads of a copy are shared among the waves. One
@@ -60,9 +70,8 @@ struct CopyPlan {
 
   int64_t getInstructionBytes() const { return kWaveSize * laneBytes; }
 
-  /// Whether a copy can use the plan, given its run-time values.
-  Int isUsable(const Geometry &geometry, ViewType view, Int viewOffset,
-               const IntPair &bound) const;
+  /// The objections to loading this window directly.
+  Int check(const Geometry &geometry, ViewType view) const;
 
   int64_t laneBytes;
   int64_t instructions;

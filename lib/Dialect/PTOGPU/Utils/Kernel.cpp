@@ -234,7 +234,7 @@ bool ptogpu::isComputableFrom(Value value, Operation *loop, ValueRange roots) {
     if (!isInside(seen[i], loop) || llvm::is_contained(roots, seen[i]))
       continue;
     Operation *op = seen[i].getDefiningOp();
-    if (!op || op->getNumRegions() != 0 || !isMemoryEffectFree(op) ||
+    if (!op || op->getNumRegions() != 0 || !isPure(op) ||
         seen.size() > kMaxValues)
       return false;
     seen.insert_range(op->getOperands());
@@ -248,7 +248,12 @@ Value ptogpu::recompute(OpBuilder &b, Value value, Operation *loop,
     Operation *op = value.getDefiningOp();
     for (Value operand : op->getOperands())
       recompute(b, operand, loop, mapping);
-    b.clone(*op, mapping);
+    Operation *copy = b.clone(*op, mapping);
+    SmallVector<Value> folded;
+    if (succeeded(b.tryFold(copy, folded)) && !folded.empty()) {
+      mapping.map(op->getResults(), folded);
+      copy->erase();
+    }
   }
   return mapping.lookupOrDefault(value);
 }

@@ -102,8 +102,8 @@ bool contains(Operation *op) {
       .wasInterrupted();
 }
 
-/// Whether `value` is defined outside `loop`, or is computed by ops without
-/// effects from such values and from `roots`.
+/// Whether `value` is defined outside `loop`, or is computed by pure ops
+/// from such values and from `roots`.
 bool isComputableFrom(Value value, Operation *loop, ValueRange roots);
 
 /// Repeats that computation with the roots replaced as `mapping` says.

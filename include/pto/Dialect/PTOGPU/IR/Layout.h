@@ -22,6 +22,7 @@
 #include "llvm/ADT/SmallVector.h"
 
 #include <array>
+#include <optional>
 
 namespace mlir::ptogpu {
 
@@ -37,7 +38,10 @@ struct Digit {
   }
   bool isAlong(unsigned dim) const { return stride[dim] != 0; }
   bool makesCopies() const { return !isAlong(0) && !isAlong(1); }
-  bool operator==(const Digit &) const = default;
+  bool operator==(const Digit &other) const {
+    return stride == other.stride && count == other.count;
+  }
+  bool operator!=(const Digit &other) const { return !(*this == other); }
 
   Coord stride = {0, 0};
   int64_t count = 2;
@@ -91,7 +95,10 @@ struct Layout {
   /// Whether the digits along `dim` reach each coordinate once.
   bool isDense(unsigned dim) const;
 
-  bool operator==(const Layout &) const = default;
+  bool operator==(const Layout &other) const {
+    return registers == other.registers && hasSameOwners(other);
+  }
+  bool operator!=(const Layout &other) const { return !(*this == other); }
 
   Digits registers, lanes, waves;
 };

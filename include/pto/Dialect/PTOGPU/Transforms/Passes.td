@@ -21,6 +21,7 @@ def Simplify : PTOGPU_Pass<"ptogpu-simplify"> {
       variable;
     - turns "multiply on the first trip, accumulate on the others" into a loop
       that starts from zero;
+    - lets a product that is added to a running total start from that total;
     - drops a branch whose two sides do the same.
   }];
 }
