@@ -92,6 +92,18 @@ def test_addptr_and_castptr(device, rng):
     k.check(device)
 
 
+def test_pointers_to_odd_bytes(device, rng):
+    k = Kernel()
+    x = numbers(rng, 16 * 64 + 3)
+    pointer = k.pointer(I8.encode(x), I8)
+    moved = k.define(f"pto.addptr {pointer}, {k.index(3)} : {pointer.type}", pointer.type)
+    cast = k.define(f"pto.castptr {moved} : {moved.type} -> !pto.ptr<ui8>", "!pto.ptr<ui8>")
+    for source, element in [(moved, I8), (cast, U8)]:
+        tile = k.op("tload", [k.window(source, element, SHAPE)], k.tile(SHAPE, element, "mat"))
+        k.expect(tile, x[3:].reshape(SHAPE))
+    k.check(device)
+
+
 def test_four_bit_elements_count_nibbles(device, rng):
     k = Kernel()
     x = F4.decode(rng.integers(0, 256, (16, 64), dtype=np.uint8))

@@ -1,7 +1,7 @@
 # RUN: %python %s emu
 """However a GEMM's loop is written, it is right, and its copies overlap its products."""
 
-from formats import F4, F32
+from formats import BF16, F4, F8E4M3, F32
 from gemm import LOOPS, Gemm
 from harness import main
 
@@ -28,6 +28,13 @@ def test_copies_stay_in_flight(device, rng):
         )
         exposed = (slow["modelled_cycles"] - fast["modelled_cycles"]) / LATENCY
         assert exposed < steps / 4, f"{loop}: {exposed:.1f} latencies show in {steps} steps"
+
+
+def test_factors_stored_across_k_use_transposing_reads(device, rng):
+    for element, read in [(BF16, "ds_read_b64_tr_b16"), (F8E4M3, "ds_read_b64_tr_b8")]:
+        gemm = Gemm((128, 128, 256), (128, 128, 128), element, element, transposed="a")
+        reads = gemm.check(device, rng, counters=True).executed("ds_read")
+        assert set(reads) == {read}, reads
 
 
 main(globals())

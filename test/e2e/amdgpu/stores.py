@@ -45,10 +45,10 @@ def test_swaps_need_no_selects(device, rng):
         assert not any("v_cndmask" in line for line in lines[swaps[0] : swaps[-1]])
 
 
-def test_even_static_shapes_have_no_edge_stores(device, rng):
+def test_even_static_shapes_have_no_edge_code(device, rng):
     gemm = Gemm((256, 384, 128), static=True)
     assembly = compile_to_text(gemm.build(rng).text()).stdout
-    for absent in ["global_store", "store_short", "store_byte"]:
+    for absent in ["global_store", "global_load", "store_short", "saveexec"]:
         assert absent not in assembly, absent
 
 
