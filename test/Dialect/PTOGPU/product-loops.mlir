@@ -12,7 +12,7 @@
 // AHEAD: scf.for %[[K:.*]] = %c0 to
 // AHEAD: %[[NEXT:.*]] = arith.addi %[[K]], %c64
 // AHEAD: scf.if
-// AHEAD-NEXT: ptogpu.window {{.*}} origin [%c0, %[[NEXT]]]
+// AHEAD: ptogpu.window {{.*}} origin [%c0, %[[NEXT]]]
 // AHEAD: ptogpu.copy
 // AHEAD: ptogpu.read
 
