@@ -185,7 +185,8 @@ static Registers getOperand(Lowering &l, Value operand) {
 
 /// Whether the elementwise ops of `block` take longer than its products do.
 static bool isBoundByVectorWork(Block &block) {
-  constexpr int64_t kCyclesPerElement = 4, kProductBitsPerCycle = 128;
+  constexpr int64_t kCyclesPerElement = 4, kCyclesPerExp = 16;
+  constexpr int64_t kProductBitsPerCycle = 128;
   int64_t balance = 0;
   for (Operation &op : block) {
     if (op.getNumResults() != 1 || !isTile(op.getResult(0)))
@@ -194,8 +195,12 @@ static bool isBoundByVectorWork(Block &block) {
     if (auto product = dyn_cast<MmaOp>(op))
       balance -= elements * getShape(product.getLhs())[1] *
                  getElementBits(product.getLhs()) / kProductBitsPerCycle;
+    else if (auto reduce = dyn_cast<ReduceOp>(op))
+      balance +=
+          findLayout(reduce.getSource())->getNumRegisters() * kCyclesPerElement;
     else if (op.hasTrait<OpTrait::Elementwise>())
-      balance += elements * kCyclesPerElement;
+      balance +=
+          elements * (isa<math::ExpOp>(op) ? kCyclesPerExp : kCyclesPerElement);
   }
   return balance >= 0;
 }
