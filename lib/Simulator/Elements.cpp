@@ -97,8 +97,9 @@ Bits Format::roundToFloat(const Format &source, Bits bits,
     value = APFloat::getLargest(*semantics, isNegative);
 
   APInt result = value.bitcastToAPInt();
-  if (rounding.mode == RoundMode::Odd && losesInfo && value.isFinite() &&
-      !value.isLargest()) {
+  // A type without -0 loses the sign of zero, which is no rounding.
+  if (rounding.mode == RoundMode::Odd && losesInfo && !exact.isZero() &&
+      value.isFinite() && !value.isLargest()) {
     result.setBit(0);
     result.setBitVal(width - 1, isNegative);
   }

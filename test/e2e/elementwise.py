@@ -6,7 +6,21 @@ import itertools
 
 import numpy as np
 import reference
-from formats import BF16, F8E4M3, F8E5M2, F16, F32, I8, I16, I32, ROUNDINGS, U8, U16, U32
+from formats import (
+    BF16,
+    F8E4M3,
+    F8E4M3FNUZ,
+    F8E5M2,
+    F16,
+    F32,
+    I8,
+    I16,
+    I32,
+    ROUNDINGS,
+    U8,
+    U16,
+    U32,
+)
 from harness import main
 from kernel import Kernel
 
@@ -161,6 +175,7 @@ def test_rounding_and_saturation(device, rng):
         (F32, BF16),
         (F32, F8E4M3),
         (F32, F8E5M2),
+        (F32, F8E4M3FNUZ),
         (F32, I32),
         (F32, U8),
         (F16, I8),
@@ -181,6 +196,17 @@ def test_rounding_and_saturation(device, rng):
             result = k.op("tcvt", [tile], k.tile(SHAPE, target), attributes)
             expected = target.round(x, mode, saturate=saturation == "ON")
             k.expect(result, expected, f"from {source}, {mode}, saturation {saturation}")
+        k.check(device)
+
+
+def test_tiles_of_odd_shapes(device, rng):
+    for shape, element in [((3, 5), F32), ((1, 1), F16), ((7, 33), I8), ((100, 24), BF16)]:
+        k = Kernel()
+        x = rng.integers(-99, 99, shape)
+        tile = k.load(x, element)
+        k.expect(k.op("trowmax", [tile], k.tile((shape[0], 1), element)), x.max(1, keepdims=True))
+        k.expect(k.op("tcolmin", [tile], k.tile((1, shape[1]), element)), x.min(0, keepdims=True))
+        k.expect(k.op("ttrans", [tile], k.tile(shape[::-1], element)), x.T)
         k.check(device)
 
 

@@ -107,6 +107,31 @@ def test_extracted_slices(device, rng):
     k.check(device)
 
 
+def test_padding_and_inserting_mat_tiles(device, rng):
+    k = Kernel()
+    a, b, whole = factor(rng, (M, K)), factor(rng, (K, N)), factor(rng, (64, 128))
+    ragged = k.load(a, F16, space="mat", valid=(k.argument(20), k.argument(9)))
+    padded = k.op("tfillpad", [ragged], k.tile((M, K), F16, "mat", extra="pad=1"))
+    factors = [k.op("tmov", [padded], k.tile((M, K), F16, "left")), staged(k, b, F16, "right")]
+    acc = k.op("tmatmul", factors, k.tile((M, N), F32, "acc"))
+    target = k.op("tinsert", [acc, k.index(16), k.argument(32)], k.load(whole, F16, space="mat"))
+    whole[16:48, 32:96] = np.pad(a[:20, :9] @ b[:9], [(0, 12), (0, 0)])
+    k.expect(target, whole)
+    k.check(device)
+
+
+def test_products_into_parts_of_an_accumulator(device, rng):
+    k = Kernel()
+    a, b = factor(rng, (2 * M, K)), factor(rng, (K, N))
+    left, right = staged(k, a, F16, "left"), staged(k, b, F16, "right")
+    acc = k.tile((2 * M, N), F32, "acc")
+    with k.loop(k.argument(2 * M), step=M) as row:
+        rows = k.subview(left, (row, 0), (M, K))
+        k.op("tmatmul", [rows, right], k.subview(acc, (row, 0), (M, N)))
+    k.expect(acc, a @ b)
+    k.check(device)
+
+
 def k_major(k, values, element, space, transposed):
     """Loads [rows, K] values that are stored along K, as they are or as [K, rows]."""
     stored = F4.encode(values) if element is F4X2 else element.encode(values)
