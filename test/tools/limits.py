@@ -87,7 +87,7 @@ class Limits(ToolTest):
     def test_code_size(self):
         self.write("long.mlir", ADD.replace(TADD, TADD * 100_001))
         self.refuse("long.mlir:.*more than 100000 ops", "pto-compile", "long.mlir", "-o", "out")
-        self.write("wide.mlir", ADD.replace(TADD, TADD * 2000).replace("16x64", "512x512"))
+        self.write("wide.mlir", ADD.replace(TADD, TADD * 5000).replace("16x64", "256x256"))
         self.refuse("wide.mlir:.*code is too large", "pto-compile", "wide.mlir", "-o", "out")
 
     def test_endless_kernel(self):
