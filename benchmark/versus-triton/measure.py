@@ -185,7 +185,9 @@ class Bench:
             job.update(async_copy=variant.async_copy)
             output = self.cache / f"triton-{digest(job, self.triton_version)}"
             jobs.append(dict(job, output=str(output)))
-        if missing := [job for job in jobs if not Path(f"{job['output']}.json").exists()]:
+        # Times depend on the machine's load, so they are taken afresh, beside ours.
+        missing = [job for job in jobs if timed_runs or not Path(f"{job['output']}.json").exists()]
+        if missing:
             print(f"Compiling {len(missing)} Triton variants of {case.name}", file=sys.stderr)
             call(self.triton_python(), "-B", HERE / "triton_compile.py", input=json.dumps(missing))
 

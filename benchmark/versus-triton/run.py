@@ -72,7 +72,7 @@ class Comparison:
         if target := case.targets.instructions:
             count, least = per_step(*ours), min(map(per_step, *triton))
             add("non-MFMA instructions a step", f"{least:.1f}",
-                f"{count:.1f} ({count / least:.2f})", verdict(str(target), count <= target * least))
+                f"{count:.1f} ({count / least:.3f})", verdict(str(target), count <= target * least))
         our_run, best = ours[-1], fastest(triton[-1])
         floor = case.targets.busy
         add("MFMA busy", f"{best.busy:.3f}", f"{our_run.busy:.3f}",
