@@ -1,4 +1,5 @@
 pto_add_library(Analysis
+  Assumption.cpp
   BuildHandles.cpp
   BuildIntegers.cpp
   BuildLoops.cpp

@@ -70,6 +70,8 @@ private:
   Logic &logic;
   llvm::MapVector<const Atom *, Variable> variables;
   llvm::SetVector<const Atom *> refined;
+  /// Of the node being split.
+  Position position = 0;
   DenseSet<const LoopNode *> loopsWithFlags;
   std::map<std::tuple<Pipe, Pipe, const void *, unsigned>, FlagId> flagIds;
 };
@@ -196,9 +198,13 @@ void CaseSplitter::note(LoopNode *loop, ArrayRef<Cube> guard) {
   for (Cube cube : guard) {
     program.notePredicates(loop, cube);
     for (const Fact &fact : cube->facts)
-      for (const Atom *symbol : fact.form.getSymbols())
+      for (const Atom *symbol : fact.form.getSymbols()) {
+        if (auto &uses = program.getInfo(symbol).uses;
+            uses.empty() || uses.back() < position)
+          uses.push_back(position);
         if (variables.contains(symbol))
           track(symbol, fact);
+      }
   }
 }
 
@@ -246,7 +252,7 @@ void CaseSplitter::partitionVariables() {
     for (auto [loop, transfer, value] : variable.definitions) {
       llvm::append_range(transfer->partitions,
                          getPartitions(symbol, program.resolve(value)));
-      loop->addsFacts |= !transfer->partitions.empty();
+      loop->hasState |= !transfer->partitions.empty();
     }
   }
 }
@@ -417,6 +423,7 @@ void CaseSplitter::splitUse(Node *node, MemoryUse &use,
 }
 
 void CaseSplitter::split(Node *node) {
+  position = node->begin;
   if (auto *loop = dyn_cast<LoopNode>(node)) {
     splitLoop(loop);
   } else if (auto *branch = dyn_cast<BranchNode>(node)) {
@@ -446,19 +453,29 @@ void CaseSplitter::split(Node *node) {
   }
 }
 
-/// Tells each compound node what is inside it.
-static void summarize(CompoundNode *compound) {
-  for (NodeList &list : compound->lists) {
-    for (Node *node : list.nodes) {
-      auto *inner = dyn_cast<CompoundNode>(node);
-      if (inner)
-        summarize(inner);
-      compound->edges |= node->edges;
-      compound->addsFacts |= inner ? inner->addsFacts : isa<AssumeNode>(node);
-      compound->movesEvents |=
-          inner ? inner->movesEvents : isa<MoveEventsNode>(node);
+/// Tells each compound node what is inside it. Returns whether an assumption
+/// is.
+static bool summarize(Node *node) {
+  auto *compound = dyn_cast<CompoundNode>(node);
+  if (!compound)
+    return isa<AssumeNode>(node);
+  bool assumes = false;
+  for (Node *child : llvm::concat<Node *>(compound->lists[0].nodes,
+                                          compound->lists[1].nodes)) {
+    assumes |= summarize(child);
+    compound->edges |= child->edges;
+    compound->movesEvents |= isa<MoveEventsNode>(child);
+    if (auto *inner = dyn_cast<CompoundNode>(child)) {
+      compound->movesEvents |= inner->movesEvents;
+      compound->hasState |= inner->hasState;
+      compound->addsFacts |= inner->addsFacts;
     }
   }
+  if (auto *loop = dyn_cast<LoopNode>(node))
+    loop->addsFacts = !loop->onExit.partitions.empty();
+  compound->addsFacts |= assumes;
+  compound->hasState |= assumes;
+  return assumes;
 }
 
 void CaseSplitter::run() {
@@ -477,6 +494,7 @@ void CaseSplitter::run() {
   findValueSets();
   findNonNegativeVariables();
   forEachNode([&](Node *node) { split(node); });
+  position = 0;
   partitionVariables();
   for (KernelNode *kernel : program.kernels) {
     summarize(kernel);

@@ -146,6 +146,11 @@ static Verdict judge(Program &program, HazardFinder &finder, KernelNode *kernel,
                    strict);
     return unproven;
   }
+  if (kernel->reached.empty()) {
+    reportUnproven(kernel->op->getLoc(), "no launch meets the assumptions",
+                   strict);
+    return unproven;
+  }
   if (failed(checkProfile(program, kernel, checks.ids)))
     return Verdict::Faulty;
 
@@ -191,10 +196,11 @@ static Verdict judge(Program &program, HazardFinder &finder, KernelNode *kernel,
   return verdict;
 }
 
-std::vector<Dependence> findDependences(HazardFinder &finder) {
+std::vector<Dependence> findDependences(HazardFinder &finder,
+                                        const HazardQuery &query) {
   std::vector<Dependence> dependences;
   for (const Touch *origin : finder.getOrigins())
-    llvm::append_range(dependences, finder.trace(*origin).dependences);
+    llvm::append_range(dependences, finder.trace(*origin, query).dependences);
   llvm::sort(dependences, [](const Dependence &a, const Dependence &b) {
     return getRank(a) < getRank(b);
   });

@@ -34,7 +34,8 @@ enum class Verdict { Proved, Unproven, Faulty };
 Verdict checkProgram(Program &program, const Checks &checks);
 
 /// The dependences of all kernels, ordered by `getRank`.
-std::vector<Dependence> findDependences(HazardFinder &finder);
+std::vector<Dependence> findDependences(HazardFinder &finder,
+                                        const HazardQuery &query = {});
 
 /// Misuses of flags that cannot be ruled out. With `ids`, also ids that may not
 /// fit the target.

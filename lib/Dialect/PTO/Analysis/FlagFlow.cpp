@@ -8,20 +8,25 @@ using Fault = FlagTrace::Fault;
 
 namespace {
 
+enum class GiveUp { Never, OnDoubleSet, OnFault };
+
 /// The key is `kClear`, or names the node that set the flag.
 class FlagFlow : public Flow {
 public:
   FlagFlow(Program &program, ArrayRef<FlagId> flags, Core core,
-           Precision precision)
-      : Flow(program, precision), flags(flags), core(core) {}
+           Precision precision, GiveUp giveUp)
+      : Flow(program, precision), flags(flags), core(core), giveUp(giveUp) {}
 
-  FlagTrace trace(NodeRange range);
+  std::optional<FlagTrace> trace(NodeRange range);
 
 private:
   static constexpr unsigned kClear = 0;
+  static constexpr size_t kMaxStates = 3;
+  static constexpr size_t kMaxCubesToTry = 32;
 
   bool matters(CompoundNode *node, const State &) override;
   void visit(Node *node, State &state) override;
+  void prepare(Node *node, State &state) override;
   void apply(FlagNode *node, State &state);
   void record(FlagState &into, unsigned key, ArrayRef<Cube> guard) {
     logic.addAll(key == kClear ? into.clear : into.set, guard);
@@ -35,6 +40,7 @@ private:
 
   ArrayRef<FlagId> flags;
   Core core;
+  GiveUp giveUp;
   llvm::MapVector<FlagNode *, unsigned> setters;
   /// The node visited last, if the flag may have been set there.
   Node *lastLive = nullptr;
@@ -52,6 +58,23 @@ bool FlagFlow::matters(CompoundNode *node, const State &) {
   });
 }
 
+void FlagFlow::prepare(Node *, State &state) {
+  if (giveUp == GiveUp::OnDoubleSet)
+    for (const Entry &entry : state)
+      isFinished |= entry.guard.size() > kMaxCubesToTry;
+  if (state.size() <= kMaxStates)
+    return;
+  unsigned first = ~0u;
+  for (const Entry &entry : state)
+    if (entry.key != kClear)
+      first = std::min(first, entry.key);
+  for (const Entry &entry : std::exchange(state, {})) {
+    if (entry.key != kClear)
+      result.mergedSets.insert({getSetter(first), getSetter(entry.key)});
+    add(state, entry.key == kClear ? kClear : first, entry.guard);
+  }
+}
+
 void FlagFlow::apply(FlagNode *node, State &state) {
   Guard acting, idle;
   for (const FlagCase &each : node->cases)
@@ -64,6 +87,9 @@ void FlagFlow::apply(FlagNode *node, State &state) {
     Guard guard = restrict(entry.guard, acting);
     if (guard.empty())
       continue;
+    if (node->isSet == (entry.key != kClear))
+      isFinished |=
+          giveUp >= (node->isSet ? GiveUp::OnDoubleSet : GiveUp::OnFault);
     record(result.before[node], entry.key, guard);
     if (!node->isSet && entry.key != kClear)
       result.pairs.insert({getSetter(entry.key), node});
@@ -110,10 +136,12 @@ void normalize(SmallVectorImpl<Range> &ranges) {
   ranges.truncate(kept);
 }
 
-FlagTrace FlagFlow::trace(NodeRange range) {
+std::optional<FlagTrace> FlagFlow::trace(NodeRange range) {
   State state;
   add(state, kClear, restrict(range.first->reached, logic.getTrue()));
   run(range, state);
+  if (isFinished)
+    return std::nullopt;
   for (auto &[node, found] : result.before) {
     if (node->isSet && !found.set.empty())
       result.faults.push_back({Fault::Kind::DoubleSet, node, found.set});
@@ -130,9 +158,10 @@ FlagTrace FlagFlow::trace(NodeRange range) {
   return std::move(result);
 }
 
-FlagTrace traceFlag(Program &program, ArrayRef<FlagId> flags, Core core,
-                    NodeRange range, Precision precision) {
-  return FlagFlow(program, flags, core, precision).trace(range);
+std::optional<FlagTrace> tryFlag(Program &program, FlagId flag, Core core,
+                                 NodeRange range, Precision precision) {
+  return FlagFlow(program, flag, core, precision, GiveUp::OnDoubleSet)
+      .trace(range);
 }
 
 /// If a range around all uses leaves the flag clear, as it found it, the loops
@@ -141,13 +170,17 @@ static FlagTrace checkFlagIn(Program &program, ArrayRef<FlagId> flags,
                              Core core, NodeRange range) {
   while (true) {
     for (Precision precision : {Precision::Structure, Precision::Facts}) {
-      FlagTrace trace = traceFlag(program, flags, core, range, precision);
-      if (trace.faults.empty())
-        return trace;
+      std::optional<FlagTrace> trace =
+          FlagFlow(program, flags, core, precision, GiveUp::OnFault)
+              .trace(range);
+      if (trace && trace->faults.empty())
+        return *trace;
     }
     LoopNode *loop = range.first->getLoop();
     if (!loop)
-      return traceFlag(program, flags, core, range, Precision::FineFacts);
+      return *FlagFlow(program, flags, core, Precision::FineFacts,
+                       GiveUp::Never)
+                  .trace(range);
     range = {loop, loop};
   }
 }
@@ -176,6 +209,7 @@ FlagTrace checkFlag(Program &program, ArrayRef<FlagId> flags) {
     llvm::append_range(all.faults, trace.faults);
     llvm::append_range(all.live, trace.live);
     all.pairs.insert_range(trace.pairs);
+    all.mergedSets.insert_range(trace.mergedSets);
     for (auto &entry : trace.before)
       all.before.insert(entry);
   }

@@ -32,6 +32,8 @@ struct FlagTrace {
   FlagState atEnd;
   /// Each set with the waits that may consume it.
   llvm::SetVector<std::pair<FlagNode *, FlagNode *>> pairs;
+  /// Sets that were not told apart; `pairs` may name one for the other.
+  llvm::SetVector<std::pair<FlagNode *, FlagNode *>> mergedSets;
   /// The positions at which the flag may be set, sorted and disjoint.
   SmallVector<Range, 1> live;
 };
@@ -41,10 +43,10 @@ void normalize(SmallVectorImpl<Range> &ranges);
 /// Whether two normalized lists of ranges share a position.
 bool rangesOverlap(ArrayRef<Range> a, ArrayRef<Range> b);
 
-/// Follows `flags`, taken as one flag of `core` that starts clear, over
-/// `range`.
-FlagTrace traceFlag(Program &program, ArrayRef<FlagId> flags, Core core,
-                    NodeRange range, Precision precision);
+/// Follows a flag of `core` that starts clear over `range`. Gives up if it may
+/// be set twice, or if its state depends on many conditions.
+std::optional<FlagTrace> tryFlag(Program &program, FlagId flag, Core core,
+                                 NodeRange range, Precision precision);
 
 /// Follows `flags`, taken as one flag, wherever they are used, as precisely as
 /// it takes to rule out faults.

@@ -8,6 +8,12 @@ namespace mlir::pto::ordering {
 
 using Step = LoopAbstraction::Step;
 
+/// A state with more facts than this forgets those that matter only far away.
+static constexpr size_t kMaxFacts = 128;
+static constexpr size_t kMaxFineFacts = 512;
+static constexpr size_t kMaxFactsInCube = 16;
+static constexpr Position kNearby = 64 * Program::kSpacing;
+
 Guard Flow::restrict(ArrayRef<Cube> guard, ArrayRef<Cube> condition) {
   if (precision != Precision::Structure)
     return logic.meet(guard, condition);
@@ -73,7 +79,7 @@ Flow::State Flow::repeat(LoopNode *loop, const State &state) {
 /// Goes round until the head of the loop is reached in no new way.
 Flow::State Flow::iterate(LoopNode *loop, State atHead, State exits) {
   State seen;
-  while (logic.budget.spend()) {
+  while (!isFinished && logic.budget.spend()) {
     State state;
     for (const Entry &entry : atHead)
       for (Cube cube : entry.guard)
@@ -105,48 +111,96 @@ void Flow::runLoop(LoopNode *loop, State &state) {
 //===----------------------------------------------------------------------===//
 
 void Flow::runCompound(CompoundNode *node, State &state) {
-  if (isa<ScopeNode>(node))
+  if (auto *loop = dyn_cast<LoopNode>(node))
+    return runLoop(loop, state);
+  auto *branch = dyn_cast<BranchNode>(node);
+  if (!branch)
     return runList(node->lists[0].nodes, state);
+  State otherwise = restrict(state, branch->condition.whenFalse);
+  state = restrict(state, branch->condition.whenTrue);
+  runList(node->lists[0].nodes, state);
+  runList(node->lists[1].nodes, otherwise);
+  for (const Entry &entry : otherwise)
+    add(state, entry.key, entry.guard);
+}
 
-  State before = state;
-  unsigned droppedBefore = numDropped;
-  if (auto *branch = dyn_cast<BranchNode>(node)) {
-    State otherwise = restrict(before, branch->condition.whenFalse);
-    state = restrict(before, branch->condition.whenTrue);
-    runList(node->lists[0].nodes, state);
-    runList(node->lists[1].nodes, otherwise);
-    for (const Entry &entry : otherwise)
-      add(state, entry.key, entry.guard);
-  } else {
-    runLoop(cast<LoopNode>(node), state);
+/// Otherwise a long program would leave a trail of facts about its past.
+void Flow::lighten(CompoundNode *next, State &state) {
+  size_t total = 0, longest = 0;
+  for (const Entry &entry : state) {
+    for (Cube cube : entry.guard) {
+      total += cube->facts.size();
+      longest = std::max(longest, cube->facts.size());
+    }
   }
+  if (total <= (precision == Precision::Facts ? kMaxFacts : kMaxFineFacts) &&
+      longest <= kMaxFactsInCube)
+    return;
 
-  // If all paths end in one state, it no longer matters which was taken.
-  if (state.size() == 1 && numDropped == droppedBefore && !node->addsFacts) {
-    state[0].guard.clear();
-    for (const Entry &entry : before)
-      logic.addAll(state[0].guard, entry.guard);
+  Cube context = logic.getHull(next->reached);
+  auto isOfCurrentTrip = [&](const Atom *symbol) {
+    const SymbolInfo &info = program.getInfo(symbol);
+    return (info.loop && info.loop->contains(next)) ||
+           info.kind == SymbolInfo::Kind::Variable;
+  };
+  auto isUsedNearby = [&](const Atom *symbol) {
+    ArrayRef<Position> uses = program.getInfo(symbol).uses;
+    const Position *use = llvm::lower_bound(uses, next->begin - kNearby);
+    return use != uses.end() && *use <= next->end + kNearby;
+  };
+  auto mayMatter = [&](const Fact &fact) {
+    return llvm::any_of(fact.form.getSymbols(), isOfCurrentTrip) ||
+           llvm::all_of(fact.form.getSymbols(), isUsedNearby) ||
+           (context && llvm::is_contained(context->facts, fact));
+  };
+  for (Entry &entry : state)
+    for (Cube cube : std::exchange(entry.guard, {}))
+      logic.add(entry.guard, logic.filter(cube, mayMatter));
+}
+
+void Flow::runNode(Node *node, State &state) {
+  auto *compound = dyn_cast<CompoundNode>(node);
+  bool usesFacts = precision != Precision::Structure;
+  if (compound &&
+      ((compound->addsFacts && usesFacts) || matters(compound, state))) {
+    lighten(compound, state);
+    runCompound(compound, state);
+  } else if (auto *assume = dyn_cast<AssumeNode>(node)) {
+    state = restrict(state, assume->condition.whenTrue);
+  } else {
+    visit(node, state);
   }
 }
 
+/// Once all paths are back in one state, it no longer matters which was taken,
+/// and the guard from before they parted is as good and much simpler.
 void Flow::runList(ArrayRef<Node *> nodes, State &state) {
+  std::optional<State> parted;
+  unsigned droppedBefore = numDropped;
   for (Node *node : nodes) {
     if (node->isRemoved)
       continue;
-    if (!logic.budget.spend())
+    if (isFinished || !logic.budget.spend())
       state.clear();
     prepare(node, state);
     if (state.empty())
       return;
     auto *compound = dyn_cast<CompoundNode>(node);
-    bool usesFacts = precision != Precision::Structure;
-    if (compound &&
-        ((compound->addsFacts && usesFacts) || matters(compound, state)))
-      runCompound(compound, state);
-    else if (auto *assume = dyn_cast<AssumeNode>(node))
-      state = restrict(state, assume->condition.whenTrue);
-    else
-      visit(node, state);
+    if (!parted && (compound || state.size() > 1 || isa<FlagNode>(node))) {
+      parted = state;
+      droppedBefore = numDropped;
+    }
+    runNode(node, state);
+
+    if (numDropped != droppedBefore || isa<AssumeNode>(node) ||
+        (compound && compound->addsFacts))
+      parted.reset();
+    if (parted && state.size() == 1) {
+      state[0].guard.clear();
+      for (const Entry &entry : *parted)
+        logic.addAll(state[0].guard, entry.guard);
+      parted.reset();
+    }
   }
 }
 
@@ -199,7 +253,9 @@ public:
   }
 
 private:
-  bool matters(CompoundNode *, const State &) override { return false; }
+  bool matters(CompoundNode *node, const State &) override {
+    return node->hasState;
+  }
   void visit(Node *, State &) override {}
   void prepare(Node *node, State &state) override {
     for (const Entry &entry : state)
@@ -218,7 +274,7 @@ private:
     }
     for (auto [list, guard] : llvm::zip(node->lists, inside)) {
       for (Node *inner : list.nodes) {
-        if (!node->addsFacts)
+        if (!node->hasState)
           inner->reached = guard;
         if (auto *compound = dyn_cast<CompoundNode>(inner))
           fillIn(compound);

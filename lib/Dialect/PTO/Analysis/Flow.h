@@ -58,9 +58,13 @@ protected:
   const Precision precision;
   /// Subclasses count here each time they stop following some paths.
   unsigned numDropped = 0;
+  /// Subclasses set this once they have their answer.
+  bool isFinished = false;
 
 private:
   void runList(ArrayRef<Node *> nodes, State &state);
+  void lighten(CompoundNode *next, State &state);
+  void runNode(Node *node, State &state);
   void runCompound(CompoundNode *node, State &state);
   void runLoop(LoopNode *loop, State &state);
   State iterate(LoopNode *loop, State atHead, State exits);

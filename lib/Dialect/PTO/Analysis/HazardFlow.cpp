@@ -10,6 +10,8 @@ namespace mlir::pto::ordering {
 static constexpr size_t kMaxStates = 32;
 /// With more neighbouring extents than this, no region is skipped.
 static constexpr size_t kMaxNeighboursToSearch = 64;
+/// Without facts an access may seem to slip past every loop of a long program.
+static constexpr size_t kMaxCoarseVisits = 256;
 /// In a `PipeMask`: all of the other core.
 static constexpr PipeMask kOtherCore = 1u << kNumPipes;
 
@@ -34,8 +36,8 @@ struct Channel {
 
 /// What is known to come after the access.
 struct Knowledge {
-  /// The pipes whose next op does. The access's own pipe may overlap the two,
-  /// so it is here only once it has waited too.
+  /// The pipes whose next op does. Where the access's own pipe may overlap the
+  /// two, it is here only once it has waited too.
   PipeMask pipes = 0;
   /// Some tile op that has been issued.
   bool tileOp = false;
@@ -62,10 +64,11 @@ struct Knowledge {
 /// The key stands for a `Knowledge`.
 class HazardFlow : public Flow {
 public:
-  HazardFlow(HazardFinder &finder, const Touch &origin, PipeMask pipes,
-             Precision precision);
+  HazardFlow(HazardFinder &finder, const Touch &origin,
+             const HazardQuery &query, Precision precision);
 
-  HazardTrace trace(Cube when);
+  HazardTrace trace();
+  bool ranToEnd() const { return !isFinished; }
 
 private:
   using Update = function_ref<void(Knowledge &)>;
@@ -104,11 +107,13 @@ private:
 
   HazardFinder &finder;
   const Touch &origin;
+  const HazardQuery &query;
   IssueNode *issue;
   ArrayRef<const HazardFinder::Extent *> neighbours;
   /// For each pipe and for the other core, how far conflicts may lie ahead.
   std::array<Position, kNumPipes + 1> horizons = {};
   unsigned maxDistance;
+  size_t numVisited = 0;
   std::deque<Knowledge> keys;
   SmallVector<Dependence, 0> dependences;
   llvm::SmallSetVector<Node *, 4> reliedOn;
@@ -124,9 +129,10 @@ static bool mayOverlapOnItsPipe(const Touch &earlier) {
 }
 
 HazardFlow::HazardFlow(HazardFinder &finder, const Touch &origin,
-                       PipeMask pipes, Precision precision)
+                       const HazardQuery &query, Precision precision)
     : Flow(finder.program, precision), finder(finder), origin(origin),
-      issue(origin.getIssue()), neighbours(finder.getNeighbours(origin)),
+      query(query), issue(origin.getIssue()),
+      neighbours(finder.getNeighbours(origin)),
       maxDistance(precision == Precision::Structure ? 1
                   : precision == Precision::Facts   ? 2
                                                     : 9) {
@@ -139,6 +145,7 @@ HazardFlow::HazardFlow(HazardFinder &finder, const Touch &origin,
           horizon = std::max(horizon, extent->horizons[writes][core][pipe]);
         }
   logic.budget.spend(neighbours.size());
+  PipeMask pipes = query.pipes;
   if (!mayOverlapOnItsPipe(origin))
     pipes &= ~getMask(issue->pipe);
   for (auto [pipe, horizon] : llvm::enumerate(horizons))
@@ -221,6 +228,8 @@ void HazardFlow::learn(Knowledge &knowledge, PipeMask pipes, Node *cause) {
 }
 
 void HazardFlow::prepare(Node *node, State &state) {
+  if (precision == Precision::Structure && ++numVisited > kMaxCoarseVisits)
+    isFinished = true;
   PipeMask wanted = 0;
   for (auto [pipe, horizon] : llvm::enumerate(horizons))
     wanted |= PipeMask(horizon >= node->begin) << pipe;
@@ -287,9 +296,16 @@ unsigned HazardFlow::exitLoop(LoopNode *loop, unsigned key) {
 }
 
 bool HazardFlow::matters(CompoundNode *node, const State &state) {
+  // The edges in a loop that may be empty seldom prove anything.
+  auto *loop = dyn_cast<LoopNode>(node);
+  auto maySkip = [&](Cube cube) {
+    return logic.intersects(cube, loop->enters.whenFalse);
+  };
   for (const Entry &entry : state) {
     PipeMask known = keys[entry.key].pipes;
-    if (node->edges & getEdges(known | getMask(issue->pipe), ~known))
+    if ((node->edges & getEdges(known | getMask(issue->pipe), ~known)) &&
+        (!loop || precision == Precision::FineFacts ||
+         !llvm::all_of(entry.guard, maySkip)))
       return true;
   }
   if (node->movesEvents || neighbours.size() > kMaxNeighboursToSearch)
@@ -445,6 +461,11 @@ std::optional<Dependence::Kind> HazardFlow::classify(const Touch &later) const {
 
 void HazardFlow::report(Dependence::Kind kind, const Touch &later,
                         const Knowledge &knowledge, Cube cube) {
+  if (query.findsOnly && !query.findsOnly(later))
+    return;
+  // A coarse trace only has to tell that a finer one is needed.
+  isFinished = query.findsOnly || precision != query.precision ||
+               dependences.size() >= query.limit;
   auto *known = llvm::find_if(dependences, [&](const Dependence &dependence) {
     return dependence.later == &later && dependence.loop == knowledge.loop;
   });
@@ -544,24 +565,28 @@ void HazardFlow::visit(Node *node, State &state) {
     visitBarrier(barrier, state);
 }
 
-HazardTrace HazardFlow::trace(Cube when) {
+HazardTrace HazardFlow::trace() {
   State state;
-  add(state, getKey({}),
-      restrict(restrict(issue->reached, origin.guard), when));
+  Knowledge atFirst;
+  if (!horizons[unsigned(issue->pipe)])
+    atFirst.pipes = getMask(issue->pipe);
+  add(state, getKey(atFirst),
+      restrict(restrict(issue->reached, origin.guard),
+               query.when ? query.when : logic.getTrue()));
   publish(issue, state);
   runAfter(issue, std::move(state));
   return {std::move(dependences),
           SmallVector<Node *, 0>(reliedOn.getArrayRef())};
 }
 
-HazardTrace HazardFinder::trace(const Touch &origin, PipeMask pipes,
-                                Cube when) {
+HazardTrace HazardFinder::trace(const Touch &origin, const HazardQuery &query) {
   HazardTrace trace;
   for (Precision precision :
        {Precision::Structure, Precision::Facts, Precision::FineFacts}) {
-    trace = HazardFlow(*this, origin, pipes, precision)
-                .trace(when ? when : program.logic.getTrue());
-    if (trace.dependences.empty())
+    HazardFlow flow(*this, origin, query, precision);
+    trace = flow.trace();
+    if ((flow.ranToEnd() && trace.dependences.empty()) ||
+        precision == query.precision)
       break;
   }
   return trace;

@@ -45,6 +45,21 @@ struct HazardTrace {
   SmallVector<Node *, 0> reliedOn;
 };
 
+/// Narrows a trace, to save work.
+struct HazardQuery {
+  /// The pipes on which conflicts are looked for; by default, other cores too.
+  PipeMask pipes = ~0u;
+  /// If given, only the executions of the access that meet it are followed.
+  Cube when = nullptr;
+  Precision precision = Precision::FineFacts;
+  /// If given, only conflicts with the touches it picks are listed, and the
+  /// trace ends at the first.
+  function_ref<bool(const Touch &)> findsOnly = nullptr;
+  /// The trace ends once it has this many. An access before a row of loops that
+  /// may all be empty has a dependence in each.
+  size_t limit = 16;
+};
+
 /// Follows an access forwards, with the set of pipes that are known to wait for
 /// it, until every pipe that could conflict with it does. A conflict is listed
 /// once and then taken as ordered, so the dependences are the direct ones.
@@ -52,10 +67,7 @@ class HazardFinder {
 public:
   explicit HazardFinder(Program &program);
 
-  /// Looks only for conflicts on `pipes`, and if `when` is given, only at the
-  /// executions of `origin` that meet it.
-  HazardTrace trace(const Touch &origin, PipeMask pipes = ~0u,
-                    Cube when = nullptr);
+  HazardTrace trace(const Touch &origin, const HazardQuery &query = {});
 
   /// The accesses worth tracing, in program order.
   ArrayRef<const Touch *> getOrigins() const { return origins; }

@@ -152,7 +152,8 @@ Cube Logic::getCube(ArrayRef<Fact> facts) {
   }
   if (Cube known = cubes.lookup(key))
     return known;
-  budget.spend(4 + 2 * kept.size());
+  // In proportion to the memory, so that the work limit bounds that too.
+  budget.spend(16 + 16 * kept.size());
   Cube cube = new (allocator)
       CubeStorage{cubes.size(), ArrayRef(kept).copy(allocator), std::nullopt};
   cubes[ArrayRef(key).copy(allocator)] = cube;

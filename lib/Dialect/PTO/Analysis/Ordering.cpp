@@ -2,6 +2,7 @@
 
 #include "pto/Dialect/PTO/Analysis/Ordering.h"
 
+#include "Assumption.h"
 #include "Checker.h"
 #include "pto/Dialect/PTO/IR/SyncOps.h"
 
@@ -21,6 +22,28 @@ LogicalResult pto::verifySync(Operation *root, const OrderingOptions &options) {
   Checks checks;
   checks.warningsAreErrors = options.strict;
   return failure(checkProgram(*program, checks) == Verdict::Faulty);
+}
+
+LogicalResult pto::checkAssumptions(func::FuncOp kernel,
+                                    const OrderingOptions &options) {
+  std::string error;
+  FailureOr<SmallVector<Assumption>> assumptions =
+      parseAssumptions(options.assumptions, kernel, error);
+  if (failed(assumptions))
+    return emitError(kernel.getLoc(), error);
+  ExprContext context;
+  auto getArgument = [&](unsigned index) {
+    auto known = options.knownArguments.find(index);
+    if (known == options.knownArguments.end())
+      return context.createSymbol().self;
+    bool isBit = kernel.getArgumentTypes()[index].isInteger(1);
+    return context.getConstant(isBit ? known->second & 1 : known->second);
+  };
+  for (auto [assumption, text] : llvm::zip(*assumptions, options.assumptions))
+    if (assumption.getCondition(context, getArgument).is(0))
+      return emitError(kernel.getLoc())
+             << "the assumption '" << text << "' is false for these arguments";
+  return success();
 }
 
 bool pto::reliesOnProgramOrder(func::FuncOp kernel) {
@@ -65,7 +88,8 @@ OrderingAnalysis::OrderingAnalysis(Operation *root,
   std::map<std::tuple<Operation *, Operation *, Hazard::Kind, Operation *>,
            size_t>
       listed;
-  for (const Dependence &dependence : findDependences(finder)) {
+  for (const Dependence &dependence :
+       findDependences(finder, {.limit = SIZE_MAX})) {
     Hazard hazard = {dependence.earlier->node->op, dependence.later->node->op,
                      getKind(dependence),
                      dependence.loop ? dependence.loop->op : nullptr,

@@ -120,9 +120,11 @@ struct CompoundNode : Node {
   /// The body; the two arms of a branch; or the parts of a loop before and
   /// after its exit test.
   NodeList lists[2];
-  /// What is known after the node may be more than what is known before it:
-  /// it holds an assumption, or computes a variable that is tracked.
+  /// More may be known after the node than before it: it holds an assumption,
+  /// or has a result that is tracked.
   bool addsFacts = false;
+  /// It holds an assumption or a tracked variable.
+  bool hasState = false;
   bool movesEvents = false;
 };
 
@@ -353,6 +355,8 @@ struct SymbolInfo {
   /// Set once a closed form is known.
   Expr definition = {};
   Expr past = {};
+  /// The positions of the nodes whose conditions mention the symbol.
+  SmallVector<Position, 0> uses = {};
 };
 
 class Program {

@@ -24,10 +24,16 @@ std::unique_ptr<Program> Program::build(Operation *root,
   program->hasImplicitOrder = options.tileOrder == TileOrder::Implicit;
   ProgramBuilder builder(*program, options);
   auto function = dyn_cast<func::FuncOp>(root);
-  for (func::FuncOp kernel :
-       function ? SmallVector<func::FuncOp>{function} : findKernels(root))
-    if (!kernel.isExternal() && failed(builder.addKernel(kernel, error)))
-      return nullptr;
+  SmallVector<func::FuncOp> kernels =
+      function ? SmallVector<func::FuncOp>{function} : findKernels(root);
+  llvm::erase_if(kernels,
+                 [](func::FuncOp kernel) { return kernel.isExternal(); });
+  FailureOr<SmallVector<Assumption>> assumptions =
+      parseAssumptions(options.assumptions, kernels, error);
+  if (failed(assumptions))
+    return nullptr;
+  for (func::FuncOp kernel : kernels)
+    builder.addKernel(kernel, *assumptions);
   if (!function)
     builder.addUnreachedCycle(root);
   builder.finish();
@@ -53,8 +59,8 @@ void ProgramBuilder::startKernel(func::FuncOp function) {
   program.kernels.push_back(kernel);
 }
 
-LogicalResult ProgramBuilder::addKernel(func::FuncOp function,
-                                        std::string &error) {
+void ProgramBuilder::addKernel(func::FuncOp function,
+                               ArrayRef<Assumption> assumptions) {
   startKernel(function);
   values.clear();
   addressedBuffers.clear();
@@ -68,14 +74,13 @@ LogicalResult ProgramBuilder::addKernel(func::FuncOp function,
   SmallVector<Fields> arguments, results;
   for (BlockArgument argument : function.getArguments())
     values[argument] = arguments.emplace_back(describeArgument(argument));
-  for (const std::string &text : options.assumptions) {
-    FailureOr<Expr> condition = parseAssumption(text, error);
-    if (failed(condition))
-      return failure();
-    kernel->assumptions.push_back(*condition);
-  }
+  for (const Assumption &assumption : assumptions)
+    if (assumption.appliesTo(function))
+      kernel->assumptions.push_back(
+          assumption.getCondition(program.logic.exprs, [&](unsigned index) {
+            return arguments[index][0];
+          }));
   visitFunction(kernel, arguments, results);
-  return success();
 }
 
 /// Functions that only call each other belong to no kernel, yet must not pass

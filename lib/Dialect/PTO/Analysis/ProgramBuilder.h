@@ -3,6 +3,7 @@
 #ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_PROGRAMBUILDER_H
 #define PTO_LIB_DIALECT_PTO_ANALYSIS_PROGRAMBUILDER_H
 
+#include "Assumption.h"
 #include "Program.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/SymbolTable.h"
@@ -21,7 +22,7 @@ public:
   ProgramBuilder(Program &program, const OrderingOptions &options)
       : program(program), options(options) {}
 
-  LogicalResult addKernel(func::FuncOp function, std::string &error);
+  void addKernel(func::FuncOp function, ArrayRef<Assumption> assumptions);
   void addUnreachedCycle(Operation *root);
   void finish();
 
@@ -66,7 +67,6 @@ private:
   Expr computeArithmetic(Operation *op);
   Expr computeUnsigned(Operation *op, Expr a, Expr b, unsigned bits);
   bool visitLaunchId(Operation *op);
-  FailureOr<Expr> parseAssumption(StringRef text, std::string &error);
   void boundInput(Expr expr, int64_t bound);
   void requireAtLeast(Expr expr, int64_t bound);
   Expr createUnknown(Value value, SymbolInfo::Kind kind,

@@ -344,6 +344,27 @@ static bool maySatisfyCases(ArrayRef<Expr> constraints, unsigned &splitsLeft,
   return false;
 }
 
+/// Whether the choice takes the arm that makes `weight` times it the least.
+static bool isLeastOfArms(const Atom *choice, int64_t weight) {
+  Expr gain =
+      (choice->operands[2] - choice->operands[1]) * (weight > 0 ? 1 : -1);
+  return choice->operands[0] == tighten(gain) ||
+         choice->operands[0] == tighten(gain - 1);
+}
+
+/// `min(a, b) >= x` is two inequalities, which need no case split.
+static void addUnfolded(Expr constraint, Constraints &constraints) {
+  for (auto [atom, weight] : constraint.getTerms()) {
+    if (atom->kind != Kind::Select || constraints.size() > kMaxRows / 4 ||
+        !isLeastOfArms(atom, weight))
+      continue;
+    for (Expr arm : llvm::drop_begin(atom->operands))
+      addUnfolded(constraint + (arm - atom->self) * weight, constraints);
+    return;
+  }
+  constraints.push_back(constraint);
+}
+
 bool maySatisfy(ArrayRef<Expr> constraints, Budget &budget) {
   Constraints open;
   for (Expr constraint : constraints) {
@@ -351,7 +372,7 @@ bool maySatisfy(ArrayRef<Expr> constraints, Budget &budget) {
     if (range.hi < 0)
       return false;
     if (range.lo < 0)
-      open.push_back(constraint);
+      addUnfolded(constraint, open);
   }
   unsigned splitsLeft = kMaxCaseSplits;
   return open.empty() || !budget.spend(8) ||

@@ -16,7 +16,7 @@ static constexpr unsigned kMaxRotation = 4;
 /// Each round but the first only meets what the one before uncovered.
 static constexpr unsigned kMaxRounds = 8;
 /// Rewriting asks the analysis about each access several times.
-static constexpr uint64_t kWorkFactor = 8;
+static constexpr uint64_t kWorkFactor = 4;
 
 namespace {
 
@@ -40,8 +40,10 @@ private:
   using Group = SmallVector<Dependence, 2>;
 
   std::vector<Dependence> findOpen(ArrayRef<const Touch *> origins,
-                                   Dependence::Kind kind);
-  std::optional<Dependence> recheck(const Dependence &dependence);
+                                   Dependence::Kind kind, Precision precision);
+  std::optional<Dependence> recheck(const Dependence &dependence,
+                                    Precision precision = Precision::Facts);
+  Group recheck(const Group &group);
   void orderAcrossPipes(ArrayRef<const Touch *> origins);
   void orderGroup(const Group &group, bool spreadOut);
   void orderByShape(const Dependence &dependence, bool atConsumer);
@@ -56,6 +58,7 @@ private:
   Style style;
   /// What has been added, in the units in which it could be taken out again.
   SmallVector<SmallVector<FlagId, 1>> flagUnits;
+  SmallVector<FlagId> slotFlags;
   SmallVector<SmallVector<Node *, 1>> barrierUnits;
 };
 
@@ -69,16 +72,18 @@ static Pipe getDst(const Dependence &dependence) {
 }
 
 std::vector<Dependence> Inserter::findOpen(ArrayRef<const Touch *> origins,
-                                           Dependence::Kind kind) {
+                                           Dependence::Kind kind,
+                                           Precision precision) {
   std::vector<Dependence> open;
   for (const Touch *origin : origins) {
     PipeMask own = getMask(origin->getIssue()->pipe);
-    llvm::append_range(open,
-                       finder
-                           .trace(*origin, kind == Dependence::Kind::SamePipe
-                                               ? own
-                                               : kAllPipes & ~own)
-                           .dependences);
+    llvm::append_range(
+        open,
+        finder
+            .trace(*origin,
+                   {kind == Dependence::Kind::SamePipe ? own : kAllPipes & ~own,
+                    nullptr, precision})
+            .dependences);
   }
   llvm::sort(open, [](const Dependence &a, const Dependence &b) {
     return getRank(a) < getRank(b);
@@ -86,14 +91,36 @@ std::vector<Dependence> Inserter::findOpen(ArrayRef<const Touch *> origins,
   return open;
 }
 
-/// The dependence as it is now, unless what has been added since orders it.
-std::optional<Dependence> Inserter::recheck(const Dependence &dependence) {
-  for (const Dependence &open :
-       finder.trace(*dependence.earlier, getMask(getDst(dependence)))
-           .dependences)
+static std::optional<Dependence> findAgain(const Dependence &dependence,
+                                           const HazardTrace &trace) {
+  for (const Dependence &open : trace.dependences)
     if (open.later == dependence.later && open.loop == dependence.loop)
       return open;
   return std::nullopt;
+}
+
+/// The dependence as it is now, unless what has been added since orders it.
+std::optional<Dependence> Inserter::recheck(const Dependence &dependence,
+                                            Precision precision) {
+  return findAgain(dependence, finder.trace(*dependence.earlier,
+                                            {getMask(getDst(dependence)),
+                                             nullptr, precision}));
+}
+
+Inserter::Group Inserter::recheck(const Group &group) {
+  DenseMap<const Touch *, HazardTrace> traces;
+  Group open;
+  for (const Dependence &dependence : group) {
+    auto [entry, isNew] = traces.try_emplace(dependence.earlier);
+    if (isNew)
+      entry->second =
+          finder.trace(*dependence.earlier, {getMask(getDst(dependence)),
+                                             nullptr, Precision::Facts});
+    if (std::optional<Dependence> current =
+            findAgain(dependence, entry->second))
+      open.push_back(*current);
+  }
+  return open;
 }
 
 //===----------------------------------------------------------------------===//
@@ -125,7 +152,11 @@ void Inserter::orderAcrossTrips(const Dependence &dependence, NodeRange ends) {
   Place set = {ends.first, true};
   Place wait = {ends.last->begin < ends.first->begin ? ends.last : ends.first,
                 false};
-  unsigned rotation = std::min(dependence.distance, kMaxRotation);
+  unsigned rotation = dependence.distance;
+  if (rotation > 1)
+    rotation = std::min(
+        recheck(dependence, Precision::FineFacts).value_or(dependence).distance,
+        kMaxRotation);
   if (style == Style::Plain ||
       !editor.materializer.canBuild(dependence.loop->trip, wait))
     rotation = 1;
@@ -225,16 +256,13 @@ static bool isCarried(ArrayRef<Dependence> group) {
 }
 
 void Inserter::orderGroup(const Group &group, bool spreadOut) {
-  Group open;
-  for (const Dependence &dependence : group)
-    if (std::optional<Dependence> current = recheck(dependence))
-      open.push_back(*current);
+  Group open = recheck(group);
   if (open.empty())
     return;
   if (style == Style::Precise && !isInSharedFunction(open.front())) {
     if (FailureOr<FlagId> flag = placeSlotFlag(editor, finder, open, spreadOut);
         succeeded(flag))
-      return flagUnits.push_back({*flag});
+      return slotFlags.push_back(*flag);
 
     // One awkward access need not spoil it for the loops that it is not in.
     llvm::MapVector<Node *, Group> byNest;
@@ -257,8 +285,8 @@ void Inserter::orderGroup(const Group &group, bool spreadOut) {
 
 /// Dependences within a trip go first, since they often imply the others.
 void Inserter::orderAcrossPipes(ArrayRef<const Touch *> origins) {
-  std::vector<Group> groups =
-      groupBySlot(findOpen(origins, Dependence::Kind::CrossPipe));
+  std::vector<Group> groups = groupBySlot(
+      findOpen(origins, Dependence::Kind::CrossPipe, Precision::Facts));
   std::map<std::tuple<Position, Pipe, Pipe>, int64_t> numCarried;
   auto getCount = [&](const Group &group) -> int64_t & {
     return numCarried[{group[0].later->node->kernel->begin, getSrc(group[0]),
@@ -281,12 +309,16 @@ LogicalResult Inserter::run() {
     }));
   for (Dependence::Kind kind :
        {Dependence::Kind::CrossPipe, Dependence::Kind::SamePipe}) {
+    // A needless barrier is cheap to find again, and is pruned below.
+    Precision precision = kind == Dependence::Kind::SamePipe
+                              ? Precision::Facts
+                              : Precision::FineFacts;
     for (unsigned round = 0; round < kMaxRounds; ++round) {
-      std::vector<Dependence> open = findOpen(origins, kind);
+      std::vector<Dependence> open = findOpen(origins, kind, precision);
       if (open.empty())
         break;
       for (const Dependence &dependence : open) {
-        if (!recheck(dependence))
+        if (!recheck(dependence, precision))
           continue;
         if (kind == Dependence::Kind::SamePipe)
           orderOnVectorPipe(dependence);
@@ -296,6 +328,9 @@ LogicalResult Inserter::run() {
     }
   }
 
+  // Flags placed by shape order the most, so they get the first chance to go.
+  for (FlagId flag : slotFlags)
+    flagUnits.push_back({flag});
   if (!flagUnits.empty() || !barrierUnits.empty()) {
     Pruner pruner(program, finder);
     for (ArrayRef<Node *> nodes : barrierUnits)

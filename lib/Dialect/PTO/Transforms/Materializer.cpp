@@ -214,6 +214,10 @@ static void combine(OpBuilder &builder, Value &all, Value next) {
 
 Value Materializer::buildFact(OpBuilder &builder, const Fact &fact,
                               Place place) {
+  if (std::optional<Known> bit = find(fact.form, place);
+      bit && bit->value.getType().isInteger(1) && bit->offset == 0 &&
+      !fact.modulus && fact.range.lo == 1)
+    return bit->value;
   Value value = build(
       builder, fact.modulus ? floorMod(fact.form, fact.modulus) : fact.form,
       place);

@@ -7,7 +7,7 @@ namespace mlir::pto::ordering {
 Pruner::Pruner(Program &program, HazardFinder &finder)
     : program(program), finder(finder) {
   for (const Touch *origin : finder.getOrigins()) {
-    HazardTrace trace = finder.trace(*origin);
+    HazardTrace trace = finder.trace(*origin, {.limit = SIZE_MAX});
     for (const Dependence &dependence : trace.dependences)
       unordered.insert({origin, dependence.later});
     record(origin, trace);
@@ -28,10 +28,11 @@ bool Pruner::tryRemove(ArrayRef<Node *> nodes) {
   // The latest access is the likeliest to have nothing else to rely on.
   SmallVector<std::pair<const Touch *, HazardTrace>> traces;
   for (const Touch *origin : llvm::reverse(affected)) {
-    HazardTrace trace = finder.trace(*origin);
-    if (llvm::any_of(trace.dependences, [&](const Dependence &dependence) {
-          return !unordered.contains({origin, dependence.later});
-        }))
+    auto isNew = [&](const Touch &later) {
+      return !unordered.contains({origin, &later});
+    };
+    HazardTrace trace = finder.trace(*origin, {.findsOnly = isNew});
+    if (!trace.dependences.empty())
       break;
     traces.push_back({origin, std::move(trace)});
   }

@@ -30,7 +30,10 @@ static SmallVector<Unit> findUnits(Program &program) {
   llvm::EquivalenceClasses<Operation *> partners;
   DenseMap<Operation *, Position> slacks;
   for (FlagId flag = 0; flag < program.flags.size(); ++flag) {
-    for (auto [set, wait] : checkFlag(program, flag).pairs) {
+    FlagTrace trace = checkFlag(program, flag);
+    for (auto [first, second] : trace.mergedSets)
+      partners.unionSets(first->op, second->op);
+    for (auto [set, wait] : trace.pairs) {
       partners.unionSets(set->op, wait->op);
       slacks[set->op] = wait->begin > set->begin ? wait->begin - set->begin
                                                  : Range::kInfinity;

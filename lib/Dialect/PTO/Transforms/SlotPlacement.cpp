@@ -39,6 +39,7 @@ enum class Strategy {
   /// A set that would be repeated acts only on the trip that is waited for.
   LastTripOnly,
   SetsOutOfBranches,
+  WaitsOutOfBranches,
   AllOutOfBranches,
 };
 
@@ -60,6 +61,7 @@ private:
   Node *lift(Node *node, bool isSet, bool outOfBranches);
   std::optional<Guard> getGuard(const Touch &touch, Place place,
                                 Strategy strategy);
+  bool reachesConsumer(const Touch &origin, Cube when, Precision precision);
   Guard findAwaitedTrips(const Touch &touch);
   std::optional<Endpoints> findEndpoints(Strategy strategy);
   NodeRange findRange(const Endpoints &endpoints);
@@ -72,6 +74,7 @@ private:
                                bool isPrimed, Precision precision);
   bool apply(const Endpoints &endpoints, NodeRange range, const Design &design);
   bool isProved();
+  bool tryEndpoints(const Endpoints &endpoints, Precision precision);
 
   Editor &editor;
   Program &program;
@@ -88,6 +91,10 @@ private:
 
 } // namespace
 
+static bool comesBefore(const Touch *a, const Touch *b) {
+  return a->id < b->id;
+}
+
 SlotPlacer::SlotPlacer(Editor &editor, HazardFinder &finder,
                        ArrayRef<Dependence> dependences, bool spreadOut)
     : editor(editor), program(editor.program), logic(program.logic),
@@ -102,8 +109,7 @@ SlotPlacer::SlotPlacer(Editor &editor, HazardFinder &finder,
     isCarried |= dependence.loop != nullptr;
   }
   for (SmallVector<const Touch *> &list : touches) {
-    llvm::sort(list,
-               [](const Touch *a, const Touch *b) { return a->id < b->id; });
+    llvm::sort(list, comesBefore);
     list.erase(llvm::unique(list), list.end());
   }
 }
@@ -127,12 +133,21 @@ Node *SlotPlacer::lift(Node *node, bool isSet, bool outOfBranches) {
        parent = parent->getParent()) {
     bool isLeft = isa<LoopNode>(parent) ||
                   isa_and_nonnull<VecScopeOp>(parent->op) ||
-                  (outOfBranches && isa<BranchNode>(parent));
+                  (outOfBranches && parent->core == parent->getParent()->core);
     if (lifted->frame->isShared || !lifted->op ||
         (isLeft && !holdsPartner(parent)))
       lifted = parent;
   }
   return lifted;
+}
+
+bool SlotPlacer::reachesConsumer(const Touch &origin, Cube when,
+                                 Precision precision) {
+  auto isConsumer = [&](const Touch &later) {
+    return llvm::binary_search(touches[false], &later, comesBefore);
+  };
+  return !finder.trace(origin, {getMask(dst), when, precision, isConsumer})
+              .dependences.empty();
 }
 
 /// The trips, by residue and by whether they are the last, on which no later
@@ -150,7 +165,7 @@ Guard SlotPlacer::findAwaitedTrips(const Touch &touch) {
         logic.meet(Guard{touch.guard},
                    logic.whenResidue(loop->trip, modulus, 1ull << residue));
     auto isAwaited = [&](Cube cube) {
-      return !finder.trace(touch, getMask(dst), cube).dependences.empty();
+      return reachesConsumer(touch, cube, Precision::Facts);
     };
     if (llvm::any_of(logic.meet(trips, loop->continues.whenTrue), isAwaited))
       logic.addAll(awaited, trips);
@@ -172,7 +187,9 @@ std::optional<Guard> SlotPlacer::getGuard(const Touch &touch, Place place,
   Cube context = logic.getHull(touch.node->reached);
   if (context && place.node != touch.node)
     guard = logic.meet(guard, logic.filter(context, [&](const Fact &fact) {
-      return fact.modulus && editor.materializer.canBuild(fact, place);
+      const Atom *atom = fact.form.getAtom();
+      return (fact.modulus || (atom && !atom->values.empty())) &&
+             editor.materializer.canBuild(fact, place);
     }));
 
   auto *left = dyn_cast<CompoundNode>(place.node);
@@ -199,12 +216,19 @@ std::optional<Guard> SlotPlacer::getGuard(const Touch &touch, Place place,
 std::optional<Endpoints> SlotPlacer::findEndpoints(Strategy strategy) {
   std::map<Position, Endpoint> byPosition;
   for (bool isSet : {true, false}) {
-    bool outOfBranches = strategy >= (isSet ? Strategy::SetsOutOfBranches
-                                            : Strategy::AllOutOfBranches);
+    bool outOfBranches = strategy == Strategy::AllOutOfBranches ||
+                         strategy == (isSet ? Strategy::SetsOutOfBranches
+                                            : Strategy::WaitsOutOfBranches);
     for (const Touch *touch : touches[isSet]) {
       Endpoint endpoint = {{lift(touch->node, isSet, outOfBranches), isSet},
                            {}};
       std::optional<Guard> guard = getGuard(*touch, endpoint.place, strategy);
+      // The caller may know the slot where the function does not.
+      while (!guard && !isa<KernelNode>(endpoint.place.node->frame)) {
+        endpoint.place.node =
+            lift(endpoint.place.node->frame, isSet, outOfBranches);
+        guard = getGuard(*touch, endpoint.place, strategy);
+      }
       if (!guard)
         return std::nullopt;
       logic.addAll(byPosition.try_emplace(endpoint.getPosition(), endpoint)
@@ -362,14 +386,16 @@ std::optional<SlotPlacer::Design> SlotPlacer::design(const Endpoints &endpoints,
     if (node->list == range.first->list && node->begin > traced.last->begin)
       traced.last = node;
   }
-  FlagTrace trace = traceFlag(program, flag, core, traced, precision);
+  // Waiting before a second set would hold the consumer's pipe up for the
+  // first.
+  std::optional<FlagTrace> trace =
+      tryFlag(program, flag, core, traced, precision);
+  if (!trace)
+    return std::nullopt;
 
   Design design = {isPrimed};
   for (auto [endpoint, node] : llvm::zip(endpoints, nodes)) {
-    const FlagState &state = trace.before[node];
-    // Waiting first would hold the consumer's pipe up for an older producer.
-    if (endpoint.isSet() && !state.set.empty())
-      return std::nullopt;
+    const FlagState &state = trace->before[node];
     std::optional<Guard> when = endpoint.isSet()
                                     ? Guard{logic.getTrue()}
                                     : findWhenSet(state, endpoint.place);
@@ -379,7 +405,7 @@ std::optional<SlotPlacer::Design> SlotPlacer::design(const Endpoints &endpoints,
     design.guards.push_back(logic.meet(endpoint.guard, *when));
   }
   std::optional<Guard> whenLeftSet =
-      findWhenSet(trace.atEnd, {range.last, true});
+      findWhenSet(trace->atEnd, {range.last, true});
   if (!whenLeftSet)
     return std::nullopt;
   design.cost += countFacts(*whenLeftSet);
@@ -405,39 +431,36 @@ bool SlotPlacer::apply(const Endpoints &endpoints, NodeRange range,
 bool SlotPlacer::isProved() {
   return checkFlag(program, flag).faults.empty() &&
          llvm::all_of(touches[true], [&](const Touch *origin) {
-           return llvm::none_of(finder.trace(*origin, getMask(dst)).dependences,
-                                [&](const Dependence &left) {
-                                  return llvm::is_contained(touches[false],
-                                                            left.later);
-                                });
+           return !reachesConsumer(*origin, nullptr, Precision::FineFacts);
          });
+}
+
+bool SlotPlacer::tryEndpoints(const Endpoints &endpoints, Precision precision) {
+  NodeRange range = findRange(endpoints);
+  std::optional<Design> best = design(endpoints, range, isCarried, precision);
+  if (isCarried && (!best || best->cost > 0))
+    if (std::optional<Design> unprimed =
+            design(endpoints, range, /*isPrimed=*/false, precision);
+        unprimed && (!best || unprimed->cost < best->cost))
+      best = unprimed;
+  if (best && apply(endpoints, range, *best) && isProved())
+    return true;
+  editor.eraseFlag(flag);
+  return false;
 }
 
 FailureOr<FlagId> SlotPlacer::run() {
   SmallVector<Endpoints, 4> tried;
   for (Strategy strategy :
        {Strategy::Exact, Strategy::LastTripOnly, Strategy::SetsOutOfBranches,
-        Strategy::AllOutOfBranches}) {
+        Strategy::WaitsOutOfBranches, Strategy::AllOutOfBranches}) {
     std::optional<Endpoints> endpoints = findEndpoints(strategy);
-    if (!endpoints || llvm::is_contained(tried, *endpoints))
-      continue;
-    tried.push_back(*endpoints);
-    NodeRange range = findRange(*endpoints);
-    for (Precision precision : {Precision::Facts, Precision::FineFacts}) {
-      std::optional<Design> best;
-      for (bool isPrimed : {isCarried, false}) {
-        std::optional<Design> next =
-            design(*endpoints, range, isPrimed, precision);
-        if (next && (!best || next->cost < best->cost))
-          best = next;
-        if (!isPrimed || (best && best->cost == 0))
-          break;
-      }
-      if (best && apply(*endpoints, range, *best) && isProved())
-        return flag;
-      editor.eraseFlag(flag);
-    }
+    if (endpoints && !llvm::is_contained(tried, *endpoints) &&
+        tryEndpoints(tried.emplace_back(*endpoints), Precision::Facts))
+      return flag;
   }
+  if (!tried.empty() && tryEndpoints(tried.front(), Precision::FineFacts))
+    return flag;
   return failure();
 }
 

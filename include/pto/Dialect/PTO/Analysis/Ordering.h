@@ -29,6 +29,7 @@ struct OrderingOptions {
   std::optional<TargetArch> target;
   TileOrder tileOrder = TileOrder::Explicit;
   /// Conditions that every launch meets, such as `arg5>=512` or `arg2%64==0`.
+  /// Each applies to the kernels that have the integer arguments it names.
   std::vector<std::string> assumptions;
   /// The values of integer kernel arguments, by argument index.
   std::map<unsigned, int64_t> knownArguments;
@@ -44,6 +45,11 @@ struct OrderingOptions {
 /// fault. `root` is a kernel, or a module whose kernels are all checked. Fails
 /// if any diagnostic is an error.
 LogicalResult verifySync(Operation *root, const OrderingOptions &options = {});
+
+/// Emits an error if one of `options.assumptions` is malformed, is not about
+/// integer arguments of `kernel`, or is false for the known arguments.
+LogicalResult checkAssumptions(func::FuncOp kernel,
+                               const OrderingOptions &options);
 
 /// Whether `kernel` and its callees hold only tile ops, and no flag, event,
 /// `tsync` or barrier. Front ends mean such a kernel to run in program order.
