@@ -19,3 +19,11 @@ pto_add_unittest(RuntimeTests Runtime/ArrayTest.cpp NO_MLIR LINK PTORuntime)
 add_subdirectory(Emulator)
 pto_add_unittest(SimulatorTests Simulator/SimulatorTest.cpp LINK PTOSimulator)
 pto_add_unittest(PipelinesTests Pipelines/CompileTest.cpp LINK PTOPipelines)
+pto_add_unittest(SyncTests
+  Sync/Harness.cpp
+  Sync/OrderingAnalysisTest.cpp
+  Sync/Pipelines.cpp
+  Sync/RandomPrograms.cpp
+  Sync/RewriteProperties.cpp
+  Sync/VerifierProperties.cpp
+  LINK PTOSimulator PTOTransforms)

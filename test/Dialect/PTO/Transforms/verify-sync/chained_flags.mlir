@@ -1,0 +1,30 @@
+// RUN: pto-opt %s --pto-verify-sync --verify-diagnostics
+// RUN: pto-run %s --device=sim --sync=manual --arg=zeros:128x64xf32 --arg=zeros:128x64xf32
+
+// Ordering is transitive: MTE2 to V to MTE3 protects the store of %a.
+
+!tile = !pto.tile_buf<vec, 16x64xf32>
+!view = !pto.tensor_view<?x?xf32>
+!window = !pto.partition_tensor_view<16x64xf32>
+
+func.func @chained_flags(%x: !pto.ptr<f32>, %z: !pto.ptr<f32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %rows = arith.constant 16 : index
+  %cols = arith.constant 64 : index
+  %height = arith.constant 1048576 : index
+  %x_view = pto.make_tensor_view %x, shape = [%height, %cols], strides = [%cols, %c1] : !view
+  %z_view = pto.make_tensor_view %z, shape = [%height, %cols], strides = [%cols, %c1] : !view
+  %a = pto.alloc_tile : !tile
+  %row0 = arith.constant 0 : index
+  %w1 = pto.partition_view %x_view, offsets = [%row0, %c0], sizes = [%rows, %cols] : !view -> !window
+  pto.tload ins(%w1 : !window) outs(%a : !tile)
+  pto.set_flag["PIPE_MTE2", "PIPE_V", "EVENT_ID0"]
+  pto.wait_flag["PIPE_MTE2", "PIPE_V", "EVENT_ID0"]
+  pto.set_flag["PIPE_V", "PIPE_MTE3", "EVENT_ID0"]
+  pto.wait_flag["PIPE_V", "PIPE_MTE3", "EVENT_ID0"]
+  %row2 = arith.constant 0 : index
+  %w3 = pto.partition_view %z_view, offsets = [%row2, %c0], sizes = [%rows, %cols] : !view -> !window
+  pto.tstore ins(%a : !tile) outs(%w3 : !window)
+  return
+}
