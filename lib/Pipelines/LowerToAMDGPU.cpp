@@ -38,6 +38,7 @@ void pto::buildLowerToAMDGPUPipeline(OpPassManager &pm,
   // When things happen.
   pm.addPass(ptogpu::createPipelineLoops());
   pm.addPass(ptogpu::createSimplify());
+  pm.addPass(ptogpu::createPeelLastTrip());
   pm.addPass(ptogpu::createSplitLoops());
   pm.addPass(ptogpu::createSimplify());
   pm.addPass(ptogpu::createAllocateLds());

@@ -66,6 +66,20 @@ static Value narrowClamp(ImplicitLocOpBuilder &b, arith::MinSIOp op) {
   return clamped.cast(op.getType(), /*isSigned=*/false);
 }
 
+/// The i32 quotient, by a multiplication, or null. Left to LLVM, the division
+/// of a loop counter is widened to 64 bits first.
+static Int divideByConstant(Int lhs, Int rhs) {
+  int64_t divisor = rhs.getConstant().value_or(0);
+  if (divisor <= 0 || divisor >= 1 << 16 || llvm::isPowerOf2_64(divisor))
+    return {};
+  int64_t scale = int64_t{1} << (32 + llvm::Log2_64(divisor));
+  int64_t reciprocal = llvm::divideCeilSigned(scale, divisor);
+  if (getFacts(lhs).max * (reciprocal * divisor - scale) >= scale)
+    return {};
+  Int low = lhs.toI32().cast(lhs.getType(), /*isSigned=*/false);
+  return (low * reciprocal >> 32).toI32() >> llvm::Log2_64(divisor);
+}
+
 /// A small number divided by one that may be large, such as a block's index by
 /// a number of tiles.
 static Value narrowDivision(ImplicitLocOpBuilder &b, Operation *op) {
@@ -77,9 +91,11 @@ static Value narrowDivision(ImplicitLocOpBuilder &b, Operation *op) {
   if (isSigned)
     return applyToLowWords(b, op).cast(lhs.getType());
   Int divisor = getHighWord(b, rhs).eq(0).select(rhs.toI32(), -1);
-  // Unless it is frozen, LLVM widens a loop counter and its division again.
-  Int low(b, LLVM::FreezeOp::create(b, lhs.toI32()));
-  Int result = isa<arith::DivUIOp>(op) ? low / divisor : low % divisor;
+  Int low = lhs.toI32(), result = divideByConstant(lhs, rhs);
+  if (!result.get())
+    result = isa<arith::DivUIOp>(op) ? low / divisor : low % divisor;
+  else if (isa<arith::RemUIOp>(op))
+    result = low - result * divisor;
   return result.cast(lhs.getType(), /*isSigned=*/false);
 }
 

@@ -23,13 +23,18 @@ using namespace mlir::ptogpu;
 /// How far ahead of its first use a read may go, and must go.
 static constexpr size_t kEarliestRead = 16;
 static constexpr size_t kLatestRead = 4;
-/// How many MFMAs' reads one wait covers.
-static constexpr size_t kWaitSpan = 4;
+/// How many MFMAs' reads one wait covers, in a long run.
+static constexpr size_t kWaitSpan = 6;
 /// How many MFMAs are held back until after a barrier.
-static constexpr size_t kHeld = 16;
+static constexpr size_t kHeld = 12;
 /// The share of a run that its loads are spread over. They have the rest of it
 /// to arrive in.
 static constexpr size_t kLoadPercent = 70;
+/// With fewer MFMAs than this for each load, memory sets the pace, and loads
+/// that go out early only stall the wave.
+static constexpr size_t kProductsPerLoad = 4;
+/// How many MFMAs pass between the last that a store needs and the store.
+static constexpr size_t kStoreLag = 3;
 static constexpr size_t kPriorities = 4;
 
 static bool isMfma(Operation *op) {
@@ -43,7 +48,8 @@ static bool isLdsRead(Operation *op) {
 }
 
 static bool touchesMemory(Operation *op) {
-  return isLdsRead(op) || isa<ROCDL::RawPtrBufferLoadLdsOp>(op);
+  return isLdsRead(op) ||
+         isa<ROCDL::RawPtrBufferLoadLdsOp, ROCDL::RawPtrBufferStoreOp>(op);
 }
 
 /// Whether `op` may change places with any other such op that it does not use.
@@ -51,7 +57,7 @@ static bool isMovable(Operation *op) {
   return isMfma(op) || isLdsRead(op) ||
          isa<ROCDL::RawPtrBufferLoadLdsOp, ROCDL::DPPUpdateOp,
              ROCDL::Permlane16SwapOp, ROCDL::Permlane32SwapOp,
-             ROCDL::DsBpermuteOp>(op) ||
+             ROCDL::DsBpermuteOp, ROCDL::ReadfirstlaneOp>(op) ||
          (op->getNumRegions() == 0 && !op->hasTrait<OpTrait::IsTerminator>() &&
           isMemoryEffectFree(op));
 }
@@ -110,6 +116,7 @@ private:
   void place(Operation *op, bool isPinned = true);
   void placeReads(size_t index, size_t count);
   void placeLoads(size_t index, size_t count);
+  void placeStores(size_t index);
   void waitForReads(size_t index);
 
   ArrayRef<Operation *> ops;
@@ -118,16 +125,34 @@ private:
   bool sharesSimd;
   SmallVector<Operation *> products, loads;
   SmallVector<Read> reads;
-  size_t issuedReads = 0, arrivedReads = 0, issuedLoads = 0;
+  /// Each with the number of MFMAs that it needs.
+  SmallVector<std::pair<Operation *, size_t>> stores;
+  size_t issuedReads = 0, arrivedReads = 0, issuedLoads = 0, issuedStores = 0;
 };
 } // namespace
 
 Scheduler::Scheduler(ArrayRef<Operation *> ops, Operation *end, bool sharesSimd)
     : ops(ops), waiting(llvm::from_range, ops), b(end->getLoc(), end),
-      sharesSimd(sharesSimd), products(llvm::filter_to_vector(ops, isMfma)),
+      sharesSimd(sharesSimd),
       loads(llvm::filter_to_vector(
           ops, llvm::IsaPred<ROCDL::RawPtrBufferLoadLdsOp>)) {
+  // What is stored first is finished first.
   DenseSet<Operation *> unclaimed = waiting;
+  auto claim = [&](Operation *op) {
+    if (isMfma(op))
+      products.push_back(op);
+  };
+  for (Operation *op : ops) {
+    if (isa<ROCDL::RawPtrBufferStoreOp>(op)) {
+      visitWithOperands(op, unclaimed, claim);
+      stores.emplace_back(op, products.size());
+    }
+  }
+  for (Operation *op : ops)
+    if (unclaimed.contains(op))
+      claim(op);
+
+  unclaimed = waiting;
   for (auto [index, product] : llvm::enumerate(products))
     visitWithOperands(product, unclaimed, [&](Operation *op) {
       if (isLdsRead(op))
@@ -164,9 +189,19 @@ void Scheduler::placeReads(size_t index, size_t count) {
 /// A load is not pinned, so that an MFMA can fill the gap that it needs after
 /// its LDS address is set.
 void Scheduler::placeLoads(size_t index, size_t count) {
+  size_t needed =
+      scaleDistance(kProductsPerLoad, products[index]) * loads.size();
+  size_t percent = needed > products.size() ? 95 : kLoadPercent;
   while (issuedLoads < loads.size() &&
-         issuedLoads * count * kLoadPercent <= index * loads.size() * 100)
+         issuedLoads * count * percent <= index * loads.size() * 100)
     place(loads[issuedLoads++], /*isPinned=*/false);
+}
+
+/// Results take a while to leave the matrix pipe.
+void Scheduler::placeStores(size_t index) {
+  while (issuedStores < stores.size() &&
+         stores[issuedStores].second + kStoreLag <= index)
+    place(stores[issuedStores++].first, /*isPinned=*/false);
 }
 
 /// LLVM would wait for each read on its own. It still adds any wait that this
@@ -175,7 +210,9 @@ void Scheduler::waitForReads(size_t index) {
   constexpr size_t kMaxCount = 14;
   if (arrivedReads == issuedReads || reads[arrivedReads].deadline > index)
     return;
-  size_t horizon = index + scaleDistance(kWaitSpan, products[index]);
+  size_t horizon =
+      index + std::clamp<size_t>(products.size() / 8, 1,
+                                 scaleDistance(kWaitSpan, products[index]));
   while (arrivedReads < issuedReads && reads[arrivedReads].deadline < horizon)
     ++arrivedReads;
   ROCDL::SWaitcntOp::create(
@@ -190,7 +227,8 @@ void Scheduler::run(size_t held) {
     // The SIMD prefers its oldest wave. Falling priorities keep its waves level
     // instead, so that the younger one's loads are not late.
     size_t level = index * kPriorities / count;
-    if (sharesSimd && !loads.empty() && count >= 2 * kPriorities &&
+    if (sharesSimd && !(loads.empty() && stores.empty()) &&
+        count >= 2 * kPriorities &&
         (index == 0 || level != (index - 1) * kPriorities / count))
       ROCDL::SetPrioOp::create(b, kPriorities - 1 - level);
     // After a barrier, the matrix pipe is fed before anything else.
@@ -200,6 +238,7 @@ void Scheduler::run(size_t held) {
     placeReads(index, count);
     waitForReads(index);
     placeLoads(index, count);
+    placeStores(index);
     if (!isReady)
       place(products[index]);
   }
@@ -223,11 +262,18 @@ static size_t countHeld(ArrayRef<Operation *> products) {
 
 static void schedule(Block &block, bool sharesSimd) {
   SmallVector<Operation *> run;
+  bool hasLoads = false, hasStores = false;
   for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
-    if (isMovable(op)) {
+    // Stores keep their order, and must not meet loads from global memory.
+    bool isStore = isa<ROCDL::RawPtrBufferStoreOp>(op);
+    bool isLoad = isa<ROCDL::RawPtrBufferLoadLdsOp>(op);
+    if (isStore ? !hasLoads : isMovable(op) && !(isLoad && hasStores)) {
+      hasLoads |= isLoad;
+      hasStores |= isStore;
       run.push_back(op);
       continue;
     }
+    hasLoads = hasStores = false;
     auto products = llvm::filter_to_vector(run, isMfma);
     if (products.size() >= 2 &&
         (!isBarrierPart(op) || llvm::any_of(run, touchesMemory))) {

@@ -44,7 +44,7 @@ static int64_t chooseWaves(func::FuncOp kernel) {
   };
   if (accumulator != 0)
     return std::max(fit(accumulator / (kWaveSize * 16), 4),
-                    spread(accumulator, 64, 8));
+                    spread(accumulator, 128, 8));
   // Every wave would repeat the work on a vector register.
   if (hasVectorCode)
     return spread(elements, 64, 16);

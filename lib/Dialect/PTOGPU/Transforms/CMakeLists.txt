@@ -8,6 +8,7 @@ pto_add_library(GPUTransforms
   InsertBarriers.cpp
   LayoutClasses.cpp
   MemoryAccess.cpp
+  PeelLastTrip.cpp
   PipelineLoops.cpp
   PromoteBuffers.cpp
   Simplify.cpp

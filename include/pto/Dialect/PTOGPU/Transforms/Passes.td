@@ -115,6 +115,15 @@ def PipelineLoops : PTOGPU_Pass<"ptogpu-pipeline-loops"> {
   }];
 }
 
+def PeelLastTrip : PTOGPU_Pass<"ptogpu-peel-last-trip"> {
+  let summary = "Move a pipelined loop's last trip next to the store after it";
+  let description = [{
+    Applies to a loop that copies ahead and only adds a product, so that
+    `ptogpu-schedule-mfma` can store each accumulator as it is finished. If the
+    loop has no trip, the buffers are cleared and the peeled trip adds nothing.
+  }];
+}
+
 def SplitLoops : PTOGPU_Pass<"ptogpu-split-loops"> {
   let summary = "Split off the trips of a loop that meet no edge";
   let description = [{
