@@ -257,7 +257,7 @@ bool mayOverlap(const Footprint &a, const Footprint &b, bool areViews,
         llvm::is_contained(pitches, span.stride))
       continue;
     pitches.push_back(span.stride);
-    Constraints byRows(ArrayRef(constraints).take_front(beforeHulls));
+    Constraints byRows(ArrayRef<Expr>(constraints).take_front(beforeHulls));
     requireCommonRow(a, b, span.stride, byRows, budget);
     if (byRows.size() > beforeHulls && !maySatisfy(byRows, budget))
       return false;

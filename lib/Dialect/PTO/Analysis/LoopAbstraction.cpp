@@ -25,6 +25,16 @@ LoopAbstraction::LoopAbstraction(Program &program, LoopNode *loop,
                                  int64_t window)
     : program(program), logic(program.logic), loop(loop),
       numPredicates(loop->predicates.size()) {
+  auto isAboutBound = [&](const Fact &fact) {
+    return llvm::any_of(
+        llvm::concat<const Cube>(loop->inBounds, loop->continues.whenTrue,
+                                 loop->continues.whenFalse),
+        [&](Cube cube) { return llvm::is_contained(cube->facts, fact); });
+  };
+  tellsTripsApart = window > kNarrowWindow || loop->hasState ||
+                    loop->definesLastTrip ||
+                    !llvm::all_of(loop->predicates, isAboutBound);
+
   Expr trip = loop->trip;
   auto allow = [&](const Fact &fact, int64_t trips) {
     for (Cube cube :
@@ -125,7 +135,10 @@ Cube LoopAbstraction::shift(Cube cube) {
       result = logic.conjoin(result, logic.getCube(fact));
     }
   }
-  return logic.meet(result, logic.getHull(logic.whenNonNegative(trip - 1)));
+  return tellsTripsApart
+             ? logic.meet(result,
+                          logic.getHull(logic.whenNonNegative(trip - 1)))
+             : result;
 }
 
 /// Restates facts about the trip as facts about the loop's bounds.
@@ -168,7 +181,9 @@ Guard LoopAbstraction::compute(Step step, Cube cube) {
     break;
   case Step::Enter: {
     Guard firstTrip =
-        logic.meet(logic.whenNonNegative(-loop->trip), loop->inBounds);
+        tellsTripsApart
+            ? logic.meet(logic.whenNonNegative(-loop->trip), loop->inBounds)
+            : loop->inBounds;
     for (auto [before, after] :
          apply(firstResidues, start(loop->enters.whenTrue, loop->onEntry)))
       for (Cube each : firstTrip)

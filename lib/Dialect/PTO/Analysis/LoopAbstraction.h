@@ -38,6 +38,8 @@ private:
   Logic &logic;
   LoopNode *loop;
   size_t numPredicates;
+  /// Otherwise all trips are taken at once.
+  bool tellsTripsApart;
   /// By the id of a form: the bounds that facts about it may have.
   DenseMap<unsigned, std::set<int64_t>> cuts;
   DenseSet<unsigned> residueForms;

@@ -11,11 +11,11 @@ namespace mlir::pto::ordering {
 using llvm::SaveAndRestore;
 
 static constexpr unsigned kMaxDepth = 128;
-static constexpr uint64_t kMaxExpandedOps = 2'000'000;
+static constexpr uint64_t kMaxExpandedOps = 500'000;
 /// Larger expressions are replaced by unknowns.
 static constexpr unsigned kMaxExprSize = 600;
 /// Small programs get the work limit of one of this many ops.
-static constexpr uint64_t kMinChargedOps = 2000;
+static constexpr uint64_t kMinChargedOps = 1000;
 
 std::unique_ptr<Program> Program::build(Operation *root,
                                         const OrderingOptions &options,

@@ -103,7 +103,7 @@ struct Precondition {
 
 static std::optional<Precondition>
 findPrecondition(Program &program, KernelNode *kernel, ArrayRef<Cube> faulty) {
-  Budget budget(1'000'000);
+  Budget budget(200'000);
   // The greatest value of `expr` on the paths of `guard` that also meet
   // `extra`.
   auto getBound = [&](ArrayRef<Cube> guard, Expr expr,
