@@ -12,6 +12,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,7 +23,7 @@ CASES = ROOT / "test/Dialect/PTO/Transforms/verify-sync"
 SYNC_OP = re.compile(r"^\s*pto\.(set_flag|wait_flag|barrier|tsync|mem_bar)\b.*\n", re.M)
 
 ARRAY = "zeros:1024x64xf32"
-LAUNCHES = {
+LAUNCHES: dict[Path, Sequence[object]] = {
     ROOT / "examples/event_matmul.mlir": ["zeros:64x64xf16"] * 2 + ["zeros:64x64xf32", 64, 64, 64],
     ROOT / "examples/mxfp4_gemm.mlir": [
         *["zeros:256x2048xf4E2M1FN"] * 2,
@@ -79,7 +80,7 @@ class Benchmark:
             costs.append(Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
         return min(costs, key=lambda cost: cost.seconds)
 
-    def simulate(self, text: str, arguments: list[object]) -> dict[str, int]:
+    def simulate(self, text: str, arguments: Sequence[object]) -> dict[str, int]:
         counters = self.folder / "counters.json"
         command = [str(self.tools / "pto-run"), str(self.save(text)), "--device=sim"]
         command += ["--sync=manual", f"--counters={counters}"]
