@@ -54,7 +54,8 @@ def ScheduleMfma : Pass<"ptogpu-schedule-mfma"> {
   let description = [{
     Between two barriers, issues each LDS read a few MFMAs before its first use
     and the direct-to-LDS loads evenly among the first MFMAs, and pins that
-    order for LLVM. It relies on `ptogpu-insert-barriers` having separated the
+    order for LLVM. The last MFMAs move past the next barrier, and stores go out
+    as their results are ready. It relies on `ptogpu-insert-barriers` having separated the
     accesses that conflict, and so applies to ptogpu kernels only.
   }];
   let dependentDialects = ["::mlir::ROCDL::ROCDLDialect"];

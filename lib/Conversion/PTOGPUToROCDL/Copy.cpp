@@ -32,6 +32,10 @@ private:
     return Int(b, place.getOffset()).toI32() + *place.getAlloc().getAddress();
   }
 
+  /// A dimension that is all there or all missing needs no masks.
+  bool isCut(unsigned dim) const {
+    return !getFacts(geometry.getEnd(dim)).isMultipleOf(view.getShape()[dim]);
+  }
   Value createDescriptor(const CopyPlan &plan, int64_t slack);
   void copyDirectly(const CopyPlan &plan);
   void copyThroughRegisters();
@@ -59,8 +63,12 @@ Value CopyLowering::createDescriptor(const CopyPlan &plan, int64_t slack) {
   Value base = geometry.getOriginAddress();
   base = LLVM::GEPOp::create(b, base.getType(), b.getI8Type(), base,
                              LLVM::GEPArg(static_cast<int32_t>(-slack)));
-  Value descriptor = l.createDescriptor(
-      base, plan.check(geometry, view).eq(0).select(l.i32(INT32_MAX), 0));
+  Int isUsed = plan.check(geometry, view).eq(0);
+  for (unsigned dim : {0, 1})
+    if (!isCut(dim))
+      isUsed = isUsed & (geometry.getEnd(dim) > 0);
+  Value descriptor =
+      l.createDescriptor(base, isUsed.select(l.i32(INT32_MAX), 0));
   // LLVM would keep the words that descriptors share just once, and move them
   // into place on every trip.
   return op.getDirect() ? hide(b, descriptor, "=s,0") : descriptor;
@@ -84,8 +92,7 @@ void CopyLowering::copyDirectly(const CopyPlan &plan) {
   Int waveStart = l.getWave() * (plan.perWave * stepBytes);
   Int start = waveStart + l.getLane() * plan.laneBytes;
   Int destination = waveStart + getViewAddress();
-  bool cutsRows = usesSink || getFacts(geometry.getEnd(0)).min < view.getRows();
-  bool cutsCols = getFacts(geometry.getEnd(1)).min < view.getCols();
+  bool cutsRows = usesSink || isCut(0), cutsCols = isCut(1);
   // After this many bytes of LDS, a lane is at the same place of another row.
   int64_t period = std::lcm(stepBytes, rowBytes << view.getSwizzle().size());
 

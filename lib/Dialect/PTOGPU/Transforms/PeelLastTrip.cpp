@@ -109,10 +109,18 @@ static void peel(scf::ForOp loop, int64_t step) {
 static LogicalResult peelLastTrips(Kernel &kernel) {
   for (scf::ForOp loop : findProductLoops(kernel)) {
     int64_t step = getConstantIntValue(loop.getStep()).value_or(0);
-    if (step > 0 && isFollowedByStore(loop) && onlyAccumulates(loop, step) &&
-        llvm::all_of(loop.getOps<ReadOp>(), [&](ReadOp read) {
-          return isComputableFrom(read.getView(), loop, loop.getInductionVar());
-        }))
+    // After this many trips, the stores are too small a part to be worth code.
+    constexpr int64_t kManyTrips = 32;
+    int64_t span =
+        getDifference(loop.getUpperBound(), loop.getLowerBound()).value_or(0);
+    if (step > 0 && span / step < kManyTrips && isFollowedByStore(loop) &&
+        onlyAccumulates(loop, step) &&
+        llvm::all_of(
+            loop.getOps<ReadOp>(),
+            [&](ReadOp read) {
+              return isComputableFrom(read.getView(), loop,
+                                      loop.getInductionVar());
+            }))
       peel(loop, step);
   }
   return success();

@@ -112,15 +112,17 @@ def PipelineLoops : PTOGPU_Pass<"ptogpu-pipeline-loops"> {
   let description = [{
     In an innermost loop with a matrix product, a buffer that each trip fills
     anew gets two slots, if the LDS has room, and its copy moves one trip ahead.
+    A workgroup that has the LDS to itself takes three slots where they fit.
   }];
 }
 
 def PeelLastTrip : PTOGPU_Pass<"ptogpu-peel-last-trip"> {
   let summary = "Move a pipelined loop's last trip next to the store after it";
   let description = [{
-    Applies to a loop that copies ahead and only adds a product, so that
-    `ptogpu-schedule-mfma` can store each accumulator as it is finished. If the
-    loop has no trip, the buffers are cleared and the peeled trip adds nothing.
+    Applies to a loop that copies ahead, only adds a product, and is not known
+    to be long. `ptogpu-schedule-mfma` can then store each accumulator as it is
+    finished. If the loop has no trip, the buffers are cleared and the peeled
+    trip adds nothing.
   }];
 }
 
