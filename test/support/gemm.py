@@ -283,6 +283,15 @@ class Builder:
                     self.prefetch(k.arith("addi", step, 1), later)
                     self.multiply(step, self.move(now))
 
+    def loop_alternating(self):
+        """Two buffers and no load ahead: on Ascend, the pipes do the overlapping."""
+        k, even, odd = self.k, self.stage(), self.stage()
+        with k.loop(self.steps) as step:
+            is_even = k.compare("eq", k.arith("remsi", step, 2), 0)
+            for header, stage in [(f"scf.if {is_even}", even), ("else", odd)]:
+                with k.region(header):
+                    self.multiply(step, self.move(self.load(step, stage)))
+
     def loop_unrolled(self):
         k, even, odd = self.k, self.load(0, self.stage()), self.stage()
         with k.loop(self.steps, step=2) as step:

@@ -1,9 +1,10 @@
 # RUN: %python %s emu
 """However a GEMM's loop is written, it is right, and its copies overlap its products."""
 
+import numpy as np
 from formats import BF16, F4, F8E4M3, F32
 from gemm import LOOPS, Gemm
-from harness import main
+from harness import EXAMPLES, check, main, poison, run
 
 LATENCY = 500
 
@@ -15,6 +16,14 @@ def test_every_form_at_few_and_ragged_steps(device, rng):
         Gemm((130, 70, 736), (64, 64, 128), F4, F4, scaled=True, loop=loop, persistent=2).check(
             device, rng
         )
+
+
+def test_no_step_adds_nothing(device, rng):
+    """The last trip is peeled and runs anyway, so it must not see what LDS held before."""
+    data = [rng.integers(0, 256, 16, np.uint8) for _ in range(4)]
+    arguments = [*data, poison((8, 8), BF16), 8, 8, 0, 8]
+    result = run(EXAMPLES / "mxfp4_gemm_plain.mlir", arguments, device=device)
+    check(BF16.decode(result[4]), 0.0)
 
 
 def test_copies_stay_in_flight(device, rng):
