@@ -25,7 +25,8 @@ class Variant:
     grid: tuple[int, int]
 
     def __str__(self) -> str:
-        words = [f"{self.options['num_warps']} waves"]
+        waves = self.options["num_warps"]
+        words = [f"{waves} wave" + "s" * (waves > 1)]
         if "BLOCK" in self.constants:
             words.append(f"block {self.constants['BLOCK']}")
         else:
