@@ -56,6 +56,10 @@ static int64_t chooseWaves(func::FuncOp kernel) {
         narrowest = std::min<int64_t>(narrowest,
                                       getElementBits(window.getElementType()));
   });
+  // A kernel without a loop is launched with many blocks, which fill the SIMDs.
+  // Fewer waves then repeat less scalar work, and reduce without LDS.
+  if (!ptogpu::contains<scf::ForOp, scf::WhileOp>(kernel))
+    return spread(elements, narrowest == 32 ? 32 : 64, 16);
   return std::max(fit(elements * narrowest / (kWaveSize * 128), 4),
                   spread(elements, 32, 16));
 }
