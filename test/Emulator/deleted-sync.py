@@ -35,11 +35,12 @@ def find(pattern, numbers):
 
 assert get_report(None) is None
 
-# The main loop is the span of a backward branch that is densest in MFMAs.
+# The main loop has the most MFMAs of those with no branch inside. The others handle edges.
 labels = {lines[n].split(":")[0]: n for n in find(r"\.L\w+:", range(len(lines)))}
 branches = find(r"s_c?branch", range(len(lines)))
 spans = [range(labels[lines[n].split()[1]], n) for n in branches]
-loop = max(filter(None, spans), key=lambda span: len(find("v_mfma", span)) / len(span))
+straight = [span for span in spans if not find("s_c?branch", span)]
+loop = max(straight, key=lambda span: len(find("v_mfma", span)))
 
 barriers = find("s_barrier", loop)
 assert barriers
