@@ -269,6 +269,19 @@ def test_tiles_and_vectors_share_bytes(device, rng):
     k.check(device)
 
 
+def test_reads_at_the_end_of_a_tile(device, rng):
+    """A register, and the pieces that a copy is made of, are longer than what is left."""
+    k = VectorKernel()
+    x = rng.integers(1, 100, (4, 64))
+    tile, type = k.load(x), "!pto.ptr<f32, ub>"
+    start = k.define(f"pto.tile_buf_addr {tile} : {tile.type} -> {type}", type)
+    last = k.define(f"pto.addptr {start}, {k.argument(248)} : {type}", type)
+    k.emit("pto.tsync")
+    k.vsts(k.vop("vneg", [k.vlds(last, F32)], F32), last, mask=k.first(8, F32))
+    k.copy("copy_ubuf_to_gm", last, k.output(-x[3, 56:], F32), k.argument(32, "i64"))
+    k.check(device)
+
+
 def test_buffers_spread_over_all_of_ub(device, rng):
     """Addresses reach 240 KiB, though few bytes are used."""
     k = VectorKernel()

@@ -137,6 +137,14 @@ TileRef Converter::getRow(Value pointer, Int byteOffset, Type element,
           indices({1, count})};
 }
 
+void Converter::allowOverhang(Value pointer, int64_t bytes) {
+  // Promotion gives back whatever the offsets are known not to reach.
+  unsigned index = classes.getBufferIndex(pointer);
+  auto alloc = buffers[index].getDefiningOp<ptogpu::AllocOp>();
+  alloc.setBytes(std::max<int64_t>(alloc.getBytes(),
+                                   classes.getBuffers()[index].bytes + bytes));
+}
+
 TileRef Converter::createStage(Type element, Coord shape) {
   auto type = TileType::get(AddressSpace::Mat, element, shape[0], shape[1]);
   return {ptogpu::AllocOp::create(b, type.getSizeInBytes(), /*staging=*/true),

@@ -68,6 +68,8 @@ public:
   void setTile(Value tile, const TileRef &ref);
   /// Elements that start `byteOffset` bytes after an on-chip pointer.
   TileRef getRow(Value pointer, Int byteOffset, Type element, int64_t count);
+  /// Lets reads through `pointer` run up to `bytes` past the end of its tile.
+  void allowOverhang(Value pointer, int64_t bytes);
   /// A new staging buffer.
   TileRef createStage(Type element, Coord shape);
 

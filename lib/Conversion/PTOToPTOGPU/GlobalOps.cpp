@@ -317,9 +317,10 @@ void DmaCopy::copyMatrix(Int globalBytes, Int localBytes, Coord shape,
   matrix.root = TileType::get(AddressSpace::Vec, element, shape[0], shape[1]);
   matrix = matrix.withValid({rows, cols});
   if (isLoad)
-    c.write(load(c, window, shape, element), matrix);
-  else
-    store(c, c.read(matrix, shape), window);
+    return c.write(load(c, window, shape, element), matrix);
+  if (rows.getConstant() != shape[0] || cols.getConstant() != shape[1])
+    c.allowOverhang(local, matrix.root.getSizeInBytes());
+  store(c, c.read(matrix, shape), window);
 }
 
 /// The most that one matrix holds: 16 wide accesses of each lane.

@@ -237,6 +237,7 @@ static Value loadUnits(Converter &c, VLdsOp op) {
 }
 
 static void lower(Converter &c, VLdsOp op) {
+  c.allowOverhang(op.getPtr(), op.getDistribution().getMemoryBytes());
   c.setParts(op.getResult(),
              repack(c.b, loadUnits(c, op), getElement(op.getResult())));
 }
