@@ -72,8 +72,9 @@ static LogicalResult checkOrdering(ArrayRef<func::FuncOp> kernels,
                                    const CompileOptions &options) {
   bool ordered = true;
   for (func::FuncOp kernel : kernels)
-    if (!takesProgramOrder(kernel, options.sync))
-      ordered &= succeeded(verifySync(kernel, options.ordering));
+    ordered &= succeeded(takesProgramOrder(kernel, options.sync)
+                             ? checkAssumptions(kernel, options.ordering)
+                             : verifySync(kernel, options.ordering));
   return success(ordered);
 }
 

@@ -64,19 +64,21 @@ public:
       return blame(std::nullopt,
                    "the blocks of a PTO kernel have one index, so "
                    "the grid is one number");
-    return device ? compileAndRun(arguments, launch)
+    OrderingOptions ordering = options.compile.ordering;
+    ordering.knownArguments = getKnownIntegers(kernel, arguments);
+    ordering.blockCount = launch.grid[0];
+    if (failed(checkAssumptions(kernel, ordering)))
+      return makeDiagnosedError();
+    return device ? compileAndRun(arguments, launch, std::move(ordering))
                   : simulateKernel(kernel, arguments, launch, options);
   }
 
 private:
-  FailureOr<std::string> compileFor(ArrayRef<emu::Argument> arguments,
-                                    uint32_t blocks) {
+  FailureOr<std::string> compileFor(OrderingOptions ordering) {
     Progress progress("compiling");
     CompileOptions compileOptions = options.compile;
     compileOptions.kernel = name;
-    compileOptions.ordering.knownArguments =
-        getKnownIntegers(kernel, arguments);
-    compileOptions.ordering.blockCount = blocks;
+    compileOptions.ordering = std::move(ordering);
     if (std::string chip = options.chip.value_or(device->getChip());
         !chip.empty())
       compileOptions.lowering.chip = chip;
@@ -84,8 +86,9 @@ private:
   }
 
   llvm::Expected<Outcome> compileAndRun(ArrayRef<emu::Argument> arguments,
-                                        const emu::LaunchOptions &launch) {
-    FailureOr<std::string> code = compileFor(arguments, launch.grid[0]);
+                                        const emu::LaunchOptions &launch,
+                                        OrderingOptions ordering) {
+    FailureOr<std::string> code = compileFor(std::move(ordering));
     if (failed(code))
       return makeDiagnosedError();
     auto program = loadCodeObjectProgram(llvm::MemoryBufferRef(*code, fileName),
