@@ -42,6 +42,7 @@ protected:
   void runAfter(Node *node, State state);
 
   Guard restrict(ArrayRef<Cube> guard, ArrayRef<Cube> condition);
+  State restrict(const State &state, ArrayRef<Cube> condition);
   void add(State &state, unsigned key, ArrayRef<Cube> guard);
 
   /// Whether the inside of `node` can affect `state` or has to see it.
@@ -70,7 +71,6 @@ private:
   State iterate(LoopNode *loop, State atHead, State exits);
   State testExit(LoopNode *loop, const State &state, State &exits);
   State repeat(LoopNode *loop, const State &state);
-  State restrict(const State &state, ArrayRef<Cube> condition);
 };
 
 /// Fills in `Node::reached`.

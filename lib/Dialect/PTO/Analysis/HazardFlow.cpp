@@ -548,6 +548,14 @@ void HazardFlow::visitIssue(IssueNode *node, State &state) {
         });
   for (ArrayRef<const Touch *> touches = node->touches; !touches.empty();)
     checkConflicts(takeUse(touches), state);
+  for (const Touch *touch : node->touches) {
+    if (!query.stopsAt || !query.stopsAt(*touch))
+      continue;
+    if (std::optional<Guard> elsewhere = logic.negate(touch->guard)) {
+      state = restrict(state, *elsewhere);
+      ++numDropped;
+    }
+  }
   if (sameCore)
     publish(node, state);
 }

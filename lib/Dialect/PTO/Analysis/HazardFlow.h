@@ -55,6 +55,8 @@ struct HazardQuery {
   /// If given, only conflicts with the touches it picks are listed, and the
   /// trace ends at the first.
   function_ref<bool(const Touch &)> findsOnly = nullptr;
+  /// A path is not followed past the touches that this picks.
+  function_ref<bool(const Touch &)> stopsAt = nullptr;
   /// The trace ends once it has this many. An access before a row of loops that
   /// may all be empty has a dependence in each.
   size_t limit = 16;

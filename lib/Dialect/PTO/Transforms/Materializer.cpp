@@ -218,6 +218,17 @@ Value Materializer::buildFact(OpBuilder &builder, const Fact &fact,
       bit && bit->value.getType().isInteger(1) && bit->offset == 0 &&
       !fact.modulus && fact.range.lo == 1)
     return bit->value;
+  // A long run of residues is one comparison, once it is moved to start at 0.
+  int64_t count = llvm::popcount(fact.residues);
+  for (int64_t first = 0;
+       count > 1 && count + 1 < fact.modulus && first < fact.modulus; ++first) {
+    Expr moved = floorMod(fact.form - first, fact.modulus);
+    auto isAllowed = [&](int64_t i) {
+      return fact.residues >> (first + i) % fact.modulus & 1;
+    };
+    if (llvm::all_of(llvm::seq(count), isAllowed) && canBuild(moved, place))
+      return buildFact(builder, {moved, {-Range::kInfinity, count - 1}}, place);
+  }
   Value value = build(
       builder, fact.modulus ? floorMod(fact.form, fact.modulus) : fact.form,
       place);

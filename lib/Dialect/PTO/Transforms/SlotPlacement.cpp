@@ -61,7 +61,8 @@ private:
   Node *lift(Node *node, bool isSet, bool outOfBranches);
   std::optional<Guard> getGuard(const Touch &touch, Place place,
                                 Strategy strategy);
-  bool reachesConsumer(const Touch &origin, Cube when, Precision precision);
+  bool reachesConsumer(const Touch &origin, Cube when, Precision precision,
+                       bool beforeNextProducer);
   Guard findAwaitedTrips(const Touch &touch);
   std::optional<Endpoints> findEndpoints(Strategy strategy);
   NodeRange findRange(const Endpoints &endpoints);
@@ -142,11 +143,17 @@ Node *SlotPlacer::lift(Node *node, bool isSet, bool outOfBranches) {
 }
 
 bool SlotPlacer::reachesConsumer(const Touch &origin, Cube when,
-                                 Precision precision) {
+                                 Precision precision, bool beforeNextProducer) {
   auto isConsumer = [&](const Touch &later) {
     return llvm::binary_search(touches[false], &later, comesBefore);
   };
-  return !finder.trace(origin, {getMask(dst), when, precision, isConsumer})
+  auto isProducer = [&](const Touch &later) {
+    return beforeNextProducer &&
+           llvm::binary_search(touches[true], &later, comesBefore);
+  };
+  return !finder
+              .trace(origin,
+                     {getMask(dst), when, precision, isConsumer, isProducer})
               .dependences.empty();
 }
 
@@ -165,7 +172,8 @@ Guard SlotPlacer::findAwaitedTrips(const Touch &touch) {
         logic.meet(Guard{touch.guard},
                    logic.whenResidue(loop->trip, modulus, 1ull << residue));
     auto isAwaited = [&](Cube cube) {
-      return reachesConsumer(touch, cube, Precision::Facts);
+      return reachesConsumer(touch, cube, Precision::Facts,
+                             /*beforeNextProducer=*/true);
     };
     if (llvm::any_of(logic.meet(trips, loop->continues.whenTrue), isAwaited))
       logic.addAll(awaited, trips);
@@ -431,7 +439,8 @@ bool SlotPlacer::apply(const Endpoints &endpoints, NodeRange range,
 bool SlotPlacer::isProved() {
   return checkFlag(program, flag).faults.empty() &&
          llvm::all_of(touches[true], [&](const Touch *origin) {
-           return !reachesConsumer(*origin, nullptr, Precision::FineFacts);
+           return !reachesConsumer(*origin, nullptr, Precision::FineFacts,
+                                   /*beforeNextProducer=*/false);
          });
 }
 
@@ -459,8 +468,10 @@ FailureOr<FlagId> SlotPlacer::run() {
         tryEndpoints(tried.emplace_back(*endpoints), Precision::Facts))
       return flag;
   }
-  if (!tried.empty() && tryEndpoints(tried.front(), Precision::FineFacts))
-    return flag;
+  // A prefetch may run more trips ahead than coarser facts remember.
+  for (const Endpoints &endpoints : ArrayRef<Endpoints>(tried).take_front(2))
+    if (tryEndpoints(endpoints, Precision::FineFacts))
+      return flag;
   return failure();
 }
 
