@@ -374,7 +374,11 @@ RandomProgram ProgramWriter::write() {
   endFunction();
   if (callsHelper)
     writeHelper();
-  return {lines, work != Work::Mixed};
+  // With loads alone, a program counts as vector code.
+  bool isCubeCode = llvm::any_of(lines, [](llvm::StringRef line) {
+    return line.contains("pto.tmov") || line.contains("pto.tmatmul");
+  });
+  return {lines, work == Work::Vector || (work == Work::Cube && isCubeCode)};
 }
 
 RandomProgram writeRandomProgram(Random &random, Sync sync) {

@@ -196,6 +196,10 @@ void Runner::report(Witness witness) {
                     producer ? producer->pipe : Pipe::ALL})
            .second)
     return;
+  // A block's index means little without the number of blocks.
+  for (size_t i = 0; i < usedInputs.size(); ++i)
+    if (Expr bound = usedInputs[i]->below)
+      usedInputs.insert_range(bound.getSymbols());
   for (const Atom *input : usedInputs)
     witness.inputs.push_back({input, values[input->parameter]});
   llvm::sort(witness.inputs,

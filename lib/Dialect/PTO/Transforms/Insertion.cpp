@@ -23,7 +23,7 @@ namespace {
 enum class Style {
   /// By buffer slot, with conditions where they gain overlap.
   Precise,
-  /// By the shape of the program alone, which is always easy to prove.
+  /// By the shape of the program alone, and with no pruning: a last resort.
   Plain,
 };
 
@@ -153,7 +153,7 @@ void Inserter::orderAcrossTrips(const Dependence &dependence, NodeRange ends) {
   Place wait = {ends.last->begin < ends.first->begin ? ends.last : ends.first,
                 false};
   unsigned rotation = dependence.distance;
-  if (rotation > 1)
+  if (rotation > 1 && style == Style::Precise)
     rotation = std::min(
         recheck(dependence, Precision::FineFacts).value_or(dependence).distance,
         kMaxRotation);
@@ -310,9 +310,10 @@ LogicalResult Inserter::run() {
   for (Dependence::Kind kind :
        {Dependence::Kind::CrossPipe, Dependence::Kind::SamePipe}) {
     // A needless barrier is cheap to find again, and is pruned below.
-    Precision precision = kind == Dependence::Kind::SamePipe
-                              ? Precision::Facts
-                              : Precision::FineFacts;
+    Precision precision =
+        kind == Dependence::Kind::SamePipe || style == Style::Plain
+            ? Precision::Facts
+            : Precision::FineFacts;
     for (unsigned round = 0; round < kMaxRounds; ++round) {
       std::vector<Dependence> open = findOpen(origins, kind, precision);
       if (open.empty())
@@ -331,7 +332,8 @@ LogicalResult Inserter::run() {
   // Flags placed by shape order the most, so they get the first chance to go.
   for (FlagId flag : slotFlags)
     flagUnits.push_back({flag});
-  if (!flagUnits.empty() || !barrierUnits.empty()) {
+  if (style == Style::Precise &&
+      (!flagUnits.empty() || !barrierUnits.empty())) {
     Pruner pruner(program, finder);
     for (ArrayRef<Node *> nodes : barrierUnits)
       pruner.tryRemove(nodes);
