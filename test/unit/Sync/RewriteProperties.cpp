@@ -63,6 +63,13 @@ TEST_F(RewriteProperties, InsertionMakesRandomProgramsLegal) {
   }
 }
 
+/// This program takes an access through so many states that they are merged.
+TEST_F(RewriteProperties, InsertionSurvivesMergedStates) {
+  Random random(5854);
+  check(*parse(writeRandomProgram(random, Sync::Sparse).lines),
+        "pto-insert-sync", "cpu");
+}
+
 TEST_F(RewriteProperties, InsertionMatchesHandWrittenPipelines) {
   for (uint64_t seed : getSeeds(100)) {
     SCOPED_TRACE("seed " + std::to_string(seed));

@@ -254,12 +254,21 @@ void HazardFlow::prepare(Node *node, State &state) {
     return;
   Knowledge weakest = keys[state[0].key];
   for (const Entry &entry : state) {
-    const Knowledge &other = keys[entry.key];
-    weakest.pipes &= other.pipes;
-    weakest.tileOp &= other.tileOp;
-    llvm::erase_if(weakest.channels,
-                   [&](Channel channel) { return !other.has(channel); });
+    weakest.pipes &= keys[entry.key].pipes;
+    weakest.tileOp &= keys[entry.key].tileOp;
+    for (Channel channel : keys[entry.key].channels)
+      weakest.set(channel, true);
   }
+  // A flag is no news to a state whose destination pipe has waited already.
+  llvm::erase_if(weakest.channels, [&](Channel channel) {
+    PipeMask destination = channel.kind == Channel::Kind::Flag
+                               ? getMask(program.flags[channel.id].dst)
+                               : 0;
+    return llvm::any_of(state, [&](const Entry &entry) {
+      return !keys[entry.key].has(channel) &&
+             !(keys[entry.key].pipes & destination);
+    });
+  });
   update(state, [&](Knowledge &knowledge) {
     weakest.loop = knowledge.loop;
     weakest.distance = knowledge.distance;
