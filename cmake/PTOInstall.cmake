@@ -2,6 +2,7 @@
 
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
+set(doc_dir ${CMAKE_INSTALL_DATAROOTDIR}/doc/pto)
 
 get_property(libraries GLOBAL PROPERTY PTO_LIBRARIES)
 get_property(tools GLOBAL PROPERTY PTO_TOOLS)
@@ -15,8 +16,8 @@ install(DIRECTORY include/ ${PROJECT_BINARY_DIR}/include/
   DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}
   FILES_MATCHING PATTERN *.h PATTERN *.td PATTERN *.h.inc
   PATTERN CMakeFiles EXCLUDE)
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR}
+install(FILES README.md DESTINATION ${doc_dir})
+install(DIRECTORY docs examples DESTINATION ${doc_dir}
   USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE PATTERN build EXCLUDE)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/PTO)
