@@ -383,7 +383,6 @@ public:
     nodes.push_back(std::make_unique<NodeT>());
     return static_cast<NodeT *>(nodes.back().get());
   }
-  size_t getNumNodes() const { return nodes.size(); }
 
   Atom &createSymbol(SymbolInfo info, Range range = {});
   SymbolInfo &getInfo(const Atom *symbol) { return symbols[symbol->parameter]; }
