@@ -11,6 +11,16 @@ foreach(language C CXX)
   endif()
 endforeach()
 
+# A program that was built without the sanitizers needs their runtime before it
+# can load one of our libraries.
+if(PTO_SANITIZE)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} --print-runtime-dir
+    OUTPUT_VARIABLE runtimes OUTPUT_STRIP_TRAILING_WHITESPACE)
+  find_file(PTO_ASAN_RUNTIME NAMES libclang_rt.asan.so
+    libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so
+    HINTS ${runtimes} ${runtimes}/../linux REQUIRED)
+endif()
+
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME lit COMMAND ${PTO_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR})
 

@@ -21,6 +21,13 @@ config.environment["PYTHONPATH"] = os.path.join(config.test_source_root, "suppor
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.environment["OPENBLAS_NUM_THREADS"] = "1"
 
+if config.asan_runtime:
+    # A finding would otherwise exit with 1, which many tests expect of bad input.
+    # MLIR's prebuilt libraries do not poison their allocators as its headers do.
+    config.environment["ASAN_OPTIONS"] = "abort_on_error=1:allow_user_poisoning=0"
+    config.environment["UBSAN_OPTIONS"] = "abort_on_error=1:print_stacktrace=1"
+config.substitutions.append(("%preload", f"LD_PRELOAD={config.asan_runtime}"))
+
 config.substitutions.append(("%python", config.python))
 config.substitutions.append(
     ("%examples", os.path.join(config.pto_source_dir, "examples"))

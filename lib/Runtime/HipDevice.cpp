@@ -11,15 +11,13 @@
 
 using namespace llvm;
 using namespace mlir::pto;
-using hip::Handle;
-using hip::Status;
 
 namespace {
 struct HipRuntime {
   static Expected<HipRuntime> load();
 
   /// Turns the status of a call into an error that says what was tried.
-  Error check(Status status, const Twine &action) const {
+  Error check(hipError_t status, const Twine &action) const {
     if (!status)
       return Error::success();
     return makeError("HIP failed to {0}: {1}", action.str(),
@@ -45,19 +43,20 @@ public:
   Error download();
 
 private:
-  using Resource = std::unique_ptr<void, Status (*)(Handle)>;
   struct Allocation {
     emu::Buffer host;
-    Handle device;
+    void *device;
   };
 
-  Expected<Handle> allocate(const emu::Buffer &buffer);
+  Expected<void *> allocate(const emu::Buffer &buffer);
 
   const HipRuntime &hip;
-  std::vector<Resource> resources;
+  /// Each releases a handle when the launch ends.
+  std::vector<std::shared_ptr<void>> resources;
   std::vector<Allocation> allocations;
   std::vector<emu::Value> values;
-  Handle function = nullptr, start = nullptr, stop = nullptr;
+  hipFunction_t function = nullptr;
+  hipEvent_t start = nullptr, stop = nullptr;
 };
 
 class HipDevice final : public Device {
@@ -117,13 +116,13 @@ Expected<HipRuntime> HipRuntime::load() {
 
 Error HipLaunch::load(const emu::CodeObject &object,
                       const emu::Kernel &kernel) {
-  Handle module;
+  hipModule_t module;
   if (Error error =
           hip.check(hip.hipModuleLoadData(&module, object.getBytes().data()),
                     "load the code object"))
     return error;
   resources.emplace_back(module, hip.hipModuleUnload);
-  for (Handle *event : {&start, &stop}) {
+  for (hipEvent_t *event : {&start, &stop}) {
     if (Error error = hip.check(hip.hipEventCreate(event), "create an event"))
       return error;
     resources.emplace_back(*event, hip.hipEventDestroy);
@@ -133,14 +132,14 @@ Error HipLaunch::load(const emu::CodeObject &object,
       "find kernel '" + kernel.name + "'");
 }
 
-Expected<Handle> HipLaunch::allocate(const emu::Buffer &buffer) {
+Expected<void *> HipLaunch::allocate(const emu::Buffer &buffer) {
   if (!buffer.data || !buffer.size)
     return nullptr;
   // One buffer that is passed twice stays one.
   for (const Allocation &known : allocations)
     if (known.host.data == buffer.data && known.host.size == buffer.size)
       return known.device;
-  Handle device;
+  void *device;
   if (Error error = hip.check(hip.hipMalloc(&device, buffer.size),
                               "allocate " + Twine(buffer.size) + " bytes"))
     return error;
@@ -156,7 +155,7 @@ Error HipLaunch::setArguments(ArrayRef<emu::Argument> arguments) {
       continue;
     }
     const auto &buffer = std::get<emu::Buffer>(argument);
-    Expected<Handle> device = allocate(buffer);
+    Expected<void *> device = allocate(buffer);
     if (!device)
       return device.takeError();
     uint64_t address = reinterpret_cast<uintptr_t>(*device) + buffer.offset;
@@ -177,9 +176,9 @@ Expected<float> HipLaunch::run(const emu::Dim3 &grid,
   for (emu::Value &value : values)
     parameters.push_back(value.data());
 
-  Handle stream = nullptr;
+  hipStream_t stream = nullptr;
   float milliseconds = 0;
-  Status status = hip.hipEventRecord(start, stream);
+  hipError_t status = hip.hipEventRecord(start, stream);
   if (!status)
     status = hip.hipModuleLaunchKernel(
         function, grid[0], grid[1], grid[2], workgroup[0], workgroup[1],
@@ -239,9 +238,10 @@ static Expected<std::string> getCurrentChip(const HipRuntime &hip) {
   constexpr size_t kNameBytes = 256, kRoom = 16 << 10;
   std::vector<char> properties(kRoom);
   int device;
-  Status status = hip.hipGetDevice(&device);
+  hipError_t status = hip.hipGetDevice(&device);
   if (!status)
-    status = hip.hipGetDeviceProperties(properties.data(), device);
+    status = hip.hipGetDeviceProperties(
+        reinterpret_cast<hipDeviceProp_t *>(properties.data()), device);
   if (Error error = hip.check(status, "describe the GPU"))
     return error;
   StringRef fields(&properties[kNameBytes], kRoom - kNameBytes);
@@ -256,7 +256,7 @@ Expected<std::unique_ptr<Device>> mlir::pto::createHipDevice() {
   if (!hip)
     return hip.takeError();
   int count = 0;
-  Status status = hip->hipGetDeviceCount(&count);
+  hipError_t status = hip->hipGetDeviceCount(&count);
   if (status || !count)
     return makeError("the HIP runtime finds no GPU ({0}); check the driver and "
                      "the access to /dev/kfd, or use the emulator",

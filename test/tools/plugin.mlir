@@ -1,8 +1,8 @@
-// RUN: mlir-opt %s --load-dialect-plugin=%plugin --load-pass-plugin=%plugin \
+// RUN: env %preload mlir-opt %s --load-dialect-plugin=%plugin --load-pass-plugin=%plugin \
 // RUN:   --pass-pipeline='builtin.module(pto-insert-sync,pto-verify-sync)' | FileCheck %s
-// RUN: not mlir-opt %s --load-dialect-plugin=%plugin \
+// RUN: env %preload not mlir-opt %s --load-dialect-plugin=%plugin \
 // RUN:   --pass-pipeline='builtin.module(pto-verify-sync)' 2>&1 | FileCheck %s --check-prefix=RACE
-// RUN: mlir-opt %s --load-dialect-plugin=%plugin \
+// RUN: env %preload mlir-opt %s --load-dialect-plugin=%plugin \
 // RUN:   --pass-pipeline='builtin.module(pto-lower-to-amdgpu)' | FileCheck %s --check-prefix=LOWERED
 
 // CHECK:      pto.texpands

@@ -7,7 +7,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Runtime/HipApi.h"
 #include "pto/Emulator/Launch.h"
 
 #include "llvm/BinaryFormat/ELF.h"
@@ -15,31 +14,21 @@
 
 #include <hip/hip_runtime_api.h>
 
+// After HIP's header, whose types it then uses.
+#include "Runtime/HipApi.h"
+
 using namespace mlir::pto;
 
 //===----------------------------------------------------------------------===//
 // Our declarations against HIP's
 //===----------------------------------------------------------------------===//
 
-template <typename A, typename B>
-constexpr bool kPassedAlike =
-    sizeof(A) == sizeof(B) && std::is_pointer_v<A> == std::is_pointer_v<B> &&
-    std::is_floating_point_v<A> == std::is_floating_point_v<B>;
-
-template <typename A, typename... As, typename B, typename... Bs>
-constexpr bool areCalledAlike(A (*)(As...), B (*)(Bs...)) {
-  return kPassedAlike<A, B> && (kPassedAlike<As, Bs> && ...);
-}
-
-// HIP overloads this name with a template.
-#define hipMalloc static_cast<hipError_t (*)(void **, size_t)>(hipMalloc)
-
-namespace mlir::pto::hip {
+// The cast finds no function unless the whole type matches.
 #define COMPARE(Result, name, parameters)                                      \
-  static_assert(areCalledAlike(std::add_pointer_t<Result parameters>(), name));
+  static_assert(                                                               \
+      requires { static_cast<std::add_pointer_t<Result parameters>>(name); });
 PTO_HIP_FUNCTIONS(COMPARE)
-} // namespace mlir::pto::hip
-#undef hipMalloc
+#undef COMPARE
 
 //===----------------------------------------------------------------------===//
 // The runtime
