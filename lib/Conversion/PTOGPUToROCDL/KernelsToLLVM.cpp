@@ -18,6 +18,8 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Iterators.h"
+#include "mlir/Rewrite/PatternApplicator.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -74,6 +76,26 @@ static LogicalResult checkMath(Operation *kernel) {
   return failure(result.wasInterrupted());
 }
 
+/// Each op splits its block and moves what follows, so the last goes first. In
+/// program order, the work would grow with the square of the kernel's length.
+static void lowerControlFlow(Operation *kernel) {
+  RewritePatternSet set(kernel->getContext());
+  populateSCFToControlFlowConversionPatterns(set);
+  FrozenRewritePatternSet patterns(std::move(set));
+  PatternApplicator applicator(patterns);
+  applicator.applyDefaultCostModel();
+
+  SmallVector<Operation *> ops;
+  kernel->walk<WalkOrder::PreOrder, ReverseIterator>([&](Operation *op) {
+    if (isa<scf::ForOp, scf::IfOp, scf::WhileOp>(op))
+      ops.push_back(op);
+  });
+  PatternRewriter rewriter(kernel->getContext());
+  // The conversion reports an op that is left.
+  for (Operation *op : ops)
+    (void)applicator.matchAndRewrite(op, rewriter);
+}
+
 static void markAsKernel(LLVM::LLVMFuncOp kernel, int64_t waves) {
   Builder b(kernel);
   auto *rocdl = b.getContext()->getLoadedDialect<ROCDL::ROCDLDialect>();
@@ -86,9 +108,14 @@ static void markAsKernel(LLVM::LLVMFuncOp kernel, int64_t waves) {
       kernel, b.getStringAttr(llvm::formatv("{0},{0}", threads).str()));
   // The arguments that fit arrive in registers, which saves a wave its first
   // trip to memory.
-  for (unsigned i = 0; i < kernel.getNumArguments(); ++i)
-    kernel.setArgAttr(i, LLVM::LLVMDialect::getInRegAttrName(),
-                      b.getUnitAttr());
+  SmallVector<DictionaryAttr> attributes;
+  kernel.getAllArgAttrs(attributes);
+  for (DictionaryAttr &each : attributes) {
+    NamedAttrList list(each);
+    list.set(LLVM::LLVMDialect::getInRegAttrName(), b.getUnitAttr());
+    each = list.getDictionary(b.getContext());
+  }
+  kernel.setAllArgAttrs(attributes);
 }
 
 namespace {
@@ -115,6 +142,8 @@ struct ConvertKernelsToLLVMPass final
     };
     if (failed(forEachKernel(module, Needs::Nothing, prepare)))
       return failure();
+    for (Operation *kernel : kernels)
+      lowerControlFlow(kernel);
 
     LLVMTypeConverter converter(&getContext());
     RewritePatternSet patterns(&getContext());

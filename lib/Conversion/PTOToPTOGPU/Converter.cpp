@@ -255,6 +255,12 @@ LogicalResult Converter::convertSignature() {
   if (kernel.getNumResults() != 0)
     return emitError(kernel.getLoc(), "a kernel cannot return a value; store "
                                       "it through a pointer argument");
+  // LLVM's time and memory grow with the square of their number.
+  constexpr unsigned kMaxArguments = 4096;
+  if (kernel.getNumArguments() > kMaxArguments)
+    return emitError(kernel.getLoc(), "a kernel takes at most ")
+           << kMaxArguments << " arguments, but this one has "
+           << kernel.getNumArguments() << "; pass the rest in an array";
   for (BlockArgument argument : kernel.getArguments()) {
     Type type = argument.getType();
     bool isScalar = type.isIndex() || (type.isSignlessIntOrFloat() &&

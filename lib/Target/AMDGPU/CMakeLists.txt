@@ -3,6 +3,7 @@ pto_add_library(AMDGPUChip Chip.cpp NO_MLIR)
 pto_add_library(TargetAMDGPU
   CodeGen.cpp
   Link.cpp
+  LongKernels.cpp
   Optimize.cpp
 
   LINK

@@ -2,32 +2,72 @@
 
 #include "Optimize.h"
 
+#include "LongKernels.h"
+
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/InstructionSimplify.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/LoopRotationUtils.h"
+
+using namespace llvm;
+
+namespace {
+/// `loop-rotate` without its upkeep of scalar evolution. Nothing here asks for
+/// that, and it walks a whole nest again for each loop in it.
+struct RotateLoopsPass : PassInfoMixin<RotateLoopsPass> {
+  PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
+    constexpr unsigned kMaxHeaderSize = 16;
+    auto &loops = analyses.getResult<LoopAnalysis>(function);
+    auto &costs = analyses.getResult<TargetIRAnalysis>(function);
+    auto &assumptions = analyses.getResult<AssumptionAnalysis>(function);
+    auto &dominators = analyses.getResult<DominatorTreeAnalysis>(function);
+    SimplifyQuery query(function.getDataLayout(), &dominators, &assumptions);
+    SmallVector<Loop *, 4> outerFirst =
+        loops.getLoopsInReverseSiblingPreorder();
+    for (Loop *loop : reverse(outerFirst))
+      LoopRotation(loop, &loops, &costs, &assumptions, &dominators,
+                   /*SE=*/nullptr, /*MSSAU=*/nullptr, query,
+                   /*RotationOnly=*/false, kMaxHeaderSize,
+                   /*IsUtilMode=*/false);
+    return PreservedAnalyses::none();
+  }
+};
+} // namespace
 
 /// The lowering has already unrolled, vectorized and scheduled, so O3 would
 /// spend its time on nothing, or on undoing that. Even hoisting is left out: it
-/// would take the code for edges out of its branches. The attributor finds the
-/// implicit arguments and the AGPRs that a kernel does without.
-static constexpr const char *kPipeline =
-    "function(lower-expect,early-cse,simplifycfg,loop(loop-rotate),early-cse,"
-    "simplifycfg,adce),amdgpu-attributor";
+/// would take the code for edges out of its branches.
+static ModulePassManager buildPipeline(PassBuilder &builder) {
+  FunctionPassManager passes;
+  cantFail(builder.parsePassPipeline(
+      passes, "lower-expect,early-cse,simplifycfg,loop-simplify,lcssa"));
+  passes.addPass(RotateLoopsPass());
+  cantFail(builder.parsePassPipeline(passes, "early-cse,simplifycfg,adce"));
+  passes.addPass(mlir::pto::amdgpu::CutPhiChainsPass());
+  passes.addPass(mlir::pto::amdgpu::SplitLongBlocksPass());
 
-void mlir::pto::amdgpu::optimize(llvm::Module &module,
-                                 llvm::TargetMachine &machine) {
-  llvm::LoopAnalysisManager loops;
-  llvm::FunctionAnalysisManager functions;
-  llvm::CGSCCAnalysisManager callGraph;
+  ModulePassManager pipeline;
+  pipeline.addPass(createModuleToFunctionPassAdaptor(std::move(passes)));
+  // This finds the implicit arguments and the AGPRs that a kernel does without.
+  cantFail(builder.parsePassPipeline(pipeline, "amdgpu-attributor"));
+  return pipeline;
+}
+
+void mlir::pto::amdgpu::optimize(Module &module, TargetMachine &machine) {
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager callGraph;
   llvm::ModuleAnalysisManager modules;
 
-  llvm::PassBuilder builder(&machine);
+  PassBuilder builder(&machine);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(callGraph);
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, callGraph, modules);
-
-  llvm::ModulePassManager passes;
-  cantFail(builder.parsePassPipeline(passes, kPipeline));
-  passes.run(module, modules);
+  buildPipeline(builder).run(module, modules);
 }

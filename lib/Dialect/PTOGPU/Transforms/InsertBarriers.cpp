@@ -16,6 +16,9 @@ using namespace mlir::ptogpu;
 namespace {
 /// The most that a wait can leave in flight.
 constexpr int64_t kMaxLeaving = 62;
+/// Each access is compared with all that are pending, so a barrier ends them
+/// when they are more than this.
+constexpr size_t kMaxPending = 128;
 
 struct Pending {
   bool operator==(const Pending &) const = default;
@@ -109,7 +112,8 @@ void Inserter::resolve(ArrayRef<MemoryAccess> accesses, Operation *before,
                        State &state) {
   SmallVector<Pending> conflicts;
   for (const Pending &pending : state)
-    if (llvm::any_of(accesses, [&](const MemoryAccess &access) {
+    if (state.size() > kMaxPending ||
+        llvm::any_of(accesses, [&](const MemoryAccess &access) {
           return pending.access.conflictsWith(access);
         }))
       conflicts.push_back(pending);
