@@ -461,13 +461,21 @@ void reportWitnesses(Program &program, ArrayRef<Witness> witnesses,
   for (const Suspicion &suspicion : suspicions)
     related[suspicion.dependence ? suspicion.node->op : nullptr].push_back(
         &suspicion);
-  for (auto &[witness, consequences] : causes) {
+  constexpr size_t kMaxErrors = 100;
+  for (const auto &[witness, consequences] :
+       ArrayRef(causes).take_front(kMaxErrors)) {
     Guard faulty;
     for (const Suspicion *suspicion :
          related[witness->kind == Kind::Race ? witness->at.node->op : nullptr])
       if (confirms(program, *witness, *suspicion))
         program.logic.addAll(faulty, suspicion->guard);
     FaultReporter(program, *witness).report(consequences, faulty);
+  }
+  if (causes.size() > kMaxErrors) {
+    const Witness &next = *causes[kMaxErrors].first;
+    emitError(getLocation(next.at.node))
+        << "from here on, the kernel has " << causes.size() - kMaxErrors
+        << " more faults, which are not shown " << getTag(next.kind);
   }
 }
 

@@ -35,6 +35,8 @@ private:
     SmallVector<int64_t, 12> weights;
     int64_t constant;
     bool isEquality = false;
+    /// Of the weights. It is linear, so opposite rows have opposite hashes.
+    uint64_t hash = 0;
   };
 
   void add(Row row);
@@ -111,12 +113,16 @@ void LinearSystem::add(Row row) {
     row.constant = llvm::divideFloorSigned(row.constant, divisor);
   }
 
-  budget.spend(1 + rows.size() / 16);
+  for (int64_t weight : row.weights)
+    row.hash = row.hash * 0x9E3779B97F4A7C15 + weight;
+
+  budget.spend(1 + rows.size() / 16 + numColumns / 32);
   Row *same = nullptr, *opposite = nullptr;
   for (Row &other : rows) {
-    if (other.weights == row.weights)
+    if (other.hash == row.hash && other.weights == row.weights)
       same = &other;
-    else if (llvm::equal(other.weights, row.weights,
+    else if (other.hash == -row.hash &&
+             llvm::equal(other.weights, row.weights,
                          [](int64_t a, int64_t b) { return a == -b; }))
       opposite = &other;
   }
