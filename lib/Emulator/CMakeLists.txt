@@ -19,12 +19,16 @@ pto_add_library(Emulator NO_MLIR
   Machine/Dispatch.cpp
   Machine/GlobalMemory.cpp
   Machine/Lds.cpp
+  Machine/LookAhead.cpp
   Machine/WaitCounters.cpp
   Machine/Wave.cpp
   Machine/Workgroup.cpp
   Timing/ComputeUnit.cpp
   Timing/MemoryCost.cpp
   Timing/Recorder.cpp
+
+  LINK
+  PTOSupport
 )
 target_include_directories(PTOEmulator PRIVATE .)
 

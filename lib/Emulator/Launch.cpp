@@ -1,11 +1,13 @@
 //===- Launch.cpp - Spreads a launch's workgroups over host threads -------===//
 
 #include "Machine/Workgroup.h"
+#include "Support/Threads.h"
 #include "Timing/ComputeUnit.h"
 
 #include "llvm/Support/Threading.h"
 
-#include <thread>
+#include <atomic>
+#include <mutex>
 
 using namespace llvm;
 using namespace mlir::pto::emu;
@@ -109,12 +111,9 @@ void Launcher::work(Workgroup &machine) {
 void Launcher::runRange(uint64_t begin, uint64_t end) {
   nextIndex = rangeBegin = begin;
   rangeEnd = end;
-  std::vector<std::thread> helpers;
-  for (Workgroup &machine : make_pointee_range(drop_begin(machines)))
-    helpers.emplace_back([&] { work(machine); });
-  work(*machines.front());
-  for (std::thread &helper : helpers)
-    helper.join();
+  constexpr size_t kStackBytes = 1 << 20;
+  mlir::pto::runOnThreads(machines.size(), kStackBytes,
+                          [&](unsigned thread) { work(*machines[thread]); });
 }
 
 void Launcher::runTimed(Counters &counters) {

@@ -18,4 +18,5 @@ pto_add_library(Simulator
 
   LINK
   PTODialect
+  PTOSupport
 )

@@ -63,6 +63,21 @@ void Interpreter::runKernel(func::FuncOp kernel, ArrayRef<Argument> arguments) {
   pipes.finish(succeeded(runBlock(kernel.front())));
 }
 
+LogicalResult Interpreter::lookAhead() {
+  func::FuncOp kernel = activeFunctions.front();
+  Interpreter scout(program, options, block, /*trace=*/nullptr, shouldGoOn);
+  scout.isScout = scout.hasLookedAhead = hasLookedAhead = true;
+  for (Value parameter : kernel.getArguments())
+    scout.set(parameter, lookup(parameter));
+  scout.activeFunctions.push_back(kernel);
+  // Any other fault is reported when the run gets there.
+  if (succeeded(scout.runBlock(kernel.front())) || scout.faults.empty() ||
+      scout.faults.back().kind != Fault::Kind::StepLimit)
+    return success();
+  faults.push_back(scout.faults.back());
+  return failure();
+}
+
 LogicalResult Interpreter::takeSteps(Operation *op, uint64_t count) {
   steps += count;
   if (steps > options.stepLimit)
@@ -70,6 +85,9 @@ LogicalResult Interpreter::takeSteps(Operation *op, uint64_t count) {
                 formatv("is past the limit of {0} steps for one block; if the "
                         "kernel does end, raise it with --step-limit",
                         options.stepLimit));
+  if (steps > options.stepLimit / 256 && !hasLookedAhead &&
+      !pipes.isDeadlocked() && failed(lookAhead()))
+    return failure();
   if (steps >= nextPoll) {
     nextPoll = steps + kStepsBetweenPolls;
     if (!shouldGoOn())
@@ -80,6 +98,14 @@ LogicalResult Interpreter::takeSteps(Operation *op, uint64_t count) {
                  ++opsSinceDeadlock > kOpsAfterDeadlock);
 }
 
+LogicalResult Interpreter::runOp(Operation *op) {
+  const Program::OpInfo &info = getInfo(op);
+  if (isScout && info.steering != Program::Steering::Steers)
+    return failure(info.steering == Program::Steering::ByData ||
+                   failed(takeSteps(op, 1 + info.leastCycles)));
+  return failure(failed(takeSteps(op, 1)) || failed(info.handler(*this, op)));
+}
+
 LogicalResult Interpreter::runBlock(Block &body) {
   if (depth == kMaxDepth)
     return fail(
@@ -88,7 +114,7 @@ LogicalResult Interpreter::runBlock(Block &body) {
   ++depth;
   llvm::scope_exit leave([&] { --depth; });
   for (Operation &op : body)
-    if (failed(takeSteps(&op, 1)) || failed(getInfo(&op).handler(*this, &op)))
+    if (failed(runOp(&op)))
       return failure();
   return success();
 }
@@ -113,8 +139,9 @@ LogicalResult Interpreter::runCall(func::CallOp call) {
 
 void Interpreter::forward(ValueRange sources, ValueRange targets) {
   SmallVector<RuntimeValue, 4> contents;
+  // A scout has only the scalars.
   for (Value source : sources)
-    contents.push_back(lookup(source));
+    contents.push_back(values.lookup(source));
   for (auto [target, value] : llvm::zip_equal(targets, contents))
     set(target, std::move(value));
 }
@@ -273,7 +300,7 @@ FailureOr<Patch> Interpreter::resolve(Operation *op, const Access &access) {
 /// The cost model. Keep docs/simulator.md in step with it.
 static uint64_t getCycles(const DataOp &data, uint64_t multiplyAdds) {
   constexpr uint64_t kGlobalStartup = 100, kGlobalBytesPerCycle = 64;
-  constexpr uint64_t kOnChipStartup = 10, kOnChipBytesPerCycle = 256;
+  constexpr uint64_t kOnChipBytesPerCycle = 256;
   constexpr uint64_t kMultiplyAddsPerCycle = 16 * 16 * 16;
 
   if (data.kind == PipeOpKind::Vector)

@@ -81,6 +81,10 @@ public:
                             uint64_t multiplyAdds = 0);
 
 private:
+  LogicalResult runOp(Operation *op);
+  /// Reaching the step limit could take minutes. This runs the block again with
+  /// its scalars alone, and fails if even that passes the limit.
+  LogicalResult lookAhead();
   LogicalResult takeSteps(Operation *op, uint64_t count);
   LogicalResult grow(Operation *op, Memory &memory, int64_t size);
   FailureOr<Patch> locate(Operation *op, const Access &access);
@@ -96,6 +100,9 @@ private:
   DenseMap<Value, RuntimeValue> values;
   uint64_t steps = 0, nextPoll = 0, opsSinceDeadlock = 0;
   unsigned depth = 0;
+  /// Whether this is the run of `lookAhead`, which skips ops on data.
+  bool isScout = false;
+  bool hasLookedAhead = false;
 
   /// Each chain of calls has a number, so that a callee's tiles differ from one
   /// call site to another as they would if it were inlined.

@@ -26,6 +26,17 @@ static bool canHold(Type type) {
   return type.isIndex() || isa<PTODialect>(type.getDialect());
 }
 
+static Program::Steering getSteering(Operation *op) {
+  auto isScalar = [](Type type) { return type.isIntOrIndexOrFloat(); };
+  if (op->getNumRegions() != 0 || isa<func::CallOp>(op))
+    return Program::Steering::Steers;
+  if (llvm::none_of(op->getResultTypes(), isScalar))
+    return Program::Steering::None;
+  return llvm::all_of(op->getOperandTypes(), isScalar)
+             ? Program::Steering::Steers
+             : Program::Steering::ByData;
+}
+
 /// Why `op` cannot be simulated, or nothing.
 static std::string findObstacle(Operation *op, const Program::OpInfo &info) {
   if (op->hasTrait<ParseOnly>())
@@ -59,6 +70,10 @@ std::optional<Fault> Program::load(func::FuncOp kernel) {
   auto loadOp = [&](Operation *op) {
     OpInfo &info = infos[op];
     info.handler = findHandler(op);
+    info.steering = getSteering(op);
+    if (auto issued = dyn_cast<PipeOpInterface>(op))
+      info.leastCycles =
+          issued.getPipeOpKind() == PipeOpKind::Vector ? 1 : kOnChipStartup;
     if (auto call = dyn_cast<func::CallOp>(op))
       info.callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(
           op, call.getCalleeAttr());

@@ -10,6 +10,10 @@ namespace mlir::pto::sim {
 
 class Interpreter;
 
+/// The cycles of an op on tiles before its first byte, the least that one
+/// costs.
+inline constexpr uint64_t kOnChipStartup = 10;
+
 /// Runs one op. Failure ends the block, with a fault or after a deadlock.
 using Handler = LogicalResult (*)(Interpreter &, Operation *);
 
@@ -40,8 +44,21 @@ Handler findViewHandler(Operation *op);
 /// beforehand, so that blocks can run on any thread.
 class Program {
 public:
+  /// What an op has to do with the path that a block takes.
+  enum class Steering : uint8_t {
+    /// It is control flow, or computes scalars from scalars.
+    Steers,
+    /// No scalar comes of it.
+    None,
+    /// It reads a scalar from data.
+    ByData,
+  };
+
   struct OpInfo {
     Handler handler;
+    Steering steering;
+    /// What it costs on its pipe even if it touches nothing.
+    unsigned leastCycles = 0;
     SmallVector<Access, 0> accesses;
     func::FuncOp callee;
     OpFoldResult activeLanes;

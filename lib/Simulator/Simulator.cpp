@@ -3,9 +3,10 @@
 #include "pto/Simulator/Simulator.h"
 
 #include "Interpreter.h"
+#include "Support/Threads.h"
 #include "Trace.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/ThreadPool.h"
+#include "llvm/Support/Threading.h"
 
 #include <atomic>
 #include <mutex>
@@ -64,18 +65,14 @@ public:
   }
 
   Report run() {
-    uint64_t numThreads = std::min<uint64_t>(
-        total, trace ? 1
-                     : llvm::hardware_concurrency(options.threads)
-                           .compute_thread_count());
-    if (numThreads <= 1) {
-      runBlocks();
-    } else {
-      llvm::DefaultThreadPool pool(llvm::hardware_concurrency(numThreads));
-      for (uint64_t i = 0; i < numThreads; ++i)
-        pool.async([this] { runBlocks(); });
-      pool.wait();
-    }
+    constexpr uint64_t kMaxThreads = 256;
+    // The interpreter recurses on regions and calls.
+    constexpr size_t kStackBytes = 4 << 20;
+    uint64_t wanted = trace ? 1
+                            : llvm::hardware_concurrency(options.threads)
+                                  .compute_thread_count();
+    runOnThreads(std::min({total, wanted, kMaxThreads}), kStackBytes,
+                 [this](unsigned) { runBlocks(); });
     for (unsigned pipe = 0; pipe < kNumPipes && totalCycles != 0; ++pipe)
       report.utilization[pipe] = double(busyCycles[pipe]) / totalCycles;
     return std::move(report);

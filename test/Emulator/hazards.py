@@ -179,6 +179,31 @@ class Hazards(unittest.TestCase):
         self.reject("step-limit", "without the timing model", "1: s_branch 1b", counters=True)
         self.reject("trap", "the kernel traps", "s_trap 2")
 
+    def test_a_loop_that_data_ends_is_not_taken_for_endless(self):
+        """v4 counts the trips where the look-ahead cannot see it. Each loop has 1,000."""
+        compare = "v_cmp_gt_u32 vcc, 1000, v4"
+        read = "v_readfirstlane_b32 s12, v4"
+        in_scc = f"{read}; s_cmp_lt_u32 s12, 1000"
+        again = "s_cmp_lg_u32 s13, 0; s_cbranch_scc1 1b"
+        for leave in [
+            f"{compare}; s_cbranch_vccnz 1b",
+            f"{compare}; s_and_b64 s[12:13], exec, vcc; s_cbranch_scc1 1b",
+            f"{compare}; s_and_saveexec_b64 s[12:13], vcc; s_cbranch_execnz 1b",
+            f"{compare}; s_mov_b64 exec, vcc; s_cbranch_execnz 1b",
+            "v_cmpx_gt_u32 vcc, 1000, v4; s_cbranch_execnz 1b",
+            f"{in_scc}; s_mov_b32 s13, 1; s_cbranch_scc1 1b",
+            f"{in_scc}; s_cselect_b32 s13, 1, 0; {again}",
+            f"{in_scc}; s_addc_u32 s13, 0, 0; {again}",
+            f"{in_scc}; s_mov_b32 s13, 0; s_cmov_b32 s13, 1; {again}",
+            f"{read}; s_addk_i32 s12, -1000; s_mov_b32 s13, s12; {again}",
+            "s_mov_b64 exec, 2; v_mov_b32 v4, 0; s_mov_b64 exec, -1;"
+            f"{in_scc}; s_cbranch_scc1 1b",
+            f"v_writelane_b32 v4, 0, 1; {in_scc}; s_cbranch_scc1 1b",
+        ]:
+            with self.subTest(leave):
+                body = f"v_mov_b32 v4, 0; 1: v_add_u32 v4, 1, v4; {leave}"
+                self.accept(body, "--step-limit=20000")
+
     def test_unwritten_state_is_poison(self):
         stores = "global_store_dword v1, v4, s[4:5]; global_store_dword v1, v5, s[6:7]"
         result = self.accept(f"ds_read_b32 v5, v1; s_waitcnt lgkmcnt(0); {stores}")

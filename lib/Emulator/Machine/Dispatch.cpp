@@ -40,6 +40,11 @@ Dispatch::create(const Program &program, const Kernel &kernel,
   if (none_of(program.kernels,
               [&](const Kernel &known) { return known.name == kernel.name; }))
     return makeError("the code object has no kernel '{0}'", kernel.name);
+  // The timing model visits every cycle.
+  constexpr unsigned kMaxLatency = 1'000'000;
+  if (options.timing && options.timing->memoryLatency > kMaxLatency)
+    return makeError("the memory latency is at most {0} cycles, not {1}",
+                     kMaxLatency, options.timing->memoryLatency);
   std::unique_ptr<Dispatch> dispatch(new Dispatch(program, kernel, options));
   if (Error error = dispatch->setShape())
     return error;

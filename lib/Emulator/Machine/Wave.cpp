@@ -159,18 +159,22 @@ Instruction Wave::applyRegisterIndex(Instruction inst) const {
   return inst;
 }
 
+const Instruction *Wave::fetch() {
+  if (next != ArrayRef(workgroup.dispatch.program.instructions).end())
+    return current = next++;
+  fail(Fault::OutOfBounds, "execution runs past the end of the code");
+  return nullptr;
+}
+
 uint64_t Wave::run(uint64_t budget) {
   ArrayRef<Instruction> code = workgroup.dispatch.program.instructions;
   bool isTimed = workgroup.dispatch.isTimed();
   uint64_t executed = 0;
   Instruction indexed;
   for (; state == State::Running && executed < budget; ++executed) {
-    if (next == code.end()) {
-      fail(Fault::OutOfBounds, "execution runs past the end of the code");
+    const Instruction *inst = fetch();
+    if (!inst)
       break;
-    }
-    current = next++;
-    const Instruction *inst = current;
     if (indexedOperands && inst->opcode && inst->opcode->unit == Unit::Vector)
       inst = &(indexed = applyRegisterIndex(*inst));
     if (!mayExecute(*inst))

@@ -56,6 +56,9 @@ public:
   /// Executes up to `budget` instructions, until the wave stops running, and
   /// returns how many.
   uint64_t run(uint64_t budget);
+  /// Makes the next instruction the current one, without executing it. Past the
+  /// end of the code, fails and returns null.
+  const Instruction *fetch();
   /// Stops the launch with a report on the current instruction. Only the first
   /// report counts, so an instruction may go on to its end after one.
   void fail(Fault fault, const llvm::Twine &message);

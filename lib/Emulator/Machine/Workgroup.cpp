@@ -1,6 +1,7 @@
 //===- Workgroup.cpp - Runs the waves of a workgroup ----------------------===//
 
 #include "Machine/Workgroup.h"
+#include "Machine/LookAhead.h"
 
 using namespace llvm;
 using namespace mlir::pto::emu;
@@ -46,18 +47,24 @@ Error Workgroup::run(const Dim3 &id, function_ref<bool()> keepGoing) {
       dispatch.isTimed() && dispatch.options.stepLimit > kMaxTimedSteps;
   uint64_t limit =
       isLimitedByTiming ? kMaxTimedSteps : dispatch.options.stepLimit;
-  uint64_t steps = 0, nextPoll = kStepsBetweenPolls;
+  // Reaching the limit could take minutes, so a long run looks ahead.
+  uint64_t steps = 0, nextPoll = kStepsBetweenPolls, nextLook = limit / 1024;
   do {
     for (Wave &wave : make_pointee_range(waves)) {
       while (wave.state == Wave::State::Running) {
-        if (steps == limit)
+        uint64_t certain = steps;
+        if (steps == nextLook) {
+          certain += countCertainSteps(wave, limit - steps, keepGoing);
+          nextLook = std::max(certain, 2 * steps) + 1;
+        }
+        if (certain == limit)
           wave.fail(Fault::StepLimit,
                     "the workgroup has not ended after " + Twine(limit) +
                         " instructions; if that is no endless loop, " +
                         (isLimitedByTiming
                              ? "run it without the timing model"
                              : "raise the limit with --step-limit"));
-        steps += wave.run(std::min(limit, nextPoll) - steps);
+        steps += wave.run(std::min({limit, nextPoll, nextLook}) - steps);
         if (wave.state == Wave::State::Faulted)
           return createStringError(report);
         if (steps == nextPoll) {
