@@ -137,8 +137,11 @@ FailureOr<std::string> pto::compile(ModuleOp module,
     return failure();
 
   auto passes = PassManager::on<ModuleOp>(context);
-  // This fails in a host that has not registered MLIR's debugging flags.
+  // These do nothing in a host that has not registered MLIR's debugging flags.
   (void)applyPassManagerCLOptions(passes);
+  auto timing = std::make_unique<DefaultTimingManager>();
+  applyDefaultTimingManagerCLOptions(*timing);
+  passes.enableTiming(std::move(timing));
   buildLowerToAMDGPUPipeline(passes, options.lowering);
   if (failed(passes.run(*copy)))
     return failure();

@@ -63,7 +63,7 @@ static LogicalResult readBytecode(llvm::MemoryBufferRef source, Block &top,
   ParserConfig unverified(config.getContext(), /*verifyAfterParse=*/false);
   LogicalResult result = failure();
   // MLIR's reader trusts its input. This guard is active only in a host that
-  // has enabled crash recovery, as the tools do.
+  // has enabled crash recovery.
   if (!llvm::CrashRecoveryContext().RunSafely([&] {
         result =
             success(succeeded(readBytecodeFile(source, &top, unverified)) &&

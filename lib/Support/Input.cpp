@@ -65,6 +65,11 @@ std::string mlir::pto::decodeText(StringRef bytes) {
   return text;
 }
 
+/// MLIR reads a number, or a list of dimensions, in quadratic time.
+static constexpr size_t kMaxWordLength = 4096;
+/// It recurses on each operator of an affine expression.
+static constexpr unsigned kMaxOperators = 1024;
+
 namespace {
 /// Follows brackets and alias definitions without parsing what lies between.
 class TextChecker {
@@ -77,6 +82,8 @@ public:
     while (position < text.size()) {
       size_t start = position;
       Extent extent = scanToken();
+      if (!objection.empty())
+        return makeFault(start, objection);
       extent.depth += open.size();
       if (extent.depth > kMaxNesting)
         return makeFault(start, formatv("nested more than {0} deep, which is "
@@ -107,6 +114,10 @@ private:
     switch (c) {
     case '"':
       skipString();
+      // MLIR's parser aborts on this.
+      if (isInResources && text.substr(start).starts_with("\"0x00000000"))
+        objection = "the first four bytes of a resource are its alignment, "
+                    "which cannot be 0";
       break;
     case '/':
       if (peek() != '/')
@@ -114,8 +125,19 @@ private:
       position = std::min(text.find('\n', position), text.size());
       return {};
     case '-':
-      if (peek() == '>')
+      if (peek() == '>') {
         ++position;
+        break;
+      }
+      [[fallthrough]];
+    case '+':
+    case '*':
+      countOperator();
+      break;
+    case ',':
+    case ':':
+    case '=':
+      operators = 0;
       break;
     case '<':
       if (peek() == '=')
@@ -128,6 +150,7 @@ private:
       if (open.empty() && c == '{' && defining &&
           !text.take_front(start).rtrim().ends_with("="))
         defining = nullptr;
+      isInResources |= text.substr(start).starts_with("{-#");
       open.push_back(c);
       break;
     case '>':
@@ -144,11 +167,14 @@ private:
     case '@':
       if (open.empty())
         defining = nullptr;
+      skipName();
       break;
     case '!':
     case '#':
       return scanAlias(start);
     default:
+      if (isAlnum(c) || c == '_')
+        scanWord(start);
       break;
     }
     return {0, position - start};
@@ -164,9 +190,34 @@ private:
     }
   }
 
-  Extent scanAlias(size_t start) {
+  void skipName() {
     while (isAlnum(peek()) || StringRef("$._-").contains(peek()))
       ++position;
+  }
+
+  void scanWord(size_t start) {
+    while (isAlnum(peek()) || StringRef("$._").contains(peek()))
+      ++position;
+    StringRef word = text.slice(start, position);
+    if (word.size() > kMaxWordLength)
+      objection = formatv(
+          "this number or word is longer than the limit of {0} characters",
+          kMaxWordLength);
+    // A number needs no space after it.
+    word = word.drop_while(isDigit);
+    if (word == "mod" || word == "floordiv" || word == "ceildiv")
+      countOperator();
+  }
+
+  void countOperator() {
+    if (++operators > kMaxOperators)
+      objection =
+          formatv("this expression has more than the limit of {0} operators",
+                  kMaxOperators);
+  }
+
+  Extent scanAlias(size_t start) {
+    skipName();
     StringRef name = text.slice(start, position);
     if (open.empty() && text.drop_front(position).ltrim().starts_with("=")) {
       defining = &aliases[name];
@@ -189,6 +240,11 @@ private:
   StringMap<Extent> aliases;
   /// The alias whose definition is being read.
   Extent *defining = nullptr;
+  /// How many the current expression has so far.
+  unsigned operators = 0;
+  bool isInResources = false;
+  /// What is wrong with the last token.
+  std::string objection;
 };
 } // namespace
 

@@ -1,11 +1,13 @@
 # What the command-line tools do. It is private, and is not installed.
 pto_add_library(Tools PRIVATE
+  Bytecode.cpp
   CodeObjectProgram.cpp
   CompileTool.cpp
   Flags.cpp
   OptTool.cpp
   Outputs.cpp
   Process.cpp
+  Quoting.cpp
   RunTool.cpp
   Simulate.cpp
   Source.cpp

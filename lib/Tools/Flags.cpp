@@ -4,6 +4,7 @@
 
 #include "mlir/IR/AsmState.h"
 #include "mlir/Pass/PassManager.h"
+#include "mlir/Support/Timing.h"
 #include "llvm/Config/llvm-config.h"
 
 using namespace mlir;
@@ -20,6 +21,7 @@ void pto::parseCommandLine(int argc, char **argv, StringRef overview,
                            ArrayRef<const cl::OptionCategory *> categories) {
   registerAsmPrinterCLOptions();
   registerPassManagerCLOptions();
+  registerDefaultTimingManagerCLOptions();
   cl::HideUnrelatedOptions(categories);
   cl::SetVersionPrinter([](raw_ostream &stream) {
     stream << "pto " PTO_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";

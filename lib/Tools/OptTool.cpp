@@ -3,10 +3,10 @@
 #include "Tools/OptTool.h"
 
 #include "Support/Input.h"
+#include "Tools/Bytecode.h"
 #include "Tools/Outputs.h"
 #include "Tools/Process.h"
-#include "Tools/Source.h"
-#include "pto/Pipelines/Parse.h"
+#include "Tools/Quoting.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
@@ -16,20 +16,6 @@
 
 using namespace mlir;
 using namespace mlir::pto;
-
-/// Bytecode shows its nesting only once it is read, so it is read twice.
-static llvm::Error checkBytecode(llvm::MemoryBufferRef file,
-                                 const DialectRegistry &registry) {
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-  context.allowUnregisteredDialects();
-  llvm::SourceMgr sourceMgr;
-  SourceMgrDiagnosticHandler handler(sourceMgr, &context);
-  BytecodeGuard guard;
-  if (!parseSource(file, sourceMgr,
-                   ParserConfig(&context, /*verifyAfterParse=*/false)))
-    return makeDiagnosedError();
-  return llvm::Error::success();
-}
 
 static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 readChecked(StringRef path, const DialectRegistry &registry) {
@@ -67,7 +53,10 @@ llvm::Error pto::runOptTool(StringRef input, StringRef output,
       output == "-" ? &llvm::outs() : outputs.open(output);
   if (!stream)
     return stream.takeError();
-  if (failed(MlirOptMain(**stream, std::move(*file), registry, config)))
+  if (!config.shouldVerifyDiagnostics())
+    quoteOnlyRegularFiles(registry);
+  if (Progress progress("running passes");
+      failed(MlirOptMain(**stream, std::move(*file), registry, config)))
     return makeDiagnosedError();
   return outputs.commit();
 }

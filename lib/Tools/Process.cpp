@@ -2,6 +2,8 @@
 
 #include "Tools/Process.h"
 
+#include "Support/Error.h"
+
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/Process.h"
@@ -9,6 +11,7 @@
 #include "llvm/Support/WithColor.h"
 
 #include <csignal>
+#include <malloc.h>
 #include <new>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -53,8 +56,22 @@ static void growStack() {
   setrlimit(RLIMIT_STACK, &limit);
 }
 
+/// The C library reserves 64 MiB of addresses for each thread's heap, so under
+/// `ulimit -v` many cores would leave none for the work.
+static void shareHeapIfCapped() {
+#ifdef M_ARENA_MAX
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+    mallopt(M_ARENA_MAX,
+            1 + static_cast<int>(std::min<rlim_t>(limit.rlim_cur >> 30, 256)));
+#endif
+}
+
 ToolProcess::ToolProcess(int &argc, const char **&argv) : init(argc, argv) {
   growStack();
+  shareHeapIfCapped();
+  // An output file could otherwise get the number of a closed standard stream.
+  (void)sys::Process::FixupStandardFileDescriptors();
   setBugReportMsg("This is a bug in pto. Please report it with the input and "
                   "the text below.\n");
   // On Ctrl-C, LLVM removes the unfinished files and dies of the signal.
@@ -73,6 +90,13 @@ ToolProcess::ToolProcess(int &argc, const char **&argv) : init(argc, argv) {
 Error mlir::pto::makeDiagnosedError() { return make_error<DiagnosedError>(); }
 
 int mlir::pto::reportResult(Error error) {
+  outs().flush();
+  if (std::error_code failure = outs().error()) {
+    outs().clear_error();
+    error = joinErrors(
+        std::move(error),
+        makeError("cannot write to standard output: {0}", failure.message()));
+  }
   if (!error)
     return 0;
   handleAllErrors(

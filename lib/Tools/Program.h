@@ -61,6 +61,12 @@ llvm::Expected<Outcome> simulateKernel(func::FuncOp kernel,
                                        const emu::LaunchOptions &launch,
                                        const RunToolOptions &options);
 
+/// Machine code has no locations. If `block` accesses memory out of bounds on
+/// the simulator too, this adds a note at the op that does.
+void noteFaultyOp(Diagnostic &diagnostic, func::FuncOp kernel,
+                  llvm::ArrayRef<emu::Argument> arguments, uint64_t block,
+                  uint64_t numBlocks);
+
 } // namespace mlir::pto
 
 #endif // PTO_LIB_TOOLS_PROGRAM_H

@@ -53,3 +53,23 @@ llvm::Expected<Outcome> pto::simulateKernel(func::FuncOp kernel,
     fault.emit();
   return makeDiagnosedError();
 }
+
+void pto::noteFaultyOp(Diagnostic &diagnostic, func::FuncOp kernel,
+                       ArrayRef<emu::Argument> arguments, uint64_t block,
+                       uint64_t numBlocks) {
+  // This is only a hint, so it does not take long.
+  constexpr uint64_t kStepLimit = 1'000'000;
+  sim::Report report =
+      sim::simulate(kernel, llvm::map_to_vector(arguments, convert),
+                    {.order = sim::Order::Program,
+                     .numBlocks = numBlocks,
+                     .onlyBlocks = {block},
+                     .stepLimit = kStepLimit});
+  if (!report.faults.empty() &&
+      report.faults[0].kind == sim::Fault::Kind::OutOfBounds)
+    diagnostic.attachNote(report.faults[0].op->getLoc())
+        << "on the simulator, " << report.faults[0].message;
+  else
+    diagnostic.attachNote()
+        << "--device=sim reports a fault of the kernel at its op";
+}

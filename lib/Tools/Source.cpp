@@ -3,35 +3,17 @@
 #include "Tools/Source.h"
 
 #include "Support/Error.h"
-#include "Support/Input.h"
+#include "Tools/Bytecode.h"
 #include "Tools/Process.h"
+#include "Tools/Quoting.h"
 #include "pto/Pipelines/Parse.h"
 #include "pto/Pipelines/Registration.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
-#include "llvm/Support/CrashRecoveryContext.h"
-#include "llvm/Support/VirtualFileSystem.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace mlir;
 using namespace mlir::pto;
-
-namespace {
-/// Opens the files that diagnostics quote. A location may name any file, and a
-/// pipe or a device might never end.
-class QuotableFiles final : public llvm::vfs::ProxyFileSystem {
-public:
-  QuotableFiles() : ProxyFileSystem(llvm::vfs::getRealFileSystem()) {}
-
-  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>>
-  openFileForRead(const Twine &path) override {
-    llvm::ErrorOr<llvm::vfs::Status> file = status(path);
-    if (!file || !file->isRegularFile() || file->getSize() > kMaxInputBytes)
-      return std::errc::invalid_argument;
-    return ProxyFileSystem::openFileForRead(path);
-  }
-};
-} // namespace
 
 /// Prints a diagnostic that has no line to quote: it has no location, or is
 /// about a file that was refused unread, whose line could flood the terminal.
@@ -56,7 +38,7 @@ Source::Source(bool isText)
         return printUnquoted(diagnostic,
                              isText && sourceMgr.getNumBuffers() == 0);
       }) {
-  sourceMgr.setVirtualFileSystem(llvm::makeIntrusiveRefCnt<QuotableFiles>());
+  quoteOnlyRegularFiles(sourceMgr);
   DialectRegistry registry;
   registerDialects(registry);
   context.appendDialectRegistry(registry);
@@ -69,7 +51,10 @@ Source::parse(llvm::MemoryBufferRef file) {
     return makeError("'{0}' is a code object, not a file of kernels in MLIR",
                      file.getBufferIdentifier());
   auto source = std::make_unique<Source>(!isBytecode(file));
-  BytecodeGuard guard;
+  if (isBytecode(file))
+    if (llvm::Error error =
+            checkBytecode(file, source->context.getDialectRegistry()))
+      return error;
   source->module =
       parseSource(file, source->sourceMgr, ParserConfig(&source->context));
   if (!source->module)
@@ -81,6 +66,3 @@ bool pto::isCodeObject(llvm::MemoryBufferRef file) {
   return file.getBuffer().starts_with("\177ELF") ||
          file.getBufferIdentifier().ends_with(".hsaco");
 }
-
-BytecodeGuard::BytecodeGuard() { llvm::CrashRecoveryContext::Enable(); }
-BytecodeGuard::~BytecodeGuard() { llvm::CrashRecoveryContext::Disable(); }

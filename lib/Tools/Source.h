@@ -32,12 +32,6 @@ private:
 /// Whether `file` is an ELF file, or is named like a code object.
 bool isCodeObject(llvm::MemoryBufferRef file);
 
-/// Turns a crash in MLIR's bytecode reader into a diagnostic while it lives.
-struct BytecodeGuard {
-  BytecodeGuard();
-  ~BytecodeGuard();
-};
-
 } // namespace mlir::pto
 
 #endif // PTO_LIB_TOOLS_SOURCE_H

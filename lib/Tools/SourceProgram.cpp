@@ -102,7 +102,12 @@ private:
     StringRef cause = message;
     cause.consume_front(fileName + ": ");
     InFlightDiagnostic diagnostic = emitError(kernel.getLoc(), cause);
-    if (cause.contains("[emu-"))
+    uint64_t block = 0;
+    if (cause.contains("[emu-out-of-bounds]") &&
+        !cause.rsplit("workgroup (").second.consumeInteger(10, block))
+      noteFaultyOp(*diagnostic.getUnderlyingDiagnostic(), kernel, arguments,
+                   block, launch.grid[0]);
+    else if (cause.contains("[emu-"))
       diagnostic.attachNote()
           << "--device=sim reports a fault of the kernel at its op";
     return makeDiagnosedError();

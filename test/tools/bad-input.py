@@ -12,6 +12,8 @@ from pathlib import Path
 import numpy as np
 from commands import ADD, ADD_ARGUMENTS, TADD, ToolTest
 
+INPUTS = Path(__file__).resolve().parent / "Inputs"
+
 
 class Kernels(ToolTest):
     def refuse_kernel(self, message, text, *flags):
@@ -41,6 +43,15 @@ class Kernels(ToolTest):
             command = ["pto-compile", self.write("bad.mlirbc", damaged), "--emit=mlir"]
             result = subprocess.run(command, capture_output=True)
             self.assertIn(result.returncode, [0, 1], result.stderr)
+
+    def test_bytecode_that_corrupts_the_heap(self):
+        for name in ["damaged-1", "damaged-2"]:
+            damaged = (INPUTS / f"{name}.mlirbc").read_bytes()
+            self.refuse_everywhere("bad.mlir:0:0: error: ", damaged)
+
+    def test_resource_without_alignment(self):
+        blob = '{-# dialect_resources: {builtin: {a: "0x0000000001"}} #-}'
+        self.refuse_everywhere("bad.mlir:26:38: error: .*alignment", ADD + blob)
 
     def test_no_kernel(self):
         for text in ["", "// nothing\n", "module {}", "func.func private @f()"]:
@@ -131,6 +142,9 @@ class Arguments(ToolTest):
             self.refuse_argument(f"argument {index}", index, "zeros:19x64xf32")
         arguments = [*ADD_ARGUMENTS[:-1], "--arg=21", "--device=sim", "--save=2:sum.npy"]
         self.refuse(r"add.mlir:20:\d+: error: .*argument 0", "pto-run", "add.mlir", *arguments)
+        arguments.remove("--device=sim")
+        message = r"(?s)emu-out-of-bounds.*add.mlir:20:\d+: note: .*'pto.tload'.*argument 0"
+        self.refuse(message, "pto-run", "add.mlir", *arguments)
 
     def test_flags(self):
         np.save("wide.npy", np.zeros((64, 20), np.float32))
@@ -144,6 +158,7 @@ class Arguments(ToolTest):
             ("argument 3, which is not an array", "--expect=3:sum.npy"),
             ("result is 20x64xf32, but the expected array is 64x20xf32", "--expect=2:wide.npy"),
             ("cannot be negative", "--rtol=-1"),
+            ("latency is at most 1000000", "--memory-latency=4000000000"),
             ("cannot write 'no/such.npy'", "--save=2:no/such.npy"),
             ("'add.mlir' is an input", "--counters=add.mlir"),
             ("two outputs", "--trace=./z.npy"),
@@ -220,6 +235,12 @@ class Machine(ToolTest):
         run = ["pto-run", "add.hsaco", *ADD_ARGUMENTS, "--counters=out", "--save=2:sum.npy"]
         self.refuse("cannot write 'sum.npy'", *run, preexec_fn=allow(4096))
         self.refuse("No space left", "pto-compile", "add.mlir", "-o", "/dev/full")
+        message = "cannot write to standard output: No space left"
+        self.refuse(message, "sh", "-c", "pto-opt add.mlir >/dev/full")
+
+    def test_closed_streams(self):
+        self.succeed("sh", "-c", "pto-compile add.mlir --remarks --stats -o k.hsaco <&- >&- 2>&-")
+        self.check_add("k.hsaco")
 
     def test_linker(self):
         compile = ["pto-compile", "add.mlir", "-o", self.write("out", "the last good output")]

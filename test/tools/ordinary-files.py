@@ -4,6 +4,7 @@
 import codecs
 import json
 import os
+import subprocess
 import unittest
 from pathlib import Path
 
@@ -69,11 +70,17 @@ class KernelFiles(ToolTest):
         message = r"model.py:3:1: error: .*\[sync-race\]\na \+= b"
         self.refuse(message, "pto-compile", "located.mlir", "--sync=manual", "-o", "out")
 
-    def test_a_location_may_name_a_pipe(self):
+    def test_a_location_may_name_a_pipe_or_a_device(self):
         os.mkfifo("pipe")
-        self.write("located.mlir", ADD.replace(TADD, TADD.rstrip() + ' loc("pipe":3:1)\n'))
-        command = ["pto-compile", "located.mlir", "--sync=manual", "-o", "out"]
-        self.refuse("sync-race", *command, timeout=120)
+        for location in ['"pipe":3:1', 'callsite("f"("/dev/zero":3:1) at "pipe":1:1)']:
+            self.write("k.mlir", ADD.replace(TADD, f"{TADD.rstrip()} loc({location})\n"))
+            for command in [["pto-compile", "--sync=manual"], ["pto-opt", "--pto-verify-sync"]]:
+                self.refuse(":3:1: error: .*sync-race", *command, "k.mlir", "-o", "o", timeout=120)
+
+    def test_debugging_flags(self):
+        command = ["pto-compile", "add.mlir", "-o", "out", "--mlir-timing"]
+        said = subprocess.run([*command, "--mlir-print-ir-after-all"], capture_output=True).stderr
+        self.assertRegex(said.decode(), "(?s)IR Dump After PrepareKernels.*Execution time report")
 
     def test_an_output_keeps_its_link_and_mode(self):
         self.write("target", "old")
