@@ -1,9 +1,13 @@
-//===- FuzzSource.cpp - Fuzzes the parser, the verifiers and the lowering -===//
+//===- FuzzSource.cpp - Fuzzes the parser and all that takes its IR ------===//
 
+#include "pto/Dialect/PTO/IR/Kernels.h"
+#include "pto/Dialect/PTO/Transforms/Passes.h"
 #include "pto/Pipelines/Compile.h"
 #include "pto/Pipelines/Parse.h"
 #include "pto/Pipelines/Registration.h"
+#include "pto/Simulator/Simulator.h"
 
+#include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -76,6 +80,34 @@ extern "C" size_t LLVMFuzzerCustomMutator(char *data, size_t size,
   return mutate({data, size}, random).copy(data, maxSize);
 }
 
+static void simulate(func::FuncOp kernel) {
+  std::vector<uint8_t> memory(1 << 18);
+  SmallVector<pto::sim::Argument> arguments;
+  for (Type type : kernel.getArgumentTypes()) {
+    if (type.isIntOrIndexOrFloat())
+      arguments.emplace_back(uint64_t{64});
+    else
+      arguments.emplace_back(pto::sim::Buffer{memory.data(), memory.size()});
+  }
+  pto::sim::simulate(kernel, arguments, {.stepLimit = 3000, .threads = 1});
+}
+
+static void rewriteSync(ModuleOp module, size_t choice) {
+  using Create = std::unique_ptr<Pass> (*)();
+  const Create passes[] = {pto::createInsertSync, pto::createEventsToFlags,
+                           pto::createRemoveRedundantSync,
+                           pto::createAssignEventIds};
+  PassManager manager(module.getContext());
+  manager.addPass(passes[choice % std::size(passes)]());
+  (void)manager.run(module);
+}
+
+static void compile(ModuleOp module, StringRef chip, pto::OutputFormat format) {
+  (void)pto::compile(module, {.sync = pto::SyncMode::Ignore,
+                              .lowering = {.chip = chip.str()},
+                              .format = format});
+}
+
 extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
   DialectRegistry registry;
   pto::registerDialects(registry);
@@ -92,9 +124,24 @@ extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
     return 0;
   module->print(llvm::nulls());
   (void)pto::verifySync(*module);
-  (void)pto::compile(*module,
-                     {.sync = pto::SyncMode::Ignore,
-                      .lowering = {.chip = size % 4 ? "gfx950" : "gfx942"},
-                      .format = pto::OutputFormat::MLIR});
+
+  // The size picks one of the slower steps, so that a finding repeats.
+  switch (size % 5) {
+  case 0:
+    for (func::FuncOp kernel : pto::findKernels(*module))
+      simulate(kernel);
+    break;
+  case 1:
+    rewriteSync(*module, size / 5);
+    break;
+  case 2:
+    compile(*module, "gfx942", pto::OutputFormat::MLIR);
+    break;
+  case 3:
+    compile(*module, "gfx950", pto::OutputFormat::MLIR);
+    break;
+  default:
+    compile(*module, "gfx950", pto::OutputFormat::Assembly);
+  }
   return 0;
 }

@@ -46,6 +46,17 @@ for index in range(count):
     succeeded += check(file, [ours[index // 2 % len(ours)], *rest])
 assert succeeded >= count // 4, f"only {succeeded} of {count} pipelines got to the end"
 
+# Random orders seldom get far, so the real pipeline is also run with one step out of place.
+dumped = run("pto-opt", kernels[0], "--pto-lower-to-amdgpu", "--dump-pass-pipeline")[2].decode()
+lowering = re.findall(r"^  ([\w-]+)", dumped, re.M)
+assert len(lowering) > 10, dumped
+for index in range(count // 2):
+    passes = list(lowering)
+    moved = passes.pop(index % len(passes))
+    for extra in generator.choice([[], [moved], [moved, moved], [moved, generator.choice(ours)]]):
+        passes.insert(generator.randrange(len(passes) + 1), extra)
+    check(generator.choice(kernels), passes)
+
 for kernel in generator.sample(kernels, min(len(kernels), count // 15)):
     first, second = (run("pto-compile", kernel, "-o", "-") for _ in range(2))
     assert first[0] == 0 and first == second, f"{kernel} does not compile to the same bytes twice"
