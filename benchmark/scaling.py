@@ -8,16 +8,21 @@ more than the job does.
 """
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 from typing import Callable
 
 ROOT = Path(__file__).resolve().parents[1]
 BIN = Path(sys.argv[1]).resolve() if len(sys.argv) > 1 else ROOT / "build" / "bin"
 GROWTH = 10
-REPEATS = 3
+REPEATS = 9
+
+# Makes the files for a scale, and returns the command.
+Job = Callable[[int], list[str]]
 
 HEAD = """\
 !tile = !pto.tile_buf<vec, 16x64xf32>
@@ -31,33 +36,73 @@ func.func @stages(%x: !pto.ptr<f32>, %z: !pto.ptr<f32>, %rows: index) {
   %xs = pto.make_tensor_view %x, shape = [%rows, %c64], strides = [%c64, %c1] : !view
   %zs = pto.make_tensor_view %z, shape = [%rows, %c64], strides = [%c64, %c1] : !view
   %t = pto.alloc_tile : !tile
+  %sum = pto.alloc_tile : !tile
+  %zero = arith.constant 0.0 : f32
+  pto.texpands ins(%zero : f32) outs(%sum : !tile)
+  pto.barrier <PIPE_ALL>
 """
-STAGE = """\
-  %r{i} = arith.constant {row} : index
+# Each `{i}` is the number of the stage, and `{row}` is 16 times that.
+ROW = "  %r{i} = arith.constant {row} : index\n"
+WINDOWS = """\
   %x{i} = pto.partition_view %xs, offsets = [%r{i}, %c0], sizes = [%c16, %c64] : !view -> !window
   %z{i} = pto.partition_view %zs, offsets = [%r{i}, %c0], sizes = [%c16, %c64] : !view -> !window
+"""
+WORK = """\
   pto.tload ins(%x{i} : !window) outs(%t : !tile)
   pto.set_flag["PIPE_MTE2", "PIPE_V", "EVENT_ID0"]
   pto.wait_flag["PIPE_MTE2", "PIPE_V", "EVENT_ID0"]
-  pto.tmul ins(%t, %t : !tile, !tile) outs(%t : !tile)
   pto.texp ins(%t : !tile) outs(%t : !tile)
+  pto.tadd ins(%sum, %t : !tile, !tile) outs(%sum : !tile)
   pto.set_flag["PIPE_V", "PIPE_MTE3", "EVENT_ID0"]
   pto.wait_flag["PIPE_V", "PIPE_MTE3", "EVENT_ID0"]
-  pto.tstore ins(%t : !tile) outs(%z{i} : !window)
+  pto.tstore ins(%sum : !tile) outs(%z{i} : !window)
   pto.set_flag["PIPE_MTE3", "PIPE_MTE2", "EVENT_ID0"]
   pto.wait_flag["PIPE_MTE3", "PIPE_MTE2", "EVENT_ID0"]
 """
+BRANCH = "  %on{i} = arith.cmpi slt, %r{i}, %rows : index\n  scf.if %on{i} {{\n"
+LOOP = "  scf.for %r{i} = %c0 to %rows step %c16 {{\n"
+# The compiler cannot bound this offset, so each access also gets a loop for edges.
+SHIFTED = "  %k{i} = arith.constant {row} : index\n  %r{i} = arith.addi %r, %k{i} : index\n"
 STAGES = 15
 
 
+def repeat(stage: str, scale: int) -> str:
+    return "".join(stage.format(i=i, row=16 * i) for i in range(STAGES * scale))
+
+
+def write_kernel(body: str) -> str:
+    Path("kernel.mlir").write_text(HEAD + body + "  return\n}\n")
+    return "kernel.mlir"
+
+
 def write_stages(scale: int) -> str:
-    stages = (STAGE.format(i=i, row=16 * i) for i in range(STAGES * scale))
-    Path("stages.mlir").write_text(HEAD + "".join(stages) + "  return\n}\n")
-    return "stages.mlir"
+    return write_kernel(repeat(ROW + WINDOWS + WORK, scale))
 
 
-def compile_stages(scale: int) -> list[str]:
-    return ["pto-compile", write_stages(scale), "-o", "stages.hsaco"]
+def write_branches(scale: int) -> str:
+    return write_kernel(repeat(ROW + BRANCH + WINDOWS + WORK + "  }}\n", scale))
+
+
+def write_loops(scale: int) -> str:
+    return write_kernel(repeat(LOOP + WINDOWS + WORK + "  }}\n", scale))
+
+
+def write_long_loop(scale: int) -> str:
+    return write_kernel(LOOP.format(i="") + repeat(SHIFTED + WINDOWS + WORK, scale) + "  }\n")
+
+
+def write_gemms(scale: int) -> str:
+    """A kernel that calls the example's GEMM `scale` times."""
+    gemm = (ROOT / "examples" / "mxfp4_gemm_plain.mlir").read_text()
+    name, parameters = re.findall(r"func.func (@\w+)\((.*?)\)", gemm, re.S)[0]
+    values, types = (", ".join(each) for each in zip(*re.findall(r"(%\w+): ([^,]+)", parameters)))
+    calls = f"  call {name}({values}) : ({types}) -> ()\n" * scale
+    Path("kernel.mlir").write_text(f"{gemm}func.func @all({parameters}) {{\n{calls}  return\n}}\n")
+    return "kernel.mlir"
+
+
+def compile_job(write: Callable[[int], str]) -> Job:
+    return lambda scale: ["pto-compile", write(scale), "-o", "kernel.hsaco"]
 
 
 def run_stages(device: str, scale: int) -> list[str]:
@@ -83,24 +128,29 @@ def run_command(kernel: Path, device: str, grid: int, arguments: list[object]) -
     return ["pto-run", str(kernel), *flags]
 
 
-def measure(command: list[str]) -> tuple[float, float]:
-    """Returns CPU seconds and peak megabytes, the least of a few runs."""
-    runs = []
-    for _ in range(REPEATS):
-        process = subprocess.Popen([str(BIN / command[0]), *command[1:]], stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status != 0:
-            sys.exit(f"failed: {' '.join(command)}")
-        runs.append((usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
-    return min(runs)
+def measure(command: list[str], refusal: bytes = b"") -> tuple[float, float]:
+    """Returns CPU seconds and peak megabytes.
+
+    The command must succeed, or else fail with a message that matches `refusal`.
+    """
+    with open("log", "wb") as log:
+        process = subprocess.Popen([BIN / command[0], *command[1:]], stdout=log, stderr=log)
+    _, status, usage = os.wait4(process.pid, 0)
+    said = Path("log").read_bytes()
+    if os.waitstatus_to_exitcode(status) != bool(refusal) or not re.search(refusal, said):
+        sys.exit(f"unexpected result: {' '.join(command)}\n{said.decode()}")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def main() -> int:
-    lines = STAGES * STAGE.count("\n")
-    jobs: dict[str, Callable[[int], list[str]]] = {
-        f"Verify and compile {lines} ops": compile_stages,
-        "Emulate that kernel": lambda scale: run_stages("emu", scale),
-        "Simulate that kernel": lambda scale: run_stages("sim", scale),
+    jobs: dict[str, Job] = {
+        f"Verify and compile {STAGES} stages in a row": compile_job(write_stages),
+        "The same, each in a branch": compile_job(write_branches),
+        "The same, each in a loop": compile_job(write_loops),
+        "The same, all in one loop with code for edges": compile_job(write_long_loop),
+        "Compile an MXFP4 GEMM": compile_job(write_gemms),
+        f"Emulate {STAGES} stages": lambda scale: run_stages("emu", scale),
+        "Simulate them": lambda scale: run_stages("sim", scale),
         "Emulate an MXFP4 GEMM of 4 blocks": lambda scale: run_gemm("emu", scale),
         "Simulate that GEMM": lambda scale: run_gemm("sim", scale),
     }
@@ -110,7 +160,9 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         for name, job in jobs.items():
-            (time, memory), (time10, memory10) = measure(job(1)), measure(job(GROWTH))
+            # The sizes take turns, so that a slow spell of the machine meets both.
+            runs = [measure(job(1)) + measure(job(GROWTH)) for _ in range(REPEATS)]
+            time, memory, time10, memory10 = (median(column) for column in zip(*runs))
             print(
                 f"| {name} | {time:.2f} | {time10:.2f} | {time10 / time:.1f} "
                 f"| {memory:.0f} | {memory10:.0f} | {memory10 / memory:.1f} |",
