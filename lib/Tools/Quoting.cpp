@@ -4,6 +4,7 @@
 
 #include "Support/Input.h"
 
+#include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/Support/VirtualFileSystem.h"
 

@@ -65,7 +65,7 @@ private:
 } // namespace
 
 void PipelineWriter::allocate() {
-  for (auto [name, where] :
+  for (const auto &[name, where] :
        {std::pair("in", space), std::pair("out", outputSpace)}) {
     if (slots == Slots::Ring)
       line("%$0 = pto.alloc_multi_tile : !pto.multi_tile_buf<!$1, count=3>",

@@ -2,6 +2,8 @@
 
 #include "Report.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 #include <set>
 
 namespace mlir::pto::ordering {

@@ -3,6 +3,7 @@
 #include "pto/Dialect/PTOGPU/IR/Layout.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
 
 using namespace mlir;
 using namespace mlir::ptogpu;

@@ -4,6 +4,7 @@
 #include "pto/Target/AMDGPU/Chip.h"
 
 #include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;

@@ -18,6 +18,7 @@
 #define PTO_DIALECT_PTOGPU_IR_LAYOUT_H
 
 #include "mlir/Support/LLVM.h"
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/Hashing.h"
 #include "llvm/ADT/SmallVector.h"
 
