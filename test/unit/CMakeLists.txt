@@ -11,7 +11,7 @@ function(pto_add_unittest name)
   target_link_libraries(${name} PRIVATE ${ARG_LINK} GTest::gmock_main)
   set_target_properties(${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 endfunction()
 
 pto_add_unittest(RuntimeTests Runtime/ArrayTest.cpp NO_MLIR LINK PTORuntime)
