@@ -45,11 +45,10 @@ public:
     return found == map.end() ? Node() : Node(found->second);
   }
   std::vector<Node> getElements() const {
-    std::vector<Node> elements;
-    if (is(msgpack::Type::Array))
-      for (msgpack::DocNode element : msgpack::DocNode(*node).getArray())
-        elements.emplace_back(element);
-    return elements;
+    if (!is(msgpack::Type::Array))
+      return {};
+    msgpack::ArrayDocNode array = msgpack::DocNode(*node).getArray();
+    return std::vector<Node>(array.begin(), array.end());
   }
   StringRef getString() const {
     return is(msgpack::Type::String) ? node->getString() : "";

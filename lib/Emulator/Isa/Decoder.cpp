@@ -69,7 +69,7 @@ static std::optional<Operand> parseRegister(StringRef word) {
   unsigned first, last;
   if (firstText.getAsInteger(10, first) ||
       (lastText.empty() ? firstText : lastText).getAsInteger(10, last) ||
-      last < first || last >= (file == 's' ? kVcc : kFirstAgpr))
+      last < first || last >= (file == 's' ? unsigned(kVcc) : kFirstAgpr))
     return std::nullopt;
   return Operand::makeRegister(file == 's' ? Operand::Scalar : Operand::Vector,
                                first + (file == 'a' ? kFirstAgpr : 0),
