@@ -10,6 +10,18 @@ set_target_properties(PTOCAPI PROPERTIES EXPORT_NAME CAPI
   INSTALL_RPATH_USE_LINK_PATH ON)
 set_property(GLOBAL APPEND PROPERTY PTO_LIBRARIES PTOCAPI)
 _pto_configure_target(PTOCAPI FALSE)
-target_link_libraries(PTOCAPI
-  PUBLIC PTOHeaders
-  PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,${mlir_capi}> PTOPipelines PTORuntime)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # The archive hides its copies of MLIR's trait IDs, and the linker would hide
+  # ours with them. They would then be found by name, which GCC spells otherwise
+  # than clang, and `hasTrait` would be false. So the archive's are made local.
+  add_custom_command(OUTPUT MLIRCAPI.o
+    COMMAND ${CMAKE_LINKER} -r --force-group-allocation
+      --whole-archive ${mlir_capi} -o MLIRCAPI.o
+    COMMAND ${CMAKE_OBJCOPY} --localize-hidden MLIRCAPI.o
+    DEPENDS ${mlir_capi})
+  target_sources(PTOCAPI PRIVATE MLIRCAPI.o)
+else()
+  target_link_libraries(PTOCAPI PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,${mlir_capi}>)
+endif()
+target_link_libraries(PTOCAPI PUBLIC PTOHeaders PRIVATE PTOPipelines PTORuntime)
