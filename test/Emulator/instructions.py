@@ -108,6 +108,18 @@ class Arithmetic(unittest.TestCase):
         got = execute(double(10) + keep + double(11), tiny, denormals=0).view(np.float32)
         assert_array_equal(got, [0 * tiny[0], 2 * tiny[1]])
 
+    def test_constants_that_look_like_operand_codes(self):
+        """Each is a denormal, so that 1 * K + 0 has the bits of K."""
+        for k in (127, 128, 129, 208, 240, 248, 255, 256, 0x1280):
+            given = np.zeros((8, 64), np.uint32)
+            given[1], given[2] = np.float32(1).view(np.uint32), np.float16(1).view(np.uint16)
+            text = (
+                f"v_fmamk_f32 v13, v11, {k:#x}, v10; v_fmaak_f32 v14, v10, v10, {k:#x};"
+                f"v_fmaak_f32 v15, {k:#x}, v11, {k:#x};"
+                f"v_madmk_f16 v16, v12, {k:#x}, v10; v_madak_f16 v17, v10, v10, {k:#x}"
+            )
+            assert_array_equal(execute(text, given)[3:, 0], [k, k, 2 * k, k, k])
+
     def test_approximations(self):
         x = np.abs(random_floats(1)[0]).astype(np.float64)
         turns = 2 * np.pi * x

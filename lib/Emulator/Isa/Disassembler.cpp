@@ -36,6 +36,13 @@ static bool hasReservedSelector(const Encoding &words) {
           (getBits(words[1], 8, 3) == 7 || getBits(words[1], 11, 2) == 3));
 }
 
+/// LLVM takes a constant K of 128 to 255 in v_fmamk, v_fmaak, v_madmk and
+/// v_madak for the code of an operand. It prints another number, or crashes.
+static bool hasAmbiguousConstant(const Encoding &words) {
+  return is_contained({0x17U, 0x18U, 0x24U, 0x25U}, words[0] >> 25) &&
+         words[1] >= 128 && words[1] <= 255;
+}
+
 //===----------------------------------------------------------------------===//
 // f8f6f4
 //===----------------------------------------------------------------------===//
@@ -128,6 +135,10 @@ std::optional<Disassembler::Line> LlvmDisassembler::print(Encoding words) {
   if (uint32_t *mfma = findMixedFormatMfma(words))
     if (!(matrixRegisters = takeMatrixRegisters(mfma)))
       return std::nullopt;
+  // These digits are put before the constant, and taken out of the text again.
+  bool isDisguised = hasAmbiguousConstant(words);
+  if (isDisguised)
+    words[1] |= 0x1200;
 
   std::array<uint8_t, RoomyAsmInfo::kBytes> bytes = {};
   for (auto [index, word] : enumerate(words))
@@ -143,6 +154,10 @@ std::optional<Disassembler::Line> LlvmDisassembler::print(Encoding words) {
   std::string printed;
   raw_string_ostream os(printed);
   printer->printInst(&inst, 0, "", *subtarget, os);
+  // The first source may share the constant.
+  for (size_t at = 0;
+       isDisguised && (at = printed.find("0x12", at)) != std::string::npos;)
+    printed.erase(at += 2, 2);
   StringRef text = StringRef(printed).trim();
   if (matrixRegisters && text.contains("f8f6f4"))
     return Line{restoreMatrixRegisters(text, *matrixRegisters), unsigned(size)};
