@@ -57,6 +57,25 @@ TEST_F(OrderingQueries, UsesKnownArguments) {
       OrderingAnalysis(kernel, {.knownArguments = {{3, 4}}}).isOrdered());
 }
 
+TEST_F(OrderingQueries, ComparesAliasedArgumentsByBytes) {
+  // The tile is stored to bytes 0 to 255 of %x, and %bits holds 4-byte words.
+  auto isOrdered = [&](unsigned word, std::map<unsigned, unsigned> aliases) {
+    Writer writer;
+    writer.beginKernel("%c8");
+    writer.line("pto.tstore ins($0 : !vec) outs($1 : !window)",
+                writer.value("pto.alloc_tile : !vec"),
+                writer.window("%x_view", "%c0"));
+    writer.value("pto.load_scalar %bits[$0] : !pto.ptr<i32> -> i32",
+                 writer.value("arith.constant $0 : index", word));
+    writer.endFunction();
+    module = parse(writer.lines);
+    return OrderingAnalysis(*module, {.aliasedArguments = aliases}).isOrdered();
+  };
+  EXPECT_TRUE(isOrdered(63, {}));
+  EXPECT_FALSE(isOrdered(63, {{2, 0}}));
+  EXPECT_TRUE(isOrdered(64, {{2, 0}}));
+}
+
 TEST_F(OrderingQueries, IsIncompleteIfAFlagIsMisused) {
   EXPECT_FALSE(OrderingAnalysis(parseRing({set})).isComplete());
   EXPECT_EQ(diagnostics, "");

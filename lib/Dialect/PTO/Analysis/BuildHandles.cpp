@@ -169,6 +169,11 @@ Fields ProgramBuilder::describeArgument(BlockArgument argument) {
   };
   return TypeSwitch<Type, Fields>(type)
       .Case([&](PtrType pointer) {
+        if (auto alias = options.aliasedArguments.find(index);
+            alias != options.aliasedArguments.end() && alias->second < index)
+          if (Value first = argument.getOwner()->getArgument(alias->second);
+              isa<PtrType>(first.getType()))
+            return get(first);
         return Fields{getBuffer(pointer.getSpace(), argument), constant(0)};
       })
       .Case([&](TileType tile) {

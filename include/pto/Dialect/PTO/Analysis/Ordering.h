@@ -33,6 +33,10 @@ struct OrderingOptions {
   std::vector<std::string> assumptions;
   /// The values of integer kernel arguments, by argument index.
   std::map<unsigned, int64_t> knownArguments;
+  /// Maps a pointer argument to an earlier one that holds the same address, by
+  /// argument index. Their accesses are compared by bytes, whatever the element
+  /// types. Other pointer arguments are taken not to overlap.
+  std::map<unsigned, unsigned> aliasedArguments;
   std::optional<int64_t> blockCount;
   /// Makes warnings errors.
   bool strict = false;
