@@ -1,4 +1,5 @@
 add_subdirectory(CAPI)
+add_subdirectory(Device)
 add_subdirectory(Dialect)
 add_subdirectory(Emulator)
 add_subdirectory(Pipelines)

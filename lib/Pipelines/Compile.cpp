@@ -3,6 +3,7 @@
 #include "pto/Pipelines/Compile.h"
 
 #include "pto/Dialect/PTO/IR/Kernels.h"
+#include "pto/Dialect/PTO/IR/Supported.h"
 #include "pto/Pipelines/Registration.h"
 #include "pto/Target/AMDGPU/Chip.h"
 #include "pto/Target/AMDGPU/CodeGen.h"
@@ -132,7 +133,7 @@ FailureOr<std::string> pto::compile(ModuleOp module,
     keepOnly(*copy, kernel);
   }
   FailureOr<SmallVector<func::FuncOp>> kernels = requireKernels(*copy);
-  if (failed(kernels) || failed(rejectParseOnlyOps(*copy)) ||
+  if (failed(kernels) || failed(rejectUnsupported(*copy)) ||
       failed(checkOrdering(*kernels, options)))
     return failure();
 

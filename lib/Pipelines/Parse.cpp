@@ -3,6 +3,7 @@
 #include "pto/Pipelines/Parse.h"
 
 #include "Support/Input.h"
+#include "Support/Nearest.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Bytecode/BytecodeReader.h"

@@ -5,6 +5,7 @@
 #include "ElementType.h"
 #include "Support/Error.h"
 #include "Support/Input.h"
+#include "Support/Nearest.h"
 
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/JSON.h"

@@ -2,6 +2,7 @@ pto_add_library(Simulator
   ControlOps.cpp
   Elements.cpp
   Interpreter.cpp
+  MathOps.cpp
   MatmulOps.cpp
   Memory.cpp
   Pipes.cpp
@@ -17,6 +18,7 @@ pto_add_library(Simulator
   ViewOps.cpp
 
   LINK
+  PTODevice
   PTODialect
   PTOSupport
 )

@@ -142,7 +142,7 @@ static LogicalResult execute(Interpreter &in, CompletedEventOp op) {
 static LogicalResult execute(Interpreter &in, AssumeOp op) {
   if (in.get<Bits>(op.getCondition()))
     return success();
-  return in.fail(Fault::Kind::Assumption, op,
+  return in.fail(Check::Assume, op,
                  "states a condition that is false for these arguments");
 }
 

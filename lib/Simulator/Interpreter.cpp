@@ -38,6 +38,21 @@ LogicalResult Interpreter::fail(Fault::Kind kind, Operation *op,
   return failure();
 }
 
+static Fault makeFault(Check check, Operation *op, const Twine &message) {
+  return {Fault::Kind::FailedCheck,
+          op,
+          formatv("'{0}' {1} [{2}]", op->getName(), message, getName(check)),
+          {},
+          check};
+}
+
+LogicalResult Interpreter::fail(Check check, Operation *op,
+                                const Twine &message) {
+  if (isEnabled(check) && !pipes.isDeadlocked())
+    faults.push_back(makeFault(check, op, message));
+  return failure(isEnabled(check));
+}
+
 //===----------------------------------------------------------------------===//
 // Control
 //===----------------------------------------------------------------------===//

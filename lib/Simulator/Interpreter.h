@@ -35,6 +35,11 @@ public:
 
   /// Adds a fault whose message starts with the name of `op`.
   LogicalResult fail(Fault::Kind kind, Operation *op, const Twine &message);
+  bool isEnabled(Check check) const {
+    return !options.disabledChecks.contains(check);
+  }
+  /// The same for a check, unless it is turned off.
+  LogicalResult fail(Check check, Operation *op, const Twine &message);
 
   /// Runs the ops of `body`, terminator included.
   LogicalResult runBlock(Block &body);

@@ -2,6 +2,7 @@
 
 #include "Program.h"
 
+#include "pto/Dialect/PTO/IR/Supported.h"
 #include "pto/Dialect/PTO/IR/SyncOps.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -11,8 +12,9 @@ using namespace mlir::pto;
 using namespace mlir::pto::sim;
 
 static Handler findHandler(Operation *op) {
-  for (auto find : {findScalarHandler, findControlHandler, findViewHandler,
-                    findTileHandler, findVectorHandler, findMatmulHandler})
+  for (auto find :
+       {findScalarHandler, findMathHandler, findControlHandler, findViewHandler,
+        findTileHandler, findVectorHandler, findMatmulHandler})
     if (Handler handler = find(op))
       return handler;
   return nullptr;
@@ -39,8 +41,6 @@ static Program::Steering getSteering(Operation *op) {
 
 /// Why `op` cannot be simulated, or nothing.
 static std::string findObstacle(Operation *op, const Program::OpInfo &info) {
-  if (op->hasTrait<ParseOnly>())
-    return "is part of a cross-core pipe, and those are not supported yet";
   if (!info.handler)
     return "is not an op that the simulator runs; it runs pto, arith, math, "
            "scf and func";
@@ -93,6 +93,8 @@ std::optional<Fault> Program::load(func::FuncOp kernel) {
   };
   for (size_t i = 0; i < functions.size() && !fault; ++i) {
     func::FuncOp function = functions[i];
+    if (std::optional<Unsupported> found = findUnsupported(function))
+      return Fault{Fault::Kind::Invalid, found->op, found->message};
     function.getBody().walk<WalkOrder::PreOrder>(loadOp);
   }
   return fault;

@@ -34,6 +34,7 @@ Handler selectHandler(Operation *op, Execute) {
 
 // One for each family of ops.
 Handler findControlHandler(Operation *op);
+Handler findMathHandler(Operation *op);
 Handler findMatmulHandler(Operation *op);
 Handler findScalarHandler(Operation *op);
 Handler findTileHandler(Operation *op);

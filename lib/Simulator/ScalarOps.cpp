@@ -1,8 +1,7 @@
-//===- ScalarOps.cpp - The arith and math dialects, on scalars ------------===//
+//===- ScalarOps.cpp - The arith dialect, on scalars ----------------------===//
 
 #include "Interpreter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/ADT/APSInt.h"
 
 #include <cmath>
@@ -121,13 +120,6 @@ static LogicalResult execute(Interpreter &in, CompareOp op) {
   return success();
 }
 
-static LogicalResult execute(Interpreter &in, math::FmaOp op) {
-  APFloat value = Operand{in, op.getA()};
-  value.fusedMultiplyAdd(Operand{in, op.getB()}, Operand{in, op.getC()},
-                         kNearest);
-  return setResult(in, op, value);
-}
-
 namespace {
 class HandlerTable {
 public:
@@ -188,13 +180,6 @@ void HandlerTable::addIntegerOps() {
   onIntegers<MaxUIOp>([](I x, I y) { return APIntOps::umax(x, y); });
   onIntegers<MinSIOp>([](I x, I y) { return APIntOps::smin(x, y); });
   onIntegers<MinUIOp>([](I x, I y) { return APIntOps::umin(x, y); });
-  onIntegers<math::AbsIOp>([](I x) { return x.abs(); });
-  onIntegers<math::CtPopOp>(
-      [](I x) { return APInt(x.getBitWidth(), x.popcount()); });
-  onIntegers<math::CountLeadingZerosOp>(
-      [](I x) { return APInt(x.getBitWidth(), x.countl_zero()); });
-  onIntegers<math::CountTrailingZerosOp>(
-      [](I x) { return APInt(x.getBitWidth(), x.countr_zero()); });
   division<DivSIOp>([](I x, I y) { return x.sdiv(y); });
   division<DivUIOp>([](I x, I y) { return x.udiv(y); });
   division<RemSIOp>([](I x, I y) { return x.srem(y); });
@@ -209,7 +194,6 @@ void HandlerTable::addIntegerOps() {
 
 void HandlerTable::addFloatOps() {
   using namespace arith;
-  using namespace math;
   using F = const APFloat &;
   onFloats<AddFOp>([](F x, F y) { return x + y; });
   onFloats<SubFOp>([](F x, F y) { return x - y; });
@@ -221,27 +205,6 @@ void HandlerTable::addFloatOps() {
   onFloats<MinNumFOp>([](F x, F y) { return llvm::minnum(x, y); });
   onDoubles<NegFOp>([](double x) { return -x; });
   onDoubles<RemFOp>([](double x, double y) { return std::fmod(x, y); });
-  onDoubles<AbsFOp>([](double x) { return std::fabs(x); });
-  onDoubles<CeilOp>([](double x) { return std::ceil(x); });
-  onDoubles<FloorOp>([](double x) { return std::floor(x); });
-  onDoubles<RoundOp>([](double x) { return std::round(x); });
-  onDoubles<RoundEvenOp>([](double x) { return std::nearbyint(x); });
-  onDoubles<math::TruncOp>([](double x) { return std::trunc(x); });
-  onDoubles<SqrtOp>([](double x) { return std::sqrt(x); });
-  onDoubles<RsqrtOp>([](double x) { return 1 / std::sqrt(x); });
-  onDoubles<ExpOp>([](double x) { return std::exp(x); });
-  onDoubles<Exp2Op>([](double x) { return std::exp2(x); });
-  onDoubles<ExpM1Op>([](double x) { return std::expm1(x); });
-  onDoubles<LogOp>([](double x) { return std::log(x); });
-  onDoubles<Log2Op>([](double x) { return std::log2(x); });
-  onDoubles<Log10Op>([](double x) { return std::log10(x); });
-  onDoubles<Log1pOp>([](double x) { return std::log1p(x); });
-  onDoubles<SinOp>([](double x) { return std::sin(x); });
-  onDoubles<CosOp>([](double x) { return std::cos(x); });
-  onDoubles<TanhOp>([](double x) { return std::tanh(x); });
-  onDoubles<ErfOp>([](double x) { return std::erf(x); });
-  onDoubles<PowFOp>([](double x, double y) { return std::pow(x, y); });
-  onDoubles<CopySignOp>([](double x, double y) { return std::copysign(x, y); });
 }
 
 void HandlerTable::addCasts() {
@@ -259,19 +222,13 @@ void HandlerTable::addCasts() {
   add<FPToSIOp>(floatToInteger<true>);
   add<FPToUIOp>(floatToInteger<false>);
   onDoubles<ExtFOp>([](double x) { return x; });
-  onDoubles<TruncFOp>([](double x) { return x; });
 }
 
 Handler sim::findScalarHandler(Operation *op) {
   static const HandlerTable table;
-  auto truncation = dyn_cast<arith::TruncFOp>(op);
-  if (truncation && truncation.getRoundingmode().value_or(
-                        arith::RoundingMode::to_nearest_even) !=
-                        arith::RoundingMode::to_nearest_even)
-    return nullptr;
   if (Handler handler = table.lookup(op))
     return handler;
   return selectHandler<arith::ConstantOp, arith::SelectOp, arith::CmpIOp,
-                       arith::CmpFOp, math::FmaOp>(
+                       arith::CmpFOp>(
       op, [](Interpreter &in, auto op) { return execute(in, op); });
 }

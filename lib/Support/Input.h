@@ -37,10 +37,6 @@ struct TextFault {
 /// not binary, and stays within the limits once its aliases are expanded.
 std::optional<TextFault> checkText(llvm::StringRef text);
 
-/// The candidate that `word` is most likely a misspelling of, or nothing.
-std::optional<llvm::StringRef>
-findNearest(llvm::StringRef word, llvm::ArrayRef<llvm::StringRef> candidates);
-
 } // namespace mlir::pto
 
 #endif // PTO_LIB_SUPPORT_INPUT_H

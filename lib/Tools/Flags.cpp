@@ -60,6 +60,14 @@ CompileFlags::CompileFlags()
                clEnumValN(SyncMode::Ignore, "ignore",
                           "None: take all in program order")),
            cl::init(SyncMode::Auto), cl::cat(category)),
+      tileOrder(
+          "tile-order", cl::desc("What orders tile ops on different pipes"),
+          cl::values(
+              clEnumValN(TileOrder::Explicit, "explicit",
+                         "Only flags, events and barriers (default)"),
+              clEnumValN(TileOrder::Implicit, "implicit",
+                         "Also program order, on the same on-chip bytes")),
+          cl::init(TileOrder::Explicit), cl::cat(category)),
       assumptions("assume",
                   cl::desc("A condition that every launch meets, such as "
                            "'arg5>=512'; may be repeated"),
@@ -79,6 +87,7 @@ CompileOptions CompileFlags::getOptions() const {
   options.lowering.epilogue = epilogue;
   options.lowering.remarks = remarks;
   options.sync = sync;
+  options.ordering.tileOrder = tileOrder;
   options.ordering.assumptions.assign(assumptions.begin(), assumptions.end());
   options.kernel = kernel;
   options.linker = linker;

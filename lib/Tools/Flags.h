@@ -27,6 +27,7 @@ struct CompileFlags {
   llvm::cl::opt<Epilogue> epilogue;
   llvm::cl::opt<unsigned> waves, mfma;
   llvm::cl::opt<SyncMode> sync;
+  llvm::cl::opt<TileOrder> tileOrder;
   llvm::cl::list<std::string> assumptions;
   llvm::cl::opt<bool> statistics, remarks;
 };

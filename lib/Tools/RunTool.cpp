@@ -60,7 +60,7 @@ public:
   }
 
 private:
-  struct Check {
+  struct Comparison {
     unsigned index;
     std::string path;
     Array expected;
@@ -84,7 +84,7 @@ private:
   std::string launchFolder;
   std::unique_ptr<Program> program;
   std::vector<OwnedArgument> arguments;
-  std::vector<Check> checks;
+  std::vector<Comparison> checks;
 
   Outputs outputs;
   std::vector<std::pair<const Array *, raw_ostream *>> saves;
@@ -273,7 +273,7 @@ Error Run::launch() {
 
 Error Run::check() {
   Error errors = Error::success();
-  for (const Check &check : checks) {
+  for (const Comparison &check : checks) {
     errors =
         joinErrors(std::move(errors),
                    withContext(formatv("argument {0} does not match {1}",

@@ -3,6 +3,7 @@
 #ifndef PTO_LIB_TOOLS_RUNTOOL_H
 #define PTO_LIB_TOOLS_RUNTOOL_H
 
+#include "pto/Device/Checks.h"
 #include "pto/Emulator/CodeObject.h"
 #include "pto/Pipelines/Compile.h"
 
@@ -29,6 +30,7 @@ struct RunToolOptions {
   std::optional<uint32_t> dynamicLdsBytes;
   std::vector<std::string> arguments;
   uint64_t seed = 0;
+  CheckSet disabledChecks;
   std::optional<uint64_t> stepLimit;
   unsigned threads = 0;
   std::vector<emu::Dim3> onlyWorkgroups;

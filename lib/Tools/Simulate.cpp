@@ -33,12 +33,15 @@ llvm::Expected<Outcome> pto::simulateKernel(func::FuncOp kernel,
   sim::Options simulation;
   if (takesProgramOrder(kernel, options.compile.sync))
     simulation.order = sim::Order::Program;
+  else if (options.compile.ordering.tileOrder == TileOrder::Implicit)
+    simulation.order = sim::Order::ImplicitTiles;
   simulation.numBlocks = launch.grid[0];
   for (emu::Dim3 block : launch.onlyWorkgroups) {
     if (block[0] >= launch.grid[0] || block[1] != 0 || block[2] != 0)
       return llvm::createStringError("--only-workgroup is outside the grid");
     simulation.onlyBlocks.push_back(block[0]);
   }
+  simulation.disabledChecks = options.disabledChecks;
   simulation.seed = options.seed;
   simulation.stepLimit = options.stepLimit.value_or(simulation.stepLimit);
   simulation.threads = launch.threads;

@@ -4,6 +4,8 @@
 #include "Tools/Process.h"
 #include "Tools/RunTool.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace mlir::pto;
 namespace cl = llvm::cl;
 
@@ -44,6 +46,18 @@ struct ArgumentFileParser : cl::basic_parser<ArgumentFile> {
   }
 
   llvm::StringRef getValueName() const override { return "INDEX:FILE.npy"; }
+};
+
+struct CheckParser : cl::basic_parser<Check> {
+  using basic_parser::basic_parser;
+
+  bool parse(cl::Option &option, llvm::StringRef, llvm::StringRef text,
+             Check &result) {
+    llvm::Error error = parseCheck(text).moveInto(result);
+    return error && option.error(llvm::toString(std::move(error)));
+  }
+
+  llvm::StringRef getValueName() const override { return "NAME,..."; }
 };
 } // namespace
 
@@ -98,6 +112,13 @@ int main(int argc, char **argv) {
                        run);
   cl::opt<double> atol("atol", cl::desc("Absolute tolerance (default: 0)"),
                        run);
+  std::string checksHelp =
+      "Turn these checks off: " +
+      llvm::join(llvm::map_range(getAllChecks(),
+                                 [](Check check) { return getName(check); }),
+                 ", ");
+  cl::list<Check, bool, CheckParser> disabledChecks(
+      "no-check", cl::desc(checksHelp), cl::CommaSeparated, run);
   cl::opt<uint64_t> seed(
       "seed", cl::desc("Seeds random arrays and the simulator's schedule"),
       cl::value_desc("N"), run);
@@ -141,6 +162,8 @@ int main(int argc, char **argv) {
   options.relativeTolerance = ifGiven(rtol);
   options.absoluteTolerance = ifGiven(atol);
   options.seed = seed;
+  for (Check check : disabledChecks)
+    options.disabledChecks.insert(check);
   options.counters = ifGiven(counters);
   options.trace = ifGiven(trace);
   options.profile = ifGiven(profile);

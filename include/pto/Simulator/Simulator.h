@@ -8,6 +8,7 @@
 #define PTO_SIMULATOR_SIMULATOR_H
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "pto/Device/Checks.h"
 #include "pto/Dialect/PTO/IR/PTOAttrs.h"
 
 #include <array>
@@ -53,6 +54,7 @@ struct Options {
   uint64_t stepLimit = 100'000'000;
   /// Host threads; 0 is one for each core. The report does not depend on it.
   unsigned threads = 0;
+  CheckSet disabledChecks;
   /// If set, receives Chrome trace events, with one track for each pipe.
   llvm::raw_ostream *trace = nullptr;
   /// Called now and then, from one thread at a time, with the number of
@@ -68,8 +70,8 @@ struct Fault {
     Unpaired,
     /// An access outside an array or a tile.
     OutOfBounds,
-    /// The condition of a `pto.assume` is false.
-    Assumption,
+    /// The launch fails the check that `check` names.
+    FailedCheck,
     StepLimit,
     Cancelled,
     /// The program or its arguments cannot be run: an op that the simulator
@@ -88,9 +90,11 @@ struct Fault {
   Kind kind;
   /// For a race, the op that is later in program order.
   Operation *op;
-  /// For the first four kinds, it ends in a tag such as `[sync-race]`.
+  /// For the first four kinds and for checks, it ends in a tag such as
+  /// `[sync-race]`.
   std::string message;
   std::vector<Note> notes;
+  std::optional<Check> check;
 };
 
 struct Report {

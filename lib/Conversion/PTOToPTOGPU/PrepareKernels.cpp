@@ -5,6 +5,7 @@
 #include "Dialect/PTOGPU/Utils/Variables.h"
 #include "pto/Conversion/Passes.h"
 #include "pto/Dialect/PTO/IR/Kernels.h"
+#include "pto/Dialect/PTO/IR/Supported.h"
 #include "pto/Dialect/PTO/IR/ViewOps.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -235,7 +236,7 @@ struct PrepareKernelsPass final
   }
 
   static LogicalResult prepare(ModuleOp module) {
-    if (failed(rejectParseOnlyOps(module)))
+    if (failed(rejectUnsupported(module)))
       return failure();
     SmallVector<func::FuncOp> kernels = findKernels(module);
     if (kernels.empty())

@@ -4,6 +4,7 @@
 
 #include "Assumption.h"
 #include "Checker.h"
+#include "pto/Dialect/PTO/IR/Supported.h"
 #include "pto/Dialect/PTO/IR/SyncOps.h"
 
 #include <set>
@@ -13,7 +14,7 @@ using namespace mlir::pto;
 using namespace mlir::pto::ordering;
 
 LogicalResult pto::verifySync(Operation *root, const OrderingOptions &options) {
-  if (failed(rejectParseOnlyOps(root)))
+  if (failed(rejectUnsupported(root)))
     return failure();
   std::string error;
   std::unique_ptr<Program> program = Program::build(root, options, error);

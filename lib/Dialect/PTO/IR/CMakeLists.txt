@@ -8,6 +8,7 @@ pto_add_library(Dialect
   Generated/MatmulOps.cpp
   Generated/SyncOps.cpp
 
+  Boxes.cpp
   CrossCoreOps.cpp
   ElementwiseOps.cpp
   Kernels.cpp
@@ -18,6 +19,7 @@ pto_add_library(Dialect
   PTOTypes.cpp
   RegisterOps.cpp
   Spellings.cpp
+  Supported.cpp
   SyncOps.cpp
   Syntax.cpp
   TileOps.cpp
@@ -27,4 +29,7 @@ pto_add_library(Dialect
 
   DEPENDS
   PTODialectIncGen
+
+  LINK
+  PTOSupport
 )

@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Support/Nearest.h"
 #include "Syntax.h"
 #include "pto/Dialect/PTO/IR/PTODialect.h"
 
@@ -47,24 +48,14 @@ static constexpr StringLiteral kUnsupportedPrefixes[] = {
     "pto.tmrgsort", "pto.tsort32", "pto.vldas",   "pto.vldsx2",
     "pto.vldus",    "pto.vmi.",    "pto.vstsx2"};
 
-static StringRef findNearestName(StringRef name, MLIRContext *context) {
-  StringRef nearest;
-  // Any further, and the suggestion is noise.
-  unsigned bestDistance = std::clamp<unsigned>(name.size() / 3, 2, 5) + 1;
-  auto consider = [&](StringRef candidate) {
-    unsigned distance = name.edit_distance_insensitive(
-        candidate, /*AllowReplacements=*/true, bestDistance);
-    if (distance < bestDistance) {
-      bestDistance = distance;
-      nearest = candidate;
-    }
-  };
-  for (RegisteredOperationName op : context->getRegisteredOperations())
-    if (isa<PTODialect>(op.getDialect()))
-      consider(op.getStringRef());
+static SmallVector<StringRef> getOpNames(MLIRContext *context) {
+  SmallVector<StringRef> names;
+  for (RegisteredOperationName op : context->getRegisteredOperationsByDialect(
+           PTODialect::getDialectNamespace()))
+    names.push_back(op.getStringRef());
   for (const Spelling &spelling : kSpellings)
-    consider(spelling.name);
-  return nearest;
+    names.push_back(spelling.name);
+  return names;
 }
 
 static ParseResult parseUnregisteredOp(OpAsmParser &parser,
@@ -82,9 +73,8 @@ static ParseResult parseUnregisteredOp(OpAsmParser &parser,
                    [&](StringRef prefix) { return name.starts_with(prefix); }))
     return diag << "is not supported yet";
   diag << "is unknown";
-  StringRef nearest = findNearestName(name, parser.getContext());
-  if (!nearest.empty())
-    diag << "; did you mean '" << nearest << "'?";
+  if (auto nearest = findNearest(name, getOpNames(parser.getContext())))
+    diag << "; did you mean '" << *nearest << "'?";
   return diag;
 }
 

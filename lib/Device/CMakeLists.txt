@@ -1,0 +1,6 @@
+pto_add_library(Device NO_MLIR
+  Checks.cpp
+
+  LINK
+  PTOSupport
+)
