@@ -63,7 +63,7 @@ Value CopyLowering::createDescriptor(const CopyPlan &plan, int64_t slack) {
   Value base = geometry.getOriginAddress();
   base = LLVM::GEPOp::create(b, base.getType(), b.getI8Type(), base,
                              LLVM::GEPArg(static_cast<int32_t>(-slack)));
-  Int isUsed = plan.check(geometry, view).eq(0);
+  Int isUsed = geometry.checkDirect(plan).eq(0);
   for (unsigned dim : {0, 1})
     if (!isCut(dim))
       isUsed = isUsed & (geometry.getEnd(dim) > 0);
@@ -208,7 +208,7 @@ LogicalResult CopyLowering::run() {
     return success();
   }
 
-  Int isUsable = plan->check(geometry, view).eq(0);
+  Int isUsable = geometry.checkDirect(*plan).eq(0);
   Int isWhole =
       Int(b, op.getViewOp().getOffset()).isMultipleOf(plan->laneBytes);
   for (unsigned dim : {0, 1})

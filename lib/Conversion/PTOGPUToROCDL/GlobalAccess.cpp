@@ -204,7 +204,7 @@ SmallVector<Value> Access::moveRest(ArrayRef<Vector> vectors,
 /// The register digits in the order of memory: a vector, columns, rows.
 static Digits getMemoryOrder(const Layout &layout) {
   Digits order = layout.registers;
-  sortByKey(order, [](const Digit &digit) { return digit.stride; });
+  llvm::sort(order, [](Digit a, Digit b) { return a.stride < b.stride; });
   return order;
 }
 

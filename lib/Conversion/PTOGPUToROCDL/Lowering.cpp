@@ -2,7 +2,7 @@
 
 #include "Lowering.h"
 
-#include "Dialect/PTOGPU/Utils/SharedMemory.h"
+#include "Dialect/PTOGPU/Analysis/LdsPlan.h"
 #include "pto/Conversion/Passes.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"

@@ -5,9 +5,9 @@
 
 #include "Registers.h"
 
+#include "Dialect/PTOGPU/Analysis/Facts.h"
+#include "Dialect/PTOGPU/Analysis/Kernel.h"
 #include "Dialect/PTOGPU/Utils/Expander.h"
-#include "Dialect/PTOGPU/Utils/Facts.h"
-#include "Dialect/PTOGPU/Utils/Kernel.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"

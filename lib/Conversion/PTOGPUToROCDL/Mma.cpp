@@ -2,7 +2,7 @@
 
 #include "Lowering.h"
 
-#include "Dialect/PTOGPU/Utils/Mfma.h"
+#include "Dialect/PTOGPU/Analysis/Mfma.h"
 
 #include "mlir/IR/TypeUtilities.h"
 

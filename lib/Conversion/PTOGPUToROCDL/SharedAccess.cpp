@@ -2,7 +2,7 @@
 
 #include "Lowering.h"
 
-#include "Dialect/PTOGPU/Utils/SharedMemory.h"
+#include "Dialect/PTOGPU/Analysis/AccessPlans.h"
 
 using namespace mlir;
 using namespace mlir::ptogpu;

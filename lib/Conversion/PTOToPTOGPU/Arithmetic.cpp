@@ -2,7 +2,7 @@
 
 #include "Arithmetic.h"
 
-#include "Dialect/PTOGPU/Utils/Kernel.h"
+#include "Dialect/PTOGPU/Analysis/Kernel.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"

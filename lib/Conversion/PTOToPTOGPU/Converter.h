@@ -6,9 +6,9 @@
 #include "Arithmetic.h"
 #include "HandleClasses.h"
 
+#include "Dialect/PTOGPU/Analysis/Facts.h"
+#include "Dialect/PTOGPU/Analysis/Kernel.h"
 #include "Dialect/PTOGPU/Utils/Expander.h"
-#include "Dialect/PTOGPU/Utils/Facts.h"
-#include "Dialect/PTOGPU/Utils/Kernel.h"
 
 namespace mlir::pto {
 

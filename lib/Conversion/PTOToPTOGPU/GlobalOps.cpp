@@ -2,6 +2,7 @@
 
 #include "Converter.h"
 
+#include "Dialect/PTOGPU/Analysis/Induction.h"
 #include "Dialect/PTOGPU/Utils/Geometry.h"
 #include "pto/Dialect/PTO/IR/TileOps.h"
 

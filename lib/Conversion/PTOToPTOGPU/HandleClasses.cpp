@@ -2,7 +2,7 @@
 
 #include "HandleClasses.h"
 
-#include "Dialect/PTOGPU/Utils/Facts.h"
+#include "Dialect/PTOGPU/Analysis/Facts.h"
 #include "pto/Dialect/PTO/IR/ViewOps.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"

@@ -1,6 +1,6 @@
 //===- PrepareKernels.cpp - One flat module of self-contained kernels -----===//
 
-#include "Dialect/PTOGPU/Utils/Facts.h"
+#include "Dialect/PTOGPU/Analysis/Facts.h"
 #include "Dialect/PTOGPU/Utils/Int.h"
 #include "Dialect/PTOGPU/Utils/Variables.h"
 #include "pto/Conversion/Passes.h"

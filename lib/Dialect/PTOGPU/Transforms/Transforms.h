@@ -3,9 +3,9 @@
 #ifndef PTO_LIB_DIALECT_PTOGPU_TRANSFORMS_TRANSFORMS_H
 #define PTO_LIB_DIALECT_PTOGPU_TRANSFORMS_TRANSFORMS_H
 
-#include "Dialect/PTOGPU/Utils/Facts.h"
-#include "Dialect/PTOGPU/Utils/Int.h"
-#include "Dialect/PTOGPU/Utils/Kernel.h"
+#include "Dialect/PTOGPU/Analysis/Dependences.h"
+#include "Dialect/PTOGPU/Utils/Loops.h"
+#include "Dialect/PTOGPU/Utils/Views.h"
 #include "pto/Dialect/PTOGPU/Transforms/Passes.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -14,9 +14,6 @@ namespace mlir::ptogpu {
 
 void populateIntegerPatterns(RewritePatternSet &patterns);
 void populateLoopPatterns(RewritePatternSet &patterns);
-
-/// The number of the current trip, from 0. Moves `b` to the start of the body.
-Int createTripNumber(ImplicitLocOpBuilder &b, scf::ForOp loop);
 
 /// Cuts the cycles of loop-carried values that nothing else uses, so that
 /// canonicalization can delete them.
@@ -28,9 +25,6 @@ LogicalResult assignLayouts(Kernel &kernel);
 
 /// The types disagree afterwards, until layouts are assigned again.
 void eraseLayoutConversions(Kernel &kernel);
-
-/// The bytes [begin, end) of its buffer that a view may cover.
-std::pair<int64_t, int64_t> getByteRange(ViewOp view);
 
 /// Gives each group of overlapping views a buffer that is just large enough.
 void splitBuffer(AllocOp alloc);

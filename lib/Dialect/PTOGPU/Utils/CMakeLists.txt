@@ -1,14 +1,10 @@
 pto_add_library(GPUUtils
   Expander.cpp
-  Facts.cpp
   Geometry.cpp
   Int.cpp
-  Kernel.cpp
-  Mfma.cpp
-  SharedMemory.cpp
+  Loops.cpp
   Variables.cpp
+  Views.cpp
 
-  LINK PTOGPUDialect
+  LINK PTOGPUAnalysis
 )
-target_include_directories(PTOGPUUtils
-  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib>)

@@ -2,16 +2,12 @@
 
 #include "Geometry.h"
 
-#include "Facts.h"
+#include "Dialect/PTOGPU/Analysis/Facts.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 using namespace mlir;
 using namespace mlir::ptogpu;
-
-bool ptogpu::hasUnitColumnStride(WindowOp window) {
-  return getFacts(window.getStrides()[1]).isWithin(1, 1);
-}
 
 WindowOp ptogpu::createTransposed(OpBuilder &b, WindowOp window) {
   auto flip = [](ValueRange pair) {
@@ -101,28 +97,10 @@ Int Geometry::checkAligned(int64_t bytes) const {
   return objections | checkMultiple(address, bytes);
 }
 
-std::optional<CopyPlan> CopyPlan::get(WindowOp window, ViewType view,
-                                      const Kernel &kernel) {
-  if (!hasUnitColumnStride(window))
-    return std::nullopt;
-  for (int64_t laneBytes : {int64_t{kernel.chip.directLoadBytes}, int64_t{4}}) {
-    int64_t bytes = kWaveSize * laneBytes;
-    if (view.getRowBytes() % laneBytes != 0 ||
-        view.getSizeInBytes() % bytes != 0 ||
-        view.getElementBits() > laneBytes * 8)
-      continue;
-    int64_t instructions = view.getSizeInBytes() / bytes;
-    return CopyPlan{laneBytes, instructions,
-                    llvm::divideCeilSigned(instructions, kernel.waves)};
-  }
-  return std::nullopt;
-}
-
-Int CopyPlan::check(const Geometry &geometry, ViewType view) const {
-  Int objections = geometry.checkRegular(view.getShape());
+Int Geometry::checkDirect(const CopyPlan &plan) const {
+  Int objections = checkRegular(shape);
   objections =
-      objections |
-      checkMultiple(geometry.getEnd(1), laneBytes * 8 / view.getElementBits());
+      objections | checkMultiple(end[1], plan.laneBytes * 8 / elementBits);
   // What misaligned direct loads do is not documented, so we issue none.
-  return objections | geometry.checkAligned(4);
+  return objections | checkAligned(4);
 }

@@ -4,12 +4,10 @@
 #define PTO_LIB_DIALECT_PTOGPU_UTILS_GEOMETRY_H
 
 #include "Int.h"
-#include "Kernel.h"
+
+#include "Dialect/PTOGPU/Analysis/AccessPlans.h"
 
 namespace mlir::ptogpu {
-
-/// Whether a window's columns are known to be adjacent in memory.
-bool hasUnitColumnStride(WindowOp window);
 
 /// The same window, for the transposed tile.
 WindowOp createTransposed(OpBuilder &b, WindowOp window);
@@ -41,7 +39,7 @@ public:
   /// The address of element [0, 0], whether or not that exists.
   Value getOriginAddress() const { return getAddress(first); }
 
-  // The next two return *objections*: an i32 that is zero if the answer is yes.
+  // The checks return *objections*: an i32 that is zero if the answer is yes.
   // Those combine by OR, at half the scalar instructions of booleans.
 
   /// Is no element before [0, 0] cut off, and do offsets up to `extent` fit a
@@ -51,6 +49,9 @@ public:
   /// Does every row start at a multiple of `bytes`? For adjacent columns.
   Int checkAligned(int64_t bytes) const;
 
+  /// Can the direct-to-LDS loads of `plan` fetch the window?
+  Int checkDirect(const CopyPlan &plan) const;
+
 private:
   ImplicitLocOpBuilder &b;
   Value base;
@@ -59,24 +60,6 @@ private:
   IntPair origin, strides, end;
   /// Of the matrix, and of the window, in elements from the base.
   Int offset, first;
-};
-
-/// How the direct-to-LDS loads of a copy are shared among the waves. One
-/// instruction fills `kWaveSize * laneBytes` adjacent bytes of LDS.
-struct CopyPlan {
-  /// None, if the types or the strides rule such loads out.
-  static std::optional<CopyPlan> get(WindowOp window, ViewType view,
-                                     const Kernel &kernel);
-
-  int64_t getInstructionBytes() const { return kWaveSize * laneBytes; }
-
-  /// The objections to loading this window directly.
-  Int check(const Geometry &geometry, ViewType view) const;
-
-  int64_t laneBytes;
-  int64_t instructions;
-  /// Every wave issues this many. Those beyond `instructions` fill the sink.
-  int64_t perWave;
 };
 
 } // namespace mlir::ptogpu

@@ -2,7 +2,7 @@
 
 #include "Int.h"
 
-#include "Facts.h"
+#include "Dialect/PTOGPU/Analysis/Facts.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/TypeUtilities.h"

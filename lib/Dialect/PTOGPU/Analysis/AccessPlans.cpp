@@ -1,0 +1,91 @@
+//===- AccessPlans.cpp - The instructions that an access is made of -------===//
+
+#include "AccessPlans.h"
+
+#include "Buffers.h"
+#include "Facts.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace mlir::ptogpu;
+
+bool ptogpu::hasUnitColumnStride(WindowOp window) {
+  return getFacts(window.getStrides()[1]).isWithin(1, 1);
+}
+
+std::optional<CopyPlan> CopyPlan::get(WindowOp window, ViewType view,
+                                      const Kernel &kernel) {
+  if (!hasUnitColumnStride(window))
+    return std::nullopt;
+  for (int64_t laneBytes : {int64_t{kernel.chip.directLoadBytes}, int64_t{4}}) {
+    int64_t bytes = kWaveSize * laneBytes;
+    if (view.getRowBytes() % laneBytes != 0 ||
+        view.getSizeInBytes() % bytes != 0 ||
+        view.getElementBits() > laneBytes * 8)
+      continue;
+    int64_t instructions = view.getSizeInBytes() / bytes;
+    return CopyPlan{laneBytes, instructions,
+                    llvm::divideCeilSigned(instructions, kernel.waves)};
+  }
+  return std::nullopt;
+}
+
+int64_t ptogpu::getSwizzleBytes(ArrayRef<int64_t> swizzle, int64_t row) {
+  int64_t chunks = 0;
+  for (auto [bit, mask] : llvm::enumerate(swizzle))
+    chunks ^= (row >> bit & 1) * mask;
+  return chunks * ViewType::kChunkBytes;
+}
+
+/// In a transposing read each lane points at 8 bytes of a row, and each group
+/// of 16 lanes gets the transpose of what it points at. So the low lane bits
+/// must run along the row; the other bits only choose addresses.
+static std::optional<AccessPlan> planTransposingRead(const Layout &layout,
+                                                     unsigned elementBits) {
+  unsigned lowBits = llvm::Log2_32(64 / elementBits);
+  if (layout.registers.size() < lowBits)
+    return std::nullopt;
+  for (unsigned bit : llvm::seq(lowBits))
+    if (layout.lanes[bit] != Digit::along(1, 1 << bit) ||
+        layout.registers[bit].count != 2)
+      return std::nullopt;
+
+  AccessPlan plan = {.isTransposing = true};
+  ArrayRef<Digit> lanes = layout.lanes;
+  llvm::append_range(plan.vector,
+                     ArrayRef(layout.registers).take_front(lowBits));
+  llvm::append_range(plan.addressLanes, lanes.slice(lowBits, 4 - lowBits));
+  llvm::append_range(plan.addressLanes, plan.vector);
+  llvm::append_range(plan.addressLanes, lanes.drop_front(4));
+  return plan;
+}
+
+AccessPlan AccessPlan::get(Operation *op, const Chip &chip) {
+  auto read = dyn_cast<ReadOp>(op);
+  auto write = dyn_cast<WriteOp>(op);
+  Value tile = read ? read.getResult() : write.getValue();
+  const Layout &layout = *findLayout(tile);
+  ViewOp view = getAccessedView(op);
+  int64_t bits = getElementBits(tile);
+
+  // A vector must lie within one chunk of one row, and on one side of a bound.
+  int64_t limit = ViewType::kChunkBytes * 8 / bits;
+  limit = getFacts((read ? read.getOrigin() : write.getOrigin())[1])
+              .getAlignment(limit);
+  limit = std::gcd(limit, view.getType().getCols());
+  if (write)
+    limit = write.getMask()
+                ? 1
+                : std::gcd(getFacts(write.getBound()[1]).getAlignment(limit),
+                           getShape(tile)[1]);
+
+  if (read && chip.hasTransposingReads && (bits == 8 || bits == 16) &&
+      limit * bits >= 64 && getFacts(view.getOffset()).isMultipleOf(8))
+    if (std::optional<AccessPlan> plan = planTransposingRead(layout, bits))
+      return *plan;
+
+  AccessPlan plan = {.addressLanes = layout.lanes};
+  appendSteps(plan.vector, 1, 1, layout.getRunLength(1, limit));
+  return plan;
+}

@@ -1,0 +1,45 @@
+//===- AccessPlans.h - The instructions that an access is made of ---------===//
+
+#ifndef PTO_LIB_DIALECT_PTOGPU_ANALYSIS_ACCESSPLANS_H
+#define PTO_LIB_DIALECT_PTOGPU_ANALYSIS_ACCESSPLANS_H
+
+#include "Kernel.h"
+
+namespace mlir::ptogpu {
+
+/// Whether a window's columns are known to be adjacent in memory.
+bool hasUnitColumnStride(WindowOp window);
+
+/// How the direct-to-LDS loads of a copy are shared among the waves. One
+/// instruction fills `kWaveSize * laneBytes` adjacent bytes of LDS.
+struct CopyPlan {
+  /// None, if the types or the strides rule such loads out.
+  static std::optional<CopyPlan> get(WindowOp window, ViewType view,
+                                     const Kernel &kernel);
+
+  int64_t getInstructionBytes() const { return kWaveSize * laneBytes; }
+
+  int64_t laneBytes;
+  int64_t instructions;
+  /// Every wave issues this many. Those beyond `instructions` fill the sink.
+  int64_t perWave;
+};
+
+/// The instructions that move a tile between registers and a view.
+struct AccessPlan {
+  /// For a read or a write with a layout.
+  static AccessPlan get(Operation *op, const Chip &chip);
+
+  /// The register digits that one instruction covers.
+  Digits vector;
+  /// What each bit of the lane index adds to the address that the lane gives.
+  Digits addressLanes;
+  bool isTransposing = false;
+};
+
+/// What a swizzle does to the byte offsets within a row.
+int64_t getSwizzleBytes(ArrayRef<int64_t> swizzle, int64_t row);
+
+} // namespace mlir::ptogpu
+
+#endif // PTO_LIB_DIALECT_PTOGPU_ANALYSIS_ACCESSPLANS_H

@@ -1,0 +1,31 @@
+//===- Buffers.h - What accesses a buffer, and which part of it -----------===//
+
+#ifndef PTO_LIB_DIALECT_PTOGPU_ANALYSIS_BUFFERS_H
+#define PTO_LIB_DIALECT_PTOGPU_ANALYSIS_BUFFERS_H
+
+#include "Kernel.h"
+
+namespace mlir::ptogpu {
+
+/// The view that a read, write or copy touches, and null for other ops.
+ViewOp getAccessedView(Operation *op);
+
+/// The window that a load, store or copy touches, and null for other ops.
+WindowOp getAccessedWindow(Operation *op);
+
+/// The reads, writes and copies of a buffer, in no particular order.
+SmallVector<Operation *> getAccesses(AllocOp alloc);
+
+/// The type of all the views of `alloc`, if they are whole, separate slots of
+/// one type. Then how a slot is arranged in LDS cannot be observed.
+ViewType getSlotType(AllocOp alloc);
+
+/// Whether `op` writes every element of its view.
+bool writesWholeView(Operation *op);
+
+/// The bytes [begin, end) of its buffer that a view may cover.
+std::pair<int64_t, int64_t> getByteRange(ViewOp view);
+
+} // namespace mlir::ptogpu
+
+#endif // PTO_LIB_DIALECT_PTOGPU_ANALYSIS_BUFFERS_H

@@ -1,0 +1,14 @@
+pto_add_library(GPUAnalysis
+  AccessPlans.cpp
+  Buffers.cpp
+  Dependences.cpp
+  Facts.cpp
+  Induction.cpp
+  Kernel.cpp
+  LdsPlan.cpp
+  Mfma.cpp
+
+  LINK PTOGPUDialect
+)
+target_include_directories(PTOGPUAnalysis
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib>)

@@ -1,0 +1,29 @@
+//===- LdsPlan.h - Place buffers in LDS by their lifetimes ----------------===//
+
+#ifndef PTO_LIB_DIALECT_PTOGPU_ANALYSIS_LDSPLAN_H
+#define PTO_LIB_DIALECT_PTOGPU_ANALYSIS_LDSPLAN_H
+
+#include "Kernel.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace mlir::ptogpu {
+
+/// An address for each buffer of a kernel. Buffers that are never live together
+/// share bytes.
+struct LdsPlan {
+  static LdsPlan get(Kernel &kernel);
+
+  llvm::MapVector<AllocOp, int64_t> addresses;
+  /// Where the sink starts.
+  int64_t bufferBytes = 0;
+  int64_t totalBytes = 0;
+};
+
+/// The bytes of the *sink* that each wave needs. Lanes with nothing to write
+/// write there, which takes no branch and keeps instruction counts uniform.
+int64_t getSinkBytesPerWave(Kernel &kernel);
+
+} // namespace mlir::ptogpu
+
+#endif // PTO_LIB_DIALECT_PTOGPU_ANALYSIS_LDSPLAN_H

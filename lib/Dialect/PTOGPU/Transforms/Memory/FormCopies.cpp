@@ -1,0 +1,172 @@
+//===- FormCopies.cpp - Fill buffers straight from global memory ----------===//
+
+#include "Dialect/PTOGPU/Transforms/Transforms.h"
+
+#include "Dialect/PTOGPU/Utils/Geometry.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+using namespace mlir;
+using namespace mlir::ptogpu;
+
+static SmallVector<Value, 2> flip(ValueRange pair) {
+  return {pair[1], pair[0]};
+}
+
+static LoadOp getTransposedLoad(Value tile) {
+  auto transpose = tile.getDefiningOp<TransposeOp>();
+  return transpose ? transpose.getSource().getDefiningOp<LoadOp>() : nullptr;
+}
+
+/// Transposes the slots of a buffer that is filled with transposed loads.
+static void turnToMatchLoads(AllocOp alloc) {
+  ViewType type = getSlotType(alloc);
+  SmallVector<Operation *> accesses = getAccesses(alloc);
+  if (!type || !type.getSwizzle().empty() ||
+      type.getRows() * type.getElementBits() % 8 != 0 ||
+      llvm::any_of(accesses, llvm::IsaPred<CopyOp>) ||
+      llvm::none_of(accesses, [](Operation *op) {
+        return isa<WriteOp>(op) && getTransposedLoad(op->getOperand(0));
+      }))
+    return;
+
+  for (Operation *view : alloc->getUsers())
+    view->getResult(0).setType(
+        ViewType::get({type.getCols(), type.getRows()}, type.getElementType()));
+  for (Operation *op : accesses) {
+    ImplicitLocOpBuilder b(op->getLoc(), op);
+    if (auto write = dyn_cast<WriteOp>(op)) {
+      Value old = write.getValue();
+      WriteOp::create(b, b.createOrFold<TransposeOp>(old), write.getView(),
+                      flip(write.getOrigin()), flip(write.getBound()),
+                      write.getMask()
+                          ? b.createOrFold<TransposeOp>(write.getMask())
+                          : nullptr);
+      write.erase();
+      if (old.use_empty() && old.getDefiningOp<TransposeOp>())
+        old.getDefiningOp()->erase();
+      continue;
+    }
+    auto read = cast<ReadOp>(op);
+    auto after = TransposeOp::create(b, read.getResult());
+    Value turned = ReadOp::create(b, after.getType(), read.getView(),
+                                  flip(read.getOrigin()), flip(read.getBound()),
+                                  read.getOverhang());
+    after.erase();
+    read.replaceAllUsesWith(TransposeOp::create(b, turned).getResult());
+    read.erase();
+  }
+}
+
+static void joinWithLoad(WriteOp write, Kernel &kernel) {
+  Value value = write.getValue();
+  ViewType view = write.getView().getType();
+  // Registers cannot address half a byte, so such tiles are always copied.
+  bool mustCopy = view.getElementBits() < 8;
+  LoadOp transposed = mustCopy ? getTransposedLoad(value) : nullptr;
+  LoadOp load = transposed ? transposed : value.getDefiningOp<LoadOp>();
+  if (!load || write.getMask() || load->getBlock() != write->getBlock() ||
+      getShape(value) != view.getShape() ||
+      !llvm::all_of(write.getOrigin(),
+                    [](Value v) { return isZeroInteger(v); }))
+    return;
+  // Without direct loads, a copy still beats writing element by element.
+  bool isBetter = CopyPlan::get(load.getWindowOp(), view, kernel) ||
+                  (hasUnitColumnStride(load.getWindowOp()) &&
+                   !getFacts(write.getBound()[1]).isConstant());
+  if (!mustCopy && !(value.hasOneUse() && isBetter))
+    return;
+  for (Operation *op = load; op != write; op = op->getNextNode())
+    if (contains<StoreOp>(op))
+      return;
+
+  ImplicitLocOpBuilder b(write.getLoc(), write);
+  WindowOp window = load.getWindowOp();
+  CopyOp::create(b, transposed ? createTransposed(b, window) : window,
+                 write.getView(), write.getBound(), /*direct=*/nullptr);
+  write.erase();
+  if (transposed && value.use_empty())
+    value.getDefiningOp()->erase();
+  if (load->use_empty())
+    load.erase();
+}
+
+/// If each read can see only one write, which fills the whole buffer, gives
+/// each write a buffer that is made right before it.
+static void separateFills(AllocOp alloc) {
+  ViewType type = getSlotType(alloc);
+  if (!type || alloc.getUnbounded() ||
+      type.getSizeInBytes() != static_cast<int64_t>(alloc.getBytes()))
+    return;
+  SmallVector<Operation *> reads, writes;
+  for (Operation *op : getAccesses(alloc))
+    (isa<ReadOp>(op) ? reads : writes).push_back(op);
+  if (!llvm::all_of(writes, writesWholeView))
+    return;
+
+  // In each block, the ops that are or hold writes.
+  DenseMap<Block *, llvm::SmallSetVector<Operation *, 2>> writers;
+  for (Operation *write : writes)
+    for (Operation *op = write; writers[op->getBlock()].insert(op) &&
+                                op->getBlock() != alloc->getBlock();)
+      op = op->getParentOp();
+
+  auto findFill = [&](Operation *read) -> Operation * {
+    for (Operation *op = read;; op = op->getParentOp()) {
+      Operation *last = nullptr;
+      for (Operation *writer : writers[op->getBlock()]) {
+        if (writer == op && !isa<scf::IfOp>(op))
+          return nullptr;
+        if (writer != op && writer->isBeforeInBlock(op) &&
+            (!last || last->isBeforeInBlock(writer)))
+          last = writer;
+      }
+      if (last || op->getBlock() == alloc->getBlock())
+        return last && last->getNumRegions() == 0 ? last : nullptr;
+    }
+  };
+  DenseMap<Operation *, SmallVector<Operation *>> readers;
+  for (Operation *read : reads) {
+    Operation *fill = findFill(read);
+    if (!fill)
+      return;
+    readers[fill].push_back(read);
+  }
+
+  for (Operation *write : writes) {
+    ImplicitLocOpBuilder b(alloc.getLoc(), write);
+    Value buffer = b.clone(*alloc)->getResult(0), zero = Int::index(b, 0);
+    setAccessedView(write, buffer, zero);
+    for (Operation *read : readers[write])
+      setAccessedView(read, buffer, zero);
+    if (readers[write].empty()) {
+      write->erase();
+      eraseIfUnused(buffer.getDefiningOp<AllocOp>());
+    }
+  }
+  eraseIfUnused(alloc);
+}
+
+static LogicalResult formCopies(Kernel &kernel) {
+  for (AllocOp alloc : kernel.collect<AllocOp>())
+    turnToMatchLoads(alloc);
+  for (WriteOp write : kernel.collect<WriteOp>())
+    joinWithLoad(write, kernel);
+  for (AllocOp alloc : kernel.collect<AllocOp>())
+    separateFills(alloc);
+  return success();
+}
+
+namespace mlir::ptogpu {
+#define GEN_PASS_DEF_FORMCOPIES
+#include "pto/Dialect/PTOGPU/Transforms/Passes.h.inc"
+} // namespace mlir::ptogpu
+
+namespace {
+struct FormCopiesPass final : ptogpu::impl::FormCopiesBase<FormCopiesPass> {
+  void runOnOperation() override {
+    if (failed(forEachKernel(getOperation(), Needs::Structure, formCopies)))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,275 @@
+//===- InsertBarriers.cpp - Derive waits and barriers from memory effects -===//
+//
+// Walks the kernel with the set of accesses that may still be going on in some
+// wave. Loops are walked until that set is stable; barriers are only ever added
+// or tightened, so this ends.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Hazards.h"
+
+#include "Dialect/PTOGPU/Utils/Geometry.h"
+
+using namespace mlir;
+using namespace mlir::ptogpu;
+
+namespace {
+/// The most that a wait can leave in flight.
+constexpr int64_t kMaxLeaving = 62;
+/// Each access is compared with all that are pending, so a barrier ends them
+/// when they are more than this.
+constexpr size_t kMaxPending = 128;
+
+struct Pending {
+  bool operator==(const Pending &) const = default;
+
+  MemoryAccess access;
+  /// At least this many memory instructions were issued after it.
+  int64_t followers = 0;
+  /// The last barrier that let it continue, and its followers at that point.
+  BarrierOp passed = nullptr;
+  int64_t followersAtBarrier = 0;
+};
+
+using State = SmallVector<Pending, 8>;
+
+class Inserter {
+public:
+  explicit Inserter(Kernel &kernel);
+  void visit(Block &block, State &state);
+
+private:
+  SmallVector<MemoryAccess, 2> getTracked(Operation *op);
+  void resolve(ArrayRef<MemoryAccess> accesses, Operation *before,
+               State &state);
+  void record(Operation *op, State &state);
+  void visitBranch(scf::IfOp branch, State &state);
+  void visitLoop(Operation *loop, State &state);
+  void prepareLoop(Operation *loop, State &state);
+
+  Kernel &kernel;
+  SmallVector<WindowOp> storedWindows;
+  DenseMap<Operation *, State> loopStates;
+};
+} // namespace
+
+Inserter::Inserter(Kernel &kernel) : kernel(kernel) {
+  // One wave's accesses to global memory are in order.
+  if (kernel.waves == 1)
+    return;
+  DenseSet<Value> bases;
+  for (StoreOp store : kernel.collect<StoreOp>())
+    if (bases.insert(store.getWindowOp().getBase()).second)
+      storedWindows.push_back(store.getWindowOp());
+}
+
+SmallVector<MemoryAccess, 2> Inserter::getTracked(Operation *op) {
+  SmallVector<MemoryAccess, 2> accesses = MemoryAccess::of(op);
+  llvm::erase_if(accesses, [&](const MemoryAccess &access) {
+    return access.window && llvm::none_of(storedWindows, [&](WindowOp stored) {
+             return mayAlias(stored, access.window);
+           });
+  });
+  return accesses;
+}
+
+static void join(State &state, ArrayRef<Pending> others) {
+  for (const Pending &other : others) {
+    Pending *same = llvm::find_if(state, [&](const Pending &pending) {
+      return pending.access == other.access;
+    });
+    if (same == state.end()) {
+      state.push_back(other);
+      continue;
+    }
+    same->followers = std::min(same->followers, other.followers);
+    same->followersAtBarrier =
+        std::min(same->followersAtBarrier, other.followersAtBarrier);
+    if (same->passed != other.passed)
+      same->passed = nullptr;
+  }
+}
+
+static void passBarrier(BarrierOp barrier, State &state) {
+  int64_t leaving = barrier.getLeaving().value_or(kMaxLeaving + 1);
+  llvm::erase_if(state, [&](const Pending &pending) {
+    return !pending.access.isAsynchronous || pending.followers >= leaving;
+  });
+  for (Pending &pending : state) {
+    pending.passed = barrier;
+    pending.followersAtBarrier = pending.followers;
+  }
+}
+
+static void tighten(BarrierOp barrier, int64_t leaving) {
+  barrier.setLeaving(
+      std::min<int64_t>(leaving, barrier.getLeaving().value_or(kMaxLeaving)));
+}
+
+/// Ends whatever conflicts with `accesses`. A barrier that a pending access has
+/// passed anyway can wait for it, which saves a second one.
+void Inserter::resolve(ArrayRef<MemoryAccess> accesses, Operation *before,
+                       State &state) {
+  SmallVector<Pending> conflicts;
+  for (const Pending &pending : state)
+    if (state.size() > kMaxPending ||
+        llvm::any_of(accesses, [&](const MemoryAccess &access) {
+          return pending.access.conflictsWith(access);
+        }))
+      conflicts.push_back(pending);
+
+  if (llvm::all_of(conflicts, [](Pending &p) { return p.passed != nullptr; })) {
+    for (Pending &conflict : conflicts)
+      tighten(conflict.passed, conflict.followersAtBarrier);
+    llvm::erase_if(state, [](Pending &pending) {
+      return pending.passed && pending.passed.getLeaving() &&
+             pending.followersAtBarrier >= *pending.passed.getLeaving();
+    });
+    return;
+  }
+
+  ImplicitLocOpBuilder b(before->getLoc(), before);
+  auto barrier = dyn_cast_if_present<BarrierOp>(before->getPrevNode());
+  if (!barrier)
+    barrier = BarrierOp::create(b, /*leaving=*/nullptr);
+  for (const Pending &conflict : conflicts)
+    if (conflict.access.isAsynchronous)
+      tighten(barrier, conflict.followers);
+  passBarrier(barrier, state);
+}
+
+void Inserter::record(Operation *op, State &state) {
+  // Only copies count as followers, since LLVM may delete or move other loads.
+  // A copy that takes its slow path waits for everything before it.
+  if (auto copy = dyn_cast<CopyOp>(op)) {
+    std::optional<CopyPlan> plan =
+        CopyPlan::get(copy.getWindowOp(), copy.getView().getType(), kernel);
+    for (Pending &pending : state)
+      pending.followers =
+          std::min(pending.followers + (plan ? plan->perWave : 0), kMaxLeaving);
+  }
+  for (const MemoryAccess &access : getTracked(op))
+    join(state, Pending{access});
+}
+
+void Inserter::visitBranch(scf::IfOp branch, State &state) {
+  // The barrier for a guarded copy goes outside the guard, where it can also
+  // serve the reads that follow.
+  for (Operation &op : *branch.thenBlock()) {
+    if (isa<CopyOp>(op))
+      resolve(getTracked(&op), branch, state);
+    else if (!isMemoryEffectFree(&op))
+      break;
+  }
+  State other = state;
+  visit(*branch.thenBlock(), state);
+  if (branch.elseBlock())
+    visit(*branch.elseBlock(), other);
+  join(state, other);
+}
+
+static void crossBackEdge(Operation *loop, State &state) {
+  for (Pending pending : std::exchange(state, {})) {
+    pending.access.crossBackEdge(loop);
+    pending.passed = nullptr;
+    pending.followersAtBarrier = 0;
+    join(state, pending);
+  }
+}
+
+void Inserter::prepareLoop(Operation *loop, State &state) {
+  SmallVector<MemoryAccess> inside;
+  loop->walk([&](Operation *op) { inside.append(getTracked(op)); });
+
+  // A loop that starts no copy can have its barriers for older ones outside.
+  if (!contains<CopyOp>(loop)) {
+    for (MemoryAccess &access : inside)
+      access.slot.reset();
+    for (Pending &pending : state)
+      pending.access.isOfEarlierTrip = static_cast<bool>(pending.access.window);
+    resolve(inside, loop, state);
+    return;
+  }
+
+  if (auto counted = dyn_cast<scf::ForOp>(loop))
+    for (const MemoryAccess &access : inside)
+      if (access.slot)
+        for (Pending &pending : state)
+          pending.access.enterLoop(counted, *access.slot);
+
+  // Starting with the reads of a trip before puts the first barrier ahead of
+  // the copies, where the later trips need it.
+  State before;
+  for (const MemoryAccess &access : inside)
+    if (!access.isAsynchronous && !access.isWrite)
+      before.push_back({access});
+  crossBackEdge(loop, before);
+  join(state, before);
+}
+
+void Inserter::visitLoop(Operation *loop, State &state) {
+  prepareLoop(loop, state);
+  for (Pending &pending : state) {
+    pending.passed = nullptr;
+    pending.followersAtBarrier = 0;
+  }
+  // Starting from the last result keeps nested loops from multiplying the work.
+  join(state, loopStates.lookup(loop));
+  for (bool isStable = false; !isStable;) {
+    State head = state, end = state;
+    for (Region &region : loop->getRegions())
+      visit(region.front(), end);
+    crossBackEdge(loop, end);
+    join(state, end);
+    isStable = state == head;
+  }
+  loopStates[loop] = state;
+  if (auto whileLoop = dyn_cast<scf::WhileOp>(loop))
+    visit(*whileLoop.getBeforeBody(), state);
+  // Slots are stated in values that end with the loop.
+  for (Pending pending : std::exchange(state, {})) {
+    pending.access.slot.reset();
+    pending.passed = nullptr;
+    join(state, pending);
+  }
+}
+
+void Inserter::visit(Block &block, State &state) {
+  for (Operation &op : block) {
+    if (auto barrier = dyn_cast<BarrierOp>(op)) {
+      passBarrier(barrier, state);
+    } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
+      visitBranch(branch, state);
+    } else if (op.getNumRegions() != 0) {
+      visitLoop(&op, state);
+    } else if (getAccessedView(&op) || getAccessedWindow(&op)) {
+      resolve(getTracked(&op), &op, state);
+      record(&op, state);
+    }
+  }
+}
+
+static LogicalResult insertBarriers(Kernel &kernel) {
+  for (AllocOp alloc : kernel.collect<AllocOp>())
+    if (!alloc.getAddress())
+      return alloc.emitError(
+          "this buffer has no address; run ptogpu-allocate-lds first");
+  State state;
+  Inserter(kernel).visit(kernel.getBody(), state);
+  return success();
+}
+
+namespace mlir::ptogpu {
+#define GEN_PASS_DEF_INSERTBARRIERS
+#include "pto/Dialect/PTOGPU/Transforms/Passes.h.inc"
+} // namespace mlir::ptogpu
+
+namespace {
+struct InsertBarriersPass final
+    : ptogpu::impl::InsertBarriersBase<InsertBarriersPass> {
+  void runOnOperation() override {
+    if (failed(forEachKernel(getOperation(), Needs::Structure, insertBarriers)))
+      signalPassFailure();
+  }
+};
+} // namespace
