@@ -5,6 +5,11 @@ pto_add_library(TargetAMDGPU
   Link.cpp
   LongKernels.cpp
   Optimize.cpp
+  Workarounds/Division.cpp
+  Workarounds/Operands.cpp
+  Workarounds/PassManager.cpp
+  Workarounds/Selection.cpp
+  Workarounds/WaitStates.cpp
 
   LINK
   PTOAMDGPUChip

@@ -4,6 +4,7 @@
 
 #include "Link.h"
 #include "Optimize.h"
+#include "Workarounds/Workarounds.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
@@ -12,7 +13,6 @@
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
-#include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Target/TargetMachine.h"
@@ -155,6 +155,7 @@ static std::unique_ptr<llvm::Module> translate(ModuleOp module,
       continue;
     if (!function->isDeclaration()) {
       function->addFnAttr("target-cpu", machine.getTargetCPU());
+      restrictSelection(*function, machine);
       describeArguments(source, *function);
     } else if (!function->use_empty()) {
       emitError(source.getLoc())
@@ -187,7 +188,7 @@ pto::amdgpu::generateCode(ModuleOp module, const CodeGenOptions &options) {
   if (options.format == CodeFormat::LLVMIR) {
     stream << *ir;
   } else {
-    llvm::legacy::PassManager passes;
+    PatchedPassManager passes;
     if (machine->addPassesToEmitFile(passes, stream, /*DwoOut=*/nullptr,
                                      options.format == CodeFormat::Assembly
                                          ? llvm::CodeGenFileType::AssemblyFile

@@ -3,6 +3,7 @@
 #include "Optimize.h"
 
 #include "LongKernels.h"
+#include "Workarounds/Workarounds.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/InstructionSimplify.h"
@@ -46,7 +47,10 @@ static ModulePassManager buildPipeline(PassBuilder &builder) {
   cantFail(builder.parsePassPipeline(
       passes, "lower-expect,early-cse,simplifycfg,loop-simplify,lcssa"));
   passes.addPass(RotateLoopsPass());
-  cantFail(builder.parsePassPipeline(passes, "early-cse,simplifycfg,adce"));
+  cantFail(builder.parsePassPipeline(passes, "early-cse,simplifycfg"));
+  passes.addPass(mlir::pto::amdgpu::ExpandDivisionPass());
+  passes.addPass(mlir::pto::amdgpu::HideZeroMinuendsPass());
+  cantFail(builder.parsePassPipeline(passes, "early-cse,adce"));
   passes.addPass(mlir::pto::amdgpu::CutPhiChainsPass());
   passes.addPass(mlir::pto::amdgpu::SplitLongBlocksPass());
 

@@ -1,0 +1,54 @@
+//===- PassManager.cpp - Where in the back end each workaround runs -------===//
+
+#include "Workarounds.h"
+
+#include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/PassInfo.h"
+
+using namespace llvm;
+using namespace mlir::pto::amdgpu;
+
+namespace {
+/// A pass that calls `Run`, which changes no control flow.
+template <bool (*Run)(Function &)>
+struct IRWorkaround final : FunctionPass {
+  IRWorkaround() : FunctionPass(id) {}
+  StringRef getPassName() const override { return "PTO IR workaround"; }
+  void getAnalysisUsage(AnalysisUsage &usage) const override {
+    usage.setPreservesCFG();
+  }
+  bool runOnFunction(Function &function) override { return Run(function); }
+
+  static inline char id;
+};
+
+template <bool (*Run)(MachineFunction &)>
+struct MachineWorkaround final : MachineFunctionPass {
+  MachineWorkaround() : MachineFunctionPass(id) {}
+  StringRef getPassName() const override { return "PTO machine workaround"; }
+  void getAnalysisUsage(AnalysisUsage &usage) const override {
+    usage.setPreservesCFG();
+    MachineFunctionPass::getAnalysisUsage(usage);
+  }
+  bool runOnMachineFunction(MachineFunction &function) override {
+    return Run(function);
+  }
+
+  static inline char id;
+};
+} // namespace
+
+void PatchedPassManager::add(llvm::Pass *pass) {
+  const llvm::PassInfo *info = llvm::Pass::lookupPassInfo(pass->getPassID());
+  StringRef name = info ? info->getPassArgument() : "";
+  PassManager::add(pass);
+
+  if (name == "amdgpu-codegenprepare") {
+    PassManager::add(new IRWorkaround<splitWideMul24>);
+  } else if (name == "finalize-isel") {
+    PassManager::add(new MachineWorkaround<legalizeScalarAsmOperands>);
+  } else if (name == "post-RA-hazard-rec") {
+    PassManager::add(new MachineWorkaround<commutePackedF32>);
+    PassManager::add(new MachineWorkaround<completeWaitStates>);
+  }
+}
