@@ -13,6 +13,7 @@ pto_add_library(Emulator NO_MLIR
   Isa/MatrixOps.cpp
   Isa/MemoryOps.cpp
   Isa/ScalarOps.cpp
+  Isa/Spacing.cpp
   Isa/Transfer.cpp
   Isa/VectorAlu.cpp
   Machine/AddressSpace.cpp
@@ -21,6 +22,7 @@ pto_add_library(Emulator NO_MLIR
   Machine/Lds.cpp
   Machine/LookAhead.cpp
   Machine/WaitCounters.cpp
+  Machine/WaitStates.cpp
   Machine/Wave.cpp
   Machine/Workgroup.cpp
   Timing/ComputeUnit.cpp

@@ -276,6 +276,8 @@ Error Loader::findBody(uint64_t descriptorAddress, const Kernel &kernel,
           });
   while (entry.body.size() > 1 && entry.body.back().getMnemonic() == "s_nop")
     entry.body = entry.body.drop_back();
+  entry.hasMfma =
+      any_of(entry.body, [](const Instruction &inst) { return inst.passes; });
   return Error::success();
 }
 

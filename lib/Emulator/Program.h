@@ -26,6 +26,7 @@ struct KernelEntry {
   std::vector<HiddenArgument> hiddenArguments;
   /// The kernel's own instructions; a wave starts at the first.
   llvm::ArrayRef<Instruction> body;
+  bool hasMfma = false;
 };
 
 struct CodeObject::Impl {

@@ -182,7 +182,7 @@ class Hazards(unittest.TestCase):
     def test_a_loop_that_data_ends_is_not_taken_for_endless(self):
         """v4 counts the trips where the look-ahead cannot see it. Each loop has 1,000."""
         compare = "v_cmp_gt_u32 vcc, 1000, v4"
-        read = "v_readfirstlane_b32 s12, v4"
+        read = "s_nop 0; v_readfirstlane_b32 s12, v4"
         in_scc = f"{read}; s_cmp_lt_u32 s12, 1000"
         again = "s_cmp_lg_u32 s13, 0; s_cbranch_scc1 1b"
         for leave in [

@@ -72,9 +72,10 @@ class CrossLane(unittest.TestCase):
     def test_single_lanes(self):
         x = random_words(3)
         got = execute(
-            "v_readlane_b32 s12, v10, 41; v_writelane_b32 v11, s12, 7; s_mov_b32 s13, 0x55555555;"
+            "v_readlane_b32 s12, v10, 41; s_mov_b32 s13, 0x55555555; s_nop 0;"
+            "v_writelane_b32 v11, s12, 7;"
             "v_mbcnt_lo_u32_b32 v12, -1, 0; v_mbcnt_hi_u32_b32 v12, s13, v12;"
-            "s_lshl_b64 exec, -1, 20; v_readfirstlane_b32 s12, v10; v_mov_b32 v10, s12",
+            "s_lshl_b64 exec, -1, 20; v_readfirstlane_b32 s12, v10; s_nop 1; v_mov_b32 v10, s12",
             x,
         )
         assert_array_equal(got[0], np.where(LANE >= 20, x[0, 20], x[0]))
@@ -160,7 +161,7 @@ class Conversions(unittest.TestCase):
         ):
             x = random_floats(5) * np.float32(10.0) ** rng.integers(-4, 3, 64).astype(np.float32)
             got = execute(
-                f"v_cvt_pk_{name}_f32 v12, v10, v11 op_sel:[0,0,1];"
+                f"v_cvt_pk_{name}_f32 v12, v10, v11 op_sel:[0,0,1]; s_nop 0;"
                 f"v_cvt_pk_f32_{name}_sdwa v[10:11], v12 src0_sel:WORD_1;"
                 f"v_cvt_f32_{name}_sdwa v13, v12 src0_sel:BYTE_3",
                 x,
@@ -176,7 +177,7 @@ class Conversions(unittest.TestCase):
         ):
             x = 4 * random_floats(4)
             got = execute(
-                f"v_cvt_scalef32_pk_{name}_f32 v12, v10, v11, 4.0 op_sel:{put};"
+                f"v_cvt_scalef32_pk_{name}_f32 v12, v10, v11, 4.0 op_sel:{put}; s_nop 0;"
                 f"v_cvt_scalef32_pk_f32_{name} v[10:11], v12, 0.5 op_sel:{take};"
                 f"v_cvt_scalef32_pk_bf16_{name} v13, v12, 2.0 op_sel:{take}",
                 x,
@@ -229,7 +230,7 @@ class Memory(unittest.TestCase):
             ("global_load_lds_dwordx4 v2, s[4:5]", x.ravel()),
         ):
             read = f"ds_read_b128 v[10:13], v2 offset:{96 if 'offset' in load else 64}"
-            got = execute(f"s_mov_b32 m0, 64; {load}; s_waitcnt vmcnt(0); {read}", x)
+            got = execute(f"s_mov_b32 m0, 64; s_nop 0; {load}; s_waitcnt vmcnt(0); {read}", x)
             assert_array_equal(got.T.ravel(), expected)
         text = "s_mov_b32 m0, 0; buffer_load_ushort v1, s[8:11], 0 offen lds; s_waitcnt vmcnt(0);"
         assert_array_equal(execute(text + "ds_read_b32 v10, v1", x)[0], x[0] & 0xFFFF)

@@ -107,6 +107,7 @@ class Mfma(unittest.TestCase):
     def test_operands_in_the_last_registers(self):
         ones = np.full((1, 64), 0x22222222, np.uint32)
         text = "".join(f"v_accvgpr_write_b32 a{reg}, v10;" for reg in range(252, 256))
+        text += "s_nop 1;"
         text += "v_mfma_f32_16x16x128_f8f6f4 v[10:13], a[252:255], a[252:255], 0 cbsz:4 blgp:4"
         got = assembly.execute(text, ones, registers=320)
         np.testing.assert_array_equal(got.view(np.float32), 128)

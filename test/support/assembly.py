@@ -98,5 +98,6 @@ def execute(body, values, **options):
     address = "v_add_u32 v3, {}, v1;".format
     loads = "".join(f"{address(256 * i)} global_load_dword v{10 + i}, v3, s[4:5];" for i in rows)
     stores = "".join(f"{address(256 * i)} global_store_dword v3, v{10 + i}, s[6:7];" for i in rows)
-    text = f"{SETUP};{loads} s_waitcnt vmcnt(0);{body};s_mov_b64 exec, -1;s_waitcnt 0;{stores}"
+    settle = "s_mov_b64 exec, -1; s_waitcnt 0; s_nop 15; s_nop 1"
+    text = f"{SETUP};{loads} s_waitcnt vmcnt(0);{body};{settle};{stores}"
     return run(text, x=values, out=np.zeros_like(values), **options)[1]

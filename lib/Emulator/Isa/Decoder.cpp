@@ -8,6 +8,7 @@
 
 #include "Isa/Decoder.h"
 #include "Isa/Disassembler.h"
+#include "Isa/Spacing.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -221,6 +222,7 @@ static void parse(Instruction &inst, const OpcodeTable &table) {
     return;
 
   inst.opcode = opcode;
+  classifyForSpacing(inst, table.chip);
   if (inst.modifiers.sdwa)
     for (auto [operand, field] :
          zip(drop_begin(inst.operands, inst.numResults), sourceFields))

@@ -99,6 +99,25 @@ struct Modifiers {
   Unused resultUnused = Pad;
 };
 
+/// What the rules for wait states need to know beside an instruction's unit.
+struct SpacingRoles {
+  bool isDot : 1;
+  /// It does so without naming EXEC.
+  bool writesExec : 1;
+  /// It reads its results too.
+  bool swaps : 1;
+  /// Its result goes to a part of a register, by `dst_sel` or `op_sel`.
+  bool shiftsResult : 1;
+  /// It reads or writes a single lane.
+  bool picksLane : 1;
+  /// Its last source is the number of a lane, or the VCC of `v_div_fmas`.
+  bool readsLastEarly : 1;
+  /// Its last source is a carry.
+  bool takesCarry : 1;
+  bool readsM0Early : 1;
+  bool usesHardwareRegister : 1;
+};
+
 struct Instruction {
   llvm::StringRef getMnemonic() const {
     return llvm::StringRef(text).split(' ').first;
@@ -115,6 +134,11 @@ struct Instruction {
   Modifiers modifiers;
   /// One more than the highest VGPR and AGPR that it names.
   uint16_t vgprsNeeded = 0, agprsNeeded = 0;
+  /// The passes of an MFMA, of 4 cycles each.
+  uint8_t passes = 0;
+  /// The most wait states that a later instruction may need after it.
+  uint8_t reach = 0;
+  SpacingRoles roles = {};
 
   uint64_t address = 0;
   uint32_t size = 0;
@@ -164,11 +188,6 @@ public:
 
   const Unit unit;
 };
-
-/// How many of the wait states that hazards call for `inst` provides.
-inline unsigned getWaitStates(const Instruction &inst) {
-  return inst.opcode->unit == Unit::Nop ? (inst.getImmediate() & 15) + 1 : 1;
-}
 
 /// The opcodes of one chip, by mnemonic without the encoding's suffix.
 class OpcodeTable {

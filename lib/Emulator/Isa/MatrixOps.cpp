@@ -280,6 +280,7 @@ bool MatrixOpcode::bind(Instruction &inst) const {
   if (modifiers.cbsz > largest || modifiers.blgp > largest || modifiers.abid ||
       inst.operands.size() != (isScaled ? kScaleB : kC) + 1u)
     return false;
+  inst.passes = getCycles(getElements(inst)) / 4;
 
   auto isVector = [&](unsigned index, unsigned registers) {
     return inst.operands[index].kind == Operand::Vector &&
@@ -319,7 +320,7 @@ void MatrixOpcode::execute(Wave &wave, const Instruction &inst) const {
   if (!wave.requireFullExec())
     return;
   std::array<Element, 2> types = getElements(inst);
-  wave.step.cycles = getCycles(types);
+  wave.step.cycles = 4 * inst.passes;
 
   Panel a, b;
   unpack(&wave.getLanes(inst.operands[kA]), types[0], shape, a);

@@ -309,11 +309,6 @@ void StoreOpcode::execute(Wave &wave, const Instruction &inst) const {
     writeFlat(access, lane, targets.addresses[lane], targets.sizes[lane],
               format.gather(wave, inst.operands[0], lane).data());
   });
-  if (bytes > 8) {
-    bool hasScalarOffset =
-        segment == Segment::Buffer && inst.operands.back().isRegister();
-    wave.holdStoreData(inst.operands[0], hasScalarOffset ? 1 : 2);
-  }
 }
 
 bool AtomicOpcode::bind(Instruction &inst) const {

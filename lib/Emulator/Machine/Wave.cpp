@@ -27,6 +27,10 @@ static StringRef getTag(Fault fault) {
     return "partial-exec";
   case Fault::StoreHazard:
     return "store-hazard";
+  case Fault::WaitStates:
+    return "wait-states";
+  case Fault::PackedF32:
+    return "packed-f32";
   case Fault::UnknownInstruction:
     return "unknown-instruction";
   case Fault::StepLimit:
@@ -56,7 +60,7 @@ void Wave::reset() {
   fillWithPoison(scratch);
   counters.reset();
   steps.clear();
-  heldData.clear();
+  waitStates.reset();
   current = next = &dispatch.entry.body.front();
   state = State::Running;
 }
@@ -98,27 +102,33 @@ void Wave::writeLanes(const Operand &operand, unsigned dword,
     forEachLane(mask, [&](unsigned lane) { target[lane] = value[lane]; });
 }
 
-void Wave::holdStoreData(const Operand &data, unsigned waitStates) {
-  heldData.push_back({current, data, int(waitStates)});
+bool Wave::checkWaitStates(const Instruction &inst) {
+  auto shortfall = waitStates.find(inst, *workgroup.dispatch.program.chip);
+  if (!shortfall) {
+    waitStates.advance(inst);
+    return true;
+  }
+  auto [earlier, required, missing] = *shortfall;
+  if (earlier->opcode->unit == Unit::VectorMemory)
+    fail(Fault::StoreHazard,
+         formatv("overwrites data that {0} is still reading; 's_nop {1}' is "
+                 "missing before it",
+                 describe(earlier), missing - 1));
+  else
+    fail(Fault::WaitStates,
+         formatv("needs {0} wait state{1} after {2}, and has {3}", required,
+                 required == 1 ? "" : "s", describe(earlier),
+                 required - missing));
+  return false;
 }
 
-bool Wave::checkStoreData(const Instruction &inst) {
-  for (HeldData &held : heldData) {
-    if (isVectorAlu(inst.opcode->unit) &&
-        any_of(ArrayRef(inst.operands).take_front(inst.numResults),
-               [&](const Operand &result) {
-                 return result.overlaps(held.data);
-               })) {
-      fail(Fault::StoreHazard,
-           formatv("overwrites data that {0} is still reading; 's_nop {1}' is "
-                   "missing before it",
-                   describe(held.store), held.waitStates - 1));
-      return false;
-    }
-    held.waitStates -= getWaitStates(inst);
-  }
-  erase_if(heldData, [](const HeldData &held) { return held.waitStates <= 0; });
-  return true;
+/// From pull request 2459 to ROCm/rocMLIR. It takes an MFMA on the same compute
+/// unit, and we know only of the kernel's own.
+static bool meetsPackedF32Erratum(const Instruction &inst,
+                                  const Dispatch &dispatch) {
+  return inst.opcode->unit == Unit::PackedF32 &&
+         (inst.modifiers.opSel & 3) == 2 && dispatch.entry.hasMfma &&
+         dispatch.program.chip->generation == Generation::Cdna4;
 }
 
 bool Wave::mayExecute(const Instruction &inst) {
@@ -144,10 +154,18 @@ bool Wave::mayExecute(const Instruction &inst) {
                  counters.describeWait(pending->queue, pending->ticket)));
     return false;
   }
-  return heldData.empty() || checkStoreData(inst);
+  if (meetsPackedF32Erratum(inst, dispatch)) {
+    fail(Fault::PackedF32,
+         "beside MFMAs, gfx950 can get the low result of 'op_sel:[0,1]' wrong; "
+         "exchange the first two sources");
+    return false;
+  }
+  return checkWaitStates(inst);
 }
 
-Instruction Wave::applyRegisterIndex(Instruction inst) const {
+const Instruction &Wave::applyRegisterIndex(const Instruction &original) {
+  Instruction &inst = indexedCopies[indexedCount++ % indexedCopies.size()];
+  inst = original;
   for (auto [i, operand] : enumerate(inst.operands)) {
     unsigned bit = i < inst.numResults ? 3 : i - inst.numResults;
     if (operand.kind != Operand::Vector || !(indexedOperands >> bit & 1))
@@ -170,13 +188,12 @@ uint64_t Wave::run(uint64_t budget) {
   ArrayRef<Instruction> code = workgroup.dispatch.program.instructions;
   bool isTimed = workgroup.dispatch.isTimed();
   uint64_t executed = 0;
-  Instruction indexed;
   for (; state == State::Running && executed < budget; ++executed) {
     const Instruction *inst = fetch();
     if (!inst)
       break;
     if (indexedOperands && inst->opcode && inst->opcode->unit == Unit::Vector)
-      inst = &(indexed = applyRegisterIndex(*inst));
+      inst = &applyRegisterIndex(*inst);
     if (!mayExecute(*inst))
       break;
     step = {.instruction = uint32_t(current - code.begin())};

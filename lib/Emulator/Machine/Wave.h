@@ -4,6 +4,7 @@
 #define PTO_LIB_EMULATOR_MACHINE_WAVE_H
 
 #include "Machine/WaitCounters.h"
+#include "Machine/WaitStates.h"
 #include "Timing/Step.h"
 
 #include <bit>
@@ -36,6 +37,8 @@ enum class Fault {
   OutOfBounds,
   PartialExec,
   StoreHazard,
+  WaitStates,
+  PackedF32,
   UnknownInstruction,
   StepLimit,
   Trap,
@@ -65,8 +68,6 @@ public:
   /// Returns true, or else reports that not all lanes are active.
   bool requireFullExec();
   void jumpTo(uint64_t address);
-  /// Notes that a wide store goes on reading `data` for `waitStates`.
-  void holdStoreData(const Operand &data, unsigned waitStates);
 
   uint64_t readPair(unsigned reg) const {
     return sgprs[reg] | uint64_t(sgprs[reg + 1]) << 32;
@@ -130,17 +131,16 @@ public:
 private:
   /// Reports why `inst` may not run now, if there is a reason.
   bool mayExecute(const Instruction &inst);
-  bool checkStoreData(const Instruction &inst);
-  Instruction applyRegisterIndex(Instruction inst) const;
+  bool checkWaitStates(const Instruction &inst);
+  const Instruction &applyRegisterIndex(const Instruction &original);
 
   const Instruction *current = nullptr, *next = nullptr;
 
-  struct HeldData {
-    const Instruction *store;
-    Operand data;
-    int waitStates;
-  };
-  llvm::SmallVector<HeldData, 2> heldData;
+  WaitStates waitStates;
+  /// The last instructions whose registers were indexed, as they ran. There
+  /// are more than `waitStates` can refer to.
+  std::array<Instruction, 8> indexedCopies;
+  unsigned indexedCount = 0;
 };
 
 } // namespace mlir::pto::emu

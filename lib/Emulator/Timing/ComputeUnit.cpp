@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Timing/ComputeUnit.h"
+#include "Isa/Spacing.h"
 #include "Machine/WaitCounters.h"
 #include "Timing/Parameters.h"
 #include "Timing/Recorder.h"
