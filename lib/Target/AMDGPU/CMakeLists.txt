@@ -6,6 +6,7 @@ pto_add_library(TargetAMDGPU
   LongKernels.cpp
   Optimize.cpp
   Workarounds/Division.cpp
+  Workarounds/FoldOr.cpp
   Workarounds/Operands.cpp
   Workarounds/PassManager.cpp
   Workarounds/Selection.cpp

@@ -66,6 +66,11 @@ class StockLLVM(unittest.TestCase):
         body += "%h = shl i32 %b.u, 8; %r = or i32 %a.u, %h"
         self.is_wrong("i32", [-(2**20), 2**20], body, right=0xFF00)
 
+    def test_or_with_a_word_of_ones(self):
+        body = """%v = bitcast i64 %a to <2 x i32>; %o = or <2 x i32> %v, <i32 255, i32 -1>
+                  %r = bitcast <2 x i32> %o to i64"""
+        self.is_wrong("i64", [0], body, right=255 - 2**32)
+
     def test_select_on_an_ordered_comparison(self):
         body = "%n = fcmp one float %a, 3.5; %r = select i1 %n, float %b, float 3.5"
         self.is_wrong("float", [np.nan, 1], body, right=3.5)

@@ -57,6 +57,13 @@ def test_signed_shift_joined_by_or(device, rng):
     k.has_bits(device, joined, a >> 16 | b << 16)
 
 
+def test_or_with_a_word_of_ones(device, rng):
+    for ones in (-3, -(2**31), 2**32 - 1):
+        k = TileKernel()
+        (a,), (x,) = k.random(rng, I64, 1)
+        k.has_bits(device, k.apply("tors", x, ones), a | ones)
+
+
 def test_shift_and_saturate(device, rng):
     for element in (U8, I8):
         k, a = TileKernel(), rng.integers(-6000, 6000, SHAPE, np.int32)

@@ -41,6 +41,9 @@ struct MachineWorkaround final : MachineFunctionPass {
 void PatchedPassManager::add(llvm::Pass *pass) {
   const llvm::PassInfo *info = llvm::Pass::lookupPassInfo(pass->getPassID());
   StringRef name = info ? info->getPassArgument() : "";
+  if (name == "si-fold-operands")
+    PassManager::add(new MachineWorkaround<foldOrWithAllOnes>);
+
   PassManager::add(pass);
 
   if (name == "amdgpu-codegenprepare") {

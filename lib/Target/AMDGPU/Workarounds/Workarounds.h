@@ -59,6 +59,9 @@ bool splitWideMul24(llvm::Function &function);
 /// Moves what inline assembly wants in scalar registers there.
 bool legalizeScalarAsmOperands(llvm::MachineFunction &function);
 
+/// Replaces `x | -1` by -1.
+bool foldOrWithAllOnes(llvm::MachineFunction &function);
+
 /// Rewrites the form of packed f32 arithmetic that gfx950 can get wrong.
 bool commutePackedF32(llvm::MachineFunction &function);
 
