@@ -127,6 +127,21 @@ def test_select_on_an_ordered_comparison(device, rng):
         k.check(device, chip)
 
 
+def test_select_and_branch_on_one_comparison(device, rng):
+    """The scalar unit can't compare 64 bits for order, so the condition is a lane mask."""
+    for a, chip in itertools.product([1, 3], CHIPS):
+        k = Kernel()
+        out = k.output(np.array([7, untouched(1, I32)[0]] if a > 2 else [8, 8]), I32)
+        larger = k.compare("sgt", k.argument(a), k.argument(2))
+        p, q = k.argument(7, "i32"), k.argument(8, "i32")
+        chosen = k.define(f"arith.select {larger}, {p}, {q} : i32", "i32")
+        with k.region(f"scf.if {larger}"):
+            k.emit("} else {")
+            k.emit(f"pto.store_scalar {chosen}, {out}[{k.index(1)}] : {out.type}, i32")
+        k.emit(f"pto.store_scalar {chosen}, {out}[{k.index(0)}] : {out.type}, i32")
+        k.check(device, chip)
+
+
 def test_tile_position_from_a_comparison(device, rng):
     """LLVM computes the position in vector registers, and descriptors need it in scalar ones."""
     a, b = rng.integers(-3, 4, (2, 128, 128))

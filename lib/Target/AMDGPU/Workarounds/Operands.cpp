@@ -90,6 +90,39 @@ bool amdgpu::legalizeScalarAsmOperands(MachineFunction &function) {
 }
 
 //===----------------------------------------------------------------------===//
+// SCC of a masked comparison
+//===----------------------------------------------------------------------===//
+
+// Before a branch, `vcc = exec & vcc` is removed if a vector comparison wrote
+// VCC, even if a select uses its SCC (215829).
+bool amdgpu::recomputeSccOfMasks(MachineFunction &function) {
+  const TargetInstrInfo &info = *function.getSubtarget().getInstrInfo();
+  const TargetRegisterInfo *registers =
+      function.getSubtarget().getRegisterInfo();
+  static const unsigned kAnd = findOpcode(info, "S_AND_B64");
+  static const unsigned kCompare = findOpcode(info, "S_CMP_LG_U64");
+
+  bool changed = false;
+  for (MachineBasicBlock &block : function) {
+    for (MachineInstr &inst : block) {
+      if (inst.getOpcode() != kAnd || inst.allImplicitDefsAreDead())
+        continue;
+      MachineOperand &mask = inst.getOperand(0);
+      if (StringRef(registers->getName(mask.getReg())) != "VCC" ||
+          !inst.readsRegister(mask.getReg(), registers))
+        continue;
+      mask.setIsDead(false);
+      BuildMI(block, std::next(inst.getIterator()), inst.getDebugLoc(),
+              info.get(kCompare))
+          .addReg(mask.getReg())
+          .addImm(0);
+      changed = true;
+    }
+  }
+  return changed;
+}
+
+//===----------------------------------------------------------------------===//
 // Packed f32
 //===----------------------------------------------------------------------===//
 

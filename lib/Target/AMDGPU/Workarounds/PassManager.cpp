@@ -43,6 +43,8 @@ void PatchedPassManager::add(llvm::Pass *pass) {
   StringRef name = info ? info->getPassArgument() : "";
   if (name == "si-fold-operands")
     PassManager::add(new MachineWorkaround<foldOrWithAllOnes>);
+  else if (name == "si-pre-emit-peephole")
+    PassManager::add(new MachineWorkaround<recomputeSccOfMasks>);
 
   PassManager::add(pass);
 

@@ -47,7 +47,7 @@ static constexpr ISD::NodeType kCombinesOff[] = {
     // (213029).
     ISD::SELECT,
     // An addition is merged into one with carry, which changes the carry out
-    // (m101 in SemiAnalysisAI/FuzzX).
+    // (204362).
     ISD::UADDO_CARRY,
     ISD::USUBO_CARRY,
 };

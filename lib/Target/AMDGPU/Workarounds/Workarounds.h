@@ -62,6 +62,9 @@ bool legalizeScalarAsmOperands(llvm::MachineFunction &function);
 /// Replaces `x | -1` by -1.
 bool foldOrWithAllOnes(llvm::MachineFunction &function);
 
+/// Computes SCC anew after each `s_and_b64` that may be removed as needless.
+bool recomputeSccOfMasks(llvm::MachineFunction &function);
+
 /// Rewrites the form of packed f32 arithmetic that gfx950 can get wrong.
 bool commutePackedF32(llvm::MachineFunction &function);
 
