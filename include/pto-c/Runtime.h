@@ -27,6 +27,11 @@ mlirPTODeviceCreateHip(MlirStringCallback onError, void *userData);
 
 MLIR_CAPI_EXPORTED void mlirPTODeviceDestroy(MlirPTODevice device);
 
+/// Turns a check off for later runs, by a name such as `block-race`.
+MLIR_CAPI_EXPORTED MlirLogicalResult
+mlirPTODeviceDisableCheck(MlirPTODevice device, MlirStringRef name,
+                          MlirStringCallback onError, void *userData);
+
 typedef enum {
   /// Host memory that the kernel gets a pointer to, and may write.
   MlirPTOArgumentBuffer,

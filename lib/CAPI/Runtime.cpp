@@ -9,7 +9,14 @@
 
 using namespace mlir::pto;
 
-DEFINE_C_API_PTR_METHODS(MlirPTODevice, Device)
+namespace {
+struct OpenDevice {
+  std::unique_ptr<Device> device;
+  CheckSet disabledChecks;
+};
+} // namespace
+
+DEFINE_C_API_PTR_METHODS(MlirPTODevice, OpenDevice)
 
 static MlirLogicalResult report(llvm::Error error, MlirStringCallback onError,
                                 void *userData) {
@@ -21,12 +28,12 @@ static MlirLogicalResult report(llvm::Error error, MlirStringCallback onError,
   return mlirLogicalResultFailure();
 }
 
-static emu::Dim3 convert(const uint32_t (&extents)[3]) {
+static Dim3 convert(const uint32_t (&extents)[3]) {
   return {std::max(extents[0], 1U), std::max(extents[1], 1U),
           std::max(extents[2], 1U)};
 }
 
-static llvm::Error run(Device &device, llvm::StringRef codeObject,
+static llvm::Error run(OpenDevice &open, llvm::StringRef codeObject,
                        const MlirPTOLaunch &launch) {
   llvm::Expected<emu::CodeObject> object = emu::CodeObject::load(codeObject);
   if (!object)
@@ -36,38 +43,48 @@ static llvm::Error run(Device &device, llvm::StringRef codeObject,
   if (!kernel)
     return kernel.takeError();
 
-  std::vector<emu::Argument> arguments;
+  std::vector<KernelArgument> arguments;
   for (const MlirPTOArgument &argument :
        llvm::ArrayRef(launch.arguments, launch.numArguments)) {
     auto *bytes = static_cast<uint8_t *>(argument.data);
     if (argument.kind == MlirPTOArgumentValue)
-      arguments.emplace_back(emu::Value(bytes, bytes + argument.size));
+      arguments.emplace_back(ScalarBytes(bytes, bytes + argument.size));
     else
-      arguments.emplace_back(emu::Buffer{bytes, argument.size});
+      arguments.emplace_back(Buffer{bytes, argument.size});
   }
 
-  emu::LaunchOptions options;
+  LaunchOptions options;
   options.grid = convert(launch.grid);
   if (launch.workgroup[0] || launch.workgroup[1] || launch.workgroup[2])
     options.workgroup = convert(launch.workgroup);
   options.dynamicLdsBytes = launch.dynamicLdsBytes;
-  if (launch.stepLimit != 0)
-    options.stepLimit = launch.stepLimit;
-  return device.run(*object, *kernel, arguments, options).takeError();
+  options.stepLimit = launch.stepLimit;
+  options.disabledChecks = open.disabledChecks;
+  return open.device->run(*object, *kernel, arguments, options).takeError();
 }
 
 MlirPTODevice mlirPTODeviceCreateEmulator() {
-  return wrap(createEmulatorDevice().release());
+  return wrap(new OpenDevice{createEmulatorDevice()});
 }
 
 MlirPTODevice mlirPTODeviceCreateHip(MlirStringCallback onError,
                                      void *userData) {
   std::unique_ptr<Device> device;
   report(createHipDevice().moveInto(device), onError, userData);
-  return wrap(device.release());
+  return wrap(device ? new OpenDevice{std::move(device)} : nullptr);
 }
 
 void mlirPTODeviceDestroy(MlirPTODevice device) { delete unwrap(device); }
+
+MlirLogicalResult mlirPTODeviceDisableCheck(MlirPTODevice device,
+                                            MlirStringRef name,
+                                            MlirStringCallback onError,
+                                            void *userData) {
+  llvm::Expected<Check> check = parseCheck(unwrap(name));
+  if (check)
+    unwrap(device)->disabledChecks.insert(*check);
+  return report(check.takeError(), onError, userData);
+}
 
 MlirLogicalResult mlirPTODeviceRun(MlirPTODevice device,
                                    MlirStringRef codeObject,

@@ -30,6 +30,7 @@ pto_add_library(Emulator NO_MLIR
   Timing/Recorder.cpp
 
   LINK
+  PTODevice
   PTOSupport
 )
 target_include_directories(PTOEmulator PRIVATE .)

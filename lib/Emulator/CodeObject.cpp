@@ -53,6 +53,7 @@ public:
   StringRef getString() const {
     return is(msgpack::Type::String) ? node->getString() : "";
   }
+  bool isTrue() const { return is(msgpack::Type::Boolean) && node->getBool(); }
   uint32_t getNumber() const {
     if (is(msgpack::Type::UInt))
       return std::min<uint64_t>(node->getUInt(), UINT32_MAX);
@@ -111,7 +112,8 @@ static Error readParameters(Node metadata, Kernel &kernel, KernelEntry &entry) {
       kernel.parameters.push_back(
           {isBuffer ? Parameter::Kind::Buffer : Parameter::Kind::Value,
            argument[".name"].getString().str(),
-           argument[".type_name"].getString().str(), offset, size});
+           argument[".type_name"].getString().str(), offset, size,
+           argument[".is_restrict"].isTrue()});
   }
   return Error::success();
 }

@@ -1,21 +1,23 @@
 //===- Launch.cpp - Spreads a launch's workgroups over host threads -------===//
 
+#include "Device/Workers.h"
 #include "Machine/Workgroup.h"
-#include "Support/Threads.h"
 #include "Timing/ComputeUnit.h"
 
-#include "llvm/Support/Threading.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/ThreadPool.h"
 
 #include <atomic>
 #include <mutex>
 
 using namespace llvm;
+using namespace mlir::pto;
 using namespace mlir::pto::emu;
 
 namespace {
 class Launcher {
 public:
-  explicit Launcher(const Dispatch &dispatch);
+  Launcher(const Dispatch &dispatch, ArrayRef<KernelArgument> arguments);
 
   Expected<Counters> run();
 
@@ -24,6 +26,10 @@ private:
   /// Runs the workgroups from `begin` up to `end` on all threads.
   void runRange(uint64_t begin, uint64_t end);
   void work(Workgroup &machine);
+  void runWorkgroup(Workgroup &machine, uint64_t index);
+  void fail(uint64_t index, Finding finding);
+  void fail(uint64_t index, Check check, StringRef message);
+  std::string describeRace(const BlockRace &race) const;
   void runTimed(Counters &counters);
   /// Tells the caller of the progress. Returns false once it has cancelled.
   bool poll();
@@ -32,7 +38,11 @@ private:
   const Dispatch &dispatch;
   const LaunchOptions &options;
   uint64_t total;
+  std::vector<Buffer> buffers;
+  std::vector<ReadOnlyBytes> readOnly;
+  std::optional<RaceDetector> races;
   StoredBytes stored;
+  DefaultThreadPool pool;
   /// One for each thread.
   std::vector<std::unique_ptr<Workgroup>> machines;
 
@@ -46,27 +56,36 @@ private:
   /// Workgroups before a failed one still finish, and the first failure is the
   /// one reported, so the report does not depend on the threads.
   std::atomic<uint64_t> firstFailure = UINT64_MAX;
-  std::string report;
+  Finding report;
 };
 } // namespace
 
-Launcher::Launcher(const Dispatch &dispatch)
-    : dispatch(dispatch), options(dispatch.options) {
-  total = options.onlyWorkgroups.size();
-  if (!total)
-    total = SaturatingMultiply<uint64_t>(
-        uint64_t(options.grid[0]) * options.grid[1], options.grid[2]);
+static uint64_t countWorkgroups(const LaunchOptions &options) {
+  if (!options.onlyWorkgroups.empty())
+    return options.onlyWorkgroups.size();
+  return SaturatingMultiply<uint64_t>(
+      uint64_t(options.grid[0]) * options.grid[1], options.grid[2]);
+}
 
-  constexpr unsigned kMaxThreads = 256;
-  uint64_t threads =
-      std::min(kMaxThreads,
-               hardware_concurrency(options.threads).compute_thread_count());
-  // The order of atomics shows in their results.
-  if (dispatch.program.hasGlobalAtomics)
-    threads = 1;
-  for (unsigned i = 0; i < std::min(threads, total); ++i)
+Launcher::Launcher(const Dispatch &dispatch, ArrayRef<KernelArgument> arguments)
+    : dispatch(dispatch), options(dispatch.options),
+      total(countWorkgroups(options)), buffers(getBuffers(arguments)),
+      // The order of atomics shows in their results.
+      pool(chooseWorkers(
+          dispatch.program.hasGlobalAtomics ? 1 : options.threads, total)) {
+  if (!options.disabledChecks.contains(Check::NoAlias))
+    readOnly = findReadOnlyBytes(buffers, [&](size_t index) {
+      return dispatch.kernel.parameters[index].isNoAlias;
+    });
+  // Atomics can order workgroups, and that is not followed.
+  if (total > 1 && !options.disabledChecks.contains(Check::BlockRace) &&
+      !dispatch.program.hasGlobalAtomics)
+    races.emplace();
+  for (unsigned i = 0; i < pool.getMaxConcurrency(); ++i) {
     machines.push_back(std::make_unique<Workgroup>(
         dispatch, options.countRepeatedStores ? &stored : nullptr));
+    machines.back()->memory.readOnly = readOnly;
+  }
 }
 
 Dim3 Launcher::getWorkgroupId(uint64_t index) const {
@@ -86,34 +105,87 @@ bool Launcher::poll() {
   return !isCancelled;
 }
 
+void Launcher::fail(uint64_t index, Finding finding) {
+  std::lock_guard<std::mutex> lock(mutex);
+  if (index >= firstFailure)
+    return;
+  firstFailure = index;
+  report = std::move(finding);
+  report.workgroup = getWorkgroupId(index);
+}
+
+void Launcher::fail(uint64_t index, Check check, StringRef message) {
+  Dim3 id = getWorkgroupId(index);
+  fail(index,
+       {.kind = Finding::Kind::FailedCheck,
+        .message = formatv("{0} (kernel '{1}', workgroup ({2})) [{3}]", message,
+                           dispatch.kernel.name,
+                           make_range(id.begin(), id.end()), getName(check)),
+        .check = check});
+}
+
+std::string Launcher::describeRace(const BlockRace &race) const {
+  auto name = [](const BlockAccess &access) {
+    return describe(static_cast<const Instruction *>(access.site));
+  };
+  Dim3 other = getWorkgroupId(race.earlier.position);
+  return formatv("{0}: {1} {2}, which workgroup ({3}) {4} by {5}; that is a "
+                 "race, since nothing orders workgroups",
+                 name(race.later), race.later.isWrite ? "writes" : "reads",
+                 describeAddress(buffers, race.address),
+                 make_range(other.begin(), other.end()),
+                 !race.earlier.isWrite ? "reads"
+                 : race.later.isWrite  ? "gives another value"
+                                       : "writes",
+                 name(race.earlier));
+}
+
+static Finding::Kind classify(Fault fault) {
+  if (fault == Fault::OutOfBounds)
+    return Finding::Kind::OutOfBounds;
+  if (fault == Fault::StepLimit)
+    return Finding::Kind::StepLimit;
+  return is_contained(
+             {Fault::PartialExec, Fault::UnknownInstruction, Fault::Trap},
+             fault)
+             ? Finding::Kind::Other
+             : Finding::Kind::Ordering;
+}
+
+void Launcher::runWorkgroup(Workgroup &machine, uint64_t index) {
+  GlobalMemory &memory = machine.memory;
+  if (races)
+    memory.log.emplace();
+  Error error = machine.run(getWorkgroupId(index),
+                            [&] { return index < firstFailure && poll(); });
+  if (!memory.forbiddenWrite.empty())
+    fail(index, Check::NoAlias, memory.forbiddenWrite);
+  if (error)
+    return fail(index,
+                {classify(machine.getFault()), toString(std::move(error))});
+  if (races)
+    if (auto race = races->add(index, std::move(*memory.log)))
+      fail(race->later.position, Check::BlockRace, describeRace(*race));
+  if (dispatch.isTimed())
+    steps[index - rangeBegin] = machine.takeSteps();
+  ++finished;
+  poll();
+}
+
 void Launcher::work(Workgroup &machine) {
-  for (uint64_t index; (index = nextIndex++) < rangeEnd;) {
-    if (isCancelled || index > firstFailure)
-      return;
-    if (Error error = machine.run(getWorkgroupId(index), [&] {
-          return index < firstFailure && poll();
-        })) {
-      std::string text = toString(std::move(error));
-      std::lock_guard<std::mutex> lock(mutex);
-      if (index < firstFailure) {
-        firstFailure = index;
-        report = std::move(text);
-      }
-      return;
-    }
-    if (dispatch.isTimed())
-      steps[index - rangeBegin] = machine.takeSteps();
-    ++finished;
-    poll();
-  }
+  for (uint64_t index = nextIndex++;
+       index < rangeEnd && index < firstFailure && !isCancelled;
+       index = nextIndex++)
+    runWorkgroup(machine, index);
 }
 
 void Launcher::runRange(uint64_t begin, uint64_t end) {
   nextIndex = rangeBegin = begin;
   rangeEnd = end;
-  constexpr size_t kStackBytes = 1 << 20;
-  mlir::pto::runOnThreads(machines.size(), kStackBytes,
-                          [&](unsigned thread) { work(*machines[thread]); });
+  for (Workgroup &machine : drop_begin(make_pointee_range(machines)))
+    pool.async([&] { work(machine); });
+  work(*machines.front());
+  pool.wait();
 }
 
 void Launcher::runTimed(Counters &counters) {
@@ -151,7 +223,7 @@ Expected<Counters> Launcher::run() {
     return createStringError(std::errc::operation_canceled,
                              "the launch was cancelled");
   if (hasStopped())
-    return createStringError(report);
+    return make_error<LaunchFault>(std::vector{report});
 
   for (const Workgroup &machine : make_pointee_range(machines)) {
     for (auto [inst, count] :
@@ -162,11 +234,6 @@ Expected<Counters> Launcher::run() {
     counters.bytesStoredAgain += machine.memory.bytesStoredAgain;
   }
   return counters;
-}
-
-Dim3 LaunchOptions::getWorkgroup(const Kernel &kernel) const {
-  return workgroup.value_or(
-      kernel.requiredWorkgroup.value_or(Dim3{kernel.maxWorkgroupSize, 1, 1}));
 }
 
 Error mlir::pto::emu::checkLaunch(const CodeObject &object,
@@ -181,9 +248,12 @@ Expected<Counters> mlir::pto::emu::launch(const CodeObject &object,
                                           const Kernel &kernel,
                                           ArrayRef<Argument> arguments,
                                           const LaunchOptions &options) {
+  LaunchOptions limited = options;
+  if (limited.stepLimit == 0)
+    limited.stepLimit = kDefaultStepLimit;
   Expected<std::unique_ptr<Dispatch>> dispatch =
-      Dispatch::create(object.getImpl(), kernel, arguments, options);
+      Dispatch::create(object.getImpl(), kernel, arguments, limited);
   if (!dispatch)
     return dispatch.takeError();
-  return Launcher(**dispatch).run();
+  return Launcher(**dispatch, arguments).run();
 }

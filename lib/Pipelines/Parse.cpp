@@ -9,29 +9,38 @@
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
-#include "llvm/Support/CrashRecoveryContext.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
 
-/// Adds a note to MLIR's message for an unknown op, unless it suggests one.
-static void suggestOp(Diagnostic &diagnostic, MLIRContext *context) {
-  std::string message = diagnostic.str();
-  StringRef rest = message;
-  bool isUnknown =
-      (rest.consume_front("custom op '") && rest.contains("' is unknown")) ||
-      rest.consume_front("unregistered operation '");
-  if (!isUnknown || rest.contains("did you mean") ||
-      !diagnostic.getNotes().empty())
+/// If `diagnostic` points at the name of an op that does not exist, adds the
+/// nearest that does. The pto dialect does that for its own custom syntax.
+static void suggestOp(Diagnostic &diagnostic, llvm::SourceMgr &sourceMgr,
+                      MLIRContext *context) {
+  auto place = dyn_cast<FileLineColLoc>(diagnostic.getLocation());
+  unsigned id = sourceMgr.getMainFileID();
+  const llvm::MemoryBuffer *file = sourceMgr.getMemoryBuffer(id);
+  if (!place || place.getFilename() != file->getBufferIdentifier())
     return;
-  StringRef name = rest.split('\'').first;
+  llvm::SMLoc start =
+      sourceMgr.FindLocForLineAndColumn(id, place.getLine(), place.getColumn());
+  StringRef rest = start.isValid() ? start.getPointer() : "";
+  if (rest.starts_with("pto."))
+    return;
+  rest.consume_front("\"");
+  StringRef word = rest.take_while(
+      [](char c) { return llvm::isAlnum(c) || c == '_' || c == '.'; });
+
   SmallVector<StringRef> names;
   for (RegisteredOperationName op : context->getRegisteredOperations())
     names.push_back(op.getStringRef());
+  // A word without a dialect may be a keyword, so it has to match exactly.
+  bool isBare = !word.contains('.');
+  std::string name = (isBare ? "pto." : "") + word.str();
   std::optional<StringRef> nearest = pto::findNearest(name, names);
-  if (!name.contains('.'))
-    nearest = pto::findNearest(("pto." + name).str(), names);
-  if (nearest)
+  if (nearest && isBare == (*nearest == name) &&
+      !llvm::is_contained(names, "func." + word.str()))
     diagnostic << "; did you mean '" << *nearest << "'?";
 }
 
@@ -60,18 +69,10 @@ static LogicalResult checkRegionNesting(Block &top) {
 }
 
 static LogicalResult readBytecode(llvm::MemoryBufferRef source, Block &top,
-                                  const ParserConfig &config, Location loc) {
+                                  const ParserConfig &config) {
   ParserConfig unverified(config.getContext(), /*verifyAfterParse=*/false);
-  LogicalResult result = failure();
-  // MLIR's reader trusts its input. This guard is active only in a host that
-  // has enabled crash recovery.
-  if (!llvm::CrashRecoveryContext().RunSafely([&] {
-        result =
-            success(succeeded(readBytecodeFile(source, &top, unverified)) &&
-                    succeeded(checkRegionNesting(top)));
-      }))
-    return emitError(loc, "this MLIR bytecode is damaged");
-  return result;
+  return success(succeeded(readBytecodeFile(source, &top, unverified)) &&
+                 succeeded(checkRegionNesting(top)));
 }
 
 static LogicalResult readText(llvm::MemoryBufferRef source, Block &top,
@@ -93,7 +94,7 @@ static LogicalResult readText(llvm::MemoryBufferRef source, Block &top,
       llvm::MemoryBuffer::getMemBuffer(*sourceMgr.getMemoryBuffer(id)),
       llvm::SMLoc());
   ScopedDiagnosticHandler suggestions(context, [&](Diagnostic &diagnostic) {
-    suggestOp(diagnostic, context);
+    suggestOp(diagnostic, alone, context);
     return failure();
   });
   return parseAsmSourceFile(alone, &top, config);
@@ -107,7 +108,7 @@ OwningOpRef<ModuleOp> pto::parseSource(llvm::MemoryBufferRef source,
                                      /*line=*/0, /*column=*/0);
   Block top;
   bool fromBytecode = isBytecode(source);
-  if (failed(fromBytecode ? readBytecode(source, top, config, loc)
+  if (failed(fromBytecode ? readBytecode(source, top, config)
                           : readText(source, top, sourceMgr, config)))
     return nullptr;
 

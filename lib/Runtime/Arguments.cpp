@@ -11,24 +11,39 @@
 using namespace llvm;
 using namespace mlir::pto;
 
-emu::Argument mlir::pto::borrow(OwnedArgument &argument) {
-  if (auto *array = std::get_if<Array>(&argument))
-    return emu::Buffer{array->getBytes().data(), array->getBytes().size()};
-  if (auto *value = std::get_if<emu::Value>(&argument))
-    return *value;
-  return emu::Buffer{};
+Array *mlir::pto::getArray(const OwnedArgument &argument) {
+  const auto *array = std::get_if<std::shared_ptr<Array>>(&argument);
+  return array ? array->get() : nullptr;
 }
 
-std::optional<ElementType>
-mlir::pto::getElementType(const emu::Parameter &parameter) {
+KernelArgument mlir::pto::borrow(const OwnedArgument &argument) {
+  if (Array *array = getArray(argument))
+    return Buffer{array->getBytes().data(), array->getBytes().size()};
+  if (const auto *value = std::get_if<ScalarBytes>(&argument))
+    return *value;
+  return Buffer{};
+}
+
+static StringRef getElementName(const Parameter &parameter) {
   StringRef name = parameter.typeName;
   if (name.consume_front("!pto.ptr<"))
     name = name.take_until([](char c) { return c == ',' || c == '>'; });
-  return parseElementType(name);
+  return name;
 }
 
-static emu::Value toBytes(const APInt &bits, unsigned size) {
-  emu::Value bytes;
+std::optional<ElementType>
+mlir::pto::getElementType(const Parameter &parameter) {
+  return parseElementType(getElementName(parameter));
+}
+
+/// Whether the parameter leaves it to an array how its integers read.
+static bool isSignless(const Parameter &parameter) {
+  return !getElementType(parameter) ||
+         getElementName(parameter).starts_with("i");
+}
+
+static ScalarBytes toBytes(const APInt &bits, unsigned size) {
+  ScalarBytes bytes;
   for (uint64_t word = bits.getZExtValue(); bytes.size() < size; word >>= 8)
     bytes.push_back(word & 0xFF);
   return bytes;
@@ -39,8 +54,8 @@ static bool isNumber(StringRef text) {
   return to_float(text, number) && !text.empty();
 }
 
-static Expected<emu::Value> parseFloat(StringRef text,
-                                       const ElementInfo &info) {
+static Expected<ScalarBytes> parseFloat(StringRef text,
+                                        const ElementInfo &info) {
   APFloat value(APFloat::IEEEdouble());
   Expected<APFloat::opStatus> parsed =
       value.convertFromString(text, RoundingMode::NearestTiesToEven);
@@ -56,11 +71,11 @@ static Expected<emu::Value> parseFloat(StringRef text,
   return toBytes(value.bitcastToAPInt(), info.bytes);
 }
 
-static Expected<emu::Value> parseInteger(StringRef text,
-                                         const ElementInfo &info) {
+static Expected<ScalarBytes> parseInteger(StringRef text,
+                                          const ElementInfo &info) {
   unsigned width = info.type == ElementType::I1 ? 1 : info.bytes * 8;
   if (width == 1 && (text == "true" || text == "false"))
-    return emu::Value{text == "true"};
+    return ScalarBytes{text == "true"};
 
   StringRef digits = text;
   bool negative = digits.consume_front("-");
@@ -85,7 +100,7 @@ static Expected<emu::Value> parseInteger(StringRef text,
   return toBytes(value.trunc(width), info.bytes);
 }
 
-Expected<emu::Value> mlir::pto::parseScalar(StringRef text, ElementType type) {
+Expected<ScalarBytes> mlir::pto::parseScalar(StringRef text, ElementType type) {
   const ElementInfo &info = getInfo(type);
   return info.kind == NumberKind::Float ? parseFloat(text.trim(), info)
                                         : parseInteger(text.trim(), info);
@@ -132,8 +147,8 @@ static Expected<ElementType> guessScalarType(StringRef text, unsigned size) {
   return makeError("a number cannot fill a parameter of {0} bytes", size);
 }
 
-static Expected<emu::Value> makeScalar(StringRef text,
-                                       const emu::Parameter &parameter) {
+static Expected<ScalarBytes> makeScalar(StringRef text,
+                                        const Parameter &parameter) {
   std::optional<ElementType> type = getElementType(parameter);
   auto [prefix, number] = text.split(':');
   if (std::optional<ElementType> stated = parseElementType(prefix)) {
@@ -142,7 +157,8 @@ static Expected<emu::Value> makeScalar(StringRef text,
                        prefix);
     return parseScalar(number, *stated);
   }
-  if (text.ends_with(".npy") || prefix == "zeros" || prefix == "random")
+  if (text.ends_with(".npy") ||
+      is_contained({"zeros", "random", "same"}, prefix))
     return makeError("the kernel takes a number here, not an array");
   if (type)
     return parseScalar(text, *type);
@@ -152,12 +168,8 @@ static Expected<emu::Value> makeScalar(StringRef text,
   return parseScalar(text, *guessed);
 }
 
-static Expected<OwnedArgument>
-parseArgument(StringRef text, const emu::Parameter &parameter, uint64_t seed) {
-  if (parameter.kind == emu::Parameter::Kind::Value)
-    return makeScalar(text, parameter);
-  if (text == "null")
-    return OwnedArgument();
+static Expected<Array> parseArray(StringRef text, const Parameter &parameter,
+                                  uint64_t seed) {
   if (text.consume_front("zeros:"))
     return makeArray(text, std::nullopt);
   if (text.consume_front("random:"))
@@ -172,30 +184,50 @@ parseArgument(StringRef text, const emu::Parameter &parameter, uint64_t seed) {
   return Array::loadNpy(text);
 }
 
-Expected<OwnedArgument> mlir::pto::makeArgument(StringRef text,
-                                                const emu::Parameter &parameter,
-                                                uint64_t seed) {
-  Expected<OwnedArgument> argument = parseArgument(text, parameter, seed);
-  if (!argument)
-    return argument;
-  if (Error error = bindArgument(*argument, parameter))
+Expected<OwnedArgument> mlir::pto::shareArray(ArrayRef<OwnedArgument> earlier,
+                                              uint64_t index,
+                                              const Parameter &parameter) {
+  if (parameter.kind == Parameter::Kind::Value)
+    return makeError("the kernel takes a number here, not an array");
+  Array *array = index < earlier.size() ? getArray(earlier[index]) : nullptr;
+  if (!array)
+    return makeError("argument {0} is not an array that comes before this one",
+                     index);
+  // The array keeps the type of its first argument.
+  std::optional<ElementType> type = getElementType(parameter);
+  if (type && getByteSize(*type) != getByteSize(array->getType()))
+    return makeError("argument {0} holds {1}, whose size is not that of {2}",
+                     index, getName(array->getType()), getName(*type));
+  return earlier[index];
+}
+
+Expected<OwnedArgument>
+mlir::pto::makeArgument(StringRef text, const Parameter &parameter,
+                        uint64_t seed, ArrayRef<OwnedArgument> earlier) {
+  OwnedArgument argument;
+  if (parameter.kind == Parameter::Kind::Value) {
+    if (Error error = makeScalar(text, parameter).moveInto(argument))
+      return error;
+  } else if (text.consume_front("same:")) {
+    uint64_t index = 0;
+    if (text.getAsInteger(10, index))
+      return makeError("'{0}' is not an argument's index, as in same:0", text);
+    return shareArray(earlier, index, parameter);
+  } else if (text != "null") {
+    Expected<Array> array = parseArray(text, parameter, seed);
+    if (!array)
+      return array.takeError();
+    argument = std::make_shared<Array>(std::move(*array));
+  }
+  if (Error error = bindArgument(argument, parameter))
     return error;
   return argument;
 }
 
-/// Whether `array` is how ml_dtypes saves 4-bit floats: one in each byte.
-/// Packed data of some length is all but certain to use a high half as well.
-static bool holdsUnpackedFloat4(const Array &array) {
-  ArrayRef<uint8_t> bytes = array.getBytes().take_front(1 << 20);
-  return array.getType() == ElementType::Raw8 && bytes.size() >= 32 &&
-         all_of(bytes, [](uint8_t byte) { return byte < 16; }) &&
-         any_of(bytes, [](uint8_t byte) { return byte != 0; });
-}
-
 Error mlir::pto::bindArgument(OwnedArgument &argument,
-                              const emu::Parameter &parameter) {
-  auto *value = std::get_if<emu::Value>(&argument);
-  if (parameter.kind == emu::Parameter::Kind::Value) {
+                              const Parameter &parameter) {
+  auto *value = std::get_if<ScalarBytes>(&argument);
+  if (parameter.kind == Parameter::Kind::Value) {
     if (!value)
       return makeError("the kernel takes a number here, not an array");
     if (value->size() != parameter.size)
@@ -206,34 +238,33 @@ Error mlir::pto::bindArgument(OwnedArgument &argument,
   if (value)
     return makeError("the kernel takes an array here, not a number");
 
-  auto *array = std::get_if<Array>(&argument);
+  Array *array = getArray(argument);
   std::optional<ElementType> type = getElementType(parameter);
   if (!array || !type)
     return Error::success();
-  if (type == ElementType::F4E2M1x2 && holdsUnpackedFloat4(*array))
-    return makeError("the array has one 4-bit float in each byte, but the "
-                     "kernel takes pairs; with x = a.view(numpy.uint8), save "
-                     "x[..., 0::2] | x[..., 1::2] << 4");
-  // A signless pointer leaves it to the array how its integers read.
   ElementType given = array->getType();
   if (Error error = array->reinterpretAs(*type))
     return error;
-  if (getInfo(*type).kind == NumberKind::Signed &&
+  if (isSignless(parameter) && getInfo(*type).kind == NumberKind::Signed &&
       getInfo(given).kind == NumberKind::Unsigned)
     return array->reinterpretAs(given);
   return Error::success();
 }
 
-Expected<Array> mlir::pto::loadExpected(StringRef path, const Array &actual) {
+Expected<Array> mlir::pto::loadExpected(StringRef path, const Array &actual,
+                                        const Parameter &parameter) {
   Expected<Array> expected = Array::loadNpy(path);
   if (!expected)
     return expected;
+  const ElementInfo &file = getInfo(expected->getType());
+  const ElementInfo &result = getInfo(actual.getType());
+  bool holdsBits = result.isInteger()
+                       ? file.isInteger() && file.bytes == result.bytes &&
+                             isSignless(parameter)
+                       : file.isInteger() && file.npyCode == result.npyCode;
   // Any other type is compared by value, such as f32 with a bf16 result.
-  bool needsType = getInfo(expected->getType()).kind == NumberKind::Raw;
-  if (Error error = expected->reinterpretAs(actual.getType())) {
-    if (needsType)
+  if (holdsBits || file.kind == NumberKind::Raw)
+    if (Error error = expected->reinterpretAs(actual.getType()))
       return withContext(path, std::move(error));
-    consumeError(std::move(error));
-  }
   return expected;
 }

@@ -78,18 +78,41 @@ Expected<Array> Array::random(ElementType type, ArrayRef<int64_t> shape,
   return array;
 }
 
+/// ml_dtypes saves values of 4 bits one in each byte, as `<V1`. That becomes
+/// `|V1` once numpy has loaded and saved them, and then only the unused high
+/// halves tell.
+static Error checkPacked(ArrayRef<uint8_t> bytes, StringRef fileType,
+                         const ElementInfo &wanted) {
+  bool isFromMlDtypes = fileType == "<V1";
+  bytes = bytes.take_front(1 << 20);
+  bool isZero = all_of(bytes, [](uint8_t byte) { return byte == 0; });
+  if (any_of(bytes, [](uint8_t byte) { return byte >= 16; }) ||
+      (wanted.isInteger() ? isZero || !isFromMlDtypes
+                          : isZero && !isFromMlDtypes))
+    return Error::success();
+  if (wanted.isInteger())
+    return makeError("the array has one 4-bit value in each byte, which is not "
+                     "{0}; save a.astype(numpy.{1})",
+                     wanted.name, wanted.numpyName);
+  return makeError("the array has one 4-bit float in each byte, but the kernel "
+                   "takes pairs; with x = a.view(numpy.uint8), save "
+                   "x[..., 0::2] | x[..., 1::2] << 4, or x if it is packed");
+}
+
 Error Array::reinterpretAs(ElementType newType) {
   const ElementInfo &from = getInfo(type), &to = getInfo(newType);
-  auto isInteger = [](const ElementInfo &info) {
-    return info.kind == NumberKind::Signed || info.kind == NumberKind::Unsigned;
-  };
+  if (from.kind == NumberKind::Raw && from.bytes == 1 &&
+      (newType == ElementType::F4E2M1x2 || to.isInteger()))
+    if (Error error = checkPacked(bytes, fileType, to))
+      return error;
   bool isStoredAsBits = to.kind == NumberKind::Float && to.npyCode[0] == 'u';
   bool holdsBits = from.kind == NumberKind::Raw ||
                    from.type == ElementType::U8 ||
                    from.type == ElementType::U16;
-  if (type == newType || (from.bytes == to.bytes &&
-                          ((isInteger(from) && isInteger(to)) ||
-                           (holdsBits && (isStoredAsBits || isInteger(to)))))) {
+  if (type == newType ||
+      (from.bytes == to.bytes &&
+       ((from.isInteger() && to.isInteger()) ||
+        (holdsBits && (isStoredAsBits || to.isInteger()))))) {
     type = newType;
     return Error::success();
   }
@@ -105,7 +128,12 @@ uint64_t Array::getNumValues() const {
                                        : bytes.size() / getByteSize(type);
 }
 
-double Array::getValue(uint64_t index) const {
+static_assert(std::numeric_limits<long double>::digits >= 64,
+              "comparisons need every 64-bit integer to be exact");
+
+static long double getExactValue(const Array &array, uint64_t index) {
+  ElementType type = array.getType();
+  ArrayRef<uint8_t> bytes = array.getBytes();
   const ElementInfo &info = getInfo(type);
   uint64_t bits = 0;
   unsigned width = info.bytes * 8;
@@ -117,14 +145,20 @@ double Array::getValue(uint64_t index) const {
   }
 
   if (info.kind == NumberKind::Signed)
-    return double(SignExtend64(bits, width));
+    return SignExtend64(bits, width);
   if (info.kind != NumberKind::Float)
-    return double(bits);
+    return bits;
   if (type == ElementType::F32)
     return std::bit_cast<float>(uint32_t(bits));
   if (type == ElementType::BF16)
     return std::bit_cast<float>(uint32_t(bits << 16));
-  return APFloat(info.getSemantics(), APInt(width, bits)).convertToDouble();
+  // Widened, a NaN without a mantissa would become an infinity.
+  APFloat value(info.getSemantics(), APInt(width, bits));
+  return value.isNaN() ? NAN : value.convertToDouble();
+}
+
+double Array::getValue(uint64_t index) const {
+  return double(getExactValue(*this, index));
 }
 
 std::string Array::describe() const {
@@ -162,7 +196,8 @@ static std::string describeIndex(const Array &array, uint64_t index) {
   return formatv("[{0}]", make_range(coordinates.begin(), coordinates.end()));
 }
 
-static bool isClose(double actual, double expected, Tolerance tolerance) {
+static bool isClose(long double actual, long double expected,
+                    Tolerance tolerance) {
   if (!std::isfinite(actual) || !std::isfinite(expected))
     return actual == expected || (std::isnan(actual) && std::isnan(expected));
   return std::abs(actual - expected) <=
@@ -178,32 +213,31 @@ Error mlir::pto::compare(const Array &actual, const Array &expected,
   if (sameType && actual.getBytes() == expected.getBytes())
     return Error::success();
 
-  // A double cannot tell all 64-bit integers apart.
-  bool compareBits = sameType && getByteSize(actual.getType()) == 8 &&
-                     actual.getType() != ElementType::F64 &&
-                     tolerance.absolute == 0 && tolerance.relative == 0;
+  // Enough to tell any two values of the result's type apart.
+  const ElementInfo &info = getInfo(actual.getType());
+  int digits = info.isInteger() ? 20 : info.bytes == 8 ? 17 : 9;
   constexpr uint64_t kShown = 5;
   uint64_t differing = 0;
-  double largest = 0;
+  long double largest = 0;
   std::string examples;
   for (uint64_t i = 0, count = actual.getNumValues(); i < count; ++i) {
-    double got = actual.getValue(i), wanted = expected.getValue(i);
-    if (compareBits ? actual.getBytes().slice(i * 8, 8) ==
-                          expected.getBytes().slice(i * 8, 8)
-                    : isClose(got, wanted, tolerance))
+    long double got = getExactValue(actual, i),
+                wanted = getExactValue(expected, i);
+    if (isClose(got, wanted, tolerance))
       continue;
-    if (double difference = std::abs(got - wanted); !(difference <= largest))
+    if (long double difference = std::abs(got - wanted);
+        !(difference <= largest))
       largest = std::isnan(largest) ? largest : difference;
     if (++differing <= kShown)
       raw_string_ostream(examples)
           << "\n  at " << describeIndex(actual, i)
-          << format(": got %.9g, expected %.9g", got, wanted);
+          << format(": got %.*Lg, expected %.*Lg", digits, got, digits, wanted);
   }
   if (differing == 0)
     return Error::success();
   return makeError("{0} of {1} values differ, by up to {2} (rtol {3}, atol "
                    "{4}){5}",
-                   differing, actual.getNumValues(), format("%g", largest),
+                   differing, actual.getNumValues(), format("%Lg", largest),
                    format("%g", tolerance.relative),
                    format("%g", tolerance.absolute), examples);
 }

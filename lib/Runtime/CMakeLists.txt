@@ -4,6 +4,7 @@ pto_add_library(Runtime NO_MLIR
   ElementType.cpp
   EmulatorDevice.cpp
   HipDevice.cpp
+  HipLibrary.cpp
   LaunchFile.cpp
   Npy.cpp
 

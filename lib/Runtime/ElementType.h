@@ -12,6 +12,10 @@ namespace mlir::pto {
 enum class NumberKind : uint8_t { Signed, Unsigned, Float, Raw };
 
 struct ElementInfo {
+  bool isInteger() const {
+    return kind == NumberKind::Signed || kind == NumberKind::Unsigned;
+  }
+
   ElementType type;
   NumberKind kind;
   unsigned bytes;

@@ -32,7 +32,7 @@ using hipStream_t = struct ihipStream_t *;
   FUNCTION(hipError_t, hipGetDeviceProperties, (hipDeviceProp_t *, int))       \
   FUNCTION(hipError_t, hipMalloc, (void **, size_t))                           \
   FUNCTION(hipError_t, hipFree, (void *))                                      \
-  FUNCTION(hipError_t, hipMemcpyHtoD, (void *, void *, size_t))                \
+  FUNCTION(hipError_t, hipMemcpyHtoD, (void *, const void *, size_t))          \
   FUNCTION(hipError_t, hipMemcpyDtoH, (void *, void *, size_t))                \
   FUNCTION(hipError_t, hipModuleLoadData, (hipModule_t *, const void *))       \
   FUNCTION(hipError_t, hipModuleUnload, (hipModule_t))                         \

@@ -1,118 +1,62 @@
 //===- HipDevice.cpp - A GPU, through the HIP runtime ---------------------===//
 
-#include "HipApi.h"
+#include "CodeObjectDevice.h"
+#include "Device/Buffers.h"
+#include "HipLibrary.h"
 #include "Support/Error.h"
-#include "pto/Runtime/Device.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Process.h"
-
-#include <dlfcn.h>
 
 using namespace llvm;
 using namespace mlir::pto;
 
 namespace {
-struct HipRuntime {
-  static Expected<HipRuntime> load();
-
-  /// Turns the status of a call into an error that says what was tried.
-  Error check(hipError_t status, const Twine &action) const {
-    if (!status)
-      return Error::success();
-    return makeError("HIP failed to {0}: {1}", action.str(),
-                     hipGetErrorString(status));
-  }
-
-#define DECLARE(Result, name, parameters)                                      \
-  std::add_pointer_t<Result parameters> name;
-  PTO_HIP_FUNCTIONS(DECLARE)
-#undef DECLARE
-};
-
 /// What one run holds on the GPU.
 class HipLaunch {
 public:
-  explicit HipLaunch(const HipRuntime &hip) : hip(hip) {}
+  explicit HipLaunch(const HipLibrary &hip) : hip(hip) {}
 
   Error load(const emu::CodeObject &object, const emu::Kernel &kernel);
-  Error setArguments(ArrayRef<emu::Argument> arguments);
+  Error setArguments(ArrayRef<KernelArgument> arguments);
   /// Uploads the buffers and runs the kernel. Returns its milliseconds.
-  Expected<float> run(const emu::Dim3 &grid, const emu::Dim3 &workgroup,
+  Expected<float> run(const Dim3 &grid, const Dim3 &workgroup,
                       uint32_t dynamicLdsBytes);
   Error download();
 
 private:
   struct Allocation {
-    emu::Buffer host;
+    Buffer host;
     void *device;
   };
 
-  Expected<void *> allocate(const emu::Buffer &buffer);
+  Expected<void *> allocate(const Buffer &buffer);
 
-  const HipRuntime &hip;
+  const HipLibrary &hip;
   /// Each releases a handle when the launch ends.
   std::vector<std::shared_ptr<void>> resources;
   std::vector<Allocation> allocations;
-  std::vector<emu::Value> values;
+  std::vector<ScalarBytes> values;
   hipFunction_t function = nullptr;
   hipEvent_t start = nullptr, stop = nullptr;
 };
 
-class HipDevice final : public Device {
+class HipDevice final : public CodeObjectDevice {
 public:
-  HipDevice(HipRuntime hip, std::string chip)
+  HipDevice(HipLibrary hip, std::string chip)
       : hip(hip), chip(std::move(chip)) {}
 
   std::string getChip() const override { return chip; }
-  Expected<RunReport> run(const emu::CodeObject &object,
-                          const emu::Kernel &kernel,
-                          ArrayRef<emu::Argument> arguments,
-                          const emu::LaunchOptions &options) override;
 
 private:
-  HipRuntime hip;
+  Expected<RunReport> launch(const emu::CodeObject &object,
+                             const emu::Kernel &kernel,
+                             ArrayRef<KernelArgument> arguments,
+                             const LaunchOptions &options) override;
+
+  HipLibrary hip;
   std::string chip;
 };
 } // namespace
-
-/// The runtime stays loaded: it starts threads of its own. Its symbols stay
-/// local, since it brings another LLVM.
-static Expected<void *> openLibrary() {
-  constexpr int kFlags = RTLD_NOW | RTLD_LOCAL;
-  if (std::optional<std::string> path =
-          sys::Process::GetEnv("PTO_HIP_LIBRARY")) {
-    if (void *library = dlopen(path->c_str(), kFlags))
-      return library;
-    return makeError("cannot load the HIP runtime that PTO_HIP_LIBRARY names: "
-                     "{0}",
-                     dlerror());
-  }
-  std::string rocm = sys::Process::GetEnv("ROCM_PATH").value_or("/opt/rocm");
-  for (const std::string &folder : {std::string(), rocm + "/lib/"})
-    for (const char *version : {"", ".7", ".6", ".5"})
-      if (void *library =
-              dlopen((folder + "libamdhip64.so" + version).c_str(), kFlags))
-        return library;
-  return makeError("no HIP runtime: libamdhip64.so is neither on the library "
-                   "path nor in {0}/lib; install ROCm, name the library in "
-                   "PTO_HIP_LIBRARY, or use the emulator",
-                   rocm);
-}
-
-Expected<HipRuntime> HipRuntime::load() {
-  Expected<void *> library = openLibrary();
-  if (!library)
-    return library.takeError();
-  HipRuntime hip;
-#define RESOLVE(Result, name, parameters)                                      \
-  hip.name = reinterpret_cast<decltype(hip.name)>(dlsym(*library, #name));     \
-  if (!hip.name)                                                               \
-    return makeError("the HIP runtime lacks the function {0}", #name);
-  PTO_HIP_FUNCTIONS(RESOLVE)
-#undef RESOLVE
-  return hip;
-}
 
 Error HipLaunch::load(const emu::CodeObject &object,
                       const emu::Kernel &kernel) {
@@ -132,12 +76,11 @@ Error HipLaunch::load(const emu::CodeObject &object,
       "find kernel '" + kernel.name + "'");
 }
 
-Expected<void *> HipLaunch::allocate(const emu::Buffer &buffer) {
+Expected<void *> HipLaunch::allocate(const Buffer &buffer) {
   if (!buffer.data || !buffer.size)
     return nullptr;
-  // One buffer that is passed twice stays one.
   for (const Allocation &known : allocations)
-    if (known.host.data == buffer.data && known.host.size == buffer.size)
+    if (known.host.data == buffer.data)
       return known.device;
   void *device;
   if (Error error = hip.check(hip.hipMalloc(&device, buffer.size),
@@ -148,13 +91,14 @@ Expected<void *> HipLaunch::allocate(const emu::Buffer &buffer) {
   return device;
 }
 
-Error HipLaunch::setArguments(ArrayRef<emu::Argument> arguments) {
-  for (const emu::Argument &argument : arguments) {
-    if (const auto *value = std::get_if<emu::Value>(&argument)) {
+Error HipLaunch::setArguments(ArrayRef<KernelArgument> arguments) {
+  // Buffers that overlap here must overlap on the GPU.
+  std::vector<Buffer> buffers = joinOverlapping(getBuffers(arguments));
+  for (auto [argument, buffer] : zip(arguments, buffers)) {
+    if (const auto *value = std::get_if<ScalarBytes>(&argument)) {
       values.push_back(*value);
       continue;
     }
-    const auto &buffer = std::get<emu::Buffer>(argument);
     Expected<void *> device = allocate(buffer);
     if (!device)
       return device.takeError();
@@ -165,15 +109,14 @@ Error HipLaunch::setArguments(ArrayRef<emu::Argument> arguments) {
   return Error::success();
 }
 
-Expected<float> HipLaunch::run(const emu::Dim3 &grid,
-                               const emu::Dim3 &workgroup,
+Expected<float> HipLaunch::run(const Dim3 &grid, const Dim3 &workgroup,
                                uint32_t dynamicLdsBytes) {
   for (auto [host, device] : allocations)
     if (Error error = hip.check(hip.hipMemcpyHtoD(device, host.data, host.size),
                                 "copy a buffer to the GPU"))
       return error;
   std::vector<void *> parameters;
-  for (emu::Value &value : values)
+  for (ScalarBytes &value : values)
     parameters.push_back(value.data());
 
   hipStream_t stream = nullptr;
@@ -202,10 +145,10 @@ Error HipLaunch::download() {
   return Error::success();
 }
 
-Expected<RunReport> HipDevice::run(const emu::CodeObject &object,
-                                   const emu::Kernel &kernel,
-                                   ArrayRef<emu::Argument> arguments,
-                                   const emu::LaunchOptions &options) {
+Expected<RunReport> HipDevice::launch(const emu::CodeObject &object,
+                                      const emu::Kernel &kernel,
+                                      ArrayRef<KernelArgument> arguments,
+                                      const LaunchOptions &options) {
   if (object.getChip() != chip)
     return makeError("the code object is for {0}, but the GPU is a {1}",
                      object.getChip(), chip);
@@ -229,12 +172,12 @@ Expected<RunReport> HipDevice::run(const emu::CodeObject &object,
       return error;
   if (Error error = launch.download())
     return error;
-  return RunReport{.milliseconds = milliseconds};
+  return RunReport{.milliseconds = milliseconds, .place = "a " + chip + " GPU"};
 }
 
 /// The layout of `hipDeviceProp_t` differs between releases, so the name of the
 /// architecture is looked for, after the product's name that always leads.
-static Expected<std::string> getCurrentChip(const HipRuntime &hip) {
+static Expected<std::string> getCurrentChip(const HipLibrary &hip) {
   constexpr size_t kNameBytes = 256, kRoom = 16 << 10;
   std::vector<char> properties(kRoom);
   int device;
@@ -252,7 +195,7 @@ static Expected<std::string> getCurrentChip(const HipRuntime &hip) {
 }
 
 Expected<std::unique_ptr<Device>> mlir::pto::createHipDevice() {
-  Expected<HipRuntime> hip = HipRuntime::load();
+  Expected<HipLibrary> hip = HipLibrary::load();
   if (!hip)
     return hip.takeError();
   int count = 0;

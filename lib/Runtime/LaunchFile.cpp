@@ -106,11 +106,11 @@ static std::optional<SmallVector<int64_t>> toShape(const json::Value &value) {
   return shape;
 }
 
-static std::optional<emu::Dim3> toDim3(const json::Value &value) {
+static std::optional<Dim3> toDim3(const json::Value &value) {
   ArrayRef<json::Value> extents(value);
   if (const json::Array *array = value.getAsArray())
     extents = {array->data(), array->size()};
-  emu::Dim3 result = {1, 1, 1};
+  Dim3 result = {1, 1, 1};
   if (extents.empty() || extents.size() > result.size())
     return std::nullopt;
   for (auto [extent, entry] : zip(extents, result)) {
@@ -135,7 +135,7 @@ static void readScalar(ObjectReader &reader, LaunchFile::Argument &argument) {
   // A string can hold what JSON cannot, such as an infinity.
   std::string text = value->getAsString() ? value->getAsString()->str()
                                           : formatv("{0}", *value).str();
-  Expected<emu::Value> bytes = parseScalar(text, *argument.type);
+  Expected<ScalarBytes> bytes = parseScalar(text, *argument.type);
   if (bytes)
     argument.value = *bytes;
   else
@@ -152,7 +152,11 @@ static void readBuffer(ObjectReader &reader, LaunchFile::Argument &argument) {
               toTolerance);
   reader.read("atol", argument.tolerance.absolute, "a number from 0",
               toTolerance);
-  if (argument.file.empty() && (!argument.type || !argument.shape))
+  reader.read("same_as", argument.sameAs, "an argument's index", toCount);
+  if (argument.sameAs && !argument.file.empty())
+    reader.fail("same_as", "cannot be used with 'file'");
+  if (!argument.sameAs && argument.file.empty() &&
+      (!argument.type || !argument.shape))
     reader.require("file");
 }
 
@@ -184,6 +188,18 @@ static LaunchFile::Argument readArgument(ObjectReader reader) {
   return argument;
 }
 
+static void readChecks(ObjectReader &reader, std::vector<Check> &checks) {
+  const json::Value *value = reader.find("no_check");
+  if (!value)
+    return;
+  if (!value->getAsArray())
+    return reader.fail("no_check", "must be a list");
+  for (const json::Value &name : *value->getAsArray())
+    if (Error error = parseCheck(name.getAsString().value_or(""))
+                          .moveInto(checks.emplace_back()))
+      reader.fail("no_check", "is wrong: " + toString(std::move(error)));
+}
+
 Expected<LaunchFile> mlir::pto::parseLaunchFile(StringRef bytes,
                                                 StringRef name) {
   std::string text = decodeText(bytes);
@@ -206,6 +222,7 @@ Expected<LaunchFile> mlir::pto::parseLaunchFile(StringRef bytes,
   reader.read("workgroup", launch.workgroup, extents, toDim3);
   reader.read("dynamic_lds_bytes", launch.dynamicLdsBytes, "a number of bytes",
               toCount);
+  readChecks(reader, launch.disabledChecks);
   reader.require("args");
   if (const json::Value *arguments = reader.find("args")) {
     if (!arguments->getAsArray())
@@ -251,19 +268,23 @@ static Expected<Array> makeBuffer(const LaunchFile::Argument &argument,
 
 Expected<OwnedArgument>
 mlir::pto::makeArgument(const LaunchFile::Argument &argument,
-                        const emu::Parameter &parameter, StringRef folder) {
+                        const Parameter &parameter, StringRef folder,
+                        ArrayRef<OwnedArgument> earlier) {
   if (argument.offset.value_or(parameter.offset) != parameter.offset ||
       argument.size.value_or(parameter.size) != parameter.size)
     return makeError("'offset' and 'size' disagree with the code object, which "
                      "has {0} and {1}",
                      parameter.offset, parameter.size);
 
+  if (argument.sameAs)
+    return shareArray(earlier, *argument.sameAs, parameter);
+
   OwnedArgument result;
   if (argument.kind == LaunchFile::Argument::Kind::Buffer) {
     Expected<Array> array = makeBuffer(argument, folder);
     if (!array)
       return array.takeError();
-    result = std::move(*array);
+    result = std::make_shared<Array>(std::move(*array));
   } else if (argument.kind == LaunchFile::Argument::Kind::Scalar) {
     std::optional<ElementType> wanted = getElementType(parameter);
     if (wanted && wanted != argument.type &&

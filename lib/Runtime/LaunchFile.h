@@ -19,22 +19,25 @@ struct LaunchFile {
     std::optional<uint32_t> offset, size;
 
     /// Of a scalar.
-    emu::Value value;
+    ScalarBytes value;
 
     // Of a buffer. Without a file, it starts as all-ones bytes if it is an
     // output and as zeros otherwise.
     std::string file, expected;
     std::optional<llvm::SmallVector<int64_t>> shape;
+    /// The earlier argument whose array it is.
+    std::optional<uint32_t> sameAs;
     bool isOutput = false;
     Tolerance tolerance;
   };
 
   std::string codeObject = "kernel.hsaco";
   std::string kernel, target;
-  emu::Dim3 grid = {1, 1, 1};
-  std::optional<emu::Dim3> workgroup;
+  Dim3 grid = {1, 1, 1};
+  std::optional<Dim3> workgroup;
   uint32_t dynamicLdsBytes = 0;
   std::vector<Argument> arguments;
+  std::vector<Check> disabledChecks;
 };
 
 /// Reads a launch file and opens none of the files that it names. Errors start
@@ -46,9 +49,9 @@ llvm::Expected<LaunchFile> parseLaunchFile(llvm::StringRef bytes,
 std::string resolvePath(llvm::StringRef folder, llvm::StringRef path);
 
 /// Makes `argument`, of a launch file in `folder`. It must suit `parameter`.
-llvm::Expected<OwnedArgument> makeArgument(const LaunchFile::Argument &argument,
-                                           const emu::Parameter &parameter,
-                                           llvm::StringRef folder);
+llvm::Expected<OwnedArgument>
+makeArgument(const LaunchFile::Argument &argument, const Parameter &parameter,
+             llvm::StringRef folder, llvm::ArrayRef<OwnedArgument> earlier);
 
 } // namespace mlir::pto
 

@@ -256,6 +256,9 @@ void Array::writeNpy(raw_ostream &stream) const {
   std::string descr =
       !fileType.empty() ? fileType
                         : ((info.bytes == 1 ? "|" : "<") + info.npyCode).str();
+  // numpy cannot load what ml_dtypes writes for float8_e5m2.
+  if (StringRef(descr).ends_with("f1"))
+    descr = "|V1";
   std::string header = "{'descr': '" + descr + "', 'fortran_order': False, ";
   header +=
       formatv("'shape': ({0}{1}), ", make_range(shape.begin(), shape.end()),

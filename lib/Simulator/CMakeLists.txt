@@ -1,5 +1,7 @@
 pto_add_library(Simulator
+  Arrays.cpp
   ControlOps.cpp
+  Device.cpp
   Elements.cpp
   Interpreter.cpp
   MathOps.cpp
@@ -13,6 +15,7 @@ pto_add_library(Simulator
   Simulator.cpp
   TileOps.cpp
   Trace.cpp
+  Uninitialised.cpp
   Values.cpp
   VectorOps.cpp
   ViewOps.cpp

@@ -91,6 +91,10 @@ Bits Format::roundToFloat(const Format &source, Bits bits,
       makeExact(source.semantics, APInt(source.width, bits), source.isSigned);
   bool isNegative = exact.isNegative(), losesInfo;
   APFloat value = exact;
+  if (source.semantics == semantics &&
+      llvm::is_contained({RoundMode::Floor, RoundMode::Ceil, RoundMode::Trunc},
+                         rounding.mode))
+    value.roundToIntegral(getRoundingMode(rounding.mode));
   value.convert(*semantics, getRoundingMode(rounding.mode), &losesInfo);
   if (rounding.saturation == SaturationMode::On && !value.isFinite() &&
       !exact.isNaN())
@@ -188,9 +192,17 @@ static float applyFloat(ElementFn fn, float x, float y) {
     return -maximum(-x, -y);
   case ElementFn::PRelu:
     return x > 0 ? x : x * y;
-  default:
-    llvm_unreachable("the verifier admits no such function of floats");
+  case ElementFn::Copy:
+    return x;
+  case ElementFn::Not:
+  case ElementFn::And:
+  case ElementFn::Or:
+  case ElementFn::Xor:
+  case ElementFn::Shl:
+  case ElementFn::Shr:
+    break;
   }
+  llvm_unreachable("the verifier admits no such function of floats");
 }
 
 Bits Format::applyInteger(ElementFn fn, Bits x, Bits y) const {
@@ -235,9 +247,16 @@ Bits Format::applyInteger(ElementFn fn, Bits x, Bits y) const {
     return y < width ? x >> y : 0;
   case ElementFn::PRelu:
     return isNegative ? x * y : x;
-  default:
-    llvm_unreachable("the verifier admits no such function of integers");
+  case ElementFn::Copy:
+    return x;
+  case ElementFn::Exp:
+  case ElementFn::Log:
+  case ElementFn::Sqrt:
+  case ElementFn::Rsqrt:
+  case ElementFn::Recip:
+    break;
   }
+  llvm_unreachable("the verifier admits no such function of integers");
 }
 
 Bits Format::apply(ElementFn fn, Bits x, Bits y) const {

@@ -22,9 +22,10 @@ static constexpr uint64_t kOpsAfterDeadlock = 10'000;
 static constexpr uint8_t kUnwrittenByte = 0x4b;
 
 Interpreter::Interpreter(const Program &program, const Options &options,
-                         uint64_t block, Trace *trace,
-                         function_ref<bool()> shouldGoOn)
-    : program(program), options(options), block(block), shouldGoOn(shouldGoOn),
+                         Arrays &arrays, Mode mode, uint64_t block,
+                         Trace *trace, function_ref<bool()> shouldGoOn)
+    : program(program), options(options), arrays(arrays), mode(mode),
+      block(block), shouldGoOn(shouldGoOn), log{arrays.storing},
       pipes(options.order, program.syncsTiles(),
             (options.seed + 1) * 0x9e3779b97f4a7c15 + block, trace, faults) {}
 
@@ -38,7 +39,7 @@ LogicalResult Interpreter::fail(Fault::Kind kind, Operation *op,
   return failure();
 }
 
-static Fault makeFault(Check check, Operation *op, const Twine &message) {
+Fault Interpreter::makeFault(Check check, Operation *op, const Twine &message) {
   return {Fault::Kind::FailedCheck,
           op,
           formatv("'{0}' {1} [{2}]", op->getName(), message, getName(check)),
@@ -60,19 +61,10 @@ LogicalResult Interpreter::fail(Check check, Operation *op,
 void Interpreter::runKernel(func::FuncOp kernel, ArrayRef<Argument> arguments) {
   for (auto [parameter, argument] :
        llvm::zip_equal(kernel.getArguments(), arguments)) {
-    const auto *buffer = std::get_if<Buffer>(&argument);
-    if (!buffer) {
-      set(parameter, Format(parameter.getType())
-                         .fromInteger(std::get<uint64_t>(argument)));
-      continue;
-    }
-    Memory &memory = memories.emplace_back(Memory{
-        Memory::Kind::Array, formatv("argument {0}", parameter.getArgNumber()),
-        parameter.getLoc(), static_cast<uint8_t *>(buffer->data),
-        int64_t(buffer->size)});
-    Type elementType = cast<PtrType>(parameter.getType()).getElementType();
-    set(parameter, Pointer{&memory, Patch::advance(0, buffer->offset, 8),
-                           getElementBits(elementType)});
+    if (const auto *bits = std::get_if<uint64_t>(&argument))
+      set(parameter, Format(parameter.getType()).fromInteger(*bits));
+    else
+      set(parameter, getArgumentPointer(parameter));
   }
   activeFunctions.push_back(kernel);
   pipes.finish(succeeded(runBlock(kernel.front())));
@@ -80,7 +72,8 @@ void Interpreter::runKernel(func::FuncOp kernel, ArrayRef<Argument> arguments) {
 
 LogicalResult Interpreter::lookAhead() {
   func::FuncOp kernel = activeFunctions.front();
-  Interpreter scout(program, options, block, /*trace=*/nullptr, shouldGoOn);
+  Interpreter scout(program, options, arrays, mode, block, /*trace=*/nullptr,
+                    shouldGoOn);
   scout.isScout = scout.hasLookedAhead = hasLookedAhead = true;
   for (Value parameter : kernel.getArguments())
     scout.set(parameter, lookup(parameter));
@@ -118,7 +111,9 @@ LogicalResult Interpreter::runOp(Operation *op) {
   if (isScout && info.steering != Program::Steering::Steers)
     return failure(info.steering == Program::Steering::ByData ||
                    failed(takeSteps(op, 1 + info.leastCycles)));
-  return failure(failed(takeSteps(op, 1)) || failed(info.handler(*this, op)));
+  passScalarMarks(op);
+  return failure(failed(takeSteps(op, 1)) || failed(info.handler(*this, op)) ||
+                 lacksData);
 }
 
 LogicalResult Interpreter::runBlock(Block &body) {
@@ -159,6 +154,12 @@ void Interpreter::forward(ValueRange sources, ValueRange targets) {
     contents.push_back(values.lookup(source));
   for (auto [target, value] : llvm::zip_equal(targets, contents))
     set(target, std::move(value));
+  if (markedScalars.empty())
+    return;
+  auto marks = llvm::map_to_vector(
+      sources, [&](Value value) { return isMarked(value); });
+  for (auto [target, marked] : llvm::zip_equal(targets, marks))
+    setMarked(target, marked);
 }
 
 int64_t Interpreter::getInteger(OpFoldResult value) const {
@@ -178,7 +179,10 @@ LogicalResult Interpreter::grow(Operation *op, Memory &memory, int64_t size) {
     return fail(Fault::Kind::OutOfBounds, op,
                 formatv("goes past the simulator's {0} MiB of on-chip memory",
                         kMaxOnChipBytes >> 20));
-  memory.storage.resize(size, kUnwrittenByte);
+  if (hasData())
+    memory.storage.resize(size, kUnwrittenByte);
+  if (isEnabled(Check::Uninitialised))
+    memory.marks.resize(size, 0xff);
   memory.data = memory.storage.data();
   memory.size = size;
   return success();
@@ -193,6 +197,9 @@ FailureOr<Memory *> Interpreter::getOwnMemory(Operation *allocation,
     if (failed(grow(allocation, *memory, bytes)))
       return failure();
   }
+  // In a loop, the contents do not carry over.
+  llvm::fill(memory->marks, 0xff);
+  memory->origin = nullptr;
   return memory;
 }
 
@@ -239,7 +246,7 @@ FailureOr<Patch> Interpreter::locateBytes(Operation *op, const Access &access) {
 
   if (access.mask) {
     const Register &mask = *get<RegisterRef>(access.mask);
-    if (mask.producer && failed(pipes.await(*mask.producer)))
+    if (mask.producer && failed(await(*mask.producer)))
       return failure();
     Patch units = ptr.getBytes(access.unitBytes, bytes / access.unitBytes,
                                access.unitBytes);
@@ -303,6 +310,9 @@ FailureOr<Patch> Interpreter::resolve(Operation *op, const Access &access) {
   if (failed(patch))
     return failure();
   std::optional<ByteRange> bounds = patch->getBounds();
+  if (bounds && access.part == Access::Part::Window &&
+      failed(checkView(op, getView(access.getValue()))))
+    return failure();
   if (bounds && failed(reach(op, *patch->memory, *bounds)))
     return failure();
   return patch;
@@ -351,14 +361,39 @@ FailureOr<OpRunRef> Interpreter::issue(Operation *op, MakeWork makeWork,
     Touch &touch =
         data.touches.emplace_back(Touch{patch->memory, access.isWrite()});
     patch->getByteRanges(touch.ranges);
+    if (patch->memory->kind == Memory::Kind::Array &&
+        failed(touchArray(op, touch)))
+      return failure();
     patches.push_back(std::move(*patch));
   }
 
   data.cycles = getCycles(data, multiplyAdds);
   if (failed(takeSteps(op, data.cycles)))
     return failure();
-  OpRunRef run = pipes.issue(data, makeWork(patches));
+  markScratch(getInfo(op).accesses, patches);
+  Work work = makeWork(patches);
+  if (arrays.checksRaces && llvm::any_of(data.touches, [](const Touch &touch) {
+        return touch.isWrite && touch.memory->log;
+      }))
+    work = [this, op, store = std::move(work)]() mutable {
+      log.writer = op;
+      store();
+    };
+  if (mode == Mode::DryWithData)
+    work();
+  OpRunRef run =
+      mode == Mode::Real ? pipes.issue(data, std::move(work)) : dryOp;
   if (Value event = pipeOp.getRecordedEvent())
     set(event, run);
   return run;
+}
+
+LogicalResult Interpreter::await(const OpRun &run) {
+  return mode == Mode::Real ? pipes.await(run) : success(revealData());
+}
+
+bool Interpreter::revealData() {
+  pipes.drain();
+  lacksData |= !hasData();
+  return hasData();
 }

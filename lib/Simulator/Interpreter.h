@@ -15,14 +15,27 @@ namespace mlir::pto::sim {
 /// scalars and handles at once, and issues data ops to their pipes.
 class Interpreter {
 public:
+  enum class Mode {
+    Real,
+    /// Pipes do nothing. The run gives up where it would need their data.
+    Dry,
+    /// Ops compute, and write to copies of the arrays.
+    DryWithData,
+  };
+
   /// `shouldGoOn` is asked now and then.
-  Interpreter(const Program &program, const Options &options, uint64_t block,
-              Trace *trace, function_ref<bool()> shouldGoOn);
+  Interpreter(const Program &program, const Options &options, Arrays &arrays,
+              Mode mode, uint64_t block, Trace *trace,
+              function_ref<bool()> shouldGoOn);
 
   /// `arguments` must suit the kernel's parameters.
   void runKernel(func::FuncOp kernel, ArrayRef<Argument> arguments);
 
   std::vector<Fault> &getFaults() { return faults; }
+  std::vector<Fault> &getWarnings() { return warnings; }
+  AccessLog takeAccesses() { return std::move(log.accesses); }
+  /// Whether a dry run gave up.
+  bool needsData() const { return lacksData; }
   Pipes &getPipes() { return pipes; }
 
   // The rest is for the handlers of ops.
@@ -68,7 +81,7 @@ public:
     return format.convertScalar(Format(value.getType()), get<Bits>(value));
   }
 
-  /// The bytes that this allocation has in the current call.
+  /// The bytes that this allocation has in the current call, uninitialised.
   FailureOr<Memory *> getOwnMemory(Operation *allocation, int64_t bytes);
   Memory *getSpace(AddressSpace space);
   /// Checks that `range` is in `memory`, which grows if it is a space.
@@ -84,8 +97,38 @@ public:
   /// touches or, for a matmul, from `multiplyAdds`.
   FailureOr<OpRunRef> issue(Operation *op, MakeWork makeWork,
                             uint64_t multiplyAdds = 0);
+  /// Holds up issue until `run` is complete.
+  LogicalResult await(const OpRun &run);
+  /// Lets marks depend on the data of the ops so far, if there is any.
+  bool revealData();
+  bool hasData() const { return mode != Mode::Dry; }
+
+  // Marks on uninitialised data. An op passes them on as it makes its work.
+
+  /// The marks of one element, from those of the sources.
+  using MarkAt = function_ref<Bits(ArrayRef<Grid>, int64_t row, int64_t col)>;
+  void passMarks(Operation *op, ArrayRef<Patch> srcs, const Patch &dst,
+                 MarkAt markAt);
+  /// Warns if `dst` is in GM. `origin` is where the marks started.
+  void storeMarks(Operation *op, const Patch &dst, const Grid &marks,
+                  Operation *origin);
+  /// Whether `fn` of these operands is zero whatever the first holds, as is
+  /// `x - x`. Kernels clear fresh tiles so.
+  bool givesZero(ElementFn fn, Value x, Value y, const Format &format) const;
+  bool hasMarkedScalar(Operation *op) const;
+  void setMarked(Value scalar, bool marked);
 
 private:
+  static Fault makeFault(Check check, Operation *op, const Twine &message);
+
+  bool isMarked(Value scalar) const { return markedScalars.contains(scalar); }
+  void passScalarMarks(Operation *op);
+  void markScratch(ArrayRef<Access> accesses, ArrayRef<Patch> patches);
+
+  Pointer getArgumentPointer(BlockArgument parameter);
+  LogicalResult checkView(Operation *op, const View &view);
+  LogicalResult touchArray(Operation *op, const Touch &touch);
+
   LogicalResult runOp(Operation *op);
   /// Reaching the step limit could take minutes. This runs the block again with
   /// its scalars alone, and fails if even that passes the limit.
@@ -97,10 +140,17 @@ private:
 
   const Program &program;
   const Options &options;
+  Arrays &arrays;
+  Mode mode;
   uint64_t block;
   function_ref<bool()> shouldGoOn;
 
-  std::vector<Fault> faults;
+  std::vector<Fault> faults, warnings;
+  BlockLog log;
+  DenseSet<Value> markedScalars;
+  bool lacksData = false;
+  /// Stands for every op of a dry run.
+  OpRunRef dryOp = llvm::makeIntrusiveRefCnt<OpRun>();
   Pipes pipes;
   DenseMap<Value, RuntimeValue> values;
   uint64_t steps = 0, nextPoll = 0, opsSinceDeadlock = 0;

@@ -73,6 +73,38 @@ public:
       run<float>();
   }
 
+  /// An element depends on a row of what is on the left, a column of what is on
+  /// the right, and its addend.
+  void passMarks(Interpreter &in, Operation *op) const {
+    auto count = [&](int64_t unit) { return llvm::divideCeilSigned(k, unit); };
+    SmallVector<Patch, 6> srcs = {lhs.getPatch(m, count(getPacking(lhs))),
+                                  rhs.getPatch(count(getPacking(rhs)), n)};
+    if (lhsScale)
+      srcs.append({lhsScale->getPatch(m, count(kScaleGroup)),
+                   rhsScale->getPatch(count(kScaleGroup), n)});
+    size_t numFactors = srcs.size();
+    if (acc || bias)
+      srcs.push_back(acc ? acc->getPatch(m, n) : bias->getPatch(1, n));
+
+    std::vector<bool> rows, cols;
+    auto findLines = [&](ArrayRef<Grid> factors) {
+      rows.resize(m);
+      cols.resize(n);
+      for (auto [index, marks] : llvm::enumerate(factors))
+        for (auto [at, mark] : llvm::enumerate(marks.elements))
+          if (mark)
+            (index % 2 ? cols[at % marks.cols] : rows[at / marks.cols]) = true;
+    };
+    in.passMarks(op, srcs, dst.getPatch(m, n),
+                 [&](ArrayRef<Grid> marks, int64_t r, int64_t c) {
+                   if (rows.empty())
+                     findLines(marks.take_front(numFactors));
+                   return kMarked *
+                          (rows[r] || cols[c] ||
+                           ((acc || bias) && marks.back().at(acc ? r : 0, c)));
+                 });
+  }
+
 private:
   static int64_t getPacking(const Tile &tile) {
     return isa<F4E2M1x2Type>(tile.type.getElementType()) ? 2 : 1;
@@ -183,7 +215,11 @@ private:
 static LogicalResult execute(Interpreter &in, MatmulOpInterface op) {
   Product product(in, op);
   return in.issue(
-      op, [&](MutableArrayRef<Patch>) -> Work { return product; },
+      op,
+      [&](MutableArrayRef<Patch>) -> Work {
+        product.passMarks(in, op);
+        return product;
+      },
       product.getMultiplyAdds());
 }
 

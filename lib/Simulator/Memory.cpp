@@ -5,6 +5,8 @@
 #include "llvm/Support/CheckedArithmetic.h"
 #include "llvm/Support/Endian.h"
 
+#include <cstring>
+
 using namespace mlir;
 using namespace mlir::pto::sim;
 
@@ -37,7 +39,8 @@ static void store(uint8_t *data, int64_t position, unsigned bits, Bits value) {
   uint8_t *address = data + position / 8;
   switch (bits) {
   case 4:
-    *address = (*address & ~(0xf << position % 8)) | value << position % 8;
+    *address = (*address & ~(0xf << position % 8)) | (value & 0xf)
+                                                         << position % 8;
     return;
   case 8:
     *address = value;
@@ -51,22 +54,71 @@ static void store(uint8_t *data, int64_t position, unsigned bits, Bits value) {
   }
 }
 
-Grid Patch::read() const {
-  Grid grid(rowStarts.size(), cols);
-  for (auto [row, start] : llvm::enumerate(rowStarts))
-    if (start != kNowhere)
-      for (int64_t col = firstCol; col < endCol; ++col)
-        grid.at(row, col) = load(
-            memory->data, start + (col - firstCol) * colStride, elementBits);
+static Grid loadAll(const Patch &patch, const uint8_t *data) {
+  Grid grid(patch.rowStarts.size(), patch.cols);
+  for (auto [row, start] : llvm::enumerate(patch.rowStarts))
+    if (start != Patch::kNowhere)
+      for (int64_t col = patch.firstCol; col < patch.endCol; ++col)
+        grid.at(row, col) =
+            load(data, start + (col - patch.firstCol) * patch.colStride,
+                 patch.elementBits);
   return grid;
 }
 
+static void storeAll(const Patch &patch, uint8_t *data, const Grid &grid) {
+  for (auto [row, start] : llvm::enumerate(patch.rowStarts))
+    if (start != Patch::kNowhere)
+      for (int64_t col = patch.firstCol; col < patch.endCol; ++col)
+        store(data, start + (col - patch.firstCol) * patch.colStride,
+              patch.elementBits, grid.at(row, col));
+}
+
+static SmallVector<ByteRange, 8> getRanges(const Patch &patch) {
+  SmallVector<ByteRange, 8> ranges;
+  patch.getByteRanges(ranges);
+  return ranges;
+}
+
+Grid Patch::read() const { return loadAll(*this, memory->data); }
+
 void Patch::write(const Grid &grid) const {
-  for (auto [row, start] : llvm::enumerate(rowStarts))
-    if (start != kNowhere)
-      for (int64_t col = firstCol; col < endCol; ++col)
-        store(memory->data, start + (col - firstCol) * colStride, elementBits,
-              grid.at(row, col));
+  update([&] { storeAll(*this, memory->data, grid); });
+}
+
+void Patch::update(function_ref<void()> store) const {
+  BlockLog *log = memory->log;
+  if (!log)
+    return store();
+  std::lock_guard<std::mutex> lock(log->storing);
+  store();
+  for (auto [begin, end] : getRanges(*this))
+    log->accesses.write(memory->data + begin, end - begin, memory->data + begin,
+                        log->writer);
+}
+
+bool Patch::hasMarks() const {
+  return !memory->marks.empty() &&
+         llvm::any_of(getRanges(*this), [&](ByteRange range) {
+           // Each byte equals the next if they all equal the first.
+           const uint8_t *first = &memory->marks[range.begin];
+           return *first != 0 || std::memcmp(first, first + 1,
+                                             range.end - range.begin - 1) != 0;
+         });
+}
+
+Grid Patch::readMarks() const {
+  return memory->marks.empty() ? Grid(rowStarts.size(), cols)
+                               : loadAll(*this, memory->marks.data());
+}
+
+void Patch::writeMarks(const Grid &grid) const {
+  storeAll(*this, memory->marks.data(), grid);
+}
+
+void Patch::fillMarks(bool marked) const {
+  if (!memory->marks.empty())
+    for (auto [begin, end] : getRanges(*this))
+      std::memset(&memory->marks[begin], marked ? 0xff : 0, end - begin);
 }
 
 static ByteRange toBytes(int64_t beginBit, int64_t endBit) {

@@ -3,6 +3,7 @@
 #ifndef PTO_LIB_SIMULATOR_MEMORY_H
 #define PTO_LIB_SIMULATOR_MEMORY_H
 
+#include "Arrays.h"
 #include "Elements.h"
 #include "Shadow.h"
 
@@ -26,7 +27,23 @@ struct Memory {
   Shadow accesses;
   /// Every access by a tile op, kept as a read, for `pto.tsync` to look up.
   Shadow tileAccesses;
+
+  /// On chip, a bit for each bit of `data`, set while that is uninitialised.
+  /// Empty if that is not checked.
+  std::vector<uint8_t> marks;
+  /// Where the marks that were last stored here started.
+  Operation *origin = nullptr;
+
+  // Of an array.
+  uintptr_t hostAddress = 0;
+  bool isWritten = false;
+  BlockLog *log = nullptr;
+  /// If set, it backs `data`.
+  std::unique_ptr<PrivateCopy> copy;
 };
+
+/// The marks of an element that is wholly uninitialised.
+inline constexpr Bits kMarked = ~Bits(0);
 
 /// The elements of a rectangle, row by row.
 class Grid {
@@ -54,6 +71,13 @@ struct Patch {
 
   Grid read() const;
   void write(const Grid &grid) const;
+  /// Calls `store`, which writes the elements by itself.
+  void update(function_ref<void()> store) const;
+
+  bool hasMarks() const;
+  Grid readMarks() const;
+  void writeMarks(const Grid &grid) const;
+  void fillMarks(bool marked) const;
 
   /// The bytes from the first that an element lies in to the last, if any.
   std::optional<ByteRange> getBounds() const;

@@ -62,6 +62,9 @@ public:
   /// never will be.
   LogicalResult await(const OpRun &run);
 
+  /// Completes every op so far, and changes no moment.
+  void drain() { scheduler.completeAll(); }
+
   /// Whether a wait had no set. Issue may go on, to find who else gets stuck.
   bool isDeadlocked() const { return deadlock.has_value(); }
 

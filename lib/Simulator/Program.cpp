@@ -94,7 +94,7 @@ std::optional<Fault> Program::load(func::FuncOp kernel) {
   for (size_t i = 0; i < functions.size() && !fault; ++i) {
     func::FuncOp function = functions[i];
     if (std::optional<Unsupported> found = findUnsupported(function))
-      return Fault{Fault::Kind::Invalid, found->op, found->message};
+      return Fault{Fault::Kind::Invalid, found->op, llvm::formatv("'{0}' {1}", found->op->getName(), found->reason)};
     function.getBody().walk<WalkOrder::PreOrder>(loadOp);
   }
   return fault;

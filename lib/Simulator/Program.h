@@ -14,6 +14,10 @@ class Interpreter;
 /// costs.
 inline constexpr uint64_t kOnChipStartup = 10;
 
+inline bool isNoAlias(func::FuncOp kernel, unsigned argument) {
+  return bool(kernel.getArgAttr(argument, "llvm.noalias"));
+}
+
 /// Runs one op. Failure ends the block, with a fault or after a deadlock.
 using Handler = LogicalResult (*)(Interpreter &, Operation *);
 

@@ -2,11 +2,11 @@
 
 #include "pto/Simulator/Simulator.h"
 
+#include "Device/Workers.h"
 #include "Interpreter.h"
-#include "Support/Threads.h"
 #include "Trace.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Threading.h"
+#include "llvm/Support/ThreadPool.h"
 
 #include <atomic>
 #include <mutex>
@@ -62,31 +62,47 @@ public:
         firstFaulty(total) {
     if (options.trace)
       trace.emplace(*options.trace);
+    arrays.joined = joinOverlapping(getBuffers(arguments));
+    if (!options.disabledChecks.contains(Check::NoAlias))
+      arrays.readOnly =
+          findReadOnlyBytes(getBuffers(arguments), [&](size_t index) {
+            return isNoAlias(kernel, index);
+          });
+    arrays.checksRaces = total > 1 && !options.isDryRun &&
+                         !options.disabledChecks.contains(Check::BlockRace);
   }
 
   Report run() {
-    constexpr uint64_t kMaxThreads = 256;
-    // The interpreter recurses on regions and calls.
-    constexpr size_t kStackBytes = 4 << 20;
-    uint64_t wanted = trace ? 1
-                            : llvm::hardware_concurrency(options.threads)
-                                  .compute_thread_count();
-    runOnThreads(std::min({total, wanted, kMaxThreads}), kStackBytes,
-                 [this](unsigned) { runBlocks(); });
+    llvm::DefaultThreadPool pool(
+        chooseWorkers(trace ? 1 : options.threads, total));
+    for (unsigned i = 1; i < pool.getMaxConcurrency(); ++i)
+      pool.async([this] { runBlocks(); });
+    runBlocks();
+    pool.wait();
     for (unsigned pipe = 0; pipe < kNumPipes && totalCycles != 0; ++pipe)
       report.utilization[pipe] = double(busyCycles[pipe]) / totalCycles;
+    for (auto &[position, warning] : warnings)
+      if (llvm::none_of(report.warnings, [op = warning.op](const Fault &known) {
+            return known.op == op;
+          }))
+        report.warnings.push_back(std::move(warning));
     return std::move(report);
   }
 
 private:
-  void runBlocks() {
-    for (uint64_t i = next++; i < firstFaulty; i = next++)
-      runBlock(i);
+  using Mode = Interpreter::Mode;
+
+  uint64_t getBlock(uint64_t position) const {
+    return options.onlyBlocks.empty() ? position : options.onlyBlocks[position];
   }
 
-  void runBlock(uint64_t position) {
-    uint64_t block =
-        options.onlyBlocks.empty() ? position : options.onlyBlocks[position];
+  void runBlocks() {
+    for (uint64_t i = next++; i < firstFaulty; i = next++)
+      runBlock(i, options.isDryRun ? Mode::Dry : Mode::Real);
+  }
+
+  void runBlock(uint64_t position, Mode mode) {
+    uint64_t block = getBlock(position);
     if (trace)
       trace->beginBlock(block);
     auto shouldGoOn = [&] {
@@ -95,22 +111,69 @@ private:
         cancelled = !options.progress(finished, total);
       return !cancelled && position < firstFaulty;
     };
-    Interpreter interpreter(program, options, block, trace ? &*trace : nullptr,
-                            shouldGoOn);
+    Interpreter interpreter(program, options, arrays, mode, block,
+                            trace ? &*trace : nullptr, shouldGoOn);
     interpreter.runKernel(kernel, arguments);
+    if (interpreter.needsData())
+      return runBlock(position, Mode::DryWithData);
+    std::optional<BlockRace> race;
+    if (arrays.checksRaces && interpreter.getFaults().empty())
+      race = races.add(position, interpreter.takeAccesses());
 
     std::lock_guard<std::mutex> lock(mutex);
     ++finished;
     addCycles(interpreter.getPipes());
-    if (interpreter.getFaults().empty() || position > firstFaulty)
+    addFaults(position, std::move(interpreter.getFaults()));
+    if (race)
+      addFaults(race->later.position, {describe(*race)});
+    for (Fault &warning : interpreter.getWarnings())
+      addWarning(position, std::move(warning));
+  }
+
+  void setBlock(Fault &fault, uint64_t position) {
+    fault.block = getBlock(position);
+    if (options.numBlocks > 1)
+      fault.notes.push_back(
+          {kernel.getLoc(),
+           formatv("in block {0} of {1}", *fault.block, options.numBlocks)});
+  }
+
+  void addFaults(uint64_t position, std::vector<Fault> faults) {
+    if (faults.empty() || position > firstFaulty)
       return;
     firstFaulty = position;
-    report.faults = std::move(interpreter.getFaults());
-    if (options.numBlocks > 1)
-      for (Fault &fault : report.faults)
-        fault.notes.push_back(
-            {kernel.getLoc(),
-             formatv("in block {0} of {1}", block, options.numBlocks)});
+    report.faults = std::move(faults);
+    for (Fault &fault : report.faults)
+      setBlock(fault, position);
+  }
+
+  void addWarning(uint64_t position, Fault warning) {
+    if (llvm::any_of(warnings, [&](const auto &known) {
+          return known.first < position && known.second.op == warning.op;
+        }))
+      return;
+    setBlock(warning, position);
+    warnings.emplace(position, std::move(warning));
+  }
+
+  Fault describe(const BlockRace &race) const {
+    auto getOp = [](const BlockAccess &access) {
+      return static_cast<Operation *>(const_cast<void *>(access.site));
+    };
+    Operation *op = getOp(race.later), *other = getOp(race.earlier);
+    uint64_t otherBlock = getBlock(race.earlier.position);
+    StringRef otherDoes = !race.earlier.isWrite ? "reads"
+                          : race.later.isWrite  ? "gives another value"
+                                                : "writes";
+    return {Fault::Kind::FailedCheck,
+            op,
+            formatv("'{0}' {1} {2}, which block {3} {4}; that is a race, since "
+                    "nothing orders blocks [{5}]",
+                    op->getName(), race.later.isWrite ? "writes" : "reads",
+                    describeAddress(getBuffers(arguments), race.address),
+                    otherBlock, otherDoes, getName(Check::BlockRace)),
+            {{other->getLoc(), formatv("block {0} does so here", otherBlock)}},
+            Check::BlockRace};
   }
 
   void addCycles(const Pipes &pipes) {
@@ -127,6 +190,8 @@ private:
   ArrayRef<Argument> arguments;
   const Options &options;
   std::optional<Trace> trace;
+  Arrays arrays;
+  RaceDetector races;
 
   const uint64_t total;
   std::atomic<uint64_t> next = 0;
@@ -136,6 +201,9 @@ private:
 
   std::mutex mutex;
   Report report;
+  /// By the position of their block. An op may be here again for an earlier
+  /// one.
+  std::multimap<uint64_t, Fault> warnings;
   uint64_t finished = 0, totalCycles = 0;
   std::array<uint64_t, kNumPipes> busyCycles = {};
   bool cancelled = false;

@@ -19,8 +19,9 @@ static Format getFormat(TileValue tile) {
 template <typename ElementAt>
 static LogicalResult issueMap(Interpreter &in, Operation *op,
                               std::vector<Patch> srcs, Patch dst,
-                              ElementAt element) {
+                              ElementAt element, Interpreter::MarkAt markAt) {
   return in.issue(op, [&](Patches) -> Work {
+    in.passMarks(op, srcs, dst, markAt);
     return [srcs = std::move(srcs), dst = std::move(dst), element] {
       SmallVector<Grid, 3> sources;
       for (const Patch &src : srcs)
@@ -58,8 +59,11 @@ static std::optional<Conversion> getOptionalConversion(OpTy op) {
   return getConversion(op);
 }
 
-static Work makeCopy(Patch src, Patch dst,
+static Work makeCopy(Interpreter &in, Operation *op, Patch src, Patch dst,
                      std::optional<Conversion> conversion) {
+  in.passMarks(op, src, dst, [&](ArrayRef<Grid> marks, int64_t r, int64_t c) {
+    return conversion && marks[0].at(r, c) ? kMarked : marks[0].at(r, c);
+  });
   return [src = std::move(src), dst = std::move(dst), conversion] {
     Grid grid = src.read();
     if (conversion)
@@ -74,7 +78,8 @@ static Work makeCopy(Patch src, Patch dst,
 static LogicalResult issueTransfer(Interpreter &in, Operation *op,
                                    std::optional<Conversion> conversion) {
   return in.issue(op, [&](Patches patches) {
-    return makeCopy(std::move(patches[0]), std::move(patches[1]), conversion);
+    return makeCopy(in, op, std::move(patches[0]), std::move(patches[1]),
+                    conversion);
   });
 }
 
@@ -85,7 +90,7 @@ static LogicalResult issueCopy(Interpreter &in, OpTy op,
   const Tile &dst = in.getTile(op.getDst());
   return in.issue(op, [&](Patches) {
     return makeCopy(
-        in.getTile(op.getSrc()).getPatch(dst.valid[0], dst.valid[1]),
+        in, op, in.getTile(op.getSrc()).getPatch(dst.valid[0], dst.valid[1]),
         dst.getValidPatch(), conversion);
   });
 }
@@ -119,37 +124,41 @@ static LogicalResult execute(Interpreter &in, TReshapeCopyOp op) {
         tile.type.getSizeInBytes());
   };
   return in.issue(op, [&](Patches) {
-    return makeCopy(getBytes(src), getBytes(dst), std::nullopt);
+    return makeCopy(in, op, getBytes(src), getBytes(dst), std::nullopt);
   });
 }
 
 static LogicalResult execute(Interpreter &in, TTransOp op) {
   const Tile &dst = in.getTile(op.getDst());
+  auto pick = [](ArrayRef<Grid> src, int64_t r, int64_t c) {
+    return src[0].at(c, r);
+  };
   return issueMap(
       in, op, {in.getTile(op.getSrc()).getPatch(dst.valid[1], dst.valid[0])},
-      dst.getValidPatch(),
-      [](ArrayRef<Grid> src, int64_t r, int64_t c) { return src[0].at(c, r); });
+      dst.getValidPatch(), pick, pick);
 }
 
 static LogicalResult execute(Interpreter &in, TGatherOp op) {
   const Tile &dst = in.getTile(op.getDst());
   int64_t period = op.getPeriod(), phase = op.getPhase();
+  auto pick = [=](ArrayRef<Grid> src, int64_t r, int64_t c) {
+    return src[0].at(r, c * period + phase);
+  };
   return issueMap(
       in, op,
       {in.getTile(op.getSrc()).getPatch(dst.valid[0], dst.valid[1] * period)},
-      dst.getValidPatch(), [=](ArrayRef<Grid> src, int64_t r, int64_t c) {
-        return src[0].at(r, c * period + phase);
-      });
+      dst.getValidPatch(), pick, pick);
 }
 
 static LogicalResult execute(Interpreter &in, TFillPadOp op) {
-  Bits pad = op.getPadBits().getZExtValue();
+  auto padWith = [](Bits pad) {
+    return [=](ArrayRef<Grid> src, int64_t r, int64_t c) {
+      return r < src[0].rows && c < src[0].cols ? src[0].at(r, c) : pad;
+    };
+  };
   return issueMap(in, op, {in.getTile(op.getSrc()).getValidPatch()},
                   in.getTile(op.getDst()).getWholePatch(),
-                  [=](ArrayRef<Grid> src, int64_t r, int64_t c) {
-                    return r < src[0].rows && c < src[0].cols ? src[0].at(r, c)
-                                                              : pad;
-                  });
+                  padWith(op.getPadBits().getZExtValue()), padWith(0));
 }
 
 //===----------------------------------------------------------------------===//
@@ -180,6 +189,9 @@ public:
     return sources[index].at(broadcast == Broadcast::PerColumn ? 0 : r,
                              broadcast == Broadcast::PerRow ? 0 : c);
   }
+  bool isMarked(ArrayRef<Grid> marks, int64_t r, int64_t c) const {
+    return broadcast != Broadcast::Scalar && at(marks, r, c) != 0;
+  }
 
 private:
   Broadcast broadcast = Broadcast::Scalar;
@@ -195,11 +207,21 @@ static LogicalResult execute(Interpreter &in, TileElementwiseOpInterface op) {
   std::array<Input, 2> inputs;
   for (auto [input, operand] : llvm::zip(inputs, op.getInputs()))
     input = Input(in, operand, format, dst.valid, patches);
+  SmallVector<ElementwiseInput> operands(op.getInputs());
+  bool isConstant = operands.size() == 2 &&
+                    operands[1].broadcast != Broadcast::PerRow &&
+                    operands[1].broadcast != Broadcast::PerColumn &&
+                    in.givesZero(op.getElementFn(), operands[0].value,
+                                 operands[1].value, format);
   return issueMap(
       in, op, std::move(patches), dst.getValidPatch(),
       [=, fn = op.getElementFn()](ArrayRef<Grid> src, int64_t r, int64_t c) {
         return format.apply(fn, inputs[0].at(src, r, c),
                             inputs[1].at(src, r, c));
+      },
+      [&](ArrayRef<Grid> marks, int64_t r, int64_t c) {
+        return kMarked * (!isConstant && (inputs[0].isMarked(marks, r, c) ||
+                                          inputs[1].isMarked(marks, r, c)));
       });
 }
 
@@ -210,15 +232,21 @@ static LogicalResult execute(Interpreter &in, TileReductionOpInterface op) {
   from[1 - dim] = to[1 - dim] =
       std::min(to[1 - dim], src.type.getShape()[1 - dim]);
   to[dim] = std::min<int64_t>(to[dim], 1);
-  return issueMap(in, op, {src.getPatch(from[0], from[1])},
-                  dst.getPatch(to[0], to[1]),
-                  [=, format = getFormat(op.getDst()), fn = op.getElementFn()](
-                      ArrayRef<Grid> src, int64_t r, int64_t c) {
-                    SmallVector<Bits, 256> line;
-                    for (int64_t i = 0; i < from[dim]; ++i)
-                      line.push_back(dim ? src[0].at(r, i) : src[0].at(i, c));
-                    return format.reduce(fn, line);
-                  });
+  return issueMap(
+      in, op, {src.getPatch(from[0], from[1])}, dst.getPatch(to[0], to[1]),
+      [=, format = getFormat(op.getDst()),
+       fn = op.getElementFn()](ArrayRef<Grid> src, int64_t r, int64_t c) {
+        SmallVector<Bits, 256> line;
+        for (int64_t i = 0; i < from[dim]; ++i)
+          line.push_back(dim ? src[0].at(r, i) : src[0].at(i, c));
+        return format.reduce(fn, line);
+      },
+      [&](ArrayRef<Grid> marks, int64_t r, int64_t c) -> Bits {
+        for (int64_t i = 0; i < from[dim]; ++i)
+          if (dim ? marks[0].at(r, i) : marks[0].at(i, c))
+            return kMarked;
+        return 0;
+      });
 }
 
 static LogicalResult execute(Interpreter &in, TCmpOp op) {
@@ -232,30 +260,50 @@ static LogicalResult execute(Interpreter &in, TCmpOp op) {
                               : Broadcast::Scalar},
             format, shape, patches);
   int64_t width = getFormat(op.getDst()).getWidth();
+  auto pack = [=](auto bitAt) {
+    return [=](ArrayRef<Grid> src, int64_t r, int64_t word) {
+      Bits bits = 0;
+      int64_t end = r < shape[0] ? std::min(shape[1], (word + 1) * width) : 0;
+      for (int64_t c = word * width; c < end; ++c)
+        bits |= Bits(bitAt(src, r, c)) << c % width;
+      return bits;
+    };
+  };
   return issueMap(
       in, op, std::move(patches), in.getTile(op.getDst()).getValidPatch(),
-      [=, mode = op.getCmpMode()](ArrayRef<Grid> src, int64_t r, int64_t word) {
-        Bits bits = 0;
-        int64_t end = r < shape[0] ? std::min(shape[1], (word + 1) * width) : 0;
-        for (int64_t c = word * width; c < end; ++c)
-          bits |=
-              Bits(format.compare(mode, lhs.at(src, r, c), rhs.at(src, r, c)))
-              << c % width;
-        return bits;
-      });
+      pack([=, mode = op.getCmpMode()](ArrayRef<Grid> src, int64_t r,
+                                       int64_t c) {
+        return format.compare(mode, lhs.at(src, r, c), rhs.at(src, r, c));
+      }),
+      pack([&](ArrayRef<Grid> marks, int64_t r, int64_t c) {
+        return lhs.isMarked(marks, r, c) || rhs.isMarked(marks, r, c);
+      }));
 }
 
 static LogicalResult execute(Interpreter &in, TSelOp op) {
   const Tile &dst = in.getTile(op.getDst());
   auto [rows, cols] = dst.valid;
   int64_t width = getFormat(op.getMask()).getWidth();
+  Patch mask =
+      in.getTile(op.getMask()).getPatch(rows, llvm::divideCeil(cols, width));
+  std::optional<Grid> choices;
   return issueMap(
       in, op,
-      {in.getTile(op.getMask()).getPatch(rows, llvm::divideCeil(cols, width)),
-       in.getTile(op.getTrueValue()).getPatch(rows, cols),
+      {mask, in.getTile(op.getTrueValue()).getPatch(rows, cols),
        in.getTile(op.getFalseValue()).getPatch(rows, cols)},
-      dst.getValidPatch(), [=](ArrayRef<Grid> src, int64_t r, int64_t c) {
+      dst.getValidPatch(),
+      [=](ArrayRef<Grid> src, int64_t r, int64_t c) {
         return src[src[0].at(r, c / width) >> c % width & 1 ? 1 : 2].at(r, c);
+      },
+      [&](ArrayRef<Grid> marks, int64_t r, int64_t c) {
+        if (marks[0].at(r, c / width) >> c % width & 1)
+          return kMarked;
+        if (marks[1].at(r, c) != marks[2].at(r, c) && !choices &&
+            in.revealData())
+          choices = mask.read();
+        return marks[choices && choices->at(r, c / width) >> c % width & 1 ? 1
+                                                                           : 2]
+            .at(r, c);
       });
 }
 
@@ -264,10 +312,12 @@ static LogicalResult execute(Interpreter &in, TCiOp op) {
   Format format = getFormat(op.getDst());
   Bits start = in.getScalarAs(op.getStart(), format);
   int64_t step = op.getDescending() ? -1 : 1, cols = dst.valid[1];
-  return issueMap(in, op, {}, dst.getValidPatch(),
-                  [=](ArrayRef<Grid>, int64_t r, int64_t c) {
-                    return format.fromInteger(start + step * (r * cols + c));
-                  });
+  return issueMap(
+      in, op, {}, dst.getValidPatch(),
+      [=](ArrayRef<Grid>, int64_t r, int64_t c) {
+        return format.fromInteger(start + step * (r * cols + c));
+      },
+      /*markAt=*/nullptr);
 }
 
 //===----------------------------------------------------------------------===//
@@ -285,11 +335,19 @@ template <typename OpTy>
   requires llvm::is_one_of<OpTy, TGetValOp, LoadScalarOp>::value
 static LogicalResult execute(Interpreter &in, OpTy op) {
   auto value = std::make_shared<Bits>();
+  bool isKnown = false;
   FailureOr<OpRunRef> run = in.issue(op, [&](Patches patches) -> Work {
-    return
-        [value, src = asElement(patches[0])] { *value = src.read().at(0, 0); };
+    Patch src = asElement(patches[0]);
+    in.setMarked(op.getValue(), src.hasMarks());
+    auto load = [value, src] { *value = src.read().at(0, 0); };
+    // An input is there even if nothing is computed.
+    isKnown = !in.hasData() && src.memory->kind == Memory::Kind::Array &&
+              !src.memory->isWritten;
+    if (isKnown)
+      load();
+    return load;
   });
-  if (failed(run) || failed(in.getPipes().await(**run)))
+  if (failed(run) || (!isKnown && failed(in.await(**run))))
     return failure();
   in.set(op.getValue(), *value);
   return success();
@@ -300,7 +358,9 @@ static LogicalResult storeElement(Interpreter &in, Operation *op, Value value,
   Grid grid(1, 1);
   grid.at(0, 0) = in.getScalarAs(value, Format(elementType));
   return in.issue(op, [&](Patches patches) -> Work {
-    return [grid, dst = asElement(patches[0])] { dst.write(grid); };
+    Patch dst = asElement(patches[0]);
+    in.passMarks(op, {}, dst, /*markAt=*/nullptr);
+    return [grid, dst] { dst.write(grid); };
   });
 }
 

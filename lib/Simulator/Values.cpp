@@ -75,6 +75,18 @@ static std::pair<int64_t, int64_t> clip(View::Dim dim, int64_t count) {
           std::min({count, dim.size, extent - offset})};
 }
 
+std::optional<ByteRange> View::getBounds() const {
+  int64_t first = base.position, last = base.position;
+  for (Dim dim : dims) {
+    if (dim.extent <= 0)
+      return std::nullopt;
+    int64_t &side = dim.stride < 0 ? first : last;
+    side = Patch::advance(side, dim.extent - 1,
+                          Patch::advance(0, dim.stride, base.elementBits));
+  }
+  return ByteRange{first >> 3, (last + base.elementBits + 7) >> 3};
+}
+
 Patch View::getPatch(const Tile &tile) const {
   SmallVector<Dim, 2> rowDims(dims);
   Dim colDim = {/*extent=*/1, /*stride=*/1, /*offset=*/0, /*size=*/1};

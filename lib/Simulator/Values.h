@@ -55,6 +55,8 @@ using TileHandle = std::shared_ptr<Tile>;
 struct View {
   /// The elements that pair with the valid region of `tile`.
   Patch getPatch(const Tile &tile) const;
+  /// The bytes that the whole shape spans, unless it is empty.
+  std::optional<ByteRange> getBounds() const;
 
   struct Dim {
     int64_t extent, stride;
@@ -74,6 +76,8 @@ struct Register {
   }
 
   std::array<uint8_t, VRegType::kBytes> bytes = {};
+  /// If set, its bytes are the marks of these. They are known at issue.
+  std::unique_ptr<Register> marks;
   /// The op to wait for before the issuing side may look at `bytes`.
   OpRunRef producer;
 };

@@ -19,13 +19,19 @@ static constexpr unsigned kBytes = VRegType::kBytes;
 //===----------------------------------------------------------------------===//
 
 static LogicalResult execute(Interpreter &in, CopyOpInterface op) {
-  return in.issue(op, [](Patches patches) -> Work {
+  return in.issue(op, [&](Patches patches) -> Work {
+    in.passMarks(op, patches[0], patches[1],
+                 [](ArrayRef<Grid> marks, int64_t r, int64_t c) {
+                   return marks[0].at(r, c);
+                 });
     return [src = std::move(patches[0]), dst = std::move(patches[1])] {
       if (src.cols == 0)
         return;
-      for (auto [from, to] : llvm::zip_equal(src.rowStarts, dst.rowStarts))
-        std::memcpy(dst.memory->data + to / 8, src.memory->data + from / 8,
-                    src.cols);
+      dst.update([&] {
+        for (auto [from, to] : llvm::zip_equal(src.rowStarts, dst.rowStarts))
+          std::memcpy(dst.memory->data + to / 8, src.memory->data + from / 8,
+                      src.cols);
+      });
     };
   });
 }
@@ -78,29 +84,47 @@ static std::optional<unsigned> getMemoryByte(Distribution dist, unsigned byte) {
   return unit * dist.unitBytes + byte % dist.unitBytes;
 }
 
+static void distribute(const Grid &bytes, Distribution dist, Register &reg) {
+  for (unsigned byte = 0; byte < kBytes; ++byte)
+    if (std::optional<unsigned> from = getMemoryByte(dist, byte))
+      reg.bytes[byte] = bytes.elements[*from];
+}
+
+static Grid collect(const Register &reg, Distribution dist, const Patch &dst) {
+  Grid bytes(dst.rowStarts.size(), dst.cols);
+  for (unsigned byte = 0; byte < kBytes; ++byte)
+    if (std::optional<unsigned> to = getMemoryByte(dist, byte))
+      bytes.elements[*to] = reg.bytes[byte];
+  return bytes;
+}
+
 static LogicalResult execute(Interpreter &in, VLdsOp op) {
   setNextPointer(in, op);
+  Distribution dist = op.getDistribution();
   return issueProducer(in, op, [&](Patches patches, RegisterRef result) {
-    return [src = std::move(patches[0]), dist = op.getDistribution(), result] {
-      Grid bytes = src.read();
-      for (unsigned byte = 0; byte < kBytes; ++byte)
-        if (std::optional<unsigned> from = getMemoryByte(dist, byte))
-          result->bytes[byte] = bytes.elements[*from];
+    if (patches[0].hasMarks()) {
+      result->marks = std::make_unique<Register>();
+      distribute(patches[0].readMarks(), dist, *result->marks);
+    }
+    return [src = std::move(patches[0]), dist, result] {
+      distribute(src.read(), dist, *result);
     };
   });
 }
 
 static LogicalResult execute(Interpreter &in, VStsOp op) {
   setNextPointer(in, op);
+  Distribution dist = op.getDistribution();
+  RegisterRef value = in.get<RegisterRef>(op.getValue());
   // Masked-off units are left out of the patch.
   return in.issue(op, [&](Patches patches) -> Work {
-    return [dst = std::move(patches[0]), dist = op.getDistribution(),
-            value = in.get<RegisterRef>(op.getValue())] {
-      Grid bytes(dst.rowStarts.size(), dst.cols);
-      for (unsigned byte = 0; byte < kBytes; ++byte)
-        if (std::optional<unsigned> to = getMemoryByte(dist, byte))
-          bytes.elements[*to] = value->bytes[byte];
-      dst.write(bytes);
+    Patch &dst = patches[0];
+    if (value->marks)
+      in.storeMarks(op, dst, collect(*value->marks, dist, dst), op);
+    else
+      dst.fillMarks(false);
+    return [dst = std::move(dst), dist, value] {
+      dst.write(collect(*value, dist, dst));
     };
   });
 }
@@ -132,6 +156,13 @@ public:
   bool isActive(unsigned lane) const {
     return !reg || reg->isActive(lane, laneBytes);
   }
+  bool isMarked(unsigned lane) const {
+    return reg && reg->marks && reg->marks->getLane(lane, laneBytes) != 0;
+  }
+  /// For marks that depend on a mask, which may not have been computed yet.
+  bool isActiveAtIssue(Interpreter &in, unsigned lane) const {
+    return (reg && reg->producer && !in.revealData()) || isActive(lane);
+  }
   unsigned size() const { return kBytes / laneBytes; }
 
 private:
@@ -141,15 +172,32 @@ private:
 };
 } // namespace
 
+static bool hasMarkedRegister(Interpreter &in, Operation *op) {
+  return llvm::any_of(op->getOperands(), [&](Value value) {
+    return isa<VRegType, MaskType>(value.getType()) &&
+           in.get<RegisterRef>(value)->marks;
+  });
+}
+
 /// Issues an op whose result is `valueAt(lane)` in each lane of `format` that
-/// is active in `mask`, and zero elsewhere.
+/// is active in `mask`, and zero elsewhere. `isMarked` says where that comes
+/// from uninitialised lanes.
 template <typename ValueAt>
-static LogicalResult issueLanewise(Interpreter &in, Operation *op,
-                                   const Format &format, Value mask,
-                                   ValueAt valueAt) {
+static LogicalResult
+issueLanewise(Interpreter &in, Operation *op, const Format &format, Value mask,
+              ValueAt valueAt, function_ref<bool(unsigned)> isMarked) {
+  Lanes active(in, mask, format);
+  unsigned bytes = format.getWidth() / 8;
   return issueProducer(in, op, [&](Patches, RegisterRef result) {
-    return [active = Lanes(in, mask, format), bytes = format.getWidth() / 8,
-            valueAt, result] {
+    bool isAllMarked = in.hasMarkedScalar(op);
+    if (isAllMarked || hasMarkedRegister(in, op)) {
+      result->marks = std::make_unique<Register>();
+      for (unsigned lane = 0; lane < active.size(); ++lane)
+        if (active.isMarked(lane) || ((isAllMarked || isMarked(lane)) &&
+                                      active.isActiveAtIssue(in, lane)))
+          result->marks->setLane(lane, bytes, kMarked);
+    }
+    return [active, bytes, valueAt, result] {
       for (unsigned lane = 0; lane < active.size(); ++lane)
         if (active.isActive(lane))
           result->setLane(lane, bytes, valueAt(lane));
@@ -174,61 +222,85 @@ static LogicalResult execute(Interpreter &in, VectorElementwiseOpInterface op) {
   Format format = getFormat(op->getResult(0));
   Lanes x(in, op.getInputs().front(), format);
   Lanes y(in, op.getInputs().back(), format);
-  return issueLanewise(in, op, format, op.getMask(),
-                       [=, fn = op.getElementFn()](unsigned lane) {
-                         return format.apply(fn, x[lane], y[lane]);
-                       });
+  return issueLanewise(
+      in, op, format, op.getMask(),
+      [=, fn = op.getElementFn()](unsigned lane) {
+        return format.apply(fn, x[lane], y[lane]);
+      },
+      [&](unsigned lane) {
+        return (x.isMarked(lane) || y.isMarked(lane)) &&
+               !in.givesZero(op.getElementFn(), op.getInputs().front(),
+                             op.getInputs().back(), format);
+      });
 }
 
 static LogicalResult execute(Interpreter &in, VectorReductionOpInterface op) {
   Format format = getFormat(op.getSrc());
   Lanes x(in, op.getSrc(), format), mask(in, op.getMask(), format);
-  return issueLanewise(in, op, format, Value(),
-                       [=, fn = op.getElementFn()](unsigned lane) -> Bits {
-                         if (lane != 0)
-                           return 0;
-                         SmallVector<Bits, kBytes> active;
-                         for (unsigned i = 0; i < x.size(); ++i)
-                           if (mask.isActive(i))
-                             active.push_back(x[i]);
-                         return format.reduce(fn, active);
-                       });
+  return issueLanewise(
+      in, op, format, Value(),
+      [=, fn = op.getElementFn()](unsigned lane) -> Bits {
+        if (lane != 0)
+          return 0;
+        SmallVector<Bits, kBytes> active;
+        for (unsigned i = 0; i < x.size(); ++i)
+          if (mask.isActive(i))
+            active.push_back(x[i]);
+        return format.reduce(fn, active);
+      },
+      [&](unsigned lane) {
+        return lane == 0 && llvm::any_of(llvm::seq(x.size()), [&](unsigned i) {
+                 return mask.isMarked(i) ||
+                        (x.isMarked(i) && mask.isActiveAtIssue(in, i));
+               });
+      });
 }
 
 static LogicalResult execute(Interpreter &in, VDupOp op) {
   Format format = getFormat(op.getResult());
+  Lanes x(in, op.getSrc(), format);
   return issueLanewise(
-      in, op, format, op.getMask(),
-      [x = Lanes(in, op.getSrc(), format)](unsigned) { return x[0]; });
+      in, op, format, op.getMask(), [=](unsigned) { return x[0]; },
+      [&](unsigned) { return x.isMarked(0); });
 }
 
 static LogicalResult execute(Interpreter &in, VCiOp op) {
   Format format = getFormat(op.getResult());
   Bits start = in.getScalarAs(op.getStart(), format);
   int step = op.isDescending() ? -1 : 1;
-  return issueLanewise(in, op, format, Value(), [=](int lane) {
-    return format.isFloat()
-               ? format.fromFloat(format.toFloat(start) + float(step * lane))
-               : format.fromInteger(start + step * lane);
-  });
+  return issueLanewise(
+      in, op, format, Value(),
+      [=](int lane) {
+        return format.isFloat() ? format.fromFloat(format.toFloat(start) +
+                                                   float(step * lane))
+                                : format.fromInteger(start + step * lane);
+      },
+      /*isMarked=*/nullptr);
 }
 
 static LogicalResult execute(Interpreter &in, VCmpOp op) {
   Format format = getFormat(op.getLhs());
   Lanes x(in, op.getLhs(), format), y(in, op.getRhs(), format);
-  return issueLanewise(in, op, format, op.getMask(),
-                       [=, mode = op.getPredicate()](unsigned lane) {
-                         return -Bits(format.compare(mode, x[lane], y[lane]));
-                       });
+  return issueLanewise(
+      in, op, format, op.getMask(),
+      [=, mode = op.getPredicate()](unsigned lane) {
+        return -Bits(format.compare(mode, x[lane], y[lane]));
+      },
+      [&](unsigned lane) { return x.isMarked(lane) || y.isMarked(lane); });
 }
 
 static LogicalResult execute(Interpreter &in, VSelOp op) {
   Format format = getFormat(op.getResult());
   Lanes x(in, op.getTrueValue(), format), y(in, op.getFalseValue(), format);
   Lanes mask(in, op.getMask(), format);
-  return issueLanewise(in, op, format, Value(), [=](unsigned lane) {
-    return mask.isActive(lane) ? x[lane] : y[lane];
-  });
+  return issueLanewise(
+      in, op, format, Value(),
+      [=](unsigned lane) { return mask.isActive(lane) ? x[lane] : y[lane]; },
+      [&](unsigned lane) {
+        return mask.isMarked(lane) ||
+               ((x.isMarked(lane) || y.isMarked(lane)) &&
+                (mask.isActiveAtIssue(in, lane) ? x : y).isMarked(lane));
+      });
 }
 
 static LogicalResult execute(Interpreter &in, VCvtOp op) {
@@ -236,23 +308,31 @@ static LogicalResult execute(Interpreter &in, VCvtOp op) {
   Lanes x(in, op.getSrc(), from), mask(in, op.getMask(), from);
   Rounding rounding = {op.getRoundMode(), op.getSaturationMode()};
   unsigned part = op.getPartIndex();
-  return issueLanewise(in, op, to, Value(), [=](unsigned lane) -> Bits {
-    if (unsigned factor = from.getWidth() / to.getWidth(); factor > 1) {
-      if (lane % factor != part)
-        return 0;
-      lane /= factor;
-    } else {
-      lane = lane * (to.getWidth() / from.getWidth()) + part;
-    }
-    return mask.isActive(lane) ? to.convert(from, x[lane], rounding) : 0;
-  });
+  auto getSource = [=](unsigned lane) -> std::optional<unsigned> {
+    unsigned factor = from.getWidth() / to.getWidth();
+    if (factor <= 1)
+      return lane * (to.getWidth() / from.getWidth()) + part;
+    return lane % factor == part ? std::optional(lane / factor) : std::nullopt;
+  };
+  return issueLanewise(
+      in, op, to, Value(),
+      [=](unsigned lane) -> Bits {
+        std::optional<unsigned> i = getSource(lane);
+        return i && mask.isActive(*i) ? to.convert(from, x[*i], rounding) : 0;
+      },
+      [&](unsigned lane) {
+        std::optional<unsigned> i = getSource(lane);
+        return i && (mask.isMarked(*i) ||
+                     (x.isMarked(*i) && mask.isActiveAtIssue(in, *i)));
+      });
 }
 
 static LogicalResult execute(Interpreter &in, VBitcastOp op) {
   Format format = getFormat(op.getSrc());
+  Lanes x(in, op.getSrc(), format);
   return issueLanewise(
-      in, op, format, Value(),
-      [x = Lanes(in, op.getSrc(), format)](unsigned lane) { return x[lane]; });
+      in, op, format, Value(), [=](unsigned lane) { return x[lane]; },
+      [&](unsigned lane) { return x.isMarked(lane); });
 }
 
 Handler sim::findVectorHandler(Operation *op) {

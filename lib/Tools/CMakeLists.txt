@@ -9,10 +9,10 @@ pto_add_library(Tools PRIVATE
   Process.cpp
   Quoting.cpp
   RunTool.cpp
-  Simulate.cpp
   Source.cpp
   SourceProgram.cpp
   Statistics.cpp
+  Summary.cpp
 
   LINK
   PTOPipelines

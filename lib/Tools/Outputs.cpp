@@ -53,7 +53,6 @@ public:
     int descriptor = -1;
     if (auto error = createTemporary(descriptor))
       return error;
-    sys::RemoveFileOnSignal(temporary);
     stream = std::make_unique<raw_fd_stream>(descriptor, /*shouldClose=*/true);
     if (exists)
       (void)sys::fs::setPermissions(descriptor, status.permissions());
@@ -103,6 +102,8 @@ private:
     sys::fs::createUniquePath("/.pto-%%%%%%%%%%%%.tmp", name,
                               /*MakeAbsolute=*/false);
     std::string candidate = (sys::path::parent_path(target) + name).str();
+    // First, so that no signal finds the file there and unlisted.
+    sys::RemoveFileOnSignal(candidate);
     std::error_code error = sys::fs::openFileForReadWrite(
         candidate, descriptor, sys::fs::CD_CreateNew, sys::fs::OF_None);
     if (!error)

@@ -4,12 +4,14 @@
 
 #include "Support/Error.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/WithColor.h"
 
+#include <atomic>
 #include <csignal>
 #include <malloc.h>
 #include <new>
@@ -67,15 +69,39 @@ static void shareHeapIfCapped() {
 #endif
 }
 
-ToolProcess::ToolProcess(int &argc, const char **&argv) : init(argc, argv) {
+static constexpr int kStopSignals[] = {SIGHUP, SIGINT, SIGTERM};
+
+static SmallVector<int> findIgnoredSignals() {
+  return filter_to_vector(kStopSignals, [](int signal) {
+    struct sigaction action = {};
+    sigaction(signal, nullptr, &action);
+    return action.sa_handler == SIG_IGN;
+  });
+}
+
+/// LLVM's handler gives way to a second signal before it has removed the
+/// unfinished files, and `timeout` sends two.
+static void stopBySignal(int signal) {
+  static std::atomic_flag isStopping;
+  if (isStopping.test_and_set())
+    return;
+  sys::RunInterruptHandlers();
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+ToolProcess::ToolProcess(int &argc, const char **&argv)
+    : ignoredSignals(findIgnoredSignals()), init(argc, argv) {
   growStack();
   shareHeapIfCapped();
   // An output file could otherwise get the number of a closed standard stream.
   (void)sys::Process::FixupStandardFileDescriptors();
   setBugReportMsg("This is a bug in pto. Please report it with the input and "
                   "the text below.\n");
-  // On Ctrl-C, LLVM removes the unfinished files and dies of the signal.
-  // A file past its size limit is not to be treated so.
+  for (int signal : kStopSignals)
+    std::signal(signal,
+                is_contained(ignoredSignals, signal) ? SIG_IGN : stopBySignal);
+  // A file past its size limit is an error, not a reason to stop.
   std::signal(SIGXFSZ, SIG_IGN);
 
   std::set_new_handler([] { stopWithError("out of memory"); });
@@ -123,13 +149,14 @@ Progress::~Progress() {
   thread.join();
 }
 
-std::function<bool(uint64_t, uint64_t)> Progress::getCallback() {
-  return [this](uint64_t nowFinished, uint64_t nowTotal) {
+LaunchOptions Progress::watch(LaunchOptions launch) {
+  launch.progress = [this](uint64_t nowFinished, uint64_t nowTotal) {
     std::lock_guard lock(mutex);
     finished = nowFinished;
     total = nowTotal;
     return true;
   };
+  return launch;
 }
 
 void Progress::show() {

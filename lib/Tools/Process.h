@@ -3,6 +3,8 @@
 #ifndef PTO_LIB_TOOLS_PROCESS_H
 #define PTO_LIB_TOOLS_PROCESS_H
 
+#include "pto/Device/Launch.h"
+
 #include "llvm/Support/Error.h"
 #include "llvm/Support/InitLLVM.h"
 
@@ -12,8 +14,8 @@
 
 namespace mlir::pto {
 
-/// Sets a tool's process up: Ctrl-C removes unfinished outputs, and a full disk
-/// or a lack of memory is an error like any other. For `main` only.
+/// Sets a tool's process up: Ctrl-C or SIGTERM removes unfinished outputs, and
+/// a full disk or a lack of memory is an error like any other. For `main` only.
 class ToolProcess {
 public:
   ToolProcess(int &argc, const char **&argv);
@@ -21,6 +23,8 @@ public:
       : ToolProcess(argc, const_cast<const char **&>(argv)) {}
 
 private:
+  /// Found before LLVM installs its handlers.
+  llvm::SmallVector<int> ignoredSignals;
   llvm::InitLLVM init;
 };
 
@@ -37,8 +41,8 @@ public:
   explicit Progress(std::string activity);
   ~Progress();
 
-  /// A callback for devices, which count finished workgroups.
-  std::function<bool(uint64_t, uint64_t)> getCallback();
+  /// `launch`, made to tell of its finished workgroups.
+  LaunchOptions watch(LaunchOptions launch);
 
 private:
   void show();

@@ -8,6 +8,9 @@
 #include "Tools/Outputs.h"
 #include "Tools/Program.h"
 #include "Tools/Source.h"
+#include "Tools/Summary.h"
+#include "pto/Runtime/Device.h"
+#include "pto/Simulator/Device.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
@@ -44,6 +47,13 @@ static Error checkOptions(const RunToolOptions &options) {
   return Error::success();
 }
 
+static Expected<std::unique_ptr<Device>> openDevice(DeviceKind kind) {
+  if (kind == DeviceKind::Hip)
+    return createHipDevice();
+  return kind == DeviceKind::Simulator ? createSimulatorDevice()
+                                       : createEmulatorDevice();
+}
+
 namespace {
 /// One run of the tool. All that can be found wrong beforehand is, so that no
 /// long run is lost to a slip on the command line.
@@ -77,11 +87,12 @@ private:
   Error check();
   Error save();
 
-  Expected<Array &> getArray(unsigned index, StringRef flag);
+  Expected<Array &> findArray(unsigned index, StringRef flag);
 
   RunToolOptions options;
   std::optional<LaunchFile> launchFile;
   std::string launchFolder;
+  std::unique_ptr<Device> device;
   std::unique_ptr<Program> program;
   std::vector<OwnedArgument> arguments;
   std::vector<Comparison> checks;
@@ -115,6 +126,8 @@ Error Run::applyLaunchFile(MemoryBufferRef file) {
     options.workgroup = launchFile->workgroup;
   if (!options.dynamicLdsBytes)
     options.dynamicLdsBytes = launchFile->dynamicLdsBytes;
+  for (Check check : launchFile->disabledChecks)
+    options.disabledChecks.insert(check);
   return Error::success();
 }
 
@@ -133,23 +146,22 @@ Error Run::loadProgram() {
       return withContext(options.input, file.takeError());
   }
 
-  Expected<std::unique_ptr<Device>> device = openDevice(options.device);
-  if (!device)
-    return device.takeError();
+  if (Error error = openDevice(options.device).moveInto(device))
+    return error;
   auto load = isCodeObject(**file) ? loadCodeObjectProgram : loadSourceProgram;
-  return load(**file, std::move(*device), options).moveInto(program);
+  return load(**file, *device, options).moveInto(program);
 }
 
-static std::string describe(const emu::Parameter &parameter) {
+static std::string describe(const Parameter &parameter) {
   if (!parameter.typeName.empty())
     return parameter.typeName;
-  if (parameter.kind == emu::Parameter::Kind::Buffer)
+  if (parameter.kind == Parameter::Kind::Buffer)
     return "pointer";
   return formatv("{0} bytes", parameter.size);
 }
 
 Error Run::makeArguments() {
-  ArrayRef<emu::Parameter> parameters = program->getParameters();
+  ArrayRef<Parameter> parameters = program->getSignature().parameters;
   size_t given =
       launchFile ? launchFile->arguments.size() : options.arguments.size();
   if (given != parameters.size()) {
@@ -158,7 +170,7 @@ Error Run::makeArguments() {
         std::nullopt,
         formatv("kernel '{0}' takes {1} argument{2} ({3}), but got {4}; give "
                 "one {5} for each",
-                program->getKernelName(), parameters.size(),
+                program->getSignature().name, parameters.size(),
                 parameters.size() == 1 ? "" : "s", join(types, ", "), given,
                 launchFile ? "entry of 'args'" : "--arg"));
   }
@@ -168,8 +180,9 @@ Error Run::makeArguments() {
     uint64_t seed = options.seed * 0x9E3779B97F4A7C15 + index;
     Expected<OwnedArgument> argument =
         launchFile ? makeArgument(launchFile->arguments[index], parameter,
-                                  launchFolder)
-                   : makeArgument(options.arguments[index], parameter, seed);
+                                  launchFolder, arguments)
+                   : makeArgument(options.arguments[index], parameter, seed,
+                                  arguments);
     if (argument) {
       arguments.push_back(std::move(*argument));
       continue;
@@ -184,13 +197,13 @@ Error Run::makeArguments() {
   return Error::success();
 }
 
-Expected<Array &> Run::getArray(unsigned index, StringRef flag) {
+Expected<Array &> Run::findArray(unsigned index, StringRef flag) {
   if (index >= arguments.size())
     return makeError(
         "{0} names argument {1}, but kernel '{2}' has {3}, counted "
         "from 0",
-        flag, index, program->getKernelName(), arguments.size());
-  if (auto *array = std::get_if<Array>(&arguments[index]))
+        flag, index, program->getSignature().name, arguments.size());
+  if (Array *array = getArray(arguments[index]))
     return *array;
   return makeError("{0} names argument {1}, which is not an array", flag,
                    index);
@@ -198,10 +211,11 @@ Expected<Array &> Run::getArray(unsigned index, StringRef flag) {
 
 Error Run::addCheck(unsigned index, const std::string &path,
                     Tolerance tolerance) {
-  Expected<Array &> actual = getArray(index, "--expect");
+  Expected<Array &> actual = findArray(index, "--expect");
   if (!actual)
     return actual.takeError();
-  Expected<Array> expected = loadExpected(path, *actual);
+  Expected<Array> expected =
+      loadExpected(path, *actual, program->getSignature().parameters[index]);
   if (!expected)
     return expected.takeError();
   outputs.protect(path);
@@ -229,7 +243,7 @@ Error Run::loadChecks() {
 
 Error Run::openOutputs() {
   for (const ArgumentFile &save : options.saves) {
-    Expected<Array &> array = getArray(save.index, "--save");
+    Expected<Array &> array = findArray(save.index, "--save");
     if (!array)
       return array.takeError();
     Expected<raw_ostream *> stream = outputs.open(save.path);
@@ -247,39 +261,41 @@ Error Run::openOutputs() {
 }
 
 Error Run::launch() {
-  emu::LaunchOptions launch;
+  LaunchOptions launch;
   launch.grid = options.grid.value_or(launch.grid);
   launch.workgroup = options.workgroup;
   launch.dynamicLdsBytes = options.dynamicLdsBytes.value_or(0);
   launch.onlyWorkgroups = options.onlyWorkgroups;
-  launch.stepLimit = options.stepLimit.value_or(launch.stepLimit);
+  launch.stepLimit = options.stepLimit.value_or(0);
+  launch.seed = options.seed;
+  launch.disabledChecks = options.disabledChecks;
   launch.threads = options.threads;
   launch.countRepeatedStores = counters != nullptr;
   if (counters || trace || profile || options.memoryLatency) {
-    emu::TimingOptions timing{.trace = trace, .profile = profile};
+    TimingOptions timing{.trace = trace, .profile = profile};
     timing.memoryLatency = options.memoryLatency.value_or(timing.memoryLatency);
     launch.timing = timing;
   }
 
-  Expected<Outcome> outcome =
+  Expected<RunReport> outcome =
       program->run(map_to_vector(arguments, borrow), launch);
   if (!outcome)
     return outcome.takeError();
   if (counters)
-    *counters << formatv("{0:2}\n", json::Value(std::move(outcome->counters)));
-  summary = formatv("{0}: {1}\n", program->getKernelName(), outcome->summary);
+    *counters << formatv("{0:2}\n", json::Value(getCounters(*outcome)));
+  summary =
+      formatv("{0}: {1}\n", program->getSignature().name, summarize(*outcome));
   return Error::success();
 }
 
 Error Run::check() {
   Error errors = Error::success();
   for (const Comparison &check : checks) {
-    errors =
-        joinErrors(std::move(errors),
-                   withContext(formatv("argument {0} does not match {1}",
-                                       check.index, check.path),
-                               compare(std::get<Array>(arguments[check.index]),
-                                       check.expected, check.tolerance)));
+    errors = joinErrors(std::move(errors),
+                        withContext(formatv("argument {0} does not match {1}",
+                                            check.index, check.path),
+                                    compare(*getArray(arguments[check.index]),
+                                            check.expected, check.tolerance)));
     summary += formatv("argument {0} matches {1}\n", check.index, check.path);
   }
   return errors;

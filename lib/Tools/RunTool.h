@@ -3,8 +3,7 @@
 #ifndef PTO_LIB_TOOLS_RUNTOOL_H
 #define PTO_LIB_TOOLS_RUNTOOL_H
 
-#include "pto/Device/Checks.h"
-#include "pto/Emulator/CodeObject.h"
+#include "pto/Device/Launch.h"
 #include "pto/Pipelines/Compile.h"
 
 namespace mlir::pto {
@@ -26,14 +25,14 @@ struct RunToolOptions {
   bool statistics = false;
 
   DeviceKind device = DeviceKind::Emulator;
-  std::optional<emu::Dim3> grid, workgroup;
+  std::optional<Dim3> grid, workgroup;
   std::optional<uint32_t> dynamicLdsBytes;
   std::vector<std::string> arguments;
   uint64_t seed = 0;
   CheckSet disabledChecks;
   std::optional<uint64_t> stepLimit;
   unsigned threads = 0;
-  std::vector<emu::Dim3> onlyWorkgroups;
+  std::vector<Dim3> onlyWorkgroups;
   std::optional<unsigned> memoryLatency;
 
   std::vector<ArgumentFile> saves, expects;

@@ -29,7 +29,7 @@ static void printKernel(const emu::CodeObject &object,
                         uint32_t dynamicLdsBytes) {
   constexpr unsigned kWaveSize = 64;
   uint32_t workItems = kernel.maxWorkgroupSize;
-  if (std::optional<emu::Dim3> size = kernel.requiredWorkgroup)
+  if (std::optional<Dim3> size = kernel.requiredWorkgroup)
     workItems = (*size)[0] * (*size)[1] * (*size)[2];
 
   std::vector<emu::ListedInstruction> code = object.disassemble(kernel);

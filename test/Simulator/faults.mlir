@@ -1,4 +1,4 @@
-// DEFINE: %{run} = not pto-run %s --device=sim --sync=manual --arg=random:32x64xf32
+// DEFINE: %{run} = not pto-run %s --device=sim --sync=manual --no-check=view-size --arg=random:32x64xf32
 // DEFINE: %{check} = 2>&1 | FileCheck %s --implicit-check-not=error:
 
 !gm = !pto.ptr<f32>
@@ -18,7 +18,7 @@ func.func private @rows_from(%x: !gm, %row: index) -> !window {
 }
 
 // RUN: %{run} --kernel=second_trip --arg=2 %{check} --check-prefix=TRIP
-// RUN: pto-run %s --device=sim --kernel=second_trip --arg=random:32x64xf32 --arg=1
+// RUN: pto-run %s --device=sim --kernel=second_trip --arg=random:64x64xf32 --arg=1
 func.func @second_trip(%x: !gm, %trips: index) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

@@ -45,7 +45,9 @@ def test_mxfp4_gemm(device, rng):
 def test_first_tile_of_the_fixed_size_gemm(device, rng):
     a, a_scale, a_values = mxfp4_operand(rng, 256, 8192)
     b, b_scale, b_values = mxfp4_operand(rng, 192, 8192)
-    c = launch(device, "mxfp4_gemm_256x192.mlir", [a, b, a_scale, b_scale], 4, (256, 3072), BF16, 1)
+    # The arrays hold only the rows of that tile.
+    arguments, flag = [a, b, a_scale, b_scale], "--no-check=view-size"
+    c = launch(device, "mxfp4_gemm_256x192.mlir", arguments, 4, (256, 3072), BF16, 1, flag)
     check(c[:, :192], BF16.round(a_values @ b_values.T))
 
 

@@ -141,6 +141,7 @@ class Arguments(ToolTest):
         for index in [0, 2]:
             self.refuse_argument(f"argument {index}", index, "zeros:19x64xf32")
         arguments = [*ADD_ARGUMENTS[:-1], "--arg=21", "--device=sim", "--save=2:sum.npy"]
+        arguments.append("--no-check=view-size")
         self.refuse(r"add.mlir:20:\d+: error: .*argument 0", "pto-run", "add.mlir", *arguments)
         arguments.remove("--device=sim")
         message = r"(?s)emu-out-of-bounds.*add.mlir:20:\d+: note: .*'pto.tload'.*argument 0"

@@ -129,7 +129,9 @@ class Arrays(ToolTest):
                     self.save_raw("p.npy", descr, bits)
                     flags = ["--arg=p.npy", "--expect=0:values.npy", "--save=0:back.npy"]
                     self.succeed("pto-run", "k.mlir", *flags)
-                    self.assertIn(f"'{descr}'".encode(), Path("back.npy").read_bytes())
+                    self.assertEqual(np.load("back.npy").tobytes(), bits.tobytes())
+                    saved = descr.replace("<f1", "|V1")
+                    self.assertIn(f"'{saved}'".encode(), Path("back.npy").read_bytes())
 
     def test_unpacked_4_bit_floats_are_not_misread(self):
         self.write("k.mlir", "func.func @k(%p: !pto.ptr<f4E2M1FN>) { return }")

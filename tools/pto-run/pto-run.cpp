@@ -12,11 +12,11 @@ namespace cl = llvm::cl;
 namespace {
 /// Reads `X[,Y[,Z]]`. What is left out is `Omitted`, which is also the least.
 template <uint32_t Omitted>
-struct Dim3Parser : cl::basic_parser<emu::Dim3> {
+struct Dim3Parser : cl::basic_parser<Dim3> {
   using basic_parser::basic_parser;
 
   bool parse(cl::Option &option, llvm::StringRef, llvm::StringRef text,
-             emu::Dim3 &result) {
+             Dim3 &result) {
     llvm::SmallVector<llvm::StringRef> parts;
     text.split(parts, ',');
     result.fill(Omitted);
@@ -89,9 +89,9 @@ int main(int argc, char **argv) {
                             "The simulator of PTO's pipes"),
                  clEnumValN(DeviceKind::Hip, "hip", "An AMD GPU")),
       cl::init(DeviceKind::Emulator), run);
-  cl::list<emu::Dim3, bool, Dim3Parser<1>> grid(
+  cl::list<Dim3, bool, Dim3Parser<1>> grid(
       "grid", cl::desc("The number of blocks (default: 1)"), run);
-  cl::list<emu::Dim3, bool, Dim3Parser<1>> workgroup(
+  cl::list<Dim3, bool, Dim3Parser<1>> workgroup(
       "workgroup", cl::desc("Work-items, if a code object leaves them open"),
       run);
   cl::opt<unsigned> dynamicLds(
@@ -100,7 +100,7 @@ int main(int argc, char **argv) {
   cl::list<std::string> arguments(
       "arg",
       cl::desc("The next kernel argument: a .npy file, a number, "
-               "zeros:64x64xbf16, random:64x64xbf16 or null"),
+               "zeros:64x64xbf16, random:64x64xbf16, same:0 or null"),
       cl::value_desc("value"), run);
   cl::list<ArgumentFile, bool, ArgumentFileParser> saves(
       "save", cl::desc("Write an array after the run; indices start at 0"),
@@ -130,11 +130,12 @@ int main(int argc, char **argv) {
   cl::opt<uint64_t> stepLimit(
       "step-limit", cl::desc("Stop a block that runs more steps than this"),
       cl::value_desc("N"), run);
-  cl::opt<unsigned> threads(claimFlagName("threads"),
-                            cl::desc("Host threads (default: one a core)"),
-                            cl::value_desc("N"), run);
+  cl::opt<unsigned> threads(
+      claimFlagName("threads"),
+      cl::desc("Host threads at most (default: one a core)"),
+      cl::value_desc("N"), run);
 
-  cl::list<emu::Dim3, bool, Dim3Parser<0>> onlyWorkgroups(
+  cl::list<Dim3, bool, Dim3Parser<0>> onlyWorkgroups(
       "only-workgroup",
       cl::desc("Run just this workgroup of the grid; may be repeated"), run);
   cl::opt<unsigned> memoryLatency(

@@ -3,11 +3,12 @@
 #ifndef PTO_EMULATOR_CODEOBJECT_H
 #define PTO_EMULATOR_CODEOBJECT_H
 
+#include "pto/Device/Device.h"
+
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 
-#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -16,25 +17,11 @@
 
 namespace mlir::pto::emu {
 
-/// Extents along x, y and z.
-using Dim3 = std::array<uint32_t, 3>;
-
-/// An argument that the caller of a kernel supplies.
-struct Parameter {
-  enum class Kind { Buffer, Value };
-
-  Kind kind = Kind::Value;
-  /// Both are empty where the metadata has none.
-  std::string name, typeName;
-  /// Its bytes in the kernel argument segment.
-  uint32_t offset = 0, size = 0;
-};
+using pto::Dim3;
+using pto::Parameter;
 
 /// What a code object states about one of its kernels.
-struct Kernel {
-  std::string name;
-  /// In order. Hidden arguments, which a launch fills in, are left out.
-  std::vector<Parameter> parameters;
+struct Kernel : Signature {
   /// The size of the argument segment, hidden arguments included.
   uint32_t kernargBytes = 0;
   /// `vgprs` does not include `agprs`.
@@ -44,8 +31,6 @@ struct Kernel {
   uint32_t ldsBytes = 0;
   /// Scratch memory of a work-item.
   uint32_t scratchBytes = 0;
-  uint32_t maxWorkgroupSize = 0;
-  std::optional<Dim3> requiredWorkgroup;
 };
 
 /// One line of a kernel's disassembly.
@@ -61,8 +46,12 @@ struct ListedInstruction {
 
 /// A linked gfx942 or gfx950 code object. It is immutable, cheap to copy, and
 /// may be used from several threads.
-class CodeObject {
+class CodeObject : public Executable {
 public:
+  static bool classof(const Executable *executable) {
+    return executable->getKind() == Kind::CodeObject;
+  }
+
   /// Reads a copy of `bytes`. A damaged file or another chip is an error.
   static llvm::Expected<CodeObject> load(llvm::StringRef bytes);
 
@@ -90,7 +79,7 @@ public:
 
 private:
   explicit CodeObject(std::shared_ptr<const Impl> impl)
-      : impl(std::move(impl)) {}
+      : Executable(Kind::CodeObject), impl(std::move(impl)) {}
 
   std::shared_ptr<const Impl> impl;
 };

@@ -73,7 +73,8 @@ public:
 
   /// Takes the elements as `newType`. That works where the array's type is how
   /// files hold `newType` (bf16 as `uint16` or `V2`; narrower floats as `uint8`
-  /// or `V1`), and between integers of one size.
+  /// or `V1`), and between integers of one size. Bytes that hold just one 4-bit
+  /// value each are refused.
   llvm::Error reinterpretAs(ElementType newType);
 
   ElementType getType() const { return type; }

@@ -8,7 +8,7 @@
 #define PTO_SIMULATOR_SIMULATOR_H
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "pto/Device/Checks.h"
+#include "pto/Device/Launch.h"
 #include "pto/Dialect/PTO/IR/PTOAttrs.h"
 
 #include <array>
@@ -19,14 +19,7 @@
 
 namespace mlir::pto::sim {
 
-/// Host memory that the kernel reads and writes in place. Only the bytes that
-/// it accesses are touched, so a sparse mapping may be of any size.
-struct Buffer {
-  void *data = nullptr;
-  uint64_t size = 0;
-  /// The kernel's pointer is this many bytes past `data`.
-  uint64_t offset = 0;
-};
+using pto::Buffer;
 
 /// A buffer for a pointer, or the bits of an integer, index or float. Bits
 /// beyond the parameter's width are ignored.
@@ -52,14 +45,19 @@ struct Options {
   /// The most steps that one block may take: one for each op, and one for each
   /// modelled cycle of a pipe's work.
   uint64_t stepLimit = 100'000'000;
-  /// Host threads; 0 is one for each core. The report does not depend on it.
+  /// The most host threads; 0 is one for each core. The report does not depend
+  /// on it.
   unsigned threads = 0;
-  CheckSet disabledChecks;
   /// If set, receives Chrome trace events, with one track for each pipe.
   llvm::raw_ostream *trace = nullptr;
   /// Called now and then, from one thread at a time, with the number of
   /// finished blocks and their total. Returning false cancels the run.
   std::function<bool(uint64_t finished, uint64_t total)> progress;
+  CheckSet disabledChecks;
+  /// Only makes the checks: no buffer is written, no cycles are modelled, and
+  /// data is computed only where they depend on it. The order must be
+  /// `Program`.
+  bool isDryRun = false;
 };
 
 struct Fault {
@@ -95,6 +93,7 @@ struct Fault {
   std::string message;
   std::vector<Note> notes;
   std::optional<Check> check;
+  std::optional<uint64_t> block;
 };
 
 struct Report {
@@ -111,6 +110,8 @@ struct Report {
   /// The share of all blocks' cycles in which each pipe runs a data op, indexed
   /// by `Pipe`.
   std::array<double, kNumPipes> utilization = {};
+  /// Uninitialised data that reaches GM, once for each op that stores some.
+  std::vector<Fault> warnings;
 };
 
 /// Runs `kernel`, which must pass the IR verifier. It emits no diagnostics and

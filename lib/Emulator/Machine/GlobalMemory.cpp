@@ -100,10 +100,18 @@ uint8_t *GlobalMemory::access(Wave &wave, Kind kind, uint64_t address,
   return wave.state == Wave::State::Faulted ? nullptr : host;
 }
 
+static const Instruction *getInstruction(const Wave &wave) {
+  return &wave.workgroup.dispatch.program.instructions[wave.step.instruction];
+}
+
 void GlobalMemory::read(Wave &wave, uint64_t address, unsigned size,
                         void *data) {
-  if (const uint8_t *host = access(wave, kRead, address, size, nullptr))
-    std::memcpy(data, host, size);
+  const uint8_t *host = access(wave, kRead, address, size, nullptr);
+  if (!host)
+    return;
+  std::memcpy(data, host, size);
+  if (log)
+    log->read(host, size, getInstruction(wave));
 }
 
 void GlobalMemory::write(Wave &wave, uint64_t address, unsigned size,
@@ -115,6 +123,15 @@ void GlobalMemory::write(Wave &wave, uint64_t address, unsigned size,
   bytesStored += size;
   if (stored)
     bytesStoredAgain += stored->mark(host, size);
+  if (log)
+    log->write(host, size, static_cast<const uint8_t *>(data),
+               getInstruction(wave));
+  auto begin = reinterpret_cast<uintptr_t>(host);
+  for (const ReadOnlyBytes &bytes : readOnly)
+    if (begin < bytes.end && begin + size > bytes.begin &&
+        forbiddenWrite.empty())
+      forbiddenWrite =
+          describe(getInstruction(wave)) + ": " + bytes.describeWrite();
 }
 
 uint8_t *GlobalMemory::update(Wave &wave, uint64_t address, unsigned size) {

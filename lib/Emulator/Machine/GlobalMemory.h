@@ -8,6 +8,8 @@
 #ifndef PTO_LIB_EMULATOR_MACHINE_GLOBALMEMORY_H
 #define PTO_LIB_EMULATOR_MACHINE_GLOBALMEMORY_H
 
+#include "Device/BlockRaces.h"
+#include "Device/Buffers.h"
 #include "Machine/AddressSpace.h"
 #include "Machine/Wave.h"
 
@@ -28,6 +30,12 @@ public:
   uint8_t *update(Wave &wave, uint64_t address, unsigned size);
 
   uint64_t bytesStored = 0, bytesStoredAgain = 0;
+
+  /// If set, receives reads and writes, for comparison with other workgroups'.
+  std::optional<AccessLog> log;
+  llvm::ArrayRef<ReadOnlyBytes> readOnly;
+  /// Describes the first write to those.
+  std::string forbiddenWrite;
 
 private:
   enum Kind { kRead, kWrite, kAtomic, kKinds };

@@ -70,7 +70,8 @@ void Wave::fail(Fault fault, const Twine &message) {
     return;
   state = State::Faulted;
   const Dim3 &id = workgroup.getId();
-  workgroup.setReport(formatv("{0}: {1} (kernel '{2}', workgroup ({3}, {4}, "
+  workgroup.setReport(fault,
+                      formatv("{0}: {1} (kernel '{2}', workgroup ({3}, {4}, "
                               "{5}), wave {6}) [emu-{7}]",
                               describe(current), message.str(),
                               workgroup.dispatch.kernel.name, id[0], id[1],

@@ -25,7 +25,12 @@ public:
 
   const Dim3 &getId() const { return id; }
   const Wave &getWave(unsigned index) const { return *waves[index]; }
-  void setReport(std::string text) { report = std::move(text); }
+  void setReport(Fault kind, std::string text) {
+    fault = kind;
+    report = std::move(text);
+  }
+  /// What the error of the last run was about.
+  Fault getFault() const { return fault; }
 
   const Dispatch &dispatch;
   Lds lds;
@@ -40,6 +45,7 @@ private:
 
   Dim3 id;
   std::vector<std::unique_ptr<Wave>> waves;
+  Fault fault = Fault::Trap;
   std::string report;
 };
 

@@ -123,6 +123,12 @@ static void describeArguments(LLVM::LLVMFuncOp source, llvm::Function &kernel) {
     names.push_back(llvm::MDString::get(context, name));
   }
   kernel.setMetadata("kernel_arg_type", llvm::MDNode::get(context, names));
+  SmallVector<llvm::Metadata *> qualifiers;
+  for (const llvm::Argument &argument : kernel.args())
+    qualifiers.push_back(llvm::MDString::get(
+        context, argument.hasNoAliasAttr() ? "restrict" : ""));
+  kernel.setMetadata("kernel_arg_type_qual",
+                     llvm::MDNode::get(context, qualifiers));
 }
 
 static std::unique_ptr<llvm::Module> translate(ModuleOp module,

@@ -4,12 +4,15 @@
 
 #include "Support/Error.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/raw_ostream.h"
+
+#include <csignal>
+#include <unistd.h>
 
 using namespace llvm;
 using mlir::pto::makeError;
@@ -31,25 +34,52 @@ static Expected<std::string> findLinker(StringRef requested) {
                    "Debian), or name it with the option 'linker'");
 }
 
-static Error writeFile(StringRef path, StringRef bytes) {
-  std::error_code error;
-  raw_fd_ostream file(path, error);
-  if (!error) {
-    file << bytes;
-    file.close();
+namespace {
+/// A temporary file that no folder lists, so that none is left behind however
+/// the process ends.
+class NamelessFile {
+public:
+  ~NamelessFile() {
+    if (descriptor >= 0)
+      close(descriptor);
+  }
+
+  Error create(StringRef contents) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    SmallString<128> name;
+    std::error_code error =
+        sys::fs::createTemporaryFile("pto", "", descriptor, name);
+    if (!error)
+      error = sys::fs::remove(name);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    if (error)
+      return makeError("cannot make a temporary file for the linker: {0}; set "
+                       "TMPDIR to a writable folder",
+                       error.message());
+
+    raw_fd_ostream file(descriptor, /*shouldClose=*/false, /*unbuffered=*/true);
+    file << contents;
     error = file.error();
     file.clear_error();
+    if (error)
+      return makeError("cannot write a temporary file: {0}", error.message());
+    return Error::success();
   }
-  if (error)
-    return makeError("cannot write the temporary file '{0}': {1}", path,
-                     error.message());
-  return Error::success();
-}
 
-static std::string readFileOrNothing(StringRef path) {
-  auto file = MemoryBuffer::getFile(path);
-  return file ? (*file)->getBuffer().str() : std::string();
-}
+  /// A child can open it by this name until it starts another program.
+  std::string getPath() const { return "/proc/self/fd/" + itostr(descriptor); }
+
+  std::string read() const {
+    auto file = MemoryBuffer::getFile(getPath());
+    return file ? (*file)->getBuffer().str() : std::string();
+  }
+
+private:
+  int descriptor = -1;
+};
+} // namespace
 
 Expected<std::string> mlir::pto::amdgpu::linkCodeObject(StringRef object,
                                                         StringRef linker) {
@@ -57,33 +87,28 @@ Expected<std::string> mlir::pto::amdgpu::linkCodeObject(StringRef object,
   if (!program)
     return program.takeError();
 
-  SmallString<128> folder;
-  if (std::error_code error = sys::fs::createUniqueDirectory("pto", folder))
-    return makeError("cannot make a temporary folder for the linker: {0}; set "
-                     "TMPDIR to a writable folder",
-                     error.message());
-  scope_exit removeFolder([&] { (void)sys::fs::remove_directories(folder); });
-
-  std::string input = (folder + "/kernel.o").str();
-  std::string output = (folder + "/kernel.hsaco").str();
-  std::string log = (folder + "/log").str();
-  if (Error error = writeFile(input, object))
-    return error;
+  NamelessFile input, output, log;
+  for (NamelessFile *file : {&input, &output, &log})
+    if (Error error = file->create(file == &input ? object : ""))
+      return error;
 
   std::string failure;
-  int status =
-      sys::ExecuteAndWait(*program,
-                          {"ld.lld", "-shared", "--no-undefined", "--threads=1",
-                           "--no-mmap-output-file", input, "-o", output},
-                          /*Env=*/std::nullopt, /*Redirects=*/{"", log, log},
-                          /*SecondsToWait=*/0, /*MemoryLimit=*/0, &failure);
+  int status = sys::ExecuteAndWait(
+      *program,
+      {"ld.lld", "-shared", "--no-undefined", "--threads=1", "/dev/stdin", "-o",
+       "-"},
+      /*Env=*/std::nullopt,
+      /*Redirects=*/{input.getPath(), output.getPath(), log.getPath()},
+      /*SecondsToWait=*/0, /*MemoryLimit=*/0, &failure);
   if (status != 0)
     return makeError("the linker '{0}' failed with status {1}: {2}{3}",
                      *program, status, failure,
-                     StringRef(readFileOrNothing(log)).trim());
+                     StringRef(log.read() + output.read())
+                         .take_until([](char c) { return c == '\177'; })
+                         .trim());
 
-  std::string codeObject = readFileOrNothing(output);
-  if (codeObject.empty())
+  std::string codeObject = output.read();
+  if (!StringRef(codeObject).starts_with("\177ELF"))
     return makeError("the linker '{0}' wrote no code object", *program);
   return codeObject;
 }

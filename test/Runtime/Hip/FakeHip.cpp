@@ -23,10 +23,25 @@ using namespace mlir::pto;
 // Our declarations against HIP's
 //===----------------------------------------------------------------------===//
 
+// Releases differ in whether the source of a copy is `const`.
+template <typename Source>
+Source getSource(hipError_t (*)(hipDeviceptr_t, Source, size_t));
+using HostSource = decltype(getSource(hipMemcpyHtoD));
+
+template <typename Function>
+struct AsInHeader {
+  using Pointer = Function *;
+};
+template <>
+struct AsInHeader<hipError_t(void *, const void *, size_t)> {
+  using Pointer = hipError_t (*)(void *, HostSource, size_t);
+};
+
 // The cast finds no function unless the whole type matches.
 #define COMPARE(Result, name, parameters)                                      \
-  static_assert(                                                               \
-      requires { static_cast<std::add_pointer_t<Result parameters>>(name); });
+  static_assert(requires {                                                     \
+    static_cast<AsInHeader<Result parameters>::Pointer>(name);                 \
+  });
 PTO_HIP_FUNCTIONS(COMPARE)
 #undef COMPARE
 
@@ -121,7 +136,7 @@ hipError_t hipFree(void *pointer) {
   return gpu.memory.erase(pointer) ? hipSuccess : hipErrorInvalidValue;
 }
 
-hipError_t hipMemcpyHtoD(hipDeviceptr_t device, void *host, size_t size) {
+hipError_t hipMemcpyHtoD(hipDeviceptr_t device, HostSource host, size_t size) {
   if (!gpu.find(device, size).data || gpu.find(host, 1).data)
     return hipErrorInvalidValue;
   std::memcpy(device, host, size);

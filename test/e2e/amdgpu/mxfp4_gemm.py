@@ -51,7 +51,7 @@ def test_other_tiles_and_waves(device, rng):
 
 
 def test_stores_of_each_epilogue(device, rng):
-    """One block of four waves, each of whose lanes holds 192 results."""
+    """One block of four waves, each of whose lanes holds 192 results, on part of each array."""
     a, a_scale, a_values = mxfp4_operand(rng, 256, 8192)
     b, b_scale, b_values = mxfp4_operand(rng, 192, 8192)
     arguments = [a, b, a_scale, b_scale, poison((256, 3072), BF16)]
@@ -61,7 +61,9 @@ def test_stores_of_each_epilogue(device, rng):
         ("coalesced", "buffer_store_dwordx4", 24, 48),
     ]:
         flags = ["--waves=4", f"--epilogue={epilogue}"]
-        result = run(FIXED_SIZE, arguments, *flags, device=device, counters=True)
+        result = run(
+            FIXED_SIZE, arguments, *flags, "--no-check=view-size", device=device, counters=True
+        )
         check(BF16.decode(result[4][:, :192]), BF16.round(a_values @ b_values.T), epilogue)
         assert result.stores == {store: 4 * count}, result.stores
         assert sum(result.executed("v_permlane").values()) == 4 * swaps

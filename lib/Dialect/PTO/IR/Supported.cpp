@@ -73,23 +73,19 @@ static std::string checkMath(Operation *op) {
   return "";
 }
 
-static Unsupported blame(Operation *op, StringRef reason) {
-  return {op, formatv("'{0}' {1}", op->getName(), reason)};
-}
-
 std::optional<Unsupported> pto::findUnsupported(Operation *root) {
   for (Operation *op = root->getParentOp(); op; op = op->getParentOp())
     if (std::string reason = checkAttributes(op); !reason.empty())
-      return blame(op, reason);
+      return Unsupported{op, reason};
 
   std::optional<Unsupported> found;
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
     for (auto check : {checkParseOnly, checkAttributes, checkMath, checkBoxes})
       if (std::string reason = check(op); !reason.empty() && !found)
-        found = blame(op, reason);
+        found = Unsupported{op, reason};
     if (auto function = dyn_cast<func::FuncOp>(op); function && !found)
       if (auto [reader, reason] = checkBoxedAliases(function); reader)
-        found = blame(reader, reason);
+        found = Unsupported{reader, reason};
     return found ? WalkResult::interrupt() : WalkResult::advance();
   });
   return found;
@@ -97,6 +93,6 @@ std::optional<Unsupported> pto::findUnsupported(Operation *root) {
 
 LogicalResult pto::rejectUnsupported(Operation *root) {
   if (std::optional<Unsupported> found = findUnsupported(root))
-    return emitError(found->op->getLoc(), found->message);
+    return found->op->emitOpError(found->reason);
   return success();
 }

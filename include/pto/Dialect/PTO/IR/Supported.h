@@ -18,8 +18,8 @@ namespace mlir::pto {
 
 struct Unsupported {
   Operation *op;
-  /// It starts with the op's name.
-  std::string message;
+  /// The rest of a sentence that starts with the op's name.
+  std::string reason;
 };
 
 /// The first op in or around `root` that is part of a cross-core pipe, has an
