@@ -17,13 +17,19 @@ void pto::buildLowerToAMDGPUPipeline(OpPassManager &pm,
   pm.addPass(createPrepareKernels());
   pm.addPass(
       createConvertPTOToPTOGPU({options.chip, options.waves, options.mfma}));
+  bool remarks = options.remarks;
 
   // Where tiles live.
+  pm.addPass(ptogpu::createNormalizeLoops());
   pm.addPass(ptogpu::createSimplify());
-  pm.addPass(ptogpu::createPromoteBuffers());
+  pm.addPass(ptogpu::createPromoteBuffers({remarks}));
   pm.addPass(ptogpu::createSimplify());
   pm.addPass(ptogpu::createFormCopies());
-  pm.addPass(ptogpu::createSliceLargeTiles());
+  pm.addPass(ptogpu::createSliceLargeTiles({remarks}));
+
+  // One form for a loop, however it was spelt.
+  pm.addPass(ptogpu::createUnrollInnerLoops());
+  pm.addPass(ptogpu::createRerollFirstTrip());
   pm.addPass(ptogpu::createSimplify());
 
   // Which lane holds what.
@@ -31,11 +37,15 @@ void pto::buildLowerToAMDGPUPipeline(OpPassManager &pm,
   pm.addPass(ptogpu::createCoalesceEpilogueStores(
       {.exchangeOperands = options.epilogue != Epilogue::Narrow,
        .swapLanes = options.epilogue == Epilogue::Coalesced,
-       .remarks = options.remarks}));
-  pm.addPass(ptogpu::createExchangeThroughLds());
+       .remarks = remarks}));
+  pm.addPass(ptogpu::createExchangeThroughLds({remarks}));
   pm.addPass(ptogpu::createChooseSwizzles());
+  if (remarks)
+    pm.addPass(ptogpu::createExplainLoads());
 
   // When things happen.
+  pm.addPass(ptogpu::createRaisePipelines());
+  pm.addPass(ptogpu::createAssignStages({remarks}));
   pm.addPass(ptogpu::createPipelineLoops());
   pm.addPass(ptogpu::createSimplify());
   pm.addPass(ptogpu::createPeelLastTrip());
@@ -66,8 +76,10 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
           clEnumValN(Epilogue::Coalesced, "coalesced", "16 bytes a lane"),
           clEnumValN(Epilogue::Transposed, "transposed", "No lane swaps"),
           clEnumValN(Epilogue::Narrow, "narrow", "As the MFMA leaves them"))};
-  Option<bool> remarks{*this, "remarks",
-                       llvm::cl::desc("Say how wide each store is")};
+  Option<bool> remarks{
+      *this, "remarks",
+      llvm::cl::desc(
+          "Say what became of each loop, load, store and tile in LDS")};
 };
 } // namespace
 

@@ -37,6 +37,7 @@ class Gemm:
     loop: str = "plain"
     # If not 0, this many blocks share all the tiles.
     persistent: int = 0
+    noalias: bool = False
     chip: str = "gfx950"
     waves: int = 0
     mfma: int = 0
@@ -115,6 +116,7 @@ class Builder:
     def __init__(self, gemm, rng):
         self.gemm, self.rng, self.k = gemm, rng, Kernel()
         k, (m, n, depth), (tile_m, tile_n, tile_k) = self.k, gemm.shape, gemm.tile
+        k.noalias = gemm.noalias
         self.total = F32 if gemm.a.is_float else I32
         self.operands = []
         self.expected = self.add_factor(0, gemm.a, (m, depth)) @ self.add_factor(

@@ -44,6 +44,8 @@ class Kernel:
     def __init__(self):
         self.parameters, self.arguments, self.lines, self.checks = [], [], [], []
         self.count = self.depth = 0
+        # Whether the pointer parameters promise not to overlap.
+        self.noalias = False
 
     # Text.
 
@@ -72,7 +74,10 @@ class Kernel:
             yield counter
 
     def text(self):
-        parameters = ", ".join(f"{p}: {p.type}" for p in self.parameters)
+        parameters = ", ".join(
+            f"{p}: {p.type}" + " {llvm.noalias}" * (self.noalias and p.type.startswith("!pto.ptr"))
+            for p in self.parameters
+        )
         return "\n".join([f"func.func @kernel({parameters}) {{", *self.lines, "  return", "}\n"])
 
     # Scalars and arguments.

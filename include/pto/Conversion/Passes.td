@@ -8,7 +8,9 @@ include "mlir/Pass/PassBase.td"
 def PrepareKernels : Pass<"pto-prepare-kernels", "::mlir::ModuleOp"> {
   let summary = "Leave one flat module of kernels without calls or sections";
   let description = [{
-    Inlines every call, deletes the functions that were called, and moves the
+    Expects verified `pto` IR. Guarantees kernels with no calls, and with
+    `scf.for`, `scf.if` and `scf.while` as their only regions. It inlines every
+    call, deletes the functions that were called, and moves the
     kernels out of nested modules. Sections and vector scopes dissolve, since
     they run in program order, and each `pto.set_validshape` becomes a new
     handle. Recursion and cross-core ops are errors.
@@ -19,9 +21,10 @@ def PrepareKernels : Pass<"pto-prepare-kernels", "::mlir::ModuleOp"> {
 def ConvertPTOToPTOGPU : Pass<"convert-pto-to-ptogpu", "::mlir::ModuleOp"> {
   let summary = "Compile the sequential meaning of prepared kernels to ptogpu";
   let description = [{
-    Every tile becomes a buffer, and every op reads its sources from buffers,
-    computes on values and writes its destination. Flags, events and barriers
-    are dropped. `ptogpu-promote-buffers` then removes most of the buffers.
+    Expects prepared kernels, and guarantees that no `pto` op is left. Every tile
+    becomes a buffer, and every op reads its sources from buffers, computes on
+    values and writes its destination. Flags, events and barriers are dropped.
+    `ptogpu-promote-buffers` then removes most of the buffers.
   }];
   let options = [
     Option<"chip", "chip", "std::string", "\"gfx950\"", "The target">,
@@ -39,10 +42,11 @@ def ConvertPTOToPTOGPU : Pass<"convert-pto-to-ptogpu", "::mlir::ModuleOp"> {
 def ConvertPTOGPUToROCDL : Pass<"convert-ptogpu-to-rocdl"> {
   let summary = "Rewrite ops on tiles as what each lane does";
   let description = [{
-    Leaves `arith`, `math`, `scf`, `llvm` and `rocdl` ops on scalars and short
-    vectors, and one LDS global for each kernel that needs it. Other ops of the
-    function stay, so it may belong to another compiler. Tiles must have
-    layouts, and buffers addresses. Lanes are numbered by the work-item's x.
+    Expects tiles with layouts, and buffers with addresses. Guarantees `arith`,
+    `math`, `scf`, `llvm` and `rocdl` ops on scalars and short vectors in their
+    place, and one LDS global for each kernel that needs it. Other ops of the
+    function stay, so it may belong to another compiler.
+    Lanes are numbered by the work-item's x.
   }];
   let dependentDialects = [
     "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect",
@@ -52,11 +56,13 @@ def ConvertPTOGPUToROCDL : Pass<"convert-ptogpu-to-rocdl"> {
 def ScheduleMfma : Pass<"ptogpu-schedule-mfma"> {
   let summary = "Spread LDS reads and direct loads between MFMAs";
   let description = [{
-    Between two barriers, issues each LDS read a few MFMAs before its first use
-    and the direct-to-LDS loads evenly among the first MFMAs, and pins that
-    order for LLVM. The last MFMAs move past the next barrier, and stores go out
-    as their results are ready. It relies on `ptogpu-insert-barriers` having separated the
-    accesses that conflict, and so applies to ptogpu kernels only.
+    Expects a lowered ptogpu kernel, in which `ptogpu-insert-barriers` has
+    separated the accesses that conflict. Between two barriers, it issues each
+    LDS read a few MFMAs before its first use and the direct-to-LDS loads evenly
+    among the first MFMAs, at the distances of the chip table. The last MFMAs
+    move past the next barrier, in a `ptogpu.steady` loop into the next trip, and
+    stores go out as their results are ready. Guarantees that LLVM keeps that
+    order.
   }];
   let dependentDialects = ["::mlir::ROCDL::ROCDLDialect"];
 }
@@ -65,6 +71,8 @@ def ConvertKernelsToLLVM : Pass<"ptogpu-convert-kernels-to-llvm",
                                 "::mlir::ModuleOp"> {
   let summary = "Finish lowering kernels to the LLVM dialect";
   let description = [{
+    Expects lowered ptogpu kernels. Guarantees LLVM and ROCDL ops only, and loops
+    that end even if their counter would overflow.
     Narrows 64-bit arithmetic where that is safe, lowers `math` without a device
     library, converts the rest with upstream's patterns, and gives each kernel
     its workgroup size.

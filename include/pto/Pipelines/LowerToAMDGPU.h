@@ -29,7 +29,7 @@ struct LowerToAMDGPUOptions {
   /// Rows and columns of an MFMA: 16 or 32. Zero chooses.
   unsigned mfma = 0;
   Epilogue epilogue = Epilogue::Coalesced;
-  /// Emit a remark with the width of each store.
+  /// Emit remarks on each loop, load and store, and on each tile in LDS.
   bool remarks = false;
 };
 

@@ -3,7 +3,9 @@ pto_add_library(GPUToROCDL
   CrossLane.cpp
   Elementwise.cpp
   GlobalAccess.cpp
+  HoldAcrossTrips.cpp
   KernelsToLLVM.cpp
+  LoopCounters.cpp
   Lowering.cpp
   Mma.cpp
   NarrowFloats.cpp

@@ -218,8 +218,7 @@ LogicalResult CopyLowering::run() {
   buildIf(b, isWhole, [&] { copyDirectly(*plan); });
   buildIf(b, l.expectFalse(~(isUsable & isWhole)), [&] {
     // Any zeros must land first. Barriers also count on this wait.
-    l.wait(/*leaving=*/0);
-    ROCDL::SBarrierOp::create(b);
+    l.createBarrier(/*leaving=*/0);
     copyThroughRegisters();
   });
   return success();

@@ -208,12 +208,6 @@ static Digits getMemoryOrder(const Layout &layout) {
   return order;
 }
 
-static int64_t getRunLength(Value tile, WindowOp window) {
-  if (!hasUnitColumnStride(window))
-    return 1;
-  return findLayout(tile)->getRunLength(1, 128 / getElementBits(tile));
-}
-
 static Type getWordType(Lowering &l, int64_t elementBits, int64_t run) {
   return l.b.getIntegerType(
       std::max(elementBits, std::min<int64_t>(elementBits * run, 32)));
@@ -236,7 +230,8 @@ LogicalResult ptogpu::lowerOp(Lowering &l, LoadOp op) {
     return failure();
   ImplicitLocOpBuilder &b = l.b;
   const Layout &layout = *findLayout(op);
-  int64_t bits = getElementBits(op), run = getRunLength(op, op.getWindowOp());
+  int64_t bits = getElementBits(op),
+          run = getGlobalRunLength(op, op.getWindowOp());
   Access access(l, op.getWindowOp(), op, run);
   Digits order = getMemoryOrder(layout);
 
@@ -323,7 +318,7 @@ static SmallVector<Vector> formVectors(Lowering &l, StoreOp op, int64_t &run) {
   ArrayRef<int32_t> swaps = op.getSwaps();
   if (!hasUnitColumnStride(op.getWindowOp()))
     swaps = {};
-  run = getRunLength(op.getValue(), op.getWindowOp());
+  run = getGlobalRunLength(op.getValue(), op.getWindowOp());
   Type word = getWordType(l, bits, run);
   int64_t perWord = getBits(word) / bits, held = run;
   for (size_t swapped = 0; !swaps.empty() && run * bits < 128; run *= 2) {

@@ -113,6 +113,8 @@ static void markAsKernel(LLVM::LLVMFuncOp kernel, int64_t waves) {
   for (DictionaryAttr &each : attributes) {
     NamedAttrList list(each);
     list.set(LLVM::LLVMDialect::getInRegAttrName(), b.getUnitAttr());
+    // With this promise, LLVM would move accesses across barriers.
+    list.erase(LLVM::LLVMDialect::getNoAliasAttrName());
     each = list.getDictionary(b.getContext());
   }
   kernel.setAllArgAttrs(attributes);
@@ -136,6 +138,7 @@ struct ConvertKernelsToLLVMPass final
       kernels.push_back(kernel.function);
       sizes.emplace_back(kernel.function.getNameAttr(), kernel.waves);
       narrowIntegers(kernel.function);
+      chooseCounters(kernel.function);
       lowerLaunchIds(kernel.function);
       expandMath(kernel.function);
       return checkMath(kernel.function);

@@ -79,14 +79,16 @@ void Lowering::writeLds(Value value, Value pointer, int64_t alignment) {
       .setNoAliasScopes(directLoadScope);
 }
 
-uint32_t ptogpu::encodeWait(std::optional<int64_t> memory, int64_t lds) {
-  constexpr int64_t kAnyMemory = 63, kAnyExports = 7;
-  int64_t count = memory.value_or(kAnyMemory);
-  return (count & 15) | kAnyExports << 4 | lds << 8 | (count >> 4) << 14;
-}
-
-void Lowering::wait(std::optional<int64_t> leaving) {
-  ROCDL::SWaitcntOp::create(b, encodeWait(leaving, /*lds=*/0));
+void Lowering::createBarrier(std::optional<int64_t> leaving) {
+  ROCDL::SWaitcntOp::create(b, kernel.chip.waits.encode(leaving, /*lds=*/0));
+  // LLVM drops this instruction for one wave.
+  ROCDL::SBarrierOp::create(b);
+  // LLVM sinks loads past barriers and fences (llvm-project issue 181708), but
+  // not past what may store anywhere.
+  LLVM::InlineAsmOp::create(b, TypeRange(), ValueRange(), "", "~{memory}",
+                            /*has_side_effects=*/true, /*is_align_stack=*/false,
+                            LLVM::tailcallkind::TailCallKind::None,
+                            /*asm_dialect=*/nullptr, /*operand_attrs=*/nullptr);
 }
 
 Value ptogpu::hide(ImplicitLocOpBuilder &b, Value value,
@@ -248,14 +250,12 @@ LogicalResult Lowering::lower(Operation *op) {
         return success();
       })
       .Case([&](BarrierOp op) {
-        wait(op.getLeaving());
-        // LLVM drops the instruction for one wave, but keeps the order.
-        ROCDL::SBarrierOp::create(b);
+        createBarrier(op.getLeaving());
         return success();
       })
-      .Case<BroadcastOp, ConvertLayoutOp, CopyOp, ExtractOp, IotaOp, LoadOp,
-            MergeOp, MmaOp, ReadOp, ReduceOp, RepackOp, SplatOp, StoreOp,
-            UndefinedOp, WrapOp, WriteOp, arith::ConstantOp>(
+      .Case<BroadcastOp, ConvertLayoutOp, CopyOp, ExtractOp, HasTripOp, IotaOp,
+            LoadOp, MergeOp, MmaOp, ReadOp, ReduceOp, RepackOp, SlotOp, SplatOp,
+            StoreOp, UndefinedOp, WrapOp, WriteOp, arith::ConstantOp>(
           [&](auto op) { return lowerOp(*this, op); })
       .Default([&](Operation *op) { return lowerElementwise(*this, op); });
 }

@@ -51,9 +51,9 @@ public:
   }
   Value readLds(Value pointer, Type type, int64_t alignment);
   void writeLds(Value value, Value pointer, int64_t alignment);
-  /// Waits for this wave's LDS accesses, and for all but the last `leaving` of
-  /// its memory instructions.
-  void wait(std::optional<int64_t> leaving);
+  /// Waits for this wave's LDS accesses, for all but the last `leaving` of its
+  /// memory instructions, and then for the other waves.
+  void createBarrier(std::optional<int64_t> leaving);
   /// Has LLVM place the code that `condition` guards out of the way.
   Int expectFalse(Int condition);
   Value createDescriptor(Value base, Int bytes);
@@ -101,6 +101,7 @@ LogicalResult lowerOp(Lowering &l, BroadcastOp op);
 LogicalResult lowerOp(Lowering &l, ConvertLayoutOp op);
 LogicalResult lowerOp(Lowering &l, CopyOp op);
 LogicalResult lowerOp(Lowering &l, ExtractOp op);
+LogicalResult lowerOp(Lowering &l, HasTripOp op);
 LogicalResult lowerOp(Lowering &l, IotaOp op);
 LogicalResult lowerOp(Lowering &l, LoadOp op);
 LogicalResult lowerOp(Lowering &l, MergeOp op);
@@ -108,6 +109,7 @@ LogicalResult lowerOp(Lowering &l, MmaOp op);
 LogicalResult lowerOp(Lowering &l, ReadOp op);
 LogicalResult lowerOp(Lowering &l, ReduceOp op);
 LogicalResult lowerOp(Lowering &l, RepackOp op);
+LogicalResult lowerOp(Lowering &l, SlotOp op);
 LogicalResult lowerOp(Lowering &l, SplatOp op);
 LogicalResult lowerOp(Lowering &l, StoreOp op);
 LogicalResult lowerOp(Lowering &l, UndefinedOp op);
@@ -122,8 +124,8 @@ Value hide(ImplicitLocOpBuilder &b, Value value, StringRef constraints);
 /// that it flows along, and hoist all of those above the branches.
 Value materialize(ImplicitLocOpBuilder &b, Value constant);
 
-/// The operand of an `s_waitcnt` that leaves so many instructions in flight.
-uint32_t encodeWait(std::optional<int64_t> memory, int64_t lds);
+/// Gives each `scf.for` the cheapest counter that cannot overflow.
+void chooseCounters(Operation *root);
 
 /// The error for an op whose layouts no pass of ours would have given it.
 LogicalResult emitLayoutMismatch(Operation *op);

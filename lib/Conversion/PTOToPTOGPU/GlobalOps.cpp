@@ -2,7 +2,7 @@
 
 #include "Converter.h"
 
-#include "Dialect/PTOGPU/Analysis/Induction.h"
+#include "Dialect/PTOGPU/Analysis/LinearForm.h"
 #include "Dialect/PTOGPU/Utils/Geometry.h"
 #include "pto/Dialect/PTO/IR/TileOps.h"
 
@@ -246,8 +246,8 @@ static void lower(Converter &c, StoreScalarOp op) {
 // DMA copies
 //===----------------------------------------------------------------------===//
 
-/// The largest value of a length or count, on the view that computing it does
-/// not overflow: `min(n - start, 1024) * 4` is at most 4096.
+/// The largest value of a length or count, on the view that computing it in 64
+/// bits does not overflow: `min(n - start, 1024) * 4` is at most 4096.
 static int64_t getMost(Value value) {
   int64_t most = getFacts(value).max;
   ptogpu::LinearForm form = ptogpu::LinearForm::of(value);

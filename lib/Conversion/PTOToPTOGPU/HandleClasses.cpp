@@ -7,11 +7,13 @@
 
 #include "llvm/ADT/EquivalenceClasses.h"
 
+#include <map>
+
 using namespace mlir;
 using namespace mlir::pto;
 using ptogpu::getChoices;
 
-/// No program addresses this much, so allocations can be laid out beyond it.
+/// No program addresses this much.
 static constexpr int64_t kAddressedBytes = 1 << 24;
 
 static std::optional<AddressSpace> getOnChipSpace(Type type) {
@@ -59,6 +61,50 @@ LogicalResult HandleClasses::findOrigin(Value handle) {
   return success();
 }
 
+/// The address that the op of a handle names, if any.
+static Value getAddress(Value handle) {
+  if (auto tile = handle.getDefiningOp<AllocTileOp>())
+    return tile.getAddr();
+  if (auto ring = handle.getDefiningOp<AllocMultiTileOp>())
+    return ring.getAddr();
+  auto cast = handle.getDefiningOp<CastPtrOp>();
+  return cast && cast.getSource().getType().isIntOrIndex() ? cast.getSource()
+                                                           : nullptr;
+}
+
+/// Zero unless the handle's op allocates.
+static int64_t getAllocatedBytes(Value handle) {
+  if (auto tile = handle.getDefiningOp<AllocTileOp>())
+    return tile.getType().getSizeInBytes();
+  auto ring = handle.getDefiningOp<AllocMultiTileOp>();
+  return ring ? ring.getType().getTileType().getSizeInBytes() *
+                    ring.getType().getCount()
+              : 0;
+}
+
+/// A choice between two tiles keeps all the bytes between them in one piece of
+/// LDS. Unless a pointer or a computed address can reach them, they can go.
+void HandleClasses::closeGaps(Buffer &buffer, ArrayRef<Value> handles) {
+  std::multimap<int64_t, Value> placed;
+  for (Value handle : handles) {
+    Value address = getAddress(handle);
+    ptogpu::Facts facts =
+        address ? ptogpu::getFacts(address) : ptogpu::Facts{0, 0};
+    if (isa<PtrType>(handle.getType()) || !facts.isConstant() ||
+        !facts.isWithin(0, kAddressedBytes))
+      return;
+    if (address)
+      placed.emplace(facts.min, handle);
+  }
+  int64_t end = 0, dropped = 0;
+  for (auto [address, handle] : placed) {
+    if (address > end)
+      dropped += llvm::alignDown(address - end, 16);
+    end = std::max(end, address + getAllocatedBytes(handle));
+    offsets[handle.getDefiningOp()] = buffer.origin - dropped;
+  }
+}
+
 void HandleClasses::findBuffers(ArrayRef<Value> handles) {
   llvm::EquivalenceClasses<Value> classes;
   DenseMap<AddressSpace, Value> addressed;
@@ -75,17 +121,14 @@ void HandleClasses::findBuffers(ArrayRef<Value> handles) {
       if (getOnChipSpace(source.getType()))
         classes.unionSets(handle, source);
     }
-    auto tile = dyn_cast_if_present<AllocTileOp>(op);
-    auto ring = dyn_cast_if_present<AllocMultiTileOp>(op);
-    auto cast = dyn_cast_if_present<CastPtrOp>(op);
-    if ((tile && tile.getAddr()) || (ring && ring.getAddr()) ||
-        (cast && cast.getSource().getType().isIntOrIndex()))
+    if (getAddress(handle))
       classes.unionSets(
           handle,
           addressed.try_emplace(*getOnChipSpace(handle.getType()), handle)
               .first->second);
   }
 
+  SmallVector<SmallVector<Value>> members;
   for (Value handle : handles) {
     auto [entry, isNew] =
         indices.try_emplace(classes.getLeaderValue(handle), buffers.size());
@@ -95,26 +138,28 @@ void HandleClasses::findBuffers(ArrayRef<Value> handles) {
       AddressSpace space = *getOnChipSpace(handle.getType());
       bool isAddressed = addressed.contains(space) &&
                          classes.isEquivalent(handle, addressed[space]);
-      buffers.push_back({.space = space,
-                         .isAddressed = isAddressed,
-                         .bytes = isAddressed ? kAddressedBytes : 0});
+      buffers.push_back({.space = space, .isAddressed = isAddressed});
+      members.emplace_back();
     }
     Buffer &buffer = buffers[index];
+    members[index].push_back(handle);
     buffer.escapes |= passedOn.contains(handle);
 
-    int64_t bytes = 0;
-    if (auto tile = handle.getDefiningOp<AllocTileOp>();
-        tile && !tile.getAddr())
-      bytes = tile.getType().getSizeInBytes();
-    if (auto ring = handle.getDefiningOp<AllocMultiTileOp>();
-        ring && !ring.getAddr())
-      bytes = ring.getType().getTileType().getSizeInBytes() *
-              ring.getType().getCount();
-    if (bytes == 0)
+    int64_t bytes = getAllocatedBytes(handle);
+    if (bytes == 0 || getAddress(handle))
       continue;
     buffer.allocations.push_back(handle.getDefiningOp());
     offsets[handle.getDefiningOp()] = buffer.bytes;
     buffer.bytes += llvm::alignTo(bytes, 16);
+  }
+
+  for (auto [buffer, own] : llvm::zip_equal(buffers, members)) {
+    if (!buffer.isAddressed)
+      continue;
+    buffer.origin = buffer.bytes;
+    buffer.bytes += kAddressedBytes;
+    if (buffer.escapes)
+      closeGaps(buffer, own);
   }
 }
 

@@ -19,6 +19,8 @@ public:
     bool isAddressed = false;
     /// The allocations without an address, which lie one after the other.
     SmallVector<Operation *> allocations;
+    /// Where address 0 lies: after those allocations, which no address names.
+    int64_t origin = 0;
     int64_t bytes = 0;
     /// Whether a handle leaves the region where it is made.
     bool escapes = false;
@@ -29,9 +31,11 @@ public:
   ArrayRef<Buffer> getBuffers() const { return buffers; }
   /// For a tile, a ring or an on-chip pointer.
   unsigned getBufferIndex(Value handle) const { return indices.at(handle); }
-  /// Where an allocation without an address lies in its buffer.
-  int64_t getOffset(Operation *allocation) const {
-    return offsets.at(allocation);
+  /// Where an allocation lies in its buffer, or what to add to the address that
+  /// an allocation or a cast names.
+  int64_t getOffset(Operation *op) const {
+    return offsets.lookup_or(op,
+                             buffers[getBufferIndex(op->getResult(0))].origin);
   }
   /// The whole tile that a tile is a part of.
   TileType getRootType(Value tile) const {
@@ -45,6 +49,7 @@ public:
 private:
   LogicalResult findOrigin(Value handle);
   void findBuffers(ArrayRef<Value> handles);
+  void closeGaps(Buffer &buffer, ArrayRef<Value> handles);
 
   SmallVector<Buffer> buffers;
   DenseMap<Value, unsigned> indices;

@@ -25,12 +25,11 @@ static Int getValid(Converter &c, TileType type, unsigned dim, Value given,
 template <typename OpT>
 static void lowerAllocation(Converter &c, OpT op, TileType type) {
   c.ensureBuffer(op.getResult());
-  c.setTile(op.getResult(),
-            {.offset = op.getAddr() ? Int(c.b, op.getAddr()).toIndex()
-                                    : c.index(c.getClasses().getOffset(op)),
-             .origin = c.indices({0, 0}),
-             .end = {getValid(c, type, 0, op.getValidRow()),
-                     getValid(c, type, 1, op.getValidCol())}});
+  Int address = op.getAddr() ? Int(c.b, op.getAddr()).toIndex() : c.index(0);
+  c.setTile(op.getResult(), {.offset = address + c.getClasses().getOffset(op),
+                             .origin = c.indices({0, 0}),
+                             .end = {getValid(c, type, 0, op.getValidRow()),
+                                     getValid(c, type, 1, op.getValidCol())}});
 }
 
 static void lower(Converter &c, AllocTileOp op) {
@@ -87,7 +86,9 @@ static void lower(Converter &c, AddPtrOp op) {
 static void lower(Converter &c, CastPtrOp op) {
   auto source = dyn_cast<PtrType>(op.getSource().getType());
   if (!source)
-    return c.setParts(op, Int(c.b, op.getSource()).toIndex().get());
+    return c.setParts(
+        op, (Int(c.b, op.getSource()).toIndex() + c.getClasses().getOffset(op))
+                .get());
   SmallVector<Value> parts = c.getParts(op.getSource());
   if (source.getSpace() == AddressSpace::GM) {
     Value bytes = toBytes(Int(c.b, parts[1]), source.getElementType())

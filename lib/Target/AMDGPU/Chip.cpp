@@ -4,6 +4,23 @@
 
 using namespace mlir::pto::amdgpu;
 
+static constexpr WaitCounters kCdnaWaits = {.maxMemory = 62,
+                                            .maxLds = 14,
+                                            .memoryLowBits = 4,
+                                            .memoryHighShift = 14,
+                                            .ldsShift = 8,
+                                            .unusedBits = 0x70};
+
+/// Tuned on the timing model of gfx950.
+static constexpr IssueDistances kCdnaDistances = {.earliestRead = 16,
+                                                  .latestRead = 4,
+                                                  .waitSpan = 6,
+                                                  .held = 12,
+                                                  .loadPercent = 70,
+                                                  .productsPerLoad = 4,
+                                                  .crowdedLoadPercent = 95,
+                                                  .storeLag = 3};
+
 static constexpr Chip kChips[] = {
     {.name = "gfx950",
      .ldsBytes = 163840,
@@ -15,7 +32,12 @@ static constexpr Chip kChips[] = {
      .hasTransposingReads = true,
      .hasScaledMfma = true,
      .hasWideMfma = true,
-     .hasOcpFp8 = true},
+     .hasOcpFp8 = true,
+     .simds = 4,
+     .registers = 512,
+     .priorities = 4,
+     .waits = kCdnaWaits,
+     .distances = kCdnaDistances},
     {.name = "gfx942",
      .ldsBytes = 65536,
      .ldsGranule = 512,
@@ -26,8 +48,21 @@ static constexpr Chip kChips[] = {
      .hasTransposingReads = false,
      .hasScaledMfma = false,
      .hasWideMfma = false,
-     .hasOcpFp8 = false},
+     .hasOcpFp8 = false,
+     .simds = 4,
+     .registers = 512,
+     .priorities = 4,
+     .waits = kCdnaWaits,
+     .distances = kCdnaDistances},
 };
+
+uint32_t WaitCounters::encode(std::optional<int64_t> memory,
+                              int64_t lds) const {
+  int64_t count = memory ? std::min(*memory, maxMemory) : maxMemory + 1;
+  return (count & ((1 << memoryLowBits) - 1)) |
+         (count >> memoryLowBits) << memoryHighShift |
+         std::min(lds, maxLds) << ldsShift | unusedBits;
+}
 
 llvm::ArrayRef<Chip> mlir::pto::amdgpu::getChips() { return kChips; }
 

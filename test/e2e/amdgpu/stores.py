@@ -62,7 +62,7 @@ def test_an_edge_splits_only_the_vector_that_straddles(device, rng):
 
 def test_fused_epilogues_stay_in_registers(device, rng):
     for chip, mfma, transposed in [("gfx950", 16, "b"), ("gfx950", 32, "bc"), ("gfx942", 16, "b")]:
-        plain = Gemm(chip=chip, mfma=mfma, transposed=transposed, waves=4)
+        plain = Gemm(chip=chip, mfma=mfma, transposed=transposed, waves=4, noalias=True)
         fused = plain.with_(epilogue=tuple(EPILOGUES), bias=True)
         traffic = [check_floor(device, rng, g).executed("ds_", "s_barrier") for g in (plain, fused)]
         assert traffic[0] == traffic[1], (fused, traffic)

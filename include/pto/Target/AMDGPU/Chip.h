@@ -6,7 +6,42 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 
+#include <optional>
+
 namespace mlir::pto::amdgpu {
+
+/// The counters of `s_waitcnt`.
+struct WaitCounters {
+  /// The operand that leaves so many instructions in flight, or any number.
+  uint32_t encode(std::optional<int64_t> memory, int64_t lds) const;
+
+  /// The most instructions that a wait can leave in flight. One more than this
+  /// means no wait.
+  int64_t maxMemory, maxLds;
+  /// The memory count is in two fields.
+  unsigned memoryLowBits, memoryHighShift;
+  unsigned ldsShift;
+  /// The bits that turn the other counters off.
+  uint32_t unusedBits;
+};
+
+/// How far instructions are kept from one another, in MFMAs of 16 cycles.
+struct IssueDistances {
+  /// How far ahead of its first use a read may go, and must go.
+  size_t earliestRead, latestRead;
+  /// How many MFMAs' reads one wait covers, in a long run.
+  size_t waitSpan;
+  /// How many MFMAs are held back until after a barrier.
+  size_t held;
+  /// The share of a run that its loads are spread over. They have the rest of
+  /// it to arrive in.
+  size_t loadPercent;
+  /// With fewer MFMAs than this for each load, memory sets the pace, and loads
+  /// that go out early only stall the wave. They take the next share instead.
+  size_t productsPerLoad, crowdedLoadPercent;
+  /// How many MFMAs pass between the last that a store needs and the store.
+  size_t storeLag;
+};
 
 /// Code asks for these facts, and never compares names.
 struct Chip {
@@ -31,6 +66,13 @@ struct Chip {
   bool hasWideMfma;
   /// Whether 8-bit floats are the OCP formats, as opposed to FNUZ.
   bool hasOcpFp8;
+  unsigned simds;
+  /// The registers of a SIMD, for each lane. Its waves share them.
+  unsigned registers;
+  /// The levels of `s_setprio`.
+  unsigned priorities;
+  WaitCounters waits;
+  IssueDistances distances;
 };
 
 /// Every supported chip. The first is the default.

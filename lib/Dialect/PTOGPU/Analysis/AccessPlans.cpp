@@ -14,6 +14,12 @@ bool ptogpu::hasUnitColumnStride(WindowOp window) {
   return getFacts(window.getStrides()[1]).isWithin(1, 1);
 }
 
+int64_t ptogpu::getGlobalRunLength(Value tile, WindowOp window) {
+  if (!hasUnitColumnStride(window))
+    return 1;
+  return findLayout(tile)->getRunLength(1, 128 / getElementBits(tile));
+}
+
 std::optional<CopyPlan> CopyPlan::get(WindowOp window, ViewType view,
                                       const Kernel &kernel) {
   if (!hasUnitColumnStride(window))

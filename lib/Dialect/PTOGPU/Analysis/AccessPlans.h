@@ -10,6 +10,10 @@ namespace mlir::ptogpu {
 /// Whether a window's columns are known to be adjacent in memory.
 bool hasUnitColumnStride(WindowOp window);
 
+/// The adjacent elements that one instruction of a load or store moves in each
+/// lane, before any swaps.
+int64_t getGlobalRunLength(Value tile, WindowOp window);
+
 /// How the direct-to-LDS loads of a copy are shared among the waves. One
 /// instruction fills `kWaveSize * laneBytes` adjacent bytes of LDS.
 struct CopyPlan {

@@ -4,21 +4,37 @@
 
 #include "Facts.h"
 
-#include "llvm/ADT/TypeSwitch.h"
-
 using namespace mlir;
 using namespace mlir::ptogpu;
 
+/// The op that makes the operand of `op` of that kind, of which there is at
+/// most one. Only the ops that access a window or a view may take it.
+template <typename OpT>
+static OpT findOperand(Operation *op) {
+  for (Value operand : op->getOperands())
+    if (auto found = operand.getDefiningOp<OpT>())
+      return found;
+  return nullptr;
+}
+
 ViewOp ptogpu::getAccessedView(Operation *op) {
-  return TypeSwitch<Operation *, ViewOp>(op)
-      .Case<ReadOp, WriteOp, CopyOp>([](auto op) { return op.getViewOp(); })
-      .Default([](Operation *) { return nullptr; });
+  return findOperand<ViewOp>(op);
 }
 
 WindowOp ptogpu::getAccessedWindow(Operation *op) {
-  return TypeSwitch<Operation *, WindowOp>(op)
-      .Case<LoadOp, StoreOp, CopyOp>([](auto op) { return op.getWindowOp(); })
-      .Default([](Operation *) { return nullptr; });
+  return findOperand<WindowOp>(op);
+}
+
+Value ptogpu::getAccessedTile(Operation *op) {
+  Value tile = op->getNumResults() ? op->getResult(0) : op->getOperand(0);
+  return isTile(tile) ? tile : nullptr;
+}
+
+ShapedType ptogpu::getMovedType(Operation *op) {
+  if (Value tile = getAccessedTile(op))
+    return cast<ShapedType>(tile.getType());
+  ViewType view = getAccessedView(op).getType();
+  return RankedTensorType::get(view.getShape(), view.getElementType());
 }
 
 SmallVector<Operation *> ptogpu::getAccesses(AllocOp alloc) {

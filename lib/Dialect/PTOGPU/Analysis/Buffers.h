@@ -13,6 +13,12 @@ ViewOp getAccessedView(Operation *op);
 /// The window that a load, store or copy touches, and null for other ops.
 WindowOp getAccessedWindow(Operation *op);
 
+/// The tile in registers that an access takes or gives. Null for a copy.
+Value getAccessedTile(Operation *op);
+
+/// The shape and the elements of what an access moves.
+ShapedType getMovedType(Operation *op);
+
 /// The reads, writes and copies of a buffer, in no particular order.
 SmallVector<Operation *> getAccesses(AllocOp alloc);
 

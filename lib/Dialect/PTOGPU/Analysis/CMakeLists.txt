@@ -6,6 +6,7 @@ pto_add_library(GPUAnalysis
   Induction.cpp
   Kernel.cpp
   LdsPlan.cpp
+  LinearForm.cpp
   Mfma.cpp
 
   LINK PTOGPUDialect

@@ -5,10 +5,65 @@
 
 #include "Kernel.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
 namespace mlir::ptogpu {
 
-/// Different pointer arguments are taken not to overlap.
-bool mayAlias(WindowOp first, WindowOp second);
+/// A read or a write that an op declares. An op of any dialect that declares
+/// nothing reads and writes all of global memory.
+struct Access {
+  bool operator==(const Access &) const = default;
+
+  /// Null unless it is an access of that kind.
+  WindowOp getWindow() const {
+    return target ? target.getDefiningOp<WindowOp>() : nullptr;
+  }
+  ViewOp getView() const {
+    return target ? target.getDefiningOp<ViewOp>() : nullptr;
+  }
+  bool isGlobal() const { return !getView(); }
+
+  Operation *op;
+  bool isWrite;
+  /// A view, a window, a pointer or a memref; or null, for any global memory.
+  Value target;
+};
+
+/// The accesses of `op` itself, without those in its regions.
+SmallVector<Access, 2> getOwnAccesses(Operation *op);
+
+/// The accesses of global memory by `op` and the ops within it.
+SmallVector<Access> getGlobalAccesses(Operation *op);
+
+/// Whether `op` or an op within it reads global memory.
+bool readsGlobalMemory(Operation *op);
+
+enum class Overlap : uint8_t {
+  None,
+  /// Only if the caller passes arrays that overlap, which `llvm.noalias` on
+  /// either argument would rule out.
+  ByArguments,
+  Possible,
+};
+
+/// Whether two accesses may touch the same bytes, at any time.
+Overlap getOverlap(const Access &a, const Access &b);
+
+/// Whether the order of two accesses may matter.
+inline bool mayDepend(const Access &a, const Access &b) {
+  return (a.isWrite || b.isWrite) && getOverlap(a, b) != Overlap::None;
+}
+
+/// A write that may change what `reader` reads of global memory, within an op
+/// after it and before `end`, which is later in the same block.
+std::optional<Access> findClobberBefore(Operation *reader, Operation *end);
+
+/// A write in `loop` that may change what `reader` reads of global memory on
+/// the same trip or a later one.
+std::optional<Access> findClobberInLoop(Operation *reader, scf::ForOp loop);
+
+/// Whether `first` can run before `second` does, in one run of `scope`.
+bool mayPrecede(Operation *first, Operation *second, Block *scope);
 
 } // namespace mlir::ptogpu
 

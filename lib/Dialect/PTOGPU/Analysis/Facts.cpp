@@ -57,6 +57,20 @@ bool ptogpu::getChoices(Value value, SmallVectorImpl<Value> &choices) {
   return true;
 }
 
+SmallVector<Value> ptogpu::getOrigins(Value value) {
+  SmallVector<Value> origins;
+  llvm::SmallSetVector<Value, 8> seen;
+  seen.insert(value);
+  for (unsigned i = 0; i < seen.size(); ++i) {
+    SmallVector<Value, 2> choices;
+    if (seen.size() < kBudget && getChoices(seen[i], choices))
+      seen.insert_range(choices);
+    else
+      origins.push_back(seen[i]);
+  }
+  return origins;
+}
+
 //===----------------------------------------------------------------------===//
 // Ranges and remainders
 //===----------------------------------------------------------------------===//
@@ -77,10 +91,10 @@ struct Exact {
 class Query {
 public:
   Facts get(Value value);
+  std::optional<Exact> computeOp(Operation *op);
 
 private:
   std::optional<Exact> compute(Value value);
-  std::optional<Exact> computeOp(Operation *op);
   std::optional<Exact> computeChoice(Value value);
 
   DenseMap<Value, Facts> known;
@@ -94,7 +108,12 @@ static Wide gcd(Wide a, Wide b) {
 }
 
 static unsigned getWidth(Type type) {
-  return type.isInteger() ? std::min(type.getIntOrFloatBitWidth(), 64U) : 64;
+  return isTrackedInteger(type) ? getIntegerWidth(type) : 64;
+}
+
+static bool promisesNoWrap(Operation *op) {
+  auto flags = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op);
+  return flags && flags.hasNoSignedWrap();
 }
 
 static Facts getUnknown(Type type) {
@@ -210,8 +229,17 @@ std::optional<Exact> Query::computeOp(Operation *op) {
     return Exact(0, INT32_MAX - 1);
   if (isa<gpu::GridDimOp>(op))
     return Exact(1, INT32_MAX);
+  if (auto slot = dyn_cast<SlotOp>(op)) {
+    auto constant = [](Wide n) { return Exact(n, n, 0, n); };
+    Exact index =
+        getRemainder(asUnsigned(get(slot.getPosition()), slot.getType()),
+                     constant(slot.getCount()));
+    return add(multiply(index, constant(slot.getBytes())),
+               constant(slot.getStart()));
+  }
   if (!isa_and_present<ArithDialect>(op->getDialect()) ||
-      op->getNumOperands() == 0 || !op->getOperand(0).getType().isIntOrIndex())
+      op->getNumOperands() == 0 ||
+      !isTrackedInteger(op->getOperand(0).getType()))
     return std::nullopt;
 
   Type type = op->getOperand(0).getType();
@@ -275,16 +303,10 @@ std::optional<Exact> Query::computeOp(Operation *op) {
 
 std::optional<Exact> Query::computeChoice(Value value) {
   // Following whole chains at once lets loop-carried values exchange places.
-  llvm::SmallSetVector<Value, 8> seen;
-  seen.insert(value);
   std::optional<Exact> result;
-  for (unsigned i = 0; i < seen.size(); ++i) {
-    SmallVector<Value, 2> choices;
-    if (seen.size() < kBudget && getChoices(seen[i], choices))
-      seen.insert_range(choices);
-    else if (i != 0)
-      result = result ? join(*result, get(seen[i])) : Exact(get(seen[i]));
-  }
+  for (Value origin : getOrigins(value))
+    if (origin != value)
+      result = result ? join(*result, get(origin)) : Exact(get(origin));
   return result;
 }
 
@@ -294,7 +316,9 @@ std::optional<Exact> Query::compute(Value value) {
     if (loop.getUnsignedCmp())
       return std::nullopt;
     Exact lower = get(loop.getLowerBound()), step = get(loop.getStep());
-    Exact result(lower.min, get(loop.getUpperBound()).max - Wide(1),
+    Exact result(lower.min,
+                 std::min(get(loop.getUpperBound()).max - Wide(1),
+                          lower.max + step.max * kMaxLoopTrips),
                  gcd(lower.modulus, gcd(step.modulus, step.residue)),
                  lower.residue);
     if (result.modulus != 0 && result.max >= result.residue)
@@ -305,13 +329,20 @@ std::optional<Exact> Query::compute(Value value) {
   if (std::optional<Exact> choice = computeChoice(value))
     return choice;
   Operation *op = value.getDefiningOp();
-  return op && op->getNumResults() == 1 ? computeOp(op) : std::nullopt;
+  if (!op || op->getNumResults() != 1)
+    return std::nullopt;
+  std::optional<Exact> exact = computeOp(op);
+  if (exact && promisesNoWrap(op)) {
+    Facts limits = getUnknown(value.getType());
+    exact->min = std::max<Wide>(exact->min, limits.min);
+    exact->max = std::min<Wide>(exact->max, limits.max);
+  }
+  return exact;
 }
 
 Facts Query::get(Value value) {
   Type type = value.getType();
-  if (!type.isIndex() &&
-      (!type.isInteger() || type.getIntOrFloatBitWidth() > 64))
+  if (!isTrackedInteger(type))
     return getUnknown(type);
   if (std::optional<int64_t> constant = getConstantIntValue(value))
     return {*constant, *constant, 0, *constant};
@@ -328,9 +359,25 @@ Facts ptogpu::getFacts(Value value) { return Query().get(value); }
 std::optional<bool> ptogpu::decide(arith::CmpIPredicate predicate, Value lhs,
                                    Value rhs) {
   Type type = lhs.getType();
-  if (!type.isIndex() &&
-      (!type.isInteger() || type.getIntOrFloatBitWidth() > 64))
+  if (!isTrackedInteger(type))
     return std::nullopt;
   Query query;
   return compare(predicate, query.get(lhs), query.get(rhs), type);
+}
+
+bool ptogpu::mayWrap(Operation *op) {
+  if (promisesNoWrap(op))
+    return false;
+  Facts limits = getUnknown(op->getResult(0).getType());
+  std::optional<Exact> exact = Query().computeOp(op);
+  return !exact || exact->min < limits.min || exact->max > limits.max;
+}
+
+std::optional<bool> ptogpu::decide(HasTripOp op) {
+  Query query;
+  Wide ahead = op.getAhead();
+  Exact distance = multiply(query.get(op.getStep()), {ahead, ahead, 0, ahead});
+  return compare(arith::CmpIPredicate::slt,
+                 add(query.get(op.getPosition()), distance),
+                 query.get(op.getUpper()), op.getUpper().getType());
 }

@@ -8,126 +8,223 @@
 using namespace mlir;
 using namespace mlir::ptogpu;
 
-static constexpr unsigned kBudget = 256;
-
-static bool isSmall(int64_t n) { return -INT32_MAX <= n && n <= INT32_MAX; }
-
-static unsigned getWidth(Type type) {
-  return type.isInteger() ? std::min(type.getIntOrFloatBitWidth(), 64U) : 64;
+std::optional<uint64_t> ptogpu::getConstantTripCount(scf::ForOp loop) {
+  APInt lower, upper, step;
+  if (!matchPattern(loop.getLowerBound(), m_ConstantInt(&lower)) ||
+      !matchPattern(loop.getUpperBound(), m_ConstantInt(&upper)) ||
+      !matchPattern(loop.getStep(), m_ConstantInt(&step)) || step.isZero())
+    return std::nullopt;
+  if (loop.getUnsignedCmp() ? upper.ule(lower) : upper.sle(lower))
+    return 0;
+  return ((upper - lower - 1).udiv(step) + 1).getLimitedValue();
 }
 
-static bool isIndexCast(Operation *op) {
-  auto isWide = [](Value value) { return getWidth(value.getType()) >= 32; };
-  return isa<arith::IndexCastOp, arith::ExtSIOp, arith::TruncIOp>(op) &&
-         isWide(op->getResult(0));
+/// The positive constant that `op` divides by, if it is a division.
+static std::optional<int64_t> getDivisor(Operation *op) {
+  using namespace arith;
+  if (!isa<DivUIOp, DivSIOp, FloorDivSIOp, ShRUIOp, ShRSIOp>(op) ||
+      !isTrackedInteger(op->getResult(0).getType()))
+    return std::nullopt;
+  int64_t constant = getConstantIntValue(op->getOperand(1)).value_or(-1);
+  if (isa<ShRUIOp, ShRSIOp>(op))
+    constant = 0 <= constant && constant < 62 ? int64_t{1} << constant : -1;
+  return constant > 0 ? std::optional(constant) : std::nullopt;
 }
 
-static void addTerms(Value value, int64_t factor, LinearForm &form,
-                     unsigned &budget) {
-  std::optional<int64_t> constant = getConstantIntValue(value);
-  if (constant && isSmall(*constant) && isSmall(form.constant)) {
-    form.constant += factor * *constant;
-    return;
-  }
-  Operation *op = value.getDefiningOp();
-  if (op && budget > 0 && getWidth(value.getType()) >= 32) {
-    --budget;
-    if (isIndexCast(op))
-      return addTerms(op->getOperand(0), factor, form, budget);
-    if (isa<arith::AddIOp, arith::SubIOp>(op)) {
-      addTerms(op->getOperand(0), factor, form, budget);
-      return addTerms(op->getOperand(1),
-                      isa<arith::SubIOp>(op) ? -factor : factor, form, budget);
-    }
-    if (isa<arith::MulIOp>(op))
-      for (unsigned i : {0, 1})
-        if (auto scale = getConstantIntValue(op->getOperand(i));
-            scale && isSmall(*scale) && isSmall(*scale * factor))
-          return addTerms(op->getOperand(1 - i), *scale * factor, form, budget);
-  }
-  if ((form.terms[value] += factor) == 0)
-    form.terms.erase(value);
+//===----------------------------------------------------------------------===//
+// Increments
+//===----------------------------------------------------------------------===//
+
+namespace {
+class IncrementQuery {
+public:
+  IncrementQuery(scf::ForOp loop, SmallVectorImpl<RangeCondition> *conditions)
+      : loop(loop), conditions(conditions) {}
+
+  /// Of `value`, extended to 64 bits.
+  std::optional<int64_t> get(Value value, bool isNatural = false);
+
+private:
+  /// Modulo the width of `value`.
+  std::optional<int64_t> getModular(Value value);
+  std::optional<int64_t> getModular(Operation *op);
+  bool ensure(const RangeCondition &condition);
+
+  scf::ForOp loop;
+  SmallVectorImpl<RangeCondition> *conditions;
+  /// The ops that it looks at.
+  unsigned budget = 1024;
+};
+} // namespace
+
+/// Adds `coefficient * increment` to `sum`, unless one of them is too large.
+static bool accumulate(int64_t &sum, int64_t coefficient,
+                       std::optional<int64_t> increment) {
+  return increment && LinearForm::isSmall(coefficient) &&
+         LinearForm::isSmall(*increment) &&
+         LinearForm::isSmall(sum += coefficient * *increment);
 }
 
-LinearForm LinearForm::of(Value value) {
-  LinearForm form;
-  unsigned budget = kBudget;
-  addTerms(value, 1, form, budget);
-  return form;
+bool IncrementQuery::ensure(const RangeCondition &condition) {
+  if (condition.increment == 0)
+    return true;
+  Facts facts = getFacts(condition.value);
+  unsigned width = getIntegerWidth(condition.value.getType());
+  // Wrapping around takes a jump over nearly all of the type.
+  bool staysInRange =
+      width == 64 || condition.value == loop.getInductionVar() ||
+      facts.max - facts.min + std::abs(condition.increment) < 1LL << width;
+  if (staysInRange && (!condition.isNatural || facts.min >= 0))
+    return true;
+  if (conditions)
+    conditions->push_back(condition);
+  return conditions;
 }
 
-LinearForm &LinearForm::add(const LinearForm &other, int64_t factor) {
-  constant += other.constant * factor;
-  for (auto [value, coefficient] : other.terms)
-    if ((terms[value] += coefficient * factor) == 0)
-      terms.erase(value);
-  return *this;
-}
-
-std::optional<int64_t> ptogpu::getDifference(Value lhs, Value rhs) {
-  LinearForm form = LinearForm::of(lhs).add(LinearForm::of(rhs), -1);
-  return form.terms.empty() ? std::optional(form.constant) : std::nullopt;
-}
-
-static std::optional<int64_t> getTermIncrement(Value value, scf::ForOp loop,
-                                               unsigned &budget);
-
-static std::optional<int64_t> sumIncrements(Value value, scf::ForOp loop,
-                                            unsigned &budget) {
+std::optional<int64_t> IncrementQuery::get(Value value, bool isNatural) {
   int64_t sum = 0;
   for (auto [term, coefficient] : LinearForm::of(value).terms) {
-    std::optional<int64_t> increment = getTermIncrement(term, loop, budget);
-    if (!increment || !isSmall(*increment) || !isSmall(coefficient) ||
-        !isSmall(sum += *increment * coefficient))
+    std::optional<int64_t> increment = getModular(term);
+    if (!accumulate(sum, coefficient, increment) ||
+        !ensure({term, *increment, /*isNatural=*/false}))
       return std::nullopt;
   }
+  if (isNatural && !ensure({value, sum, isNatural}))
+    return std::nullopt;
   return sum;
 }
 
-static std::optional<int64_t> getTermIncrement(Value value, scf::ForOp loop,
-                                               unsigned &budget) {
+std::optional<int64_t> IncrementQuery::getModular(Value value) {
   if (loop.isDefinedOutsideOfLoop(value))
     return 0;
+  if (Operation *op = value.getDefiningOp())
+    return getModular(op);
+  if (!isTrackedInteger(value.getType()))
+    return std::nullopt;
   if (value == loop.getInductionVar())
-    return getConstantIntValue(loop.getStep());
-  Operation *op = value.getDefiningOp();
-  if (!op) {
-    OpOperand *next = loop.getTiedLoopYieldedValue(cast<BlockArgument>(value));
-    if (!next || getWidth(value.getType()) < 32)
-      return std::nullopt;
-    return getDifference(next->get(), value);
-  }
+    return loop.getUnsignedCmp() ? std::nullopt
+                                 : getConstantIntValue(loop.getStep());
+  OpOperand *next = loop.getTiedLoopYieldedValue(cast<BlockArgument>(value));
+  return next ? getDifference(next->get(), value) : std::nullopt;
+}
+
+std::optional<int64_t> IncrementQuery::getModular(Operation *op) {
   if (budget == 0 || op->getNumRegions() != 0 || !isMemoryEffectFree(op))
     return std::nullopt;
   --budget;
-
-  SmallVector<int64_t, 2> increments;
-  for (Value operand : op->getOperands()) {
-    std::optional<int64_t> increment = sumIncrements(operand, loop, budget);
-    if (!increment)
-      return std::nullopt;
-    increments.push_back(*increment);
+  if (auto summands = getSummands(op); !summands.empty()) {
+    unsigned width = getIntegerWidth(op->getResult(0).getType());
+    int64_t sum = 0;
+    for (auto [operand, coefficient] : summands) {
+      bool isExtended = getIntegerWidth(operand.getType()) < width;
+      if (!accumulate(sum, coefficient,
+                      isExtended ? get(operand) : getModular(operand)))
+        return std::nullopt;
+    }
+    return sum;
   }
-  if (llvm::all_of(increments, [](int64_t n) { return n == 0; }))
+
+  std::optional<int64_t> divisor = getDivisor(op);
+  if (isa<arith::IndexCastUIOp, arith::ExtUIOp>(op) &&
+      isTrackedInteger(op->getResult(0).getType()))
+    divisor = 1;
+  if (divisor) {
+    std::optional<int64_t> dividend =
+        get(op->getOperand(0), /*isNatural=*/true);
+    if (!dividend || *dividend % *divisor != 0)
+      return std::nullopt;
+    return *dividend / *divisor;
+  }
+  if (llvm::all_of(op->getOperands(), [&](Value v) { return get(v) == 0; }))
     return 0;
-  if (!isa<arith::DivUIOp, arith::DivSIOp, arith::FloorDivSIOp,
-           arith::IndexCastUIOp, arith::ExtUIOp>(op) ||
-      getFacts(op->getOperand(0)).min < 0)
-    return std::nullopt;
-  std::optional<int64_t> divisor =
-      increments.size() == 1 ? 1 : getConstantIntValue(op->getOperand(1));
-  if (!divisor || *divisor <= 0 || increments[0] % *divisor != 0)
-    return std::nullopt;
-  return increments[0] / *divisor;
+  return std::nullopt;
 }
 
-std::optional<int64_t> ptogpu::getIncrement(Value value, scf::ForOp loop) {
-  unsigned budget = kBudget;
-  return sumIncrements(value, loop, budget);
+std::optional<int64_t>
+ptogpu::getIncrement(Value value, scf::ForOp loop,
+                     SmallVectorImpl<RangeCondition> *conditions) {
+  return IncrementQuery(loop, conditions).get(value);
 }
 
-static bool isInside(Value value, Operation *loop) {
-  return loop->isAncestor(value.getParentBlock()->getParentOp());
+//===----------------------------------------------------------------------===//
+// The first trip
+//===----------------------------------------------------------------------===//
+
+static std::optional<LinearForm> getFirstValue(Value value, scf::ForOp loop,
+                                               unsigned depth) {
+  constexpr unsigned kMaxDepth = 4;
+  LinearForm form = LinearForm::of(value), first = {.constant = form.constant};
+  for (auto [term, coefficient] : form.terms) {
+    Operation *op = term.getDefiningOp();
+    if (loop.isDefinedOutsideOfLoop(term)) {
+      first.add(LinearForm::of(term), coefficient);
+    } else if (term == loop.getInductionVar()) {
+      first.add(LinearForm::of(loop.getLowerBound()), coefficient);
+    } else if (!op) {
+      OpOperand *initial = loop.getTiedLoopInit(cast<BlockArgument>(term));
+      if (!initial)
+        return std::nullopt;
+      first.add(LinearForm::of(initial->get()), coefficient);
+    } else {
+      // A trip number is zero, whatever the step.
+      if (depth == kMaxDepth || !(isa<arith::DivUIOp>(op) || getDivisor(op)))
+        return std::nullopt;
+      std::optional<LinearForm> dividend =
+          getFirstValue(op->getOperand(0), loop, depth + 1);
+      int64_t constant = dividend ? dividend->getConstant().value_or(-1) : -1;
+      if (constant < 0 || (constant > 0 && !getDivisor(op)))
+        return std::nullopt;
+      first.add({.constant = constant / getDivisor(op).value_or(1)},
+                coefficient);
+    }
+  }
+  return first;
+}
+
+std::optional<LinearForm> ptogpu::getFirstValue(Value value, scf::ForOp loop) {
+  return ::getFirstValue(value, loop, /*depth=*/0);
+}
+
+std::optional<bool> ptogpu::holdsOnFirstTripOnly(Value condition,
+                                                 scf::ForOp loop) {
+  auto cmp = condition.getDefiningOp<arith::CmpIOp>();
+  if (!cmp || !isTrackedInteger(cmp.getLhs().getType()) || !isNormalized(loop))
+    return std::nullopt;
+  bool isMirrored = !loop.isDefinedOutsideOfLoop(cmp.getRhs());
+  Value moving = cmp->getOperand(isMirrored);
+  Value fixed = cmp->getOperand(!isMirrored);
+  std::optional<LinearForm> first = getFirstValue(moving, loop);
+  if (!first || !loop.isDefinedOutsideOfLoop(fixed))
+    return std::nullopt;
+  std::optional<int64_t> gap =
+      first->add(LinearForm::of(fixed), -1).getConstant();
+  if (!gap || !LinearForm::isSmall(*gap))
+    return std::nullopt;
+
+  // Neither the counter nor a natural number that grows can wrap around.
+  bool isCounter = getDifference(moving, loop.getInductionVar()) == 0;
+  bool isSigned = cmp.getPredicate() < arith::CmpIPredicate::ult;
+  if (!(isCounter && isSigned && gap == 0) &&
+      (getFacts(moving).min < 0 || getFacts(fixed).min < 0))
+    return std::nullopt;
+  auto quotient = moving.getDefiningOp<arith::DivUIOp>();
+  bool countsTrips =
+      isCounter || (quotient && quotient.getRhs() == loop.getStep() &&
+                    quotient.getLhs() == loop.getInductionVar());
+  int64_t growth = getIncrement(moving, loop).value_or(countsTrips);
+
+  auto holds = [&](int64_t difference) {
+    // Shifted, so that unsigned comparisons see the same order.
+    APInt ours(8, 1 + std::clamp<int64_t>(difference, -1, 1)), theirs(8, 1);
+    if (isMirrored)
+      std::swap(ours, theirs);
+    return arith::applyCmpPredicate(cmp.getPredicate(), ours, theirs);
+  };
+  int64_t second = *gap + growth;
+  if (growth <= 0 || second < 0 || holds(second) != holds(1) ||
+      holds(second) == holds(*gap))
+    return std::nullopt;
+  return holds(*gap);
 }
 
 bool ptogpu::isComputableFrom(Value value, Operation *loop, ValueRange roots) {
@@ -136,11 +233,12 @@ bool ptogpu::isComputableFrom(Value value, Operation *loop, ValueRange roots) {
   llvm::SmallSetVector<Value, 16> seen;
   seen.insert(value);
   for (unsigned i = 0; i < seen.size(); ++i) {
-    if (!isInside(seen[i], loop) || llvm::is_contained(roots, seen[i]))
+    if (!isDefinedWithin(seen[i], loop) || llvm::is_contained(roots, seen[i]))
       continue;
+    // `recompute` makes divisions safe, the only `arith` ops that are not.
     Operation *op = seen[i].getDefiningOp();
-    if (!op || op->getNumRegions() != 0 || !isPure(op) ||
-        seen.size() > kMaxValues)
+    if (!op || op->getNumRegions() != 0 || seen.size() > kMaxValues ||
+        !(isPure(op) || isa_and_present<arith::ArithDialect>(op->getDialect())))
       return false;
     seen.insert_range(op->getOperands());
   }

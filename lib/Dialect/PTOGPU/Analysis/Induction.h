@@ -3,31 +3,49 @@
 #ifndef PTO_LIB_DIALECT_PTOGPU_ANALYSIS_INDUCTION_H
 #define PTO_LIB_DIALECT_PTOGPU_ANALYSIS_INDUCTION_H
 
-#include "Facts.h"
-
-#include "llvm/ADT/MapVector.h"
+#include "LinearForm.h"
 
 namespace mlir::ptogpu {
 
-/// A constant plus constant multiples of other values. Casts between integer
-/// types are looked through, on the view that indices do not wrap around.
-struct LinearForm {
-  static LinearForm of(Value value);
-  LinearForm &add(const LinearForm &other, int64_t factor);
+/// Whether `loop` counts in signed `index`, as `ptogpu-normalize-loops` leaves
+/// loops. The loop optimizer works on no others.
+inline bool isNormalized(scf::ForOp loop) {
+  return loop.getInductionVar().getType().isIndex() && !loop.getUnsignedCmp();
+}
 
-  llvm::SmallMapVector<Value, int64_t, 2> terms;
-  int64_t constant = 0;
+/// The number of trips, if the bounds and the step are constants.
+std::optional<uint64_t> getConstantTripCount(scf::ForOp loop);
+
+/// A value that changes by `increment` modulo its width on each trip, and has
+/// to stay within its type for some other increment to hold.
+struct RangeCondition {
+  Value value;
+  int64_t increment;
+  /// Whether it must not be negative either.
+  bool isNatural;
 };
 
-/// `lhs - rhs`, if that is a constant.
-std::optional<int64_t> getDifference(Value lhs, Value rhs);
+/// What each trip of `loop` adds to `value` modulo 2^64, if that is a constant.
+/// What the facts do not show is added to `conditions`, if the caller can see
+/// to it, and otherwise leaves the increment unknown.
+std::optional<int64_t>
+getIncrement(Value value, scf::ForOp loop,
+             SmallVectorImpl<RangeCondition> *conditions = nullptr);
 
-/// What each trip of `loop` adds to `value`, if that is a constant.
-std::optional<int64_t> getIncrement(Value value, scf::ForOp loop);
+/// What `value` is on the first trip, in terms of values from outside the loop.
+std::optional<LinearForm> getFirstValue(Value value, scf::ForOp loop);
 
-/// Whether `value` is defined outside `loop`, or is computed by pure ops
-/// from such values and from `roots`.
+/// True if `condition` holds on the first trip and no other, and false if it
+/// holds on all trips but the first.
+std::optional<bool> holdsOnFirstTripOnly(Value condition, scf::ForOp loop);
+
+/// Whether `value` is defined outside `loop`, or is computed by ops without
+/// effects from such values and from `roots`.
 bool isComputableFrom(Value value, Operation *loop, ValueRange roots);
+
+inline bool isDefinedWithin(Value value, Operation *op) {
+  return op->isAncestor(value.getParentBlock()->getParentOp());
+}
 
 } // namespace mlir::ptogpu
 

@@ -16,6 +16,14 @@ using pto::amdgpu::Chip;
 struct Kernel {
   Block &getBody() { return function.getFunctionBody().front(); }
 
+  PTOGPUDialect &getDialect() {
+    return *function->getContext()->getLoadedDialect<PTOGPUDialect>();
+  }
+  /// The waves that share one SIMD's registers and issue slots.
+  int64_t getWavesPerSimd() const {
+    return llvm::divideCeilSigned(waves, int64_t{chip.simds});
+  }
+
   /// Ops of one type, in program order.
   template <typename OpT>
   SmallVector<OpT> collect() {

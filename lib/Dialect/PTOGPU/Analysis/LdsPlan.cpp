@@ -22,7 +22,8 @@ struct Span {
 };
 } // namespace
 
-static SmallVector<std::pair<AllocOp, Span>> getLifetimes(Kernel &kernel) {
+static SmallVector<std::pair<AllocOp, Span>> getLifetimes(Kernel &kernel,
+                                                          const Rings &rings) {
   DenseMap<Operation *, Span> spans;
   int64_t position = 0;
   kernel.function->walk([&](Operation *op, const WalkStage &stage) {
@@ -33,7 +34,7 @@ static SmallVector<std::pair<AllocOp, Span>> getLifetimes(Kernel &kernel) {
 
   SmallVector<std::pair<AllocOp, Span>> lifetimes;
   for (AllocOp alloc : kernel.collect<AllocOp>()) {
-    Span life;
+    Span life = spans.lookup(rings.lookup(alloc).loop);
     for (Operation *access : getAccesses(alloc)) {
       // Contents carry over the trips of loops that are younger than they are.
       for (Operation *op = access; op->getBlock() != alloc->getBlock();)
@@ -47,11 +48,12 @@ static SmallVector<std::pair<AllocOp, Span>> getLifetimes(Kernel &kernel) {
   return lifetimes;
 }
 
-LdsPlan LdsPlan::get(Kernel &kernel) {
-  SmallVector<std::pair<AllocOp, Span>> buffers = getLifetimes(kernel);
-  auto getBytes = [](AllocOp alloc) {
+LdsPlan LdsPlan::get(Kernel &kernel, const Rings &rings) {
+  SmallVector<std::pair<AllocOp, Span>> buffers = getLifetimes(kernel, rings);
+  auto getBytes = [&](AllocOp alloc) {
+    int64_t slots = rings.lookup_or(alloc, Ring{nullptr, 1}).slots;
     return static_cast<int64_t>(
-        llvm::alignTo(alloc.getBytes(), ViewType::kChunkBytes));
+        llvm::alignTo(alloc.getBytes() * slots, ViewType::kChunkBytes));
   };
   // Sharing bytes costs a barrier, which a few small buffers are not worth.
   constexpr int64_t kUnsharedBytes = 2048;
@@ -88,6 +90,11 @@ LdsPlan LdsPlan::get(Kernel &kernel) {
   }
   plan.totalBytes = plan.bufferBytes + sinkBytes;
   return plan;
+}
+
+int64_t LdsPlan::countResidentWorkgroups(const Chip &chip) const {
+  return chip.ldsBytes /
+         llvm::alignTo(std::max<int64_t>(totalBytes, 1), chip.ldsGranule);
 }
 
 int64_t ptogpu::getSinkBytesPerWave(Kernel &kernel) {

@@ -9,10 +9,20 @@
 
 namespace mlir::ptogpu {
 
+/// What pipelining would make of a buffer: slots that last through a loop.
+struct Ring {
+  Operation *loop;
+  int64_t slots;
+};
+using Rings = DenseMap<AllocOp, Ring>;
+
 /// An address for each buffer of a kernel. Buffers that are never live together
 /// share bytes.
 struct LdsPlan {
-  static LdsPlan get(Kernel &kernel);
+  static LdsPlan get(Kernel &kernel, const Rings &rings = Rings());
+
+  /// How many such workgroups the LDS of a compute unit holds.
+  int64_t countResidentWorkgroups(const Chip &chip) const;
 
   llvm::MapVector<AllocOp, int64_t> addresses;
   /// Where the sink starts.

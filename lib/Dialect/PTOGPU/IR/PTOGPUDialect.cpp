@@ -66,5 +66,20 @@ LogicalResult PTOGPUDialect::verifyOperationAttribute(Operation *op,
     return op->emitError("a workgroup has 1, 2, 4, 8 or 16 waves, not ")
            << attr.getValue();
   }
+  if (llvm::is_contained({getStagesAttrHelper().getName(),
+                          getStageAttrHelper().getName(),
+                          getUnrollAttrHelper().getName()},
+                         attr.getName())) {
+    int64_t least = attr.getName() != getStageAttrHelper().getName();
+    auto number = dyn_cast<IntegerAttr>(attr.getValue());
+    if (number && number.getType().isSignlessInteger(64) &&
+        least <= number.getInt() && number.getInt() < least + kMaxStages)
+      return success();
+    return op->emitError() << attr.getName() << " is an i64 from " << least
+                           << " to " << least + kMaxStages - 1 << ", not "
+                           << attr.getValue();
+  }
+  if (attr.getName() == getSteadyAttrHelper().getName())
+    return success();
   return op->emitError("unknown attribute ") << attr.getName();
 }

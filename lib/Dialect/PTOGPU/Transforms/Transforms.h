@@ -12,8 +12,11 @@
 
 namespace mlir::ptogpu {
 
+/// The canonicalizations of `arith` and `scf` that we need and can trust.
+void populateUpstreamPatterns(RewritePatternSet &patterns);
 void populateIntegerPatterns(RewritePatternSet &patterns);
 void populateLoopPatterns(RewritePatternSet &patterns);
+void populateProductPatterns(RewritePatternSet &patterns);
 
 /// Cuts the cycles of loop-carried values that nothing else uses, so that
 /// canonicalization can delete them.
@@ -29,8 +32,13 @@ void eraseLayoutConversions(Kernel &kernel);
 /// Gives each group of overlapping views a buffer that is just large enough.
 void splitBuffer(AllocOp alloc);
 
-/// The `for` loops that hold a matrix product and a copy, but no other loop.
-SmallVector<scf::ForOp> findProductLoops(Kernel &kernel);
+/// Whether `loop` holds a matrix product and a copy.
+inline bool isProductLoop(scf::ForOp loop) {
+  return contains<MmaOp>(loop) && contains<CopyOp>(loop);
+}
+
+/// A loop within `loop` that reads global memory, if there is one.
+Operation *findLoadingInnerLoop(scf::ForOp loop);
 
 } // namespace mlir::ptogpu
 

@@ -53,6 +53,21 @@ Value Geometry::getAddress(Int elementOffset) const {
                              ValueRange{bytes.cast(b.getI64Type()).get()});
 }
 
+IntPair Geometry::getAddressRange() const {
+  Int lowest = first, highest = first;
+  for (unsigned dim : {0, 1}) {
+    Int span = (end[dim] - 1).toIndex() * strides[dim];
+    lowest = lowest + span.min(0);
+    highest = highest + span.max(0);
+  }
+  auto toInteger = [&](Int offset) {
+    return Int(b,
+               LLVM::PtrToIntOp::create(b, b.getI64Type(), getAddress(offset)));
+  };
+  Int last = toInteger(highest) + llvm::divideCeil(elementBits, 8);
+  return {toInteger(lowest), (end[0].min(end[1]) > 0).select(last, 0)};
+}
+
 Int ptogpu::checkMultiple(Int value, int64_t n) {
   return getFacts(value).isMultipleOf(n) ? value.like(0).toI32()
                                          : value.toI32() & (n - 1);

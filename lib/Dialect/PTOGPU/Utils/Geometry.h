@@ -39,6 +39,10 @@ public:
   /// The address of element [0, 0], whether or not that exists.
   Value getOriginAddress() const { return getAddress(first); }
 
+  /// Addresses [begin, end) that hold all of the elements. An empty window has
+  /// an end of zero.
+  IntPair getAddressRange() const;
+
   // The checks return *objections*: an i32 that is zero if the answer is yes.
   // Those combine by OR, at half the scalar instructions of booleans.
 

@@ -8,22 +8,56 @@ using namespace mlir::ptogpu;
 Int ptogpu::createTripNumber(ImplicitLocOpBuilder &b, scf::ForOp loop) {
   b.setInsertionPointToStart(loop.getBody());
   Int done = Int(b, loop.getInductionVar()) - loop.getLowerBound();
-  return done.apply<arith::DivUIOp>(loop.getStep());
+  return done.apply<arith::DivUIOp>(loop.getStep())
+      .cast(b.getIndexType(), /*isSigned=*/false);
 }
 
-Value ptogpu::recompute(OpBuilder &b, Value value, Operation *loop,
+Int ptogpu::createHasTrip(ImplicitLocOpBuilder &b, scf::ForOp loop,
+                          Value position, int64_t ahead) {
+  auto op = HasTripOp::create(b, position, ahead, loop.getStep(),
+                              loop.getUpperBound());
+  std::optional<bool> holds = decide(op);
+  if (!holds)
+    return {b, op};
+  op.erase();
+  return Int::boolean(b, *holds);
+}
+
+Value ptogpu::recompute(ImplicitLocOpBuilder &b, Value value, Operation *loop,
                         IRMapping &mapping) {
-  if (!mapping.contains(value) &&
-      loop->isAncestor(value.getParentBlock()->getParentOp())) {
-    Operation *op = value.getDefiningOp();
-    for (Value operand : op->getOperands())
-      recompute(b, operand, loop, mapping);
-    Operation *copy = b.clone(*op, mapping);
-    SmallVector<Value> folded;
-    if (succeeded(b.tryFold(copy, folded)) && !folded.empty()) {
-      mapping.map(op->getResults(), folded);
-      copy->erase();
-    }
+  if (mapping.contains(value) || !isDefinedWithin(value, loop))
+    return mapping.lookupOrDefault(value);
+  Operation *op = value.getDefiningOp();
+  SmallVector<Value> operands;
+  for (Value operand : op->getOperands())
+    operands.push_back(recompute(b, operand, loop, mapping));
+  if (!isSpeculatable(op) && operands.size() == 2) {
+    Int divisor(b, operands[1]);
+    operands[1] = divisor.eq(0).select(1, divisor);
   }
-  return mapping.lookupOrDefault(value);
+
+  Operation *copy = b.clone(*op, mapping);
+  copy->setOperands(operands);
+  if (auto flags = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(copy))
+    copy->setInherentAttr(b.getStringAttr(flags.getIntegerOverflowAttrName()),
+                          b.getAttr<arith::IntegerOverflowFlagsAttr>(
+                              arith::IntegerOverflowFlags::none));
+  SmallVector<Value> folded;
+  if (succeeded(b.tryFold(copy, folded)) && !folded.empty()) {
+    mapping.map(op->getResults(), folded);
+    copy->erase();
+  }
+  return mapping.lookup(value);
+}
+
+SmallVector<Value> ptogpu::cloneTrip(OpBuilder &b, scf::ForOp loop,
+                                     Value position, ValueRange carried) {
+  IRMapping mapping;
+  mapping.map(loop.getInductionVar(), position);
+  mapping.map(loop.getRegionIterArgs(), carried);
+  for (Operation &op : loop.getBody()->without_terminator())
+    b.clone(op, mapping);
+  return llvm::map_to_vector(loop.getYieldedValues(), [&](Value next) {
+    return mapping.lookupOrDefault(next);
+  });
 }

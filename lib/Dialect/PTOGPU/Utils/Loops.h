@@ -11,11 +11,23 @@
 
 namespace mlir::ptogpu {
 
-/// The number of the current trip, from 0. Moves `b` to the start of the body.
+/// The number of the current trip, from 0, as an index. Moves `b` to the start
+/// of the body.
 Int createTripNumber(ImplicitLocOpBuilder &b, scf::ForOp loop);
 
-/// Repeats that computation with the roots replaced as `mapping` says.
-Value recompute(OpBuilder &b, Value value, Operation *loop, IRMapping &mapping);
+/// Whether a normalized loop has a trip `ahead` steps after `position`.
+Int createHasTrip(ImplicitLocOpBuilder &b, scf::ForOp loop, Value position,
+                  int64_t ahead);
+
+/// Repeats the computation of a value that `isComputableFrom` some roots, with
+/// those replaced as `mapping` says. It may be for a trip that does not exist,
+/// so the copies promise nothing about overflow and never divide by zero.
+Value recompute(ImplicitLocOpBuilder &b, Value value, Operation *loop,
+                IRMapping &mapping);
+
+/// Copies the body of `loop` for one trip, and returns what that yields.
+SmallVector<Value> cloneTrip(OpBuilder &b, scf::ForOp loop, Value position,
+                             ValueRange carried);
 
 } // namespace mlir::ptogpu
 

@@ -22,6 +22,10 @@
 
 namespace mlir::ptogpu {
 
+struct LdsResource : SideEffects::Resource::Base<LdsResource> {
+  StringRef getName() final { return "LDS"; }
+};
+
 using TileValue = TypedValue<RankedTensorType>;
 
 /// Whether `type` is a static two-dimensional tensor of integers or floats,

@@ -19,13 +19,30 @@ def PTOGPU_Dialect : Dialect {
 
     The attribute `ptogpu.chip` on a function or a module around it names the
     target, and `ptogpu.waves` on a function gives the size of its workgroup.
+
+    The loop optimizer records its decisions in attributes too:
+
+    | Attribute | On | Meaning |
+    |---|---|---|
+    | `ptogpu.stages = N` | `scf.for` | N trips are under way at once |
+    | `ptogpu.stage = S` | a load or copy | It runs `N - 1 - S` trips ahead of the ops without a stage |
+    | `ptogpu.unroll = N` | `scf.for` | Its carried tiles are back in their registers after N trips |
+    | `ptogpu.steady` | `scf.for` | It is the steady state of a loop, and meets no edge |
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
   let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;
   let hasOperationAttrVerify = 1;
   let discardableAttrs = (ins "::mlir::StringAttr":$chip,
-                              "::mlir::IntegerAttr":$waves);
+                              "::mlir::IntegerAttr":$waves,
+                              "::mlir::IntegerAttr":$stages,
+                              "::mlir::IntegerAttr":$stage,
+                              "::mlir::IntegerAttr":$unroll,
+                              "::mlir::UnitAttr":$steady);
+  let extraClassDeclaration = [{
+    /// The most trips of a loop that are under way at once, or unrolled.
+    static constexpr int64_t kMaxStages = 4;
+  }];
 }
 
 def PTOGPU_LayoutAttr : AttrDef<PTOGPU_Dialect, "Layout"> {

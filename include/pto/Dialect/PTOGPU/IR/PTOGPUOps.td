@@ -11,6 +11,9 @@ include "pto/Dialect/PTOGPU/IR/PTOGPUBase.td"
 class PTOGPU_Op<string mnemonic, list<Trait> traits = []>
     : Op<PTOGPU_Dialect, mnemonic, traits>;
 
+// Global memory is the default resource, which other dialects' ops use too.
+def PTOGPU_Lds : Resource<"::mlir::ptogpu::LdsResource">;
+
 def PTOGPU_Scalar : AnyTypeOf<[AnySignlessInteger, AnyFloat]>;
 def PTOGPU_Dim : ConfinedAttr<I32Attr, [IntMinValue<0>, IntMaxValue<1>]>;
 
@@ -96,7 +99,7 @@ def PTOGPU_AllocOp : PTOGPU_Op<"alloc"> {
                            [IntNonNegative, IntMaxValue<0x10000000000>]>:$bytes,
                        UnitAttr:$staging, UnitAttr:$unbounded,
                        OptionalAttr<I32Attr>:$address);
-  let results = (outs Res<PTOGPU_Buffer, "", [MemAlloc]>:$result);
+  let results = (outs Res<PTOGPU_Buffer, "", [MemAlloc<PTOGPU_Lds>]>:$result);
   let builders = [
     OpBuilder<(ins "int64_t":$bytes, CArg<"bool", "false">:$staging), [{
       build($_builder, $_state, $_builder.getType<BufferType>(), bytes, staging,
@@ -135,7 +138,7 @@ def PTOGPU_ReadOp : PTOGPU_Op<"read", [SameVariadicOperandSize]> {
         : !ptogpu.view<128x64xbf16> -> tensor<128x32xbf16>
     ```
   }];
-  let arguments = (ins Arg<PTOGPU_View, "", [MemRead]>:$view,
+  let arguments = (ins Arg<PTOGPU_View, "", [MemRead<PTOGPU_Lds>]>:$view,
                        Variadic<Index>:$origin, Variadic<Index>:$bound,
                        UnitAttr:$overhang);
   let results = (outs PTOGPU_Tile:$result);
@@ -153,7 +156,8 @@ def PTOGPU_WriteOp : PTOGPU_Op<"write", [AttrSizedOperandSegments]> {
     `view[origin + [r, c]] = value[r, c]` where that index is below `bound`,
     which is at most the view's shape, and where `mask`, a tile of `i1`, is set.
   }];
-  let arguments = (ins PTOGPU_Tile:$value, Arg<PTOGPU_View, "", [MemWrite]>:$view,
+  let arguments = (ins PTOGPU_Tile:$value,
+                       Arg<PTOGPU_View, "", [MemWrite<PTOGPU_Lds>]>:$view,
                        Variadic<Index>:$origin, Variadic<Index>:$bound,
                        Optional<PTOGPU_Tile>:$mask);
   let assemblyFormat = [{
@@ -176,7 +180,7 @@ def PTOGPU_CopyOp : PTOGPU_Op<"copy", [AttrSizedOperandSegments]> {
     on. So a loop can advance through a matrix with one scalar.
   }];
   let arguments = (ins Arg<PTOGPU_Window, "", [MemRead]>:$window,
-                       Arg<PTOGPU_View, "", [MemWrite]>:$view,
+                       Arg<PTOGPU_View, "", [MemWrite<PTOGPU_Lds>]>:$view,
                        Variadic<Index>:$bound, Optional<I32>:$direct);
   let assemblyFormat = [{
     $window `,` $view `below` ` ` `[` $bound `]` (`direct` $direct^)? attr-dict
@@ -189,12 +193,58 @@ def PTOGPU_CopyOp : PTOGPU_Op<"copy", [AttrSizedOperandSegments]> {
 def PTOGPU_BarrierOp : PTOGPU_Op<"barrier"> {
   let summary = "Waits for earlier accesses of all waves";
   let description = [{
-    Waits for every read and write of LDS. With `leaving N`, it also waits for
-    all but the last N copy, load and store instructions of each wave.
+    Waits for every read and write of LDS, and puts earlier loads and stores
+    before later ones. With `leaving N`, it also waits for all but the last N
+    copy, load and store instructions of each wave.
   }];
   let arguments = (ins OptionalAttr<ConfinedAttr<I32Attr,
-      [IntMinValue<0>, IntMaxValue<62>]>>:$leaving);
+      [IntNonNegative]>>:$leaving);
   let assemblyFormat = "(`leaving` $leaving^)? attr-dict";
+}
+
+//===----------------------------------------------------------------------===//
+// Software pipelines
+//===----------------------------------------------------------------------===//
+
+def PTOGPU_SlotOp : PTOGPU_Op<"slot", [Pure]> {
+  let summary = "The byte offset of a slot in a ring of equal tiles";
+  let description = [{
+    `start + position % count * bytes`, with `position` read as unsigned. As an
+    op of its own it survives simplification, so that `ptogpu-insert-barriers`
+    can tell the slots of different trips apart.
+
+    ```mlir
+    %offset = ptogpu.slot %trip of 3 x 8192 from 0
+    ```
+  }];
+  let arguments = (ins Index:$position,
+      ConfinedAttr<I32Attr, [IntMinValue<1>, IntMaxValue<64>]>:$count,
+      ConfinedAttr<I32Attr, [IntPositive]>:$bytes,
+      ConfinedAttr<I32Attr, [IntNonNegative]>:$start);
+  let results = (outs Index:$result);
+  let assemblyFormat = [{
+    $position `of` $count `x` $bytes `from` $start attr-dict
+  }];
+}
+
+def PTOGPU_HasTripOp : PTOGPU_Op<"has_trip", [Pure]> {
+  let summary = "Whether a loop has a trip so many steps after a position";
+  let description = [{
+    `position + ahead * step < upper` for a positive `step`, with signed numbers
+    that never overflow. It guards what a pipelined loop does for later trips,
+    and so tells the passes after it on which trips that happens.
+
+    ```mlir
+    %more = ptogpu.has_trip %k + 2 x %step below %end
+    ```
+  }];
+  let arguments = (ins Index:$position,
+      ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<64>]>:$ahead,
+      Index:$step, Index:$upper);
+  let results = (outs I1:$result);
+  let assemblyFormat = [{
+    $position `+` $ahead `x` $step `below` $upper attr-dict
+  }];
 }
 
 //===----------------------------------------------------------------------===//

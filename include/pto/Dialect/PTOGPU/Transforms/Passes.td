@@ -11,16 +11,33 @@ class PTOGPU_Pass<string name> : Pass<name> {
                            "::mlir::scf::SCFDialect"];
 }
 
+class Remarks<string what> : Option<"remarks", "remarks", "bool", "false", what>;
+
+def NormalizeLoops : PTOGPU_Pass<"ptogpu-normalize-loops"> {
+  let summary = "Make every counted loop a signed `scf.for` over `index`";
+  let description = [{
+    Expects any loops. Guarantees that these come out *normalized*, which is the
+    only form that the later passes optimize:
+
+    - an `scf.for` over a narrower type, signed or unsigned;
+    - an unsigned 64-bit `scf.for` whose counter is known to stay below 2^63;
+    - an `scf.while` that tests a counter against a fixed limit, upward or
+      downward, before its body or after it. The counter must not be able to
+      wrap around and go on, except into an endless loop, which then ends.
+  }];
+}
+
 def Simplify : PTOGPU_Pass<"ptogpu-simplify"> {
   let summary = "Canonicalize, using what is known of integers and loops";
   let description = [{
-    Runs upstream's canonicalization, CSE and hoisting, and also
+    Expects any kernel, and keeps its meaning where arithmetic wraps around. It
+    runs CSE, hoisting and some of upstream's canonicalizations, and also
 
     - folds what the ranges and remainders of integers decide;
-    - rewrites loop-carried counters and toggles in terms of the induction
-      variable;
-    - turns "multiply on the first trip, accumulate on the others" into a loop
-      that starts from zero;
+    - rewrites carried counters, flags and toggles in terms of the induction
+      variable, in loops with a constant step;
+    - turns "multiply on the first trip, accumulate on the others" into a
+      normalized loop that starts from zero;
     - lets a product that is added to a running total start from that total;
     - drops a branch whose two sides do the same.
   }];
@@ -29,47 +46,73 @@ def Simplify : PTOGPU_Pass<"ptogpu-simplify"> {
 def PromoteBuffers : PTOGPU_Pass<"ptogpu-promote-buffers"> {
   let summary = "Keep tiles in registers wherever aliasing allows";
   let description = [{
+    Expects reads and writes without layouts, and leaves other buffers alone.
     A read becomes the value last written to the same place in the same shape,
     if no write under another name can have come between. Writes that no
     remaining read can see are deleted. A place in a `staging` buffer that is
-    used that way gets a buffer of its own instead. What is left is split into
-    the smallest buffers that keep the overlaps.
+    used that way gets a buffer of its own instead. Guarantees that what is left
+    is split into the smallest buffers that keep the overlaps.
   }];
+  let options = [Remarks<"Say why each tile that stays in LDS does">];
 }
 
 def FormCopies : PTOGPU_Pass<"ptogpu-form-copies"> {
   let summary = "Fill buffers straight from global memory";
   let description = [{
-    Turns staging buffers so that their rows run as those in global memory do,
-    and joins a load with its write into a `ptogpu.copy`. Where every read of a
-    buffer sees one particular write, each write gets its own buffer, which
-    lives no longer than it must.
+    Expects promoted buffers. Turns staging buffers so that their rows run as
+    those in global memory do, and joins a load with its write into a
+    `ptogpu.copy`, unless a write to that memory may come between. Guarantees
+    that where every read of a buffer sees one particular write, each write has
+    its own buffer, which lives no longer than it must.
   }];
 }
 
 def SliceLargeTiles : PTOGPU_Pass<"ptogpu-slice-large-tiles"> {
   let summary = "Fetch slices of tiles that do not fit in LDS";
   let description = [{
-    While the buffers exceed the LDS, the largest buffer that is only filled
-    from global memory is removed. The kernel keeps the *window* that
-    each fill would have copied, and each read copies the part that it needs.
-    This applies only if no store can change that memory in between.
+    Expects copies. While the buffers exceed the LDS, the largest buffer that is
+    only filled from global memory is removed. The kernel keeps the *window*
+    that each fill would have copied, and each read copies the part that it
+    needs. This does not apply if the kernel may store to that array in between.
+    If it stores to another argument, it is guaranteed to trap rather than to
+    store a result of overwritten data.
+  }];
+  let options = [Remarks<"Say which tiles are sliced">];
+}
+
+def UnrollInnerLoops : PTOGPU_Pass<"ptogpu-unroll-inner-loops"> {
+  let summary = "Unroll the loops that multiply a step's tiles slice by slice";
+  let description = [{
+    Expects constant bounds, no access of global memory and at most 16 products
+    in all, inside a loop that copies. Guarantees that the outer loop's body is
+    then what it would be with the slices written out.
+  }];
+}
+
+def RerollFirstTrip : PTOGPU_Pass<"ptogpu-reroll-first-trip"> {
+  let summary = "Take a first trip that the author peeled back into its loop";
+  let description = [{
+    Expects a normalized loop that loads and stores nothing, whose initial values
+    are what its body would give one step earlier, from other initial values.
+    Guarantees a loop that starts there and has at least one trip.
   }];
 }
 
 def AssignLayouts : PTOGPU_Pass<"ptogpu-assign-layouts"> {
   let summary = "Give every tile a layout";
   let description = [{
-    Tiles that meet in elementwise ops share a layout. It comes from a matrix
-    product if there is one, so that an epilogue stays in the accumulator's
-    registers, and otherwise gives each lane 16 adjacent bytes. Where two
-    layouts meet, a `ptogpu.convert_layout` is inserted.
+    Expects any kernel, and replaces the layouts that it has. Tiles that meet in
+    elementwise ops share a layout. It comes from a matrix product if there is
+    one, so that an epilogue stays in the accumulator's registers, and otherwise
+    gives each lane 16 adjacent bytes. Guarantees a layout for every tile, and a
+    `ptogpu.convert_layout` where two meet.
   }];
 }
 
 def CoalesceEpilogueStores : PTOGPU_Pass<"pto-coalesce-epilogue-stores"> {
   let summary = "Widen the stores of register tiles to 16 bytes a lane";
   let description = [{
+    Expects tiles with layouts, from `ptogpu-assign-layouts` or `ptogpu.wrap`.
     Works in two steps, each proved from the layout and the window's strides.
 
     1. It exchanges the operands of the matrix products that feed a store, if
@@ -78,80 +121,124 @@ def CoalesceEpilogueStores : PTOGPU_Pass<"pto-coalesce-epilogue-stores"> {
     2. It has the store exchange lane bits 4 and 5 with register bits until a
        lane holds 16 bytes.
 
-    Where a step cannot be proved, the store stays correct and narrower. Tiles
-    must have layouts, from `ptogpu-assign-layouts` or `ptogpu.wrap`.
+    Guarantees that where a step cannot be proved, the store stays correct and
+    narrower.
   }];
   let options = [
     Option<"exchangeOperands", "exchange-operands", "bool", "true",
            "Take the first step">,
     Option<"swapLanes", "swap-lanes", "bool", "true", "Take the second step">,
-    Option<"remarks", "remarks", "bool", "false",
-           "Say how wide each store is, and why it is not wider">,
+    Remarks<"Say how wide each store is, and why it is not wider">,
   ];
 }
 
 def ExchangeThroughLds : PTOGPU_Pass<"ptogpu-exchange-through-lds"> {
   let summary = "Use LDS for what must pass between lanes or waves";
   let description = [{
-    A change of layout that moves elements to other lanes becomes a write and a
-    read. A reduction across waves becomes one within each wave, one such
-    exchange, and one over the partial results.
+    Expects layouts. A change of layout that moves elements to other lanes
+    becomes a write and a read. A reduction across waves becomes one within each
+    wave, one such exchange, and one over the partial results. Guarantees that
+    every `ptogpu.convert_layout` that is left stays within each lane.
   }];
+  let options = [Remarks<"Say why each exchange is needed">];
 }
 
 def ChooseSwizzles : PTOGPU_Pass<"ptogpu-choose-swizzles"> {
   let summary = "Swizzle buffers against bank conflicts";
   let description = [{
-    For each buffer whose arrangement cannot be observed, searches for the
-    swizzle with the fewest conflicts over all of its reads and writes.
+    Expects layouts. For each buffer whose arrangement cannot be observed,
+    searches for the swizzle with the fewest conflicts over all of its reads and
+    writes. Guarantees that all views of such a buffer have one swizzle.
   }];
 }
 
-def PipelineLoops : PTOGPU_Pass<"ptogpu-pipeline-loops"> {
-  let summary = "Copy the next trip's tiles while this trip multiplies";
+def ExplainLoads : PTOGPU_Pass<"ptogpu-explain-loads"> {
+  let summary = "Say which path each load takes, and how wide it is";
   let description = [{
-    In an innermost loop with a matrix product, a buffer that each trip fills
-    anew gets two slots, if the LDS has room, and its copy moves one trip ahead.
-    A workgroup that has the LDS to itself takes three slots where they fit.
+    Expects layouts. Guarantees one remark for each load and copy, and changes
+    nothing.
+  }];
+}
+
+def RaisePipelines : PTOGPU_Pass<"ptogpu-raise-pipelines"> {
+  let summary = "State a pipeline that the author wrote in the ops of ours";
+  let description = [{
+    Expects simplified integers. Guarantees that in a loop, an offset that goes
+    round a ring by a remainder, a mask or a toggle is a `ptogpu.slot`, and that
+    the guard of a copy for a later trip is a `ptogpu.has_trip`. The passes after
+    it look for nothing else.
+  }];
+}
+
+def AssignStages : PTOGPU_Pass<"ptogpu-assign-stages"> {
+  let summary = "Decide which loads run ahead of their trip, and how far";
+  let description = [{
+    Expects normalized loops and layouts. A load can run ahead if its window
+    follows from the counter, and no op of the loop, of any dialect, may write
+    what it reads. A loop that holds another loop with loads is left to that one.
+
+    | Into | Runs ahead by |
+    |---|---|
+    | LDS, in a buffer that each trip fills anew | One trip if a second slot fits; two if the workgroup has the LDS to itself and a third fits |
+    | Registers | Up to three trips, as far as a quarter of the registers go; one trip beside a product |
+
+    Guarantees `ptogpu.stages` on every `scf.for`, and `ptogpu.stage` on the
+    loads that run ahead. It changes nothing else, and keeps stages that are set.
+  }];
+  let options = [Remarks<"Say how each loop is pipelined, or why it is not">];
+}
+
+def PipelineLoops : PTOGPU_Pass<"ptogpu-pipeline-loops"> {
+  let summary = "Move loads to the trips that their stages say";
+  let description = [{
+    Expects stages, and assigns them where there are none. A stage that the
+    dependences forbid is an error. Guarantees a prologue with the loads of the
+    first trips, a `ptogpu.slot` for each access of a buffer that now has
+    several, and a `ptogpu.has_trip` around whatever is done for a later trip.
+    Tiles in registers are carried until their trip comes.
   }];
 }
 
 def PeelLastTrip : PTOGPU_Pass<"ptogpu-peel-last-trip"> {
   let summary = "Move a pipelined loop's last trip next to the store after it";
   let description = [{
-    Applies to a loop that copies ahead, only adds a product, and is not known
-    to be long. `ptogpu-schedule-mfma` can then store each accumulator as it is
-    finished. If the loop has no trip, the buffers are cleared and the peeled
-    trip adds nothing.
+    Expects a loop that copies only under `ptogpu.has_trip`, otherwise only adds
+    products, and is not known to be long. Guarantees that the last products are
+    in one block with the store, so that `ptogpu-schedule-mfma` can store each
+    accumulator as it is finished. If the loop has no trip, the buffers are
+    cleared and the peeled trip adds nothing.
   }];
 }
 
 def SplitLoops : PTOGPU_Pass<"ptogpu-split-loops"> {
   let summary = "Split off the trips of a loop that meet no edge";
   let description = [{
-    An innermost loop with copies and a matrix product becomes a *steady* loop
-    and a copy of the original for the remaining trips. In the steady loop,
-    guards such as "not the last trip" are true, branches on `i % k` are
-    unrolled away, and each copy is `direct`: its masks and addresses do not
-    change, and one scalar advances it.
+    Expects a normalized loop that is pipelined, or has copies and a product. It
+    becomes a loop marked `ptogpu.steady`, and the original for the remaining
+    trips. Guarantees that in the steady loop every `ptogpu.has_trip` is true,
+    branches on `i % k` and `ptogpu.unroll` are unrolled away, and each copy that
+    can be is `direct`: its masks and addresses do not change, and one scalar
+    advances it. The steady loop ends before any integer behind those wraps.
   }];
 }
 
 def AllocateLds : PTOGPU_Pass<"ptogpu-allocate-lds"> {
   let summary = "Give each buffer an address";
   let description = [{
-    Buffers that are never live together share bytes. If they still do not fit,
-    the error lists them.
+    Expects the final buffers. Guarantees that each has an address, and that two
+    share bytes only if they are never live together. If they do not fit, the
+    error lists them.
   }];
 }
 
 def InsertBarriers : PTOGPU_Pass<"ptogpu-insert-barriers"> {
   let summary = "Derive waits and barriers from memory effects";
   let description = [{
-    Puts a `ptogpu.barrier` between any two accesses to the same LDS or global
-    memory of which one writes, unless one lane makes both. A copy stays in
-    flight until an access conflicts with it, and the barrier then lets later
-    copies continue. Buffers must have addresses.
+    Expects buffers with addresses. Guarantees a `ptogpu.barrier` between any two
+    accesses, by ops of any dialect, to the same LDS or global memory of which
+    one writes, unless one lane makes both. Pointer arguments may overlap unless
+    one is `llvm.noalias`. A copy stays in flight until an access conflicts with
+    it, and the barrier then lets later copies continue.
   }];
 }
 

@@ -288,9 +288,12 @@ LogicalResult Assignment::checkSize(LayoutClass &tiles) {
     return isa<MmaOp>(op) && &classes.of(op->getResult(0)) == &tiles;
   });
   bool isAccumulator = product != tiles.ops.end();
-  // A SIMD has 512 registers for its waves, and factors need some of them.
-  int64_t limit = isAccumulator ? std::min<int64_t>(256, 384 * 4 / kernel.waves)
-                                : kMaxElementsPerLane;
+  // Factors need a quarter of a SIMD's registers, and one file holds half.
+  int64_t registers = kernel.chip.registers;
+  int64_t limit = isAccumulator
+                      ? std::min(registers / 2,
+                                 registers * 3 / 4 / kernel.getWavesPerSimd())
+                      : kMaxElementsPerLane;
   int64_t needed = tiles.layout->getNumRegisters();
   for (Value tile : tiles.tiles)
     if (!isAccumulator &&

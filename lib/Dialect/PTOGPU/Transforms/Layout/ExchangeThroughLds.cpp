@@ -68,13 +68,18 @@ static Value exchange(ImplicitLocOpBuilder &b, Value source, Layout to) {
   return ReadOp::create(b, getTileType(shape, source, to), view, origin, bound);
 }
 
-static LogicalResult exchangeThroughLds(Kernel &kernel) {
+static LogicalResult exchangeThroughLds(Kernel &kernel, bool remarks) {
   for (ReduceOp reduce : kernel.collect<ReduceOp>())
     splitReduction(reduce);
   for (ConvertLayoutOp convert : kernel.collect<ConvertLayoutOp>()) {
     const Layout &to = *findLayout(convert);
     if (findLayout(convert.getSource())->hasSameOwners(to))
       continue;
+    if (remarks)
+      emitRemark(convert.getLoc(), "this tile goes through LDS: ")
+          << (convert.getSource().getDefiningOp<ReduceOp>()
+                  ? "a reduction's results have to reach other lanes or waves"
+                  : "its use needs its elements in other lanes than hold them");
     ImplicitLocOpBuilder b(convert.getLoc(), convert);
     convert.replaceAllUsesWith(exchange(b, convert.getSource(), to));
     convert.erase();
@@ -90,9 +95,13 @@ namespace mlir::ptogpu {
 namespace {
 struct ExchangeThroughLdsPass final
     : ptogpu::impl::ExchangeThroughLdsBase<ExchangeThroughLdsPass> {
+  using Base::Base;
+
   void runOnOperation() override {
-    if (failed(
-            forEachKernel(getOperation(), Needs::Layouts, exchangeThroughLds)))
+    auto run = [&](Kernel &kernel) {
+      return exchangeThroughLds(kernel, remarks);
+    };
+    if (failed(forEachKernel(getOperation(), Needs::Layouts, run)))
       signalPassFailure();
   }
 };

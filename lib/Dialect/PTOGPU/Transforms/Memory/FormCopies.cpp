@@ -76,9 +76,8 @@ static void joinWithLoad(WriteOp write, Kernel &kernel) {
                    !getFacts(write.getBound()[1]).isConstant());
   if (!mustCopy && !(value.hasOneUse() && isBetter))
     return;
-  for (Operation *op = load; op != write; op = op->getNextNode())
-    if (contains<StoreOp>(op))
-      return;
+  if (findClobberBefore(load, write))
+    return;
 
   ImplicitLocOpBuilder b(write.getLoc(), write);
   WindowOp window = load.getWindowOp();

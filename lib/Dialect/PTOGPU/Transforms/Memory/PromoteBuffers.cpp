@@ -69,10 +69,6 @@ private:
 };
 } // namespace
 
-static Value getAccessedTile(Operation *op) {
-  return isa<ReadOp>(op) ? op->getResult(0) : op->getOperand(0);
-}
-
 static ValueRange getOrigin(Operation *op) {
   auto read = dyn_cast<ReadOp>(op);
   return read ? read.getOrigin() : cast<WriteOp>(op).getOrigin();
@@ -380,11 +376,42 @@ static bool isPromotable(AllocOp alloc) {
          });
 }
 
-static LogicalResult promoteBuffers(Kernel &kernel) {
+/// Says why a buffer stays in LDS, if it does.
+static void explain(AllocOp alloc, Analysis &analysis) {
+  if (alloc.getStaging()) {
+    emitRemark(alloc.getLoc(), "this tile is in LDS: it holds matrix factors, "
+                               "of which each wave reads its share");
+    return;
+  }
+  for (Cell &cell : analysis.cells) {
+    auto *read = llvm::find_if(cell.accesses, [&](Operation *op) {
+      return analysis.staleReads.contains(op);
+    });
+    if (read == cell.accesses.end())
+      continue;
+    InFlightDiagnostic remark = emitRemark((*read)->getLoc())
+                                << "this reads a tile through LDS: ";
+    for (unsigned other : cell.overlapping) {
+      for (Operation *op : analysis.cells[other].accesses) {
+        if (!isa<WriteOp>(op))
+          continue;
+        remark << "its bytes may be written in another shape, type or place";
+        remark.attachNote(op->getLoc()) << "that is here";
+        return;
+      }
+    }
+    remark << "no one write is sure to have filled all that it reads";
+    return;
+  }
+}
+
+static LogicalResult promoteBuffers(Kernel &kernel, bool remarks) {
   auto allocs = llvm::filter_to_vector(kernel.collect<AllocOp>(), isPromotable);
   Rewriter rewriter;
   for (AllocOp alloc : allocs) {
     Analysis analysis(alloc);
+    if (remarks)
+      explain(alloc, analysis);
     for (Cell &cell : analysis.cells) {
       bool needsBuffer =
           cell.readsBuffer || llvm::any_of(cell.overlapping, [&](unsigned i) {
@@ -410,8 +437,11 @@ namespace mlir::ptogpu {
 namespace {
 struct PromoteBuffersPass final
     : ptogpu::impl::PromoteBuffersBase<PromoteBuffersPass> {
+  using Base::Base;
+
   void runOnOperation() override {
-    if (failed(forEachKernel(getOperation(), Needs::Structure, promoteBuffers)))
+    auto run = [&](Kernel &kernel) { return promoteBuffers(kernel, remarks); };
+    if (failed(forEachKernel(getOperation(), Needs::Structure, run)))
       signalPassFailure();
   }
 };

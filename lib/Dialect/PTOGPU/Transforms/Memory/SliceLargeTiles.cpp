@@ -3,6 +3,7 @@
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
+#include "Dialect/PTOGPU/Utils/Geometry.h"
 #include "Dialect/PTOGPU/Utils/Variables.h"
 
 #include "mlir/IR/Dominance.h"
@@ -12,22 +13,49 @@
 using namespace mlir;
 using namespace mlir::ptogpu;
 
-/// Whether `first` can run before `second` does.
-static bool mayPrecede(Operation *first, Operation *second) {
-  for (Operation *op = first; op; op = op->getParentOp()) {
-    Operation *other = op->getBlock()->findAncestorOpInBlock(*second);
-    if (!other)
-      continue;
-    return op == other || op->isBeforeInBlock(other) ||
-           op->getParentOfType<LoopLikeOpInterface>();
-  }
-  return true;
+/// Whether a read is sure to see a copy since which `write` has not run.
+static bool isRefilledAfter(ReadOp read, Operation *write) {
+  AllocOp alloc = read.getViewOp().getAlloc();
+  return llvm::any_of(getAccesses(alloc), [&](Operation *copy) {
+    Operation *user = copy->getBlock()->findAncestorOpInBlock(*read);
+    return isa<CopyOp>(copy) && getAccessedView(copy) == read.getViewOp() &&
+           user && copy->isBeforeInBlock(user) &&
+           !(mayPrecede(copy, write, copy->getBlock()) &&
+             mayPrecede(write, read, copy->getBlock()));
+  });
 }
 
-static bool canSlice(AllocOp alloc, ArrayRef<StoreOp> stores) {
+/// The writes that may change memory between a copy from it and a read of that
+/// copy, each with how sure that is.
+static llvm::MapVector<Operation *, Overlap>
+findClobbers(AllocOp alloc, ArrayRef<Access> global) {
+  llvm::MapVector<Operation *, Overlap> clobbers;
+  SmallVector<Operation *> accesses = getAccesses(alloc);
+  Block *scope = alloc->getBlock();
+  for (const Access &write : global) {
+    if (!write.isWrite || llvm::none_of(accesses, [&](Operation *op) {
+          auto read = dyn_cast<ReadOp>(op);
+          return read && mayPrecede(write.op, read, scope) &&
+                 !isRefilledAfter(read, write.op);
+        }))
+      continue;
+    for (Operation *copy : accesses) {
+      if (!isa<CopyOp>(copy) || !mayPrecede(copy, write.op, scope))
+        continue;
+      Overlap overlap =
+          getOverlap(write, {copy, /*isWrite=*/false, getAccessedWindow(copy)});
+      if (overlap != Overlap::None)
+        clobbers[write.op] = std::max(clobbers[write.op], overlap);
+    }
+  }
+  return clobbers;
+}
+
+static bool canSlice(AllocOp alloc) {
   ViewType type = getSlotType(alloc);
   SmallVector<Operation *> accesses = getAccesses(alloc);
-  if (alloc.getUnbounded() || !type)
+  if (alloc.getUnbounded() || !type ||
+      llvm::none_of(accesses, llvm::IsaPred<CopyOp>))
     return false;
   for (Operation *op : accesses) {
     if (auto read = dyn_cast<ReadOp>(op)) {
@@ -38,13 +66,6 @@ static bool canSlice(AllocOp alloc, ArrayRef<StoreOp> stores) {
     auto copy = dyn_cast<CopyOp>(op);
     if (!copy || copy.getDirect())
       return false;
-    for (StoreOp store : stores)
-      if (mayAlias(store.getWindowOp(), copy.getWindowOp()) &&
-          mayPrecede(copy, store) &&
-          llvm::any_of(accesses, [&](Operation *later) {
-            return isa<ReadOp>(later) && mayPrecede(store, later);
-          }))
-        return false;
   }
   // A partial copy leaves old contents, which no single window describes. That
   // shows only to a read with other bounds.
@@ -60,15 +81,21 @@ static bool canSlice(AllocOp alloc, ArrayRef<StoreOp> stores) {
 
 namespace {
 /// Replaces each slot of a buffer by the operands of the window that it holds.
+///
+/// A store through another argument may overwrite such a window, if the arrays
+/// overlap. Its old contents are then lost, with no room to keep them. The
+/// kernel traps if it goes on to read them, before it stores anything more.
 class Slicer {
 public:
-  explicit Slicer(AllocOp alloc);
+  Slicer(AllocOp alloc, ArrayRef<Operation *> clobbers);
   void run(Kernel &kernel);
 
 private:
   void start(ImplicitLocOpBuilder &b);
   void remember(ImplicitLocOpBuilder &b, CopyOp copy);
   void fetch(ImplicitLocOpBuilder &b, ReadOp read);
+  void noteLosses(ImplicitLocOpBuilder &b, StoreOp store);
+  void trapIfMisread(ImplicitLocOpBuilder &b);
   Int isSlot(ImplicitLocOpBuilder &b, Operation *access, size_t slot);
 
   AllocOp alloc;
@@ -77,11 +104,18 @@ private:
   /// An operand that all of the windows share, or null.
   SmallVector<Value> shared;
   SmallVector<SmallVector<Variables::Id>> slots;
+  DenseSet<Operation *> clobbers;
+  /// Whether each slot is lost, and whether a lost one was read. There are none
+  /// without clobbers.
+  SmallVector<Variables::Id> isLost;
+  std::optional<Variables::Id> isMisread;
   Variables variables;
 };
 } // namespace
 
-Slicer::Slicer(AllocOp alloc) : alloc(alloc), type(getSlotType(alloc)) {
+Slicer::Slicer(AllocOp alloc, ArrayRef<Operation *> clobbers)
+    : alloc(alloc), type(getSlotType(alloc)),
+      clobbers(llvm::from_range, clobbers) {
   auto copies =
       llvm::filter_to_vector(getAccesses(alloc), llvm::IsaPred<CopyOp>);
   shared = getAccessedWindow(copies.front())->getOperands();
@@ -107,6 +141,17 @@ Slicer::Slicer(AllocOp alloc) : alloc(alloc), type(getSlotType(alloc)) {
         variables.noteAssignment(slot.back(), copy);
     }
   }
+  if (clobbers.empty())
+    return;
+  isMisread = variables.declare(alloc->getBlock());
+  for (Operation *op : getAccesses(alloc))
+    if (isa<ReadOp>(op))
+      variables.noteAssignment(*isMisread, op);
+  for (size_t slot = 0; slot < slots.size(); ++slot) {
+    isLost.push_back(variables.declare(alloc->getBlock()));
+    for (Operation *op : llvm::concat<Operation *const>(copies, clobbers))
+      variables.noteAssignment(isLost.back(), op);
+  }
 }
 
 Int Slicer::isSlot(ImplicitLocOpBuilder &b, Operation *access, size_t slot) {
@@ -119,6 +164,30 @@ void Slicer::start(ImplicitLocOpBuilder &b) {
     for (auto [variable, type] : llvm::zip_equal(slot, operandTypes))
       variables[variable] = type.isIndex() ? Int::index(b, 0).get()
                                            : LLVM::ZeroOp::create(b, type);
+  for (Variables::Id variable : isLost)
+    variables[variable] = variables[*isMisread] = Int::boolean(b, false);
+}
+
+void Slicer::noteLosses(ImplicitLocOpBuilder &b, StoreOp store) {
+  IntPair stored = Geometry(b, store.getWindowOp(), getShape(store.getValue()),
+                            getElementBits(store.getValue()))
+                       .getAddressRange();
+  for (auto [slot, variable] : llvm::zip_equal(slots, isLost)) {
+    SmallVector<Value> operands = shared;
+    for (auto [operand, held] : llvm::zip_equal(operands, slot))
+      if (!operand || !DominanceInfo().properlyDominates(operand, store))
+        operand = variables[held];
+    auto window =
+        WindowOp::create(b, TypeRange{b.getType<WindowType>()}, operands);
+    IntPair held = Geometry(b, window, type.getShape(), type.getElementBits())
+                       .getAddressRange();
+    Int overlaps = stored[0].isBelow(held[1]) & held[0].isBelow(stored[1]);
+    variables[variable] = overlaps | variables[variable];
+  }
+}
+
+void Slicer::trapIfMisread(ImplicitLocOpBuilder &b) {
+  buildIf(b, Int(b, variables[*isMisread]), [&] { LLVM::Trap::create(b); });
 }
 
 void Slicer::remember(ImplicitLocOpBuilder &b, CopyOp copy) {
@@ -127,6 +196,8 @@ void Slicer::remember(ImplicitLocOpBuilder &b, CopyOp copy) {
     for (auto [variable, operand] :
          llvm::zip_equal(slot, copy.getWindowOp()->getOperands()))
       variables[variable] = isTarget.select(operand, variables[variable]);
+    if (isMisread)
+      variables[isLost[index]] = ~isTarget & variables[isLost[index]];
   }
   copy.erase();
 }
@@ -140,6 +211,9 @@ void Slicer::fetch(ImplicitLocOpBuilder &b, ReadOp read) {
       if (!fixed)
         operand = operand ? isSource.select(variables[variable], operand).get()
                           : variables[variable];
+    if (isMisread)
+      variables[*isMisread] =
+          (isSource & variables[isLost[index]]) | variables[*isMisread];
   }
   auto window =
       WindowOp::create(b, TypeRange{b.getType<WindowType>()}, operands);
@@ -171,31 +245,61 @@ void Slicer::fetch(ImplicitLocOpBuilder &b, ReadOp read) {
 }
 
 void Slicer::run(Kernel &kernel) {
+  bool isLive = false;
   variables.run(kernel.getBody(), [&](Operation *op) {
     ImplicitLocOpBuilder b(op->getLoc(), op);
     ViewOp view = getAccessedView(op);
-    if (op == alloc)
+    if (op == alloc) {
       start(b);
-    else if (view && view.getAlloc() == alloc)
+      isLive = true;
+    } else if (view && view.getAlloc() == alloc) {
       isa<CopyOp>(op) ? remember(b, cast<CopyOp>(op))
                       : fetch(b, cast<ReadOp>(op));
+    } else if (isLive && isMisread) {
+      isLive = op != alloc->getBlock()->getTerminator();
+      if (!isLive || isa<StoreOp>(op))
+        trapIfMisread(b);
+      if (clobbers.contains(op))
+        noteLosses(b, cast<StoreOp>(op));
+    }
   });
   eraseIfUnused(alloc);
 }
 
-static LogicalResult sliceLargeTiles(Kernel &kernel) {
-  SmallVector<AllocOp> allocs = kernel.collect<AllocOp>();
+static LogicalResult sliceLargeTiles(Kernel &kernel, bool remarks) {
   std::multimap<uint64_t, AllocOp, std::greater<>> bySize;
-  for (AllocOp alloc : allocs)
+  for (AllocOp alloc : kernel.collect<AllocOp>())
     bySize.emplace(alloc.getBytes(), alloc);
-  SmallVector<StoreOp> stores = kernel.collect<StoreOp>();
-  bool fits = LdsPlan::get(kernel).totalBytes <= kernel.chip.ldsBytes;
+  auto fits = [&] {
+    return LdsPlan::get(kernel).totalBytes <= kernel.chip.ldsBytes;
+  };
+  if (fits())
+    return success();
+  auto writes = llvm::filter_to_vector(getGlobalAccesses(kernel.function),
+                                       [](Access a) { return a.isWrite; });
   for (auto [bytes, alloc] : bySize) {
-    if (fits || !canSlice(alloc, stores) ||
-        llvm::none_of(getAccesses(alloc), llvm::IsaPred<CopyOp>))
+    if (!canSlice(alloc))
       continue;
-    Slicer(alloc).run(kernel);
-    fits = LdsPlan::get(kernel).totalBytes <= kernel.chip.ldsBytes;
+    llvm::MapVector<Operation *, Overlap> clobbers =
+        findClobbers(alloc, writes);
+    if (llvm::any_of(clobbers, [](auto clobber) {
+          return clobber.second == Overlap::Possible ||
+                 !isa<StoreOp>(clobber.first);
+        }))
+      continue;
+    if (remarks) {
+      InFlightDiagnostic remark =
+          emitRemark(alloc.getLoc())
+          << "this tile does not fit in LDS, so each "
+             "read fetches its slice from global memory";
+      for (Operation *store : clobbers.keys())
+        remark.attachNote(store->getLoc())
+            << "the kernel traps if this store overwrites a slice before it is "
+               "fetched; {llvm.noalias} on either argument saves that check";
+    }
+    Slicer(alloc, llvm::to_vector(clobbers.keys())).run(kernel);
+    if (fits())
+      break;
   }
   return success();
 }
@@ -208,9 +312,11 @@ namespace mlir::ptogpu {
 namespace {
 struct SliceLargeTilesPass final
     : ptogpu::impl::SliceLargeTilesBase<SliceLargeTilesPass> {
+  using Base::Base;
+
   void runOnOperation() override {
-    if (failed(
-            forEachKernel(getOperation(), Needs::Structure, sliceLargeTiles)))
+    auto run = [&](Kernel &kernel) { return sliceLargeTiles(kernel, remarks); };
+    if (failed(forEachKernel(getOperation(), Needs::Structure, run)))
       signalPassFailure();
   }
 };

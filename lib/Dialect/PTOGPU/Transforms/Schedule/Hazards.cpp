@@ -2,8 +2,6 @@
 
 #include "Hazards.h"
 
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
-
 using namespace mlir;
 using namespace mlir::ptogpu;
 
@@ -11,57 +9,19 @@ using namespace mlir::ptogpu;
 // Rings
 //===----------------------------------------------------------------------===//
 
-/// If `value` is some `x % count`, returns `x` and sets `count`.
-static std::optional<LinearForm> getDividend(Value value, int64_t &count) {
-  Operation *op = value.getDefiningOp();
-  if (!isa_and_present<arith::RemUIOp, arith::AndIOp, arith::XOrIOp>(op))
-    return std::nullopt;
-  int64_t constant = getConstantIntValue(op->getOperand(1)).value_or(0);
-  if (isa<arith::XOrIOp>(op)) {
-    std::optional<LinearForm> inner = getDividend(op->getOperand(0), count);
-    if (!inner || count != 2 || constant != 1)
-      return std::nullopt;
-    ++inner->constant;
-    return inner;
-  }
-  if (constant <= 0 || constant > 64)
-    return std::nullopt;
-  count = constant + isa<arith::AndIOp>(op);
-  // A negative number wraps around as it should for a power of two only.
-  if (!llvm::isPowerOf2_64(count) &&
-      (isa<arith::AndIOp>(op) || getFacts(op->getOperand(0)).min < 0))
-    return std::nullopt;
-
-  LinearForm form = LinearForm::of(op->getOperand(0));
-  int64_t innerCount = 0;
-  if (form.terms.size() == 1)
-    if (auto inner = getDividend(form.terms.front().first, innerCount);
-        inner && innerCount == count)
-      return LinearForm{.constant = form.constant}.add(
-          *inner, form.terms.front().second);
-  return form;
-}
-
 static std::optional<RingSlot> getSlot(ViewOp view, int64_t bufferAddress) {
-  LinearForm offset = LinearForm::of(view.getOffset());
-  if (offset.terms.size() != 1)
+  auto slot = view.getOffset().getDefiningOp<SlotOp>();
+  if (!slot || slot.getBytes() < view.getType().getSizeInBytes())
     return std::nullopt;
-  auto [term, slotBytes] = offset.terms.front();
-  int64_t count = 0;
-  std::optional<LinearForm> dividend = getDividend(term, count);
-  if (dividend && count == 2 && slotBytes < 0) {
-    offset.constant += std::exchange(slotBytes, -slotBytes);
-    ++dividend->constant;
-  }
-  if (!dividend || slotBytes < view.getType().getSizeInBytes())
-    return std::nullopt;
-  return RingSlot{bufferAddress + offset.constant, slotBytes, count,
-                  llvm::to_vector<1>(dividend->terms),
-                  llvm::mod(dividend->constant, count)};
+  LinearForm position = LinearForm::of(slot.getPosition());
+  int64_t count = slot.getCount();
+  return RingSlot{bufferAddress + slot.getStart(), slot.getBytes(), count,
+                  llvm::to_vector<1>(position.terms),
+                  llvm::mod(position.constant, count)};
 }
 
-void MemoryAccess::crossBackEdge(Operation *loop) {
-  isOfEarlierTrip = static_cast<bool>(window);
+void PlacedAccess::crossBackEdge(Operation *loop) {
+  isOfEarlierTrip = isGlobal();
   if (!slot)
     return;
   auto counted = dyn_cast<scf::ForOp>(loop);
@@ -75,27 +35,21 @@ void MemoryAccess::crossBackEdge(Operation *loop) {
   }
 }
 
-/// What `value` is on the first trip of `loop`, if that is plain to see.
-static std::optional<int64_t> getFirstValue(Value value, scf::ForOp loop) {
-  if (value == loop.getInductionVar())
-    return getConstantIntValue(loop.getLowerBound());
-  auto quotient = value.getDefiningOp<arith::DivUIOp>();
-  if (quotient && getFirstValue(quotient.getLhs(), loop) == 0)
-    return 0;
-  return std::nullopt;
-}
-
-void MemoryAccess::enterLoop(scf::ForOp loop, const RingSlot &ring) {
+void PlacedAccess::enterLoop(scf::ForOp loop, const RingSlot &ring) {
   int64_t offset = begin - ring.address, index = offset / ring.slotBytes;
-  if (window || slot || offset < 0 || index >= ring.count ||
+  if (isGlobal() || slot || offset < 0 || index >= ring.count ||
       end - ring.address > (index + 1) * ring.slotBytes)
     return;
+  LinearForm position;
   for (auto [term, coefficient] : ring.terms) {
-    std::optional<int64_t> first = getFirstValue(term, loop);
+    std::optional<LinearForm> first = getFirstValue(term, loop);
     if (!first)
       return;
-    index -= *first % ring.count * coefficient;
+    position.add(*first, coefficient);
   }
+  if (!position.getConstant())
+    return;
+  index -= position.constant % ring.count;
   slot = ring;
   slot->phase = llvm::mod(index, ring.count);
 }
@@ -104,37 +58,33 @@ void MemoryAccess::enterLoop(scf::ForOp loop, const RingSlot &ring) {
 // Conflicts
 //===----------------------------------------------------------------------===//
 
-SmallVector<MemoryAccess, 2> MemoryAccess::of(Operation *op) {
-  SmallVector<MemoryAccess, 2> accesses;
-  if (WindowOp window = getAccessedWindow(op))
-    accesses.push_back({op, isa<StoreOp>(op), /*isAsynchronous=*/true, window});
-  if (ViewOp view = getAccessedView(op)) {
-    int64_t address = view.getAlloc().getAddress().value_or(0);
-    auto [begin, end] = getByteRange(view);
-    accesses.push_back({.op = op,
-                        .isWrite = !isa<ReadOp>(op),
-                        .isAsynchronous = isa<CopyOp>(op),
-                        .begin = address + begin,
-                        .end = address + end,
-                        .slot = getSlot(view, address)});
+SmallVector<PlacedAccess, 2> PlacedAccess::of(Operation *op) {
+  SmallVector<PlacedAccess, 2> accesses;
+  for (const Access &access : getOwnAccesses(op)) {
+    PlacedAccess &placed = accesses.emplace_back(PlacedAccess{access});
+    placed.isAsynchronous = isa<CopyOp>(op);
+    if (ViewOp view = access.getView()) {
+      int64_t address = view.getAlloc().getAddress().value_or(0);
+      auto [begin, end] = getByteRange(view);
+      placed.begin = address + begin;
+      placed.end = address + end;
+      placed.slot = getSlot(view, address);
+    }
   }
   return accesses;
 }
 
 /// Whether each element of a matrix that both touch is touched by one lane.
 /// That lane's accesses are in order.
-static bool haveSameOwners(const MemoryAccess &earlier,
-                           const MemoryAccess &later) {
-  if (isa<CopyOp>(earlier.op) || isa<CopyOp>(later.op))
+static bool haveSameOwners(const PlacedAccess &earlier,
+                           const PlacedAccess &later) {
+  WindowOp first = earlier.getWindow(), second = later.getWindow();
+  if (!first || !second || earlier.isAsynchronous || later.isAsynchronous)
     return false;
-  auto getTile = [](Operation *op) {
-    return isa<LoadOp>(op) ? op->getResult(0) : op->getOperand(0);
-  };
-  Value tile = getTile(earlier.op);
+  Value tile = getAccessedTile(earlier.op);
   const Layout *layout = findLayout(tile);
-  WindowOp first = earlier.window, second = later.window;
   // Lanes of one wave are as good as one lane, so swaps do not matter.
-  if (!layout || tile.getType() != getTile(later.op).getType() ||
+  if (!layout || tile.getType() != getAccessedTile(later.op).getType() ||
       ((!earlier.isWrite || !later.isWrite) &&
        llvm::any_of(layout->waves, [](Digit d) { return d.makesCopies(); })))
     return false;
@@ -157,11 +107,12 @@ static bool haveSameOwners(const MemoryAccess &earlier,
   });
 }
 
-bool MemoryAccess::conflictsWith(const MemoryAccess &later) const {
-  if ((!isWrite && !later.isWrite) || !window != !later.window)
+bool PlacedAccess::conflictsWith(const PlacedAccess &later) const {
+  if ((!isWrite && !later.isWrite) || isGlobal() != later.isGlobal())
     return false;
-  if (window)
-    return mayAlias(window, later.window) && !haveSameOwners(*this, later);
+  if (isGlobal())
+    return mayDepend(*this, later) && !haveSameOwners(*this, later);
+  // Buffers share bytes by now, so their addresses decide.
   if (slot && later.slot) {
     RingSlot aligned = *later.slot;
     aligned.phase = slot->phase;

@@ -16,16 +16,16 @@ struct RingSlot {
   int64_t phase;
 };
 
-/// A read or write of LDS, or of global memory.
-struct MemoryAccess {
-  /// A copy has one of each kind.
-  static SmallVector<MemoryAccess, 2> of(Operation *op);
+/// An access, with what is known of its place as of some point after it.
+struct PlacedAccess : Access {
+  /// A copy has two.
+  static SmallVector<PlacedAccess, 2> of(Operation *op);
 
-  bool operator==(const MemoryAccess &) const = default;
+  bool operator==(const PlacedAccess &) const = default;
 
   /// Whether a later access may touch the same bytes from another lane, with
   /// one of the two writing.
-  bool conflictsWith(const MemoryAccess &later) const;
+  bool conflictsWith(const PlacedAccess &later) const;
 
   /// Restates the slot in terms of the values of the loop's next trip.
   void crossBackEdge(Operation *loop);
@@ -33,12 +33,10 @@ struct MemoryAccess {
   /// Restates a fixed place as a slot of `ring`, as of the loop's first trip.
   void enterLoop(scf::ForOp loop, const RingSlot &ring);
 
-  Operation *op;
-  bool isWrite;
-  /// Whether it is complete only once a wait has counted it off.
-  bool isAsynchronous;
-  /// Null for LDS.
-  WindowOp window;
+  /// Whether it is complete only once a wait has counted it off. The waves of a
+  /// workgroup share one in-order path to global memory, so a barrier alone
+  /// orders their loads and stores.
+  bool isAsynchronous = false;
   /// Whether the window's operands may have changed since.
   bool isOfEarlierTrip = false;
   /// The addresses in LDS that it lies within.

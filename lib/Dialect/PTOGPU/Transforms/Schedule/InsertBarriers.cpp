@@ -4,18 +4,19 @@
 // wave. Loops are walked until that set is stable; barriers are only ever added
 // or tightened, so this ends.
 //
+// A single wave gets them too. LLVM orders the accesses of each lane only, and
+// does not know that a direct-to-LDS load reads global memory.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Hazards.h"
 
-#include "Dialect/PTOGPU/Utils/Geometry.h"
+#include "Dialect/PTOGPU/Analysis/AccessPlans.h"
 
 using namespace mlir;
 using namespace mlir::ptogpu;
 
 namespace {
-/// The most that a wait can leave in flight.
-constexpr int64_t kMaxLeaving = 62;
 /// Each access is compared with all that are pending, so a barrier ends them
 /// when they are more than this.
 constexpr size_t kMaxPending = 128;
@@ -23,7 +24,7 @@ constexpr size_t kMaxPending = 128;
 struct Pending {
   bool operator==(const Pending &) const = default;
 
-  MemoryAccess access;
+  PlacedAccess access;
   /// At least this many memory instructions were issued after it.
   int64_t followers = 0;
   /// The last barrier that let it continue, and its followers at that point.
@@ -39,35 +40,38 @@ public:
   void visit(Block &block, State &state);
 
 private:
-  SmallVector<MemoryAccess, 2> getTracked(Operation *op);
-  void resolve(ArrayRef<MemoryAccess> accesses, Operation *before,
+  SmallVector<PlacedAccess, 2> getTracked(Operation *op);
+  void resolve(ArrayRef<PlacedAccess> accesses, Operation *before,
                State &state);
   void record(Operation *op, State &state);
+  void tighten(BarrierOp barrier, int64_t leaving);
   void visitBranch(scf::IfOp branch, State &state);
   void visitLoop(Operation *loop, State &state);
   void prepareLoop(Operation *loop, State &state);
 
   Kernel &kernel;
-  SmallVector<WindowOp> storedWindows;
+  /// One for each array that is written.
+  SmallVector<Access> globalWrites;
   DenseMap<Operation *, State> loopStates;
 };
 } // namespace
 
 Inserter::Inserter(Kernel &kernel) : kernel(kernel) {
-  // One wave's accesses to global memory are in order.
-  if (kernel.waves == 1)
-    return;
   DenseSet<Value> bases;
-  for (StoreOp store : kernel.collect<StoreOp>())
-    if (bases.insert(store.getWindowOp().getBase()).second)
-      storedWindows.push_back(store.getWindowOp());
+  for (const Access &access : getGlobalAccesses(kernel.function)) {
+    WindowOp window = access.getWindow();
+    if (access.isWrite &&
+        bases.insert(window ? window.getBase() : access.target).second)
+      globalWrites.push_back(access);
+  }
 }
 
-SmallVector<MemoryAccess, 2> Inserter::getTracked(Operation *op) {
-  SmallVector<MemoryAccess, 2> accesses = MemoryAccess::of(op);
-  llvm::erase_if(accesses, [&](const MemoryAccess &access) {
-    return access.window && llvm::none_of(storedWindows, [&](WindowOp stored) {
-             return mayAlias(stored, access.window);
+SmallVector<PlacedAccess, 2> Inserter::getTracked(Operation *op) {
+  SmallVector<PlacedAccess, 2> accesses = PlacedAccess::of(op);
+  llvm::erase_if(accesses, [&](const PlacedAccess &access) {
+    return access.isGlobal() &&
+           llvm::none_of(globalWrites, [&](const Access &write) {
+             return mayDepend(write, access);
            });
   });
   return accesses;
@@ -91,7 +95,7 @@ static void join(State &state, ArrayRef<Pending> others) {
 }
 
 static void passBarrier(BarrierOp barrier, State &state) {
-  int64_t leaving = barrier.getLeaving().value_or(kMaxLeaving + 1);
+  int64_t leaving = barrier.getLeaving().value_or(INT32_MAX);
   llvm::erase_if(state, [&](const Pending &pending) {
     return !pending.access.isAsynchronous || pending.followers >= leaving;
   });
@@ -101,19 +105,19 @@ static void passBarrier(BarrierOp barrier, State &state) {
   }
 }
 
-static void tighten(BarrierOp barrier, int64_t leaving) {
-  barrier.setLeaving(
-      std::min<int64_t>(leaving, barrier.getLeaving().value_or(kMaxLeaving)));
+void Inserter::tighten(BarrierOp barrier, int64_t leaving) {
+  barrier.setLeaving(std::min<int64_t>(
+      leaving, barrier.getLeaving().value_or(kernel.chip.waits.maxMemory)));
 }
 
 /// Ends whatever conflicts with `accesses`. A barrier that a pending access has
 /// passed anyway can wait for it, which saves a second one.
-void Inserter::resolve(ArrayRef<MemoryAccess> accesses, Operation *before,
+void Inserter::resolve(ArrayRef<PlacedAccess> accesses, Operation *before,
                        State &state) {
   SmallVector<Pending> conflicts;
   for (const Pending &pending : state)
     if (state.size() > kMaxPending ||
-        llvm::any_of(accesses, [&](const MemoryAccess &access) {
+        llvm::any_of(accesses, [&](const PlacedAccess &access) {
           return pending.access.conflictsWith(access);
         }))
       conflicts.push_back(pending);
@@ -146,9 +150,10 @@ void Inserter::record(Operation *op, State &state) {
         CopyPlan::get(copy.getWindowOp(), copy.getView().getType(), kernel);
     for (Pending &pending : state)
       pending.followers =
-          std::min(pending.followers + (plan ? plan->perWave : 0), kMaxLeaving);
+          std::min(pending.followers + (plan ? plan->perWave : 0),
+                   kernel.chip.waits.maxMemory);
   }
-  for (const MemoryAccess &access : getTracked(op))
+  for (const PlacedAccess &access : getTracked(op))
     join(state, Pending{access});
 }
 
@@ -178,21 +183,21 @@ static void crossBackEdge(Operation *loop, State &state) {
 }
 
 void Inserter::prepareLoop(Operation *loop, State &state) {
-  SmallVector<MemoryAccess> inside;
+  SmallVector<PlacedAccess> inside;
   loop->walk([&](Operation *op) { inside.append(getTracked(op)); });
 
   // A loop that starts no copy can have its barriers for older ones outside.
   if (!contains<CopyOp>(loop)) {
-    for (MemoryAccess &access : inside)
+    for (PlacedAccess &access : inside)
       access.slot.reset();
     for (Pending &pending : state)
-      pending.access.isOfEarlierTrip = static_cast<bool>(pending.access.window);
+      pending.access.isOfEarlierTrip = pending.access.isGlobal();
     resolve(inside, loop, state);
     return;
   }
 
   if (auto counted = dyn_cast<scf::ForOp>(loop))
-    for (const MemoryAccess &access : inside)
+    for (const PlacedAccess &access : inside)
       if (access.slot)
         for (Pending &pending : state)
           pending.access.enterLoop(counted, *access.slot);
@@ -200,8 +205,8 @@ void Inserter::prepareLoop(Operation *loop, State &state) {
   // Starting with the reads of a trip before puts the first barrier ahead of
   // the copies, where the later trips need it.
   State before;
-  for (const MemoryAccess &access : inside)
-    if (!access.isAsynchronous && !access.isWrite)
+  for (const PlacedAccess &access : inside)
+    if (!access.isGlobal() && !access.isWrite)
       before.push_back({access});
   crossBackEdge(loop, before);
   join(state, before);
@@ -242,7 +247,7 @@ void Inserter::visit(Block &block, State &state) {
       visitBranch(branch, state);
     } else if (op.getNumRegions() != 0) {
       visitLoop(&op, state);
-    } else if (getAccessedView(&op) || getAccessedWindow(&op)) {
+    } else if (!getOwnAccesses(&op).empty()) {
       resolve(getTracked(&op), &op, state);
       record(&op, state);
     }

@@ -9,19 +9,20 @@
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::ptogpu;
 
-/// Whether `op` is `if (another trip follows) { ... }`, or looks further ahead.
-static bool isSkippedOnLastTrip(Operation *op, scf::ForOp loop, int64_t step) {
+/// Whether `op` only does something for a later trip.
+static bool isSkippedOnLastTrip(Operation *op, scf::ForOp loop) {
   auto branch = dyn_cast<scf::IfOp>(op);
-  auto cmp =
-      branch ? branch.getCondition().getDefiningOp<arith::CmpIOp>() : nullptr;
-  return cmp && !branch.elseBlock() &&
-         cmp.getPredicate() == arith::CmpIPredicate::slt &&
-         getDifference(cmp.getRhs(), loop.getUpperBound()) == 0 &&
-         getDifference(cmp.getLhs(), loop.getInductionVar()) >= step;
+  auto guard =
+      branch ? branch.getCondition().getDefiningOp<HasTripOp>() : nullptr;
+  return guard && !branch.elseBlock() && guard.getAhead() > 0 &&
+         guard.getPosition() == loop.getInductionVar() &&
+         guard.getStep() == loop.getStep() &&
+         guard.getUpper() == loop.getUpperBound();
 }
 
 static bool isRead(Value tile) {
@@ -30,25 +31,53 @@ static bool isRead(Value tile) {
   return tile.getDefiningOp<ReadOp>();
 }
 
-/// Whether all that the last trip does is add a product of what it reads. With
+/// Whether adding zeros is sure to change nothing, if the loop has no trip. It
+/// would turn -0 into +0, which only a product's result leaves open.
+static bool absorbsZeros(scf::ForOp loop) {
+  Value start = loop.getInitArgs().front();
+  if (getElementTypeOrSelf(start).isInteger() ||
+      decide(arith::CmpIPredicate::slt, loop.getLowerBound(),
+             loop.getUpperBound()) == true)
+    return true;
+  auto choice = start.getDefiningOp<arith::SelectOp>();
+  auto runs =
+      choice ? choice.getCondition().getDefiningOp<HasTripOp>() : nullptr;
+  if (runs && runs.getAhead() == 0 &&
+      runs.getPosition() == loop.getLowerBound() &&
+      runs.getUpper() == loop.getUpperBound())
+    start = choice.getFalseValue();
+  // The loop itself may be where an outer one gets the value from.
+  return llvm::all_of(getOrigins(start), [](Value origin) {
+    return isa_and_present<UndefinedOp, MmaOp>(origin.getDefiningOp()) ||
+           (matchPattern(origin, m_Constant()) &&
+            !matchPattern(origin, m_NegZeroFloat()));
+  });
+}
+
+/// Whether all that the last trip does is add products of what it reads. With
 /// zeros in the buffers, that trip may then run in place of none.
-static bool onlyAccumulates(scf::ForOp loop, int64_t step) {
-  auto product = loop.getNumResults() == 1
-                     ? loop.getYieldedValues()[0].getDefiningOp<MmaOp>()
-                     : nullptr;
-  if (!product || product.getAcc() != loop.getRegionIterArg(0) ||
-      !llvm::all_of(product->getOperands(), [&](Value operand) {
-        return !isTile(operand) || operand == product.getAcc() ||
-               (isRead(operand) && !loop.isDefinedOutsideOfLoop(operand));
-      }))
+static bool onlyAccumulates(scf::ForOp loop) {
+  if (loop.getNumResults() != 1)
     return false;
+  for (Value sum = loop.getYieldedValues()[0];
+       sum != loop.getRegionIterArg(0);) {
+    auto product = sum.getDefiningOp<MmaOp>();
+    if (!product)
+      return false;
+    sum = product.getAcc();
+    for (Value operand : product->getOperands())
+      if (isTile(operand) && operand != sum &&
+          (!isRead(operand) || loop.isDefinedOutsideOfLoop(operand)))
+        return false;
+  }
   return llvm::all_of(*loop.getBody(), [&](Operation &op) {
     auto read = dyn_cast<ReadOp>(op);
     if (!read)
-      return isPure(&op) || isSkippedOnLastTrip(&op, loop, step);
+      return isPure(&op) || isSkippedOnLastTrip(&op, loop);
     // Nothing else may see those zeros.
     AllocOp alloc = read.getViewOp().getAlloc();
     return alloc->getBlock() == loop->getBlock() &&
+           isComputableFrom(read.getView(), loop, loop.getInductionVar()) &&
            llvm::all_of(getAccesses(alloc), [&](Operation *access) {
              return isa<CopyOp>(access) || loop->isAncestor(access);
            });
@@ -77,7 +106,11 @@ static void clear(ImplicitLocOpBuilder &b, Value base, ViewOp view) {
 static void peel(scf::ForOp loop, int64_t step) {
   ImplicitLocOpBuilder b(loop.getLoc(), loop);
   Int lower(b, loop.getLowerBound()), upper(b, loop.getUpperBound());
-  Int last = (upper - lower - 1).max(0) / step * step + lower;
+  // The distance between the bounds may only fit an unsigned number.
+  Int span = (upper.max(lower) - lower).apply<arith::MaxUIOp>(1);
+  if (getFacts(lower).isModerate() && getFacts(upper).isModerate())
+    span = (upper - lower).max(1);
+  Int last = (span - 1) / step * step + lower;
   Value base;
   loop->walk([&](CopyOp copy) { base = copy.getWindowOp().getBase(); });
   if (!loop.isDefinedOutsideOfLoop(base))
@@ -91,15 +124,16 @@ static void peel(scf::ForOp loop, int64_t step) {
   mapping.map(loop.getRegionIterArg(0), sum);
   buildIf(b, upper <= lower, [&] {
     IRMapping inBranch = mapping;
+    llvm::SetVector<Value> views;
     for (ReadOp read : loop.getOps<ReadOp>())
-      clear(
-          b, base,
-          recompute(b, read.getView(), loop, inBranch).getDefiningOp<ViewOp>());
+      views.insert(recompute(b, read.getView(), loop, inBranch));
+    for (Value view : views)
+      clear(b, base, view.getDefiningOp<ViewOp>());
     // Here it costs the usual path nothing.
     BarrierOp::create(b, b.getI32IntegerAttr(0));
   });
   for (Operation &op : loop.getBody()->without_terminator())
-    if (!isSkippedOnLastTrip(&op, loop, step))
+    if (!isSkippedOnLastTrip(&op, loop))
       b.clone(op, mapping);
   for (OpOperand *use : uses)
     use->set(mapping.lookup(loop.getYieldedValues()[0]));
@@ -107,20 +141,15 @@ static void peel(scf::ForOp loop, int64_t step) {
 }
 
 static LogicalResult peelLastTrips(Kernel &kernel) {
-  for (scf::ForOp loop : findProductLoops(kernel)) {
+  for (scf::ForOp loop : kernel.collect<scf::ForOp>()) {
     int64_t step = getConstantIntValue(loop.getStep()).value_or(0);
     // After this many trips, the stores are too small a part to be worth code.
     constexpr int64_t kManyTrips = 32;
     int64_t span =
         getDifference(loop.getUpperBound(), loop.getLowerBound()).value_or(0);
-    if (step > 0 && span / step < kManyTrips && isFollowedByStore(loop) &&
-        onlyAccumulates(loop, step) &&
-        llvm::all_of(
-            loop.getOps<ReadOp>(),
-            [&](ReadOp read) {
-              return isComputableFrom(read.getView(), loop,
-                                      loop.getInductionVar());
-            }))
+    if (step > 0 && span / step < kManyTrips && isNormalized(loop) &&
+        isFollowedByStore(loop) && isProductLoop(loop) &&
+        onlyAccumulates(loop) && absorbsZeros(loop))
       peel(loop, step);
   }
   return success();

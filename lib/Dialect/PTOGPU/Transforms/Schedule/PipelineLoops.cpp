@@ -1,133 +1,217 @@
-//===- PipelineLoops.cpp - Copy one trip ahead ----------------------------===//
-//
-//   for k:                          copy(first k) -> slot 0
-//     copy(k) -> buffer             for k, numbered t:
-//     multiply buffer        =>       if another trip:
-//                                       copy(next k) -> slot (t + 1) % 2
-//                                     multiply slot t % 2
-//
-//===----------------------------------------------------------------------===//
+//===- PipelineLoops.cpp - Move loads to the trips of their stages --------===//
 
-#include "Dialect/PTOGPU/Transforms/Transforms.h"
-
-#include "Dialect/PTOGPU/Analysis/LdsPlan.h"
+#include "Stages.h"
 
 using namespace mlir;
 using namespace mlir::ptogpu;
 
-SmallVector<scf::ForOp> ptogpu::findProductLoops(Kernel &kernel) {
-  return llvm::filter_to_vector(
-      kernel.collect<scf::ForOp>(), [](scf::ForOp loop) {
-        return !loop.getUnsignedCmp() && contains<MmaOp>(loop) &&
-               contains<CopyOp>(loop) &&
-               llvm::none_of(*loop.getBody(), [](Operation &op) {
-                 return contains<scf::ForOp, scf::WhileOp>(&op);
-               });
-      });
-}
+// With a copy one trip ahead, and a load into registers two trips ahead:
+//
+//   for t:                       copy(0) -> slot 0
+//     copy(t) -> buffer          x0 = load(0), x1 = load(1)
+//     x = load(t)          =>    for t, carrying x0 and x1:
+//     use buffer and x             if there is a trip t + 1:
+//                                    copy(t + 1) -> slot (t + 1) % 2
+//                                  if there is a trip t + 2:
+//                                    x2 = load(t + 2)
+//                                  use slot t % 2 and x0
+//                                  carry x1 and x2
+//
+// In the prologue, a load for a trip that does not exist is emptied rather than
+// skipped. So the loop can share the addresses of the first copies, and waits
+// can count on their instructions. Upstream's pipeliner gives buffers no slots,
+// and its guards overflow at the end of the counter's type.
 
-static bool canRunAhead(CopyOp copy, scf::ForOp loop) {
-  AllocOp alloc = copy.getViewOp().getAlloc();
-  if (copy.getDirect() || alloc->getBlock() != loop.getBody() ||
-      alloc.getUnbounded() || alloc.getAddress() || !writesWholeView(copy) ||
-      static_cast<int64_t>(alloc.getBytes()) !=
-          copy.getView().getType().getSizeInBytes() ||
-      !getSlotType(alloc) ||
-      !isComputableFrom(copy.getWindow(), loop, loop.getInductionVar()))
-    return false;
-  for (Operation *op : getAccesses(alloc))
-    if (op != copy && !isa<ReadOp>(op))
-      return false;
-  return !loop->walk([&](StoreOp store) {
-                return mayAlias(store.getWindowOp(), copy.getWindowOp())
-                           ? WalkResult::interrupt()
-                           : WalkResult::advance();
-              })
-              .wasInterrupted();
-}
+namespace {
+struct EarlyLoad {
+  Operation *op;
+  /// In trips.
+  int64_t lead;
+  /// What it has loaded into registers for the first trips.
+  SmallVector<Value> prologue;
+};
 
-/// Gives the buffers slots that last through the loop, and returns how many.
-static int64_t addSlots(ArrayRef<CopyOp> copies, scf::ForOp loop,
-                        Kernel &kernel) {
-  auto countResidentWorkgroups = [&](int64_t slots) {
-    for (CopyOp copy : copies) {
-      AllocOp alloc = copy.getViewOp().getAlloc();
-      alloc.setBytes(copy.getView().getType().getSizeInBytes() * slots);
-      alloc->moveBefore(slots > 1 ? loop : &loop.getBody()->front());
-    }
-    return kernel.chip.ldsBytes / llvm::alignTo(LdsPlan::get(kernel).totalBytes,
-                                                kernel.chip.ldsGranule);
-  };
-  // A workgroup that has the compute unit to itself cannot count on another to
-  // cover its latency, and may as well use the rest of the LDS.
-  uint64_t resident = countResidentWorkgroups(2);
-  if (resident == 1 && countResidentWorkgroups(3) == 1)
-    return 3;
-  int64_t slots = resident == 0 ? 1 : 2;
-  countResidentWorkgroups(slots);
-  return slots;
-}
+class Expansion {
+public:
+  Expansion(scf::ForOp loop, Kernel &kernel)
+      : loop(loop), kernel(kernel), b(loop.getLoc(), loop) {}
 
-static void pipeline(scf::ForOp loop, Kernel &kernel) {
-  auto copies = llvm::filter_to_vector(
-      loop.getOps<CopyOp>(), [&](CopyOp op) { return canRunAhead(op, loop); });
-  int64_t slots = copies.empty() ? 1 : addSlots(copies, loop, kernel);
-  if (slots == 1)
-    return;
+  LogicalResult run();
 
-  ImplicitLocOpBuilder b(loop.getLoc(), loop);
-  auto getOffset = [](Int slot, CopyOp copy) {
-    return slot * copy.getView().getType().getSizeInBytes();
-  };
-  auto copyAhead = [&](Int position, Int slot, Int exists) {
-    IRMapping mapping;
-    mapping.map(loop.getInductionVar(), position.get());
-    for (CopyOp copy : copies) {
-      ViewType type = copy.getView().getType();
-      SmallVector<Value> operands = llvm::map_to_vector(
-          copy.getWindowOp()->getOperands(),
-          [&](Value value) { return recompute(b, value, loop, mapping); });
-      // The last operand is the extent of the columns.
-      operands.back() = exists.select(operands.back(), 0);
-      Value window = WindowOp::create(b, copy.getWindow().getType(), operands);
-      Value view = ViewOp::create(b, type, copy.getViewOp().getBuffer(),
-                                  getOffset(slot, copy));
-      auto whole = toValues(
-          {Int::index(b, type.getRows()), Int::index(b, type.getCols())});
-      CopyOp::create(b, copy.getLoc(), window, view, whole, /*direct=*/nullptr);
-    }
-  };
+private:
+  LogicalResult collect();
+  Value createWindow(Operation *load, Int exists, IRMapping &trip);
+  Value createSlot(const EarlyLoad &copy, Int number);
+  void issueCopy(const EarlyLoad &copy, Int number, Value window);
+  Value issueLoad(const EarlyLoad &load, Value window);
+  IRMapping getTrip(Value position, int64_t ahead);
+  void buildPrologue();
+  void copyAhead(Int number);
+  void loadAhead();
 
-  // A copy that may have no trip is emptied rather than skipped, so that the
-  // loop can share its addresses and count on its instructions.
-  Int lower(b, loop.getLowerBound()), step(b, loop.getStep());
-  for (int64_t slot = 0; slot + 1 < slots; ++slot) {
-    Int position = step * slot + lower;
-    copyAhead(position, Int::index(b, slot), position < loop.getUpperBound());
+  scf::ForOp loop;
+  Kernel &kernel;
+  ImplicitLocOpBuilder b;
+  int64_t stages = 1;
+  SmallVector<EarlyLoad> copies, loads;
+};
+} // namespace
+
+LogicalResult Expansion::collect() {
+  PTOGPUDialect &dialect = kernel.getDialect();
+  stages = dialect.getStagesAttrHelper().getAttr(loop).getInt();
+  for (Operation *op : getLoads(loop)) {
+    IntegerAttr stage = dialect.getStageAttrHelper().getAttr(op);
+    if (!stage || op->getParentOfType<scf::ForOp>() != loop)
+      continue;
+    dialect.getStageAttrHelper().removeAttr(op);
+    int64_t lead = stages - 1 - stage.getInt();
+    if (lead <= 0)
+      continue;
+    std::optional<Obstacle> obstacle = findObstacle(loop);
+    if (obstacle || (obstacle = findObstacle(op, loop)))
+      return op->emitOpError("cannot run in an early stage: ")
+             << obstacle->reason;
+    (isa<CopyOp>(op) ? copies : loads).push_back({op, lead});
   }
+  return success();
+}
 
-  Int trip =
-      createTripNumber(b, loop).cast(b.getIndexType(), /*isSigned=*/false);
-  Int current = trip.apply<arith::RemUIOp>(slots);
-  SmallVector<std::pair<Operation *, Value>> reads;
-  for (CopyOp copy : copies)
-    for (Operation *op : getAccesses(copy.getViewOp().getAlloc()))
-      if (isa<ReadOp>(op))
-        reads.emplace_back(op, getOffset(current, copy));
-  Int next = step * (slots - 1) + loop.getInductionVar();
-  buildIf(b, next < loop.getUpperBound(), [&] {
-    copyAhead(next, (trip + (slots - 1)).apply<arith::RemUIOp>(slots),
-              Int::boolean(b, true));
+IRMapping Expansion::getTrip(Value position, int64_t ahead) {
+  IRMapping trip;
+  trip.map(loop.getInductionVar(),
+           (Int(b, loop.getStep()) * ahead + position).get());
+  return trip;
+}
+
+/// The window of `load` on another trip, which is empty unless it runs there.
+Value Expansion::createWindow(Operation *load, Int exists, IRMapping &trip) {
+  for (Operation *op = load; op->getParentOp() != loop;
+       op = op->getParentOp()) {
+    auto branch = cast<scf::IfOp>(op->getParentOp());
+    Int holds(b, recompute(b, branch.getCondition(), loop, trip));
+    exists = exists & (op->getBlock() == branch.thenBlock() ? holds : ~holds);
+  }
+  WindowOp window = getAccessedWindow(load);
+  auto operands = llvm::map_to_vector(window->getOperands(), [&](Value value) {
+    return recompute(b, value, loop, trip);
   });
-  for (auto [read, offset] : reads)
-    setAccessedView(read, getAccessedView(read).getBuffer(), offset);
-  for (CopyOp copy : copies)
-    copy.erase();
+  // The last operand is the extent of the columns.
+  operands.back() = exists.select(operands.back(), 0);
+  return WindowOp::create(b, window.getType(), operands);
+}
+
+Value Expansion::createSlot(const EarlyLoad &copy, Int number) {
+  int64_t bytes = getAccessedView(copy.op).getType().getSizeInBytes();
+  if (number.getConstant())
+    return number * bytes;
+  return SlotOp::create(b, number, copy.lead + 1, bytes, /*start=*/0);
+}
+
+void Expansion::issueCopy(const EarlyLoad &copy, Int number, Value window) {
+  ViewOp place = getAccessedView(copy.op);
+  ViewType type = place.getType();
+  Value view =
+      ViewOp::create(b, type, place.getBuffer(), createSlot(copy, number));
+  auto whole =
+      toValues({Int::index(b, type.getRows()), Int::index(b, type.getCols())});
+  CopyOp::create(b, copy.op->getLoc(), window, view, whole, /*direct=*/nullptr);
+}
+
+Value Expansion::issueLoad(const EarlyLoad &load, Value window) {
+  return LoadOp::create(b, load.op->getLoc(), load.op->getResultTypes(),
+                        window);
+}
+
+void Expansion::buildPrologue() {
+  for (const EarlyLoad &copy : copies) {
+    AllocOp alloc = getAccessedView(copy.op).getAlloc();
+    alloc.setBytes(alloc.getBytes() * (copy.lead + 1));
+    alloc->moveBefore(loop);
+  }
+  for (int64_t number = 0; number + 1 < stages; ++number) {
+    IRMapping trip = getTrip(loop.getLowerBound(), number);
+    Int exists = createHasTrip(b, loop, loop.getLowerBound(), number);
+    for (const EarlyLoad &copy : copies)
+      if (number < copy.lead)
+        issueCopy(copy, Int::index(b, number),
+                  createWindow(copy.op, exists, trip));
+    for (EarlyLoad &load : loads)
+      if (number < load.lead)
+        load.prologue.push_back(
+            issueLoad(load, createWindow(load.op, exists, trip)));
+  }
+}
+
+void Expansion::copyAhead(Int number) {
+  SmallVector<std::pair<Operation *, Value>> reads;
+  for (const EarlyLoad &copy : copies) {
+    Value slot = createSlot(copy, number);
+    for (Operation *op : getAccesses(getAccessedView(copy.op).getAlloc()))
+      if (isa<ReadOp>(op))
+        reads.emplace_back(op, slot);
+  }
+  for (auto [read, slot] : reads)
+    setAccessedView(read, getAccessedView(read).getBuffer(), slot);
+
+  for (int64_t lead = 1; lead < stages; ++lead) {
+    auto hasLead = [&](const EarlyLoad &copy) { return copy.lead == lead; };
+    if (llvm::none_of(copies, hasLead))
+      continue;
+    IRMapping trip = getTrip(loop.getInductionVar(), lead);
+    buildIf(b, createHasTrip(b, loop, loop.getInductionVar(), lead), [&] {
+      for (const EarlyLoad &copy : llvm::make_filter_range(copies, hasLead))
+        issueCopy(copy, number + lead,
+                  createWindow(copy.op, Int::boolean(b, true), trip));
+    });
+  }
+}
+
+/// They follow the copies, or the barrier before those would wait for them.
+void Expansion::loadAhead() {
+  for (const EarlyLoad &load : loads) {
+    IRMapping trip = getTrip(loop.getInductionVar(), load.lead);
+    Int exists = createHasTrip(b, loop, loop.getInductionVar(), load.lead);
+    Value none = UndefinedOp::create(b, load.op->getResult(0).getType());
+    Value newest = buildUpdateIf(b, exists, none, [&] {
+                     Value window =
+                         createWindow(load.op, Int::boolean(b, true), trip);
+                     return SmallVector<Value>{issueLoad(load, window)};
+                   }).front();
+    IRRewriter rewriter(loop);
+    auto pass = [&](OpBuilder &, Location, ArrayRef<BlockArgument> queue) {
+      load.op->getResult(0).replaceAllUsesWith(queue.front());
+      SmallVector<Value> next(queue.drop_front());
+      next.push_back(newest);
+      return next;
+    };
+    loop = cast<scf::ForOp>(*loop.replaceWithAdditionalYields(
+        rewriter, load.prologue, /*replaceInitOperandUsesInLoop=*/false, pass));
+    b.setInsertionPointAfterValue(newest);
+  }
+}
+
+LogicalResult Expansion::run() {
+  if (failed(collect()))
+    return failure();
+  if (copies.empty() && loads.empty())
+    return success();
+  buildPrologue();
+  b.setInsertionPointToStart(loop.getBody());
+  if (!copies.empty())
+    copyAhead(createTripNumber(b, loop));
+  loadAhead();
+  for (const EarlyLoad &load : llvm::concat<EarlyLoad>(copies, loads))
+    load.op->erase();
+  return success();
 }
 
 static LogicalResult pipelineLoops(Kernel &kernel) {
-  for (scf::ForOp loop : findProductLoops(kernel))
-    pipeline(loop, kernel);
+  if (failed(assignStages(kernel, /*remarks=*/false)))
+    return failure();
+  for (scf::ForOp loop : kernel.collect<scf::ForOp>())
+    if (failed(Expansion(loop, kernel).run()))
+      return failure();
   return success();
 }
 

@@ -12,37 +12,44 @@ using arith::CmpIPredicate;
 
 /// Keeps the steady loop's counter, and sums of it, within 32 bits.
 static constexpr int64_t kMaxTrips = 1 << 30;
-static constexpr int64_t kMaxUnroll = 4;
 
 namespace {
 /// Builds a copy of a loop that counts trips from zero, simplifies its body,
 /// and lowers its trip count for each simplification until that is valid.
 class SteadyLoop {
 public:
-  SteadyLoop(scf::ForOp original, int64_t step, Kernel &kernel);
+  SteadyLoop(scf::ForOp original, Kernel &kernel);
   void run();
 
 private:
   Int atFirstTrip(Value value);
   std::optional<int64_t> findIncrement(Value value);
-  void limitTrips(Int room, int64_t increment);
+  void limitTrips(Int room, Int::Operand increment);
+  void keepBelow(Int lesser, Int greater, bool mayBeEqual,
+                 Int::Operand closing);
   void require(Int condition) { trips = condition.select(trips, 0); }
+  void meetConditions();
+  void foldGuard(HasTripOp guard);
   std::optional<bool> assumeOrder(Value lhs, Value rhs, bool mayBeEqual,
                                   bool isUnsigned);
   void foldComparison(arith::CmpIOp cmp);
   void foldMinMax(Operation *op);
-  int64_t rewind(WindowOp &window, ViewType view, Coord moves, int64_t drift);
+  int64_t shareWindow(WindowOp &window, ViewType view, Coord moves,
+                      int64_t drift);
   bool makeDirect(CopyOp copy);
   int64_t findPeriod();
   scf::ForOp repeatBody(scf::ForOp source, int64_t times,
                         function_ref<Value(Int)> getPosition);
 
   scf::ForOp original, steady;
-  int64_t step;
   Kernel &kernel;
   /// Stands before the steady loop.
   ImplicitLocOpBuilder b;
-  Int trips;
+  Int step, trips;
+  /// The original counter, within the steady loop.
+  Value position;
+  /// What the increments that were last found depend on.
+  SmallVector<RangeCondition> conditions;
   /// To any of the copies being direct.
   Int objections;
 };
@@ -58,29 +65,25 @@ scf::ForOp SteadyLoop::repeatBody(scf::ForOp source, int64_t times,
     loop.getBody()->clear();
   b.setInsertionPointToStart(loop.getBody());
   SmallVector<Value> carried(loop.getRegionIterArgs());
-  for (int64_t i = 0; i < times; ++i) {
-    IRMapping mapping;
-    mapping.map(source.getRegionIterArgs(), carried);
-    mapping.map(source.getInductionVar(),
-                getPosition(Int(b, loop.getInductionVar()) * times + i));
-    for (Operation &op : source.getBody()->without_terminator())
-      b.clone(op, mapping);
-    for (auto [value, next] :
-         llvm::zip_equal(carried, source.getYieldedValues()))
-      value = mapping.lookupOrDefault(next);
-  }
+  for (int64_t i = 0; i < times; ++i)
+    carried = cloneTrip(b, source,
+                        getPosition(Int(b, loop.getInductionVar()) * times + i),
+                        carried);
   scf::YieldOp::create(b, carried);
   return loop;
 }
 
-SteadyLoop::SteadyLoop(scf::ForOp original, int64_t step, Kernel &kernel)
-    : original(original), step(step), kernel(kernel),
-      b(original.getLoc(), original), trips(Int::i32(b, kMaxTrips)),
+SteadyLoop::SteadyLoop(scf::ForOp original, Kernel &kernel)
+    : original(original), kernel(kernel), b(original.getLoc(), original),
+      step(b, original.getStep()), trips(Int::i32(b, kMaxTrips)),
       objections(Int::i32(b, 0)) {
   Int lower(b, original.getLowerBound()), upper(b, original.getUpperBound());
-  limitTrips(upper.toIndex() - lower.toIndex() - 1, step);
+  // So that the position where the original goes on cannot overflow.
+  require((lower < Facts::kModerate) & (step < kMaxTrips));
+  step = step.clamp(1, kMaxTrips);
+  keepBelow(lower, upper, /*mayBeEqual=*/false, step);
   steady = repeatBody(original, 1, [&](Int trip) {
-    return trip.cast(lower.getType()) * step + lower;
+    return position = trip.toIndex() * step + lower;
   });
   b.setInsertionPoint(steady);
 }
@@ -95,12 +98,57 @@ Int SteadyLoop::atFirstTrip(Value value) {
 std::optional<int64_t> SteadyLoop::findIncrement(Value value) {
   if (!isComputableFrom(value, steady, steady.getBody()->getArguments()))
     return std::nullopt;
-  return getIncrement(value, steady);
+  return getIncrement(value, steady, &conditions);
 }
 
 /// Keeps the trips `t` with `t * increment <= room`.
-void SteadyLoop::limitTrips(Int room, int64_t increment) {
-  trips = trips.min((room + increment).clamp(0, kMaxTrips).toI32() / increment);
+void SteadyLoop::limitTrips(Int room, Int::Operand increment) {
+  Int amount = room.like(0) + increment;
+  Int reach = (room + amount).clamp(0, kMaxTrips).toI32();
+  std::optional<int64_t> constant = amount.getConstant();
+  trips = trips.min(constant ? reach / *constant : reach / amount.toI32());
+}
+
+/// Keeps the trips before `lesser`, which gains `closing` on each, catches up.
+void SteadyLoop::keepBelow(Int lesser, Int greater, bool mayBeEqual,
+                           Int::Operand closing) {
+  lesser = lesser.toIndex(), greater = greater.toIndex();
+  // A difference that is too large only looks negative, and leaves no trips.
+  if (getFacts(lesser).max > 0 || getFacts(greater).min < 0)
+    if (!getFacts(lesser).isModerate() || !getFacts(greater).isModerate())
+      require(lesser <= greater);
+  limitTrips(greater - lesser - !mayBeEqual, closing);
+}
+
+/// Keeps the trips on which no value wraps around that should not.
+void SteadyLoop::meetConditions() {
+  for (auto [value, increment, isNatural] : std::exchange(conditions, {})) {
+    Int first = atFirstTrip(value).toIndex();
+    unsigned width = getIntegerWidth(value.getType());
+    if (isNatural)
+      require(first >= 0);
+    if (isNatural && increment < 0)
+      limitTrips(first, -increment);
+    else if (width == 64)
+      require(increment > 0 ? first < Facts::kModerate
+                            : first >= -Facts::kModerate);
+    else if (increment > 0)
+      limitTrips(first.like(llvm::maxIntN(width)) - first, increment);
+    else
+      limitTrips(first - llvm::minIntN(width), -increment);
+  }
+}
+
+/// Keeps the trips that have a trip so far ahead.
+void SteadyLoop::foldGuard(HasTripOp guard) {
+  // An inner loop has guards of its own.
+  if (guard.getPosition() != position ||
+      guard.getStep() != original.getStep() ||
+      !steady.isDefinedOutsideOfLoop(guard.getUpper()))
+    return;
+  keepBelow(step * guard.getAhead() + original.getLowerBound(),
+            Int(b, guard.getUpper()), /*mayBeEqual=*/false, step);
+  guard.replaceAllUsesWith(Int::boolean(b, true).get());
 }
 
 /// If one value is catching up with the other, keeps the trips before it does,
@@ -108,7 +156,7 @@ void SteadyLoop::limitTrips(Int room, int64_t increment) {
 std::optional<bool> SteadyLoop::assumeOrder(Value lhs, Value rhs,
                                             bool mayBeEqual, bool isUnsigned) {
   std::optional<int64_t> left = findIncrement(lhs), right = findIncrement(rhs);
-  if (!left || !right || *left == *right || !lhs.getType().isIntOrIndex())
+  if (!left || !right || *left == *right || !isTrackedInteger(lhs.getType()))
     return std::nullopt;
   bool isLhsLess = *left > *right;
   if (isUnsigned && std::max(*left, *right) < 0)
@@ -121,7 +169,13 @@ std::optional<bool> SteadyLoop::assumeOrder(Value lhs, Value rhs,
   if (std::optional<int64_t> gap = getDifference(greater, lesser))
     if (*gap / closing < trips.getConstant().value_or(kMaxTrips) / 2)
       return std::nullopt;
-  limitTrips(greater.toIndex() - lesser.toIndex() - !mayBeEqual, closing);
+  keepBelow(lesser, greater, mayBeEqual, closing);
+  // Values that approach each other stay between their starts. Others may wrap.
+  for (auto [value, increment] :
+       {std::pair(lhs, *left), std::pair(rhs, *right)})
+    if (*left * *right > 0)
+      conditions.push_back({value, increment, /*isNatural=*/false});
+  meetConditions();
   if (isUnsigned)
     require(lesser >= 0);
   return isLhsLess;
@@ -152,43 +206,59 @@ void SteadyLoop::foldMinMax(Operation *op) {
         *isLhsLess == isa<arith::MinSIOp, arith::MinUIOp>(op) ? 0 : 1));
 }
 
-/// If a copy before the loop has the window of some trips before the first,
-/// makes that the `window`, so that the two share their addresses. Returns the
-/// number of those trips.
-int64_t SteadyLoop::rewind(WindowOp &window, ViewType view, Coord moves,
-                           int64_t drift) {
-  for (int64_t trips = kMaxUnroll; trips > 0; --trips) {
-    for (CopyOp copy : steady->getBlock()->getOps<CopyOp>()) {
-      WindowOp other = copy.getWindowOp();
-      // The copy may be emptied for a loop without trips.
-      auto skipGuard = [&](unsigned dim) {
-        Value extent = other.getExtent()[dim];
-        auto guard = extent.getDefiningOp<arith::SelectOp>();
-        return guard && extent != window.getExtent()[dim] ? guard.getTrueValue()
-                                                          : extent;
-      };
-      auto isBehind = [&](Value ours, Value theirs, int64_t increment) {
-        return getDifference(ours, theirs) == trips * increment;
-      };
-      bool matches = copy->isBeforeInBlock(steady) &&
-                     copy.getView().getType() == view &&
-                     other.getBase() == window.getBase() &&
-                     isBehind(window.getOffset(), other.getOffset(), drift);
-      for (unsigned dim : {0, 1})
-        matches =
-            matches &&
-            isBehind(window.getOrigin()[dim], other.getOrigin()[dim],
-                     moves[dim]) &&
-            isBehind(window.getShape()[dim], other.getShape()[dim], 0) &&
-            isBehind(window.getStrides()[dim], other.getStrides()[dim], 0) &&
-            isBehind(window.getExtent()[dim], skipGuard(dim), 0);
-      if (matches) {
-        for (unsigned dim : {0, 1})
-          require(Int(b, other.getExtent()[dim]).eq(skipGuard(dim)));
-        window = other;
-        return trips;
-      }
-    }
+/// How many trips `ours` is ahead of `theirs`, if the two are one window that
+/// moves by `moves` and `drift` on each.
+static std::optional<int64_t> getLead(WindowOp ours, WindowOp theirs,
+                                      Coord moves, int64_t drift) {
+  std::optional<int64_t> lead;
+  auto agrees = [&](Value a, Value b, int64_t increment) {
+    std::optional<int64_t> difference = getDifference(a, b);
+    if (!difference || increment == 0)
+      return difference == 0;
+    lead = lead.value_or(*difference / increment);
+    return *difference % increment == 0 && *difference / increment == lead;
+  };
+  bool matches = ours.getBase() == theirs.getBase() &&
+                 agrees(ours.getOffset(), theirs.getOffset(), drift);
+  for (unsigned dim : {0, 1})
+    matches =
+        matches &&
+        agrees(ours.getOrigin()[dim], theirs.getOrigin()[dim], moves[dim]) &&
+        agrees(ours.getShape()[dim], theirs.getShape()[dim], 0) &&
+        agrees(ours.getStrides()[dim], theirs.getStrides()[dim], 0);
+  return matches ? lead : std::nullopt;
+}
+
+/// The extent of a window on a trip that exists.
+static Value getUnguardedExtent(WindowOp window, unsigned dim) {
+  Value extent = window.getExtent()[dim];
+  auto choice = extent.getDefiningOp<arith::SelectOp>();
+  return choice && choice.getCondition().getDefiningOp<HasTripOp>()
+             ? choice.getTrueValue()
+             : extent;
+}
+
+/// If a copy before the loop has the window of an earlier trip, makes that the
+/// `window`, so that the two share their addresses. Returns how many trips
+/// earlier it is.
+int64_t SteadyLoop::shareWindow(WindowOp &window, ViewType view, Coord moves,
+                                int64_t drift) {
+  for (CopyOp copy : steady->getBlock()->getOps<CopyOp>()) {
+    WindowOp other = copy.getWindowOp();
+    if (!copy->isBeforeInBlock(steady) || copy.getView().getType() != view)
+      continue;
+    int64_t lead = getLead(window, other, moves, drift).value_or(0);
+    if (lead <= 0 || lead > PTOGPUDialect::kMaxStages ||
+        !llvm::all_of(llvm::seq(2), [&](int dim) {
+          return getDifference(window.getExtent()[dim],
+                               getUnguardedExtent(other, dim)) == 0;
+        }))
+      continue;
+    for (unsigned dim : {0, 1})
+      require(
+          Int(b, other.getExtent()[dim]).eq(getUnguardedExtent(other, dim)));
+    window = other;
+    return lead;
   }
   return 0;
 }
@@ -212,9 +282,10 @@ bool SteadyLoop::makeDirect(CopyOp copy) {
   if (!drift || moves[0] < 0 || moves[1] < 0)
     return false;
 
+  meetConditions();
   auto first = atFirstTrip(window).get().getDefiningOp<WindowOp>();
   WindowOp shared = first;
-  int64_t earlier = rewind(shared, view, moves, *drift);
+  int64_t earlier = shareWindow(shared, view, moves, *drift);
   Geometry geometry(b, shared, view.getShape(), view.getElementBits());
   objections = objections | geometry.checkDirect(*plan);
   for (unsigned dim : {0, 1})
@@ -247,9 +318,11 @@ bool SteadyLoop::makeDirect(CopyOp copy) {
   return true;
 }
 
-/// After how many trips the loop's tests of remainders repeat.
+/// After how many trips its registers and its tests of remainders repeat.
 int64_t SteadyLoop::findPeriod() {
-  int64_t period = 1;
+  IntegerAttr unroll =
+      kernel.getDialect().getUnrollAttrHelper().getAttr(original);
+  int64_t period = unroll ? unroll.getInt() : 1;
   steady->walk([&](Operation *op) {
     if (!isa<arith::RemUIOp, arith::RemSIOp, arith::AndIOp>(op) ||
         llvm::none_of(op->getUsers(), llvm::IsaPred<arith::CmpIOp>))
@@ -260,42 +333,50 @@ int64_t SteadyLoop::findPeriod() {
       return;
     modulus += isa<arith::AndIOp>(op);
     int64_t joint = std::lcm(period, modulus / std::gcd(modulus, increment));
-    if (joint <= kMaxUnroll)
+    if (joint <= PTOGPUDialect::kMaxStages)
       period = joint;
   });
   return period;
 }
 
 void SteadyLoop::run() {
-  bool hasDirectCopy = false;
+  bool isWorthwhile =
+      kernel.getDialect().getUnrollAttrHelper().isAttrPresent(original);
   steady->walk([&](Operation *op) {
-    if (auto cmp = dyn_cast<arith::CmpIOp>(op))
+    conditions.clear();
+    if (auto guard = dyn_cast<HasTripOp>(op))
+      foldGuard(guard);
+    else if (auto cmp = dyn_cast<arith::CmpIOp>(op))
       foldComparison(cmp);
     else if (isa<arith::MinSIOp, arith::MaxSIOp, arith::MinUIOp,
                  arith::MaxUIOp>(op))
       foldMinMax(op);
     else if (auto copy = dyn_cast<CopyOp>(op))
-      hasDirectCopy |= makeDirect(copy);
+      isWorthwhile |= makeDirect(copy);
   });
-  if (hasDirectCopy) {
+  if (isWorthwhile) {
     require(objections.eq(0));
     int64_t period = findPeriod();
     scf::ForOp unrolled =
         repeatBody(steady, period, [](Int trip) { return trip; });
+    kernel.getDialect().getSteadyAttrHelper().setAttr(unrolled,
+                                                      b.getUnitAttr());
     b.setInsertionPoint(original);
     Int done = Int(b, unrolled.getUpperBound()) * period;
-    Int lower(b, original.getLowerBound());
-    original.setLowerBound(done.cast(lower.getType()) * step + lower);
+    original.setLowerBound(done.toIndex() * step + original.getLowerBound());
     original.getInitArgsMutable().assign(unrolled.getResults());
   }
   steady.erase();
 }
 
 static LogicalResult splitLoops(Kernel &kernel) {
-  for (scf::ForOp loop : findProductLoops(kernel)) {
-    int64_t step = getConstantIntValue(loop.getStep()).value_or(0);
-    if (step > 0 && step < kMaxTrips)
-      SteadyLoop(loop, step, kernel).run();
+  for (scf::ForOp loop : kernel.collect<scf::ForOp>()) {
+    IntegerAttr stages =
+        kernel.getDialect().getStagesAttrHelper().getAttr(loop);
+    bool isPipelined = stages && stages.getInt() > 1;
+    if (isNormalized(loop) && (isPipelined || isProductLoop(loop)) &&
+        !findLoadingInnerLoop(loop))
+      SteadyLoop(loop, kernel).run();
   }
   return success();
 }

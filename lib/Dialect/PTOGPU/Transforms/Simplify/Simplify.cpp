@@ -19,11 +19,10 @@ namespace {
 struct SimplifyPass final : ptogpu::impl::SimplifyBase<SimplifyPass> {
   LogicalResult initialize(MLIRContext *context) override {
     RewritePatternSet set(context);
-    for (RegisteredOperationName name : context->getRegisteredOperations())
-      if (isa<arith::ArithDialect, scf::SCFDialect>(name.getDialect()))
-        name.getCanonicalizationPatterns(set, context);
+    populateUpstreamPatterns(set);
     populateIntegerPatterns(set);
     populateLoopPatterns(set);
+    populateProductPatterns(set);
     patterns = std::move(set);
     return success();
   }

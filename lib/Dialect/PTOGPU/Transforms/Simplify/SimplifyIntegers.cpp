@@ -31,6 +31,79 @@ static LogicalResult foldKnownChoice(OpT op, PatternRewriter &rewriter) {
   return failure();
 }
 
+static LogicalResult foldKnownTrip(HasTripOp op, PatternRewriter &rewriter) {
+  std::optional<bool> holds = decide(op);
+  if (!holds)
+    return failure();
+  rewriter.replaceOpWithNewOp<arith::ConstantOp>(op,
+                                                 rewriter.getBoolAttr(*holds));
+  return success();
+}
+
+namespace {
+/// A cast between scalar integer types.
+struct Cast {
+  static std::optional<Cast> of(Value result) {
+    using namespace arith;
+    Operation *op = result.getDefiningOp();
+    if (!isa_and_present<IndexCastOp, IndexCastUIOp, ExtSIOp, ExtUIOp,
+                         TruncIOp>(op) ||
+        !isTrackedInteger(result.getType()) ||
+        !isTrackedInteger(op->getOperand(0).getType()))
+      return std::nullopt;
+    return Cast{op->getOperand(0), getIntegerWidth(op->getOperand(0).getType()),
+                getIntegerWidth(result.getType()),
+                !isa<IndexCastUIOp, ExtUIOp>(op)};
+  }
+
+  /// Whether it narrows a number that the result still is, read in that way.
+  bool narrowsWithoutLoss(bool asSigned) const {
+    if (to >= from)
+      return false;
+    return asSigned
+               ? getFacts(source).isWithin(llvm::minIntN(to), llvm::maxIntN(to))
+               : getFacts(source).isWithin(0, llvm::maxUIntN(to));
+  }
+
+  Value source;
+  unsigned from, to;
+  bool isSigned;
+};
+} // namespace
+
+/// Two casts are one, unless the first loses bits that the second restores.
+template <typename OpT>
+static LogicalResult joinCasts(OpT op, PatternRewriter &rewriter) {
+  std::optional<Cast> outer = Cast::of(op), inner = Cast::of(op.getIn());
+  if (!outer || !inner)
+    return failure();
+  bool extendsAgain = outer->to > outer->from;
+  bool isSigned = inner->to > inner->from ? inner->isSigned : outer->isSigned;
+  if (extendsAgain &&
+      (inner->to < inner->from ? !inner->narrowsWithoutLoss(outer->isSigned)
+                               : isSigned && !outer->isSigned))
+    return failure();
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  rewriter.replaceOp(op,
+                     Int(b, inner->source).cast(op.getType(), isSigned).get());
+  return success();
+}
+
+/// Tests a widened loop counter itself, and not its low bits.
+static LogicalResult widenEquality(arith::CmpIOp op,
+                                   PatternRewriter &rewriter) {
+  std::optional<Cast> lhs = Cast::of(op.getLhs());
+  if (op.getPredicate() > CmpIPredicate::ne || !lhs ||
+      !getConstantIntValue(op.getRhs()) ||
+      !lhs->narrowsWithoutLoss(/*asSigned=*/false))
+    return failure();
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  rewriter.replaceOpWithNewOp<arith::CmpIOp>(
+      op, op.getPredicate(), lhs->source,
+      Int(b, op.getRhs()).cast(lhs->source.getType(), /*isSigned=*/false));
+  return success();
+}
+
 static LogicalResult foldSmallRemainder(arith::RemUIOp op,
                                         PatternRewriter &rewriter) {
   if (decide(CmpIPredicate::ult, op.getLhs(), op.getRhs()) != true)
@@ -78,12 +151,16 @@ static LogicalResult distributeDivision(arith::DivUIOp op,
     return failure();
   LinearForm form = LinearForm::of(op.getLhs());
   bool hasQuotient = form.constant >= divisor;
+  uint64_t most = form.constant;
   for (auto [term, coefficient] : form.terms) {
-    if (coefficient < 0 || getFacts(term).min < 0)
+    Facts facts = getFacts(term);
+    if (coefficient < 0 || facts.min < 0 || !isTrackedInteger(term.getType()))
       return failure();
     hasQuotient |= coefficient % divisor == 0;
+    most = llvm::SaturatingMultiplyAdd<uint64_t>(facts.max, coefficient, most);
   }
-  if (form.constant < 0 || !hasQuotient)
+  // A sum that wraps around is another number than its terms say.
+  if (form.constant < 0 || !hasQuotient || most == UINT64_MAX)
     return failure();
 
   ImplicitLocOpBuilder b(op.getLoc(), rewriter);
@@ -107,6 +184,14 @@ void ptogpu::populateIntegerPatterns(RewritePatternSet &patterns) {
       .add(foldKnownResult<RemUIOp>)
       .add(foldKnownResult<DivUIOp>)
       .add(foldKnownResult<AndIOp>)
+      .add(foldKnownResult<SlotOp>)
+      .add(foldKnownTrip)
+      .add(joinCasts<IndexCastOp>)
+      .add(joinCasts<IndexCastUIOp>)
+      .add(joinCasts<ExtSIOp>)
+      .add(joinCasts<ExtUIOp>)
+      .add(joinCasts<TruncIOp>)
+      .add(widenEquality)
       .add(foldKnownChoice<MinSIOp, CmpIPredicate::sle>)
       .add(foldKnownChoice<MaxSIOp, CmpIPredicate::sge>)
       .add(foldSmallRemainder)

@@ -1,4 +1,4 @@
-//===- SimplifyLoops.cpp - Bring loops and branches into a plain form -----===//
+//===- SimplifyLoops.cpp - Solve the values that loops carry --------------===//
 
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 
@@ -9,27 +9,44 @@
 using namespace mlir;
 using namespace mlir::ptogpu;
 
-//===----------------------------------------------------------------------===//
-// Loop-carried values
-//===----------------------------------------------------------------------===//
-
-/// A value that grows by the same amount on each trip need not be carried.
+/// A value that changes by the same amount on each trip need not be carried.
 static LogicalResult solveCounters(scf::ForOp loop, PatternRewriter &rewriter) {
   if (!getConstantIntValue(loop.getStep()))
     return failure();
-  for (auto [carried, initial, next, result] :
+  for (auto [carried, initial, next] :
        llvm::zip_equal(loop.getRegionIterArgs(), loop.getInitArgs(),
-                       loop.getYieldedValues(), loop.getResults())) {
-    auto add = next.getDefiningOp<arith::AddIOp>();
-    if (!add || isTile(carried) || !result.use_empty() ||
-        !llvm::is_contained(add->getOperands(), carried))
+                       loop.getYieldedValues())) {
+    Operation *update = next.getDefiningOp();
+    if (!isa_and_present<arith::AddIOp, arith::SubIOp>(update) ||
+        !isTrackedInteger(carried.getType()))
       continue;
-    Value amount = add.getLhs() == carried ? add.getRhs() : add.getLhs();
-    if (!loop.isDefinedOutsideOfLoop(amount))
+    bool isAdded = isa<arith::AddIOp>(update);
+    unsigned side = isAdded && update->getOperand(1) == carried;
+    Value amount = update->getOperand(1 - side);
+    if (update->getOperand(side) != carried ||
+        !loop.isDefinedOutsideOfLoop(amount))
       continue;
     ImplicitLocOpBuilder b(loop.getLoc(), rewriter);
-    Int trip = createTripNumber(b, loop).cast(carried.getType(), false);
-    rewriter.replaceAllUsesWith(carried, (trip * amount + initial).get());
+    Int total = createTripNumber(b, loop).cast(carried.getType()) * amount;
+    Int value = isAdded ? total + initial : Int(b, initial) - total;
+    rewriter.replaceAllUsesWith(carried, value.get());
+    return success();
+  }
+  return failure();
+}
+
+/// A flag that every trip sets alike only tells the first trip from the others.
+static LogicalResult solveFlags(scf::ForOp loop, PatternRewriter &rewriter) {
+  for (auto [carried, initial, next] :
+       llvm::zip_equal(loop.getRegionIterArgs(), loop.getInitArgs(),
+                       loop.getYieldedValues())) {
+    if (!carried.getType().isInteger(1) || carried.use_empty() ||
+        !loop.isDefinedOutsideOfLoop(next))
+      continue;
+    ImplicitLocOpBuilder b(loop.getLoc(), rewriter);
+    b.setInsertionPointToStart(loop.getBody());
+    Int isFirst = Int(b, loop.getInductionVar()).eq(loop.getLowerBound());
+    rewriter.replaceAllUsesWith(carried, isFirst.select(initial, next).get());
     return success();
   }
   return failure();
@@ -72,7 +89,7 @@ static LogicalResult solveToggles(scf::ForOp loop, PatternRewriter &rewriter) {
     for (auto [carried, initial, next] :
          llvm::zip_equal(loop.getRegionIterArgs(), loop.getInitArgs(),
                          loop.getYieldedValues()))
-      if (carried.getType().isIntOrIndex() && !carried.use_empty())
+      if (isTrackedInteger(carried.getType()) && !carried.use_empty())
         if (Attribute value = trip == 0 ? evaluate(initial, none)
                                         : evaluate(next, trips[trip - 1]))
           trips[trip][carried] = value;
@@ -81,7 +98,9 @@ static LogicalResult solveToggles(scf::ForOp loop, PatternRewriter &rewriter) {
     // The values that are back at their start must also suffice to get there.
     DenseMap<Value, Attribute> start = trips[0];
     for (auto [carried, value] : trips[0])
-      if (trips[period].lookup(carried) != value)
+      if (trips[period].lookup(carried) != value ||
+          !llvm::all_of(ArrayRef(trips).take_front(period),
+                        [&](auto &trip) { return trip.contains(carried); }))
         start.erase(carried);
     DenseMap<Value, Attribute> state = start;
     for (size_t trip = 0; trip < period; ++trip) {
@@ -100,14 +119,15 @@ static LogicalResult solveToggles(scf::ForOp loop, PatternRewriter &rewriter) {
     for (Value carried : loop.getRegionIterArgs()) {
       if (!start.contains(carried))
         continue;
-      auto at = [&](size_t trip) {
+      // Unsigned, so that it wraps around as the values do.
+      auto at = [&](size_t trip) -> uint64_t {
         return cast<IntegerAttr>(trips[trip][carried])
             .getValue()
             .getSExtValue();
       };
-      int64_t slope = at(1) - at(0);
-      Int value = phase.cast(carried.getType(), false) * slope + at(0);
-      for (int64_t trip = 2; trip < static_cast<int64_t>(period); ++trip)
+      uint64_t slope = at(1) - at(0);
+      Int value = phase.cast(carried.getType()) * slope + at(0);
+      for (size_t trip = 2; trip < period; ++trip)
         if (at(trip) != at(0) + trip * slope)
           value = phase.eq(trip).select(at(trip), value);
       rewriter.replaceAllUsesWith(carried, value.get());
@@ -115,29 +135,6 @@ static LogicalResult solveToggles(scf::ForOp loop, PatternRewriter &rewriter) {
     return success();
   }
   return failure();
-}
-
-/// Whether `condition` holds on the first trip only, or on all others.
-static std::optional<bool> holdsOnFirstTripOnly(Value condition,
-                                                scf::ForOp loop) {
-  auto cmp = condition.getDefiningOp<arith::CmpIOp>();
-  if (!cmp)
-    return std::nullopt;
-  Value lhs = cmp.getLhs(), lower = loop.getLowerBound();
-  // The trip number is as good as the induction variable.
-  auto quotient = lhs.getDefiningOp<arith::DivUIOp>();
-  if (quotient && quotient.getRhs() == loop.getStep() && isZeroInteger(lower))
-    lhs = quotient.getLhs();
-  if (getDifference(lhs, loop.getInductionVar()) != 0 ||
-      getDifference(cmp.getRhs(), lower) != 0)
-    return std::nullopt;
-  using P = arith::CmpIPredicate;
-  if (cmp.getPredicate() == P::eq)
-    return true;
-  if (cmp.getPredicate() == P::ne ||
-      (cmp.getPredicate() == P::sgt && !loop.getUnsignedCmp()))
-    return false;
-  return std::nullopt;
 }
 
 /// `first trip ? start : carried` is `carried`, in a loop that begins with
@@ -157,14 +154,16 @@ static LogicalResult hoistFirstTripValue(arith::SelectOp select,
   if (!initial || !loop.isDefinedOutsideOfLoop(start))
     return failure();
 
-  if (initial->get() != start && !initial->get().getDefiningOp<UndefinedOp>()) {
+  bool isUndefined = initial->get().getDefiningOp<UndefinedOp>();
+  if (initial->get() != start &&
+      !(isUndefined && matchPattern(start, m_Constant()))) {
     // The old initial value still shows if there is no trip at all.
-    if (!carried.hasOneUse() || loop.getUnsignedCmp())
+    if (!isUndefined && !carried.hasOneUse())
       return failure();
     ImplicitLocOpBuilder b(select.getLoc(), rewriter);
     b.setInsertionPoint(loop);
-    Int runs = Int(b, loop.getLowerBound()) < loop.getUpperBound();
-    start = runs.select(start, initial->get());
+    start = createHasTrip(b, loop, loop.getLowerBound(), 0)
+                .select(start, initial->get());
   }
   rewriter.modifyOpInPlace(loop, [&] { initial->set(start); });
   rewriter.replaceOp(select, carried);
@@ -207,90 +206,9 @@ void ptogpu::cutDeadCycles(Operation *root) {
   });
 }
 
-//===----------------------------------------------------------------------===//
-// Branches
-//===----------------------------------------------------------------------===//
-
-/// The product that `block` yields, if all else in it is cheap to run anyway.
-static MmaOp getOnlyProduct(Block &block) {
-  auto product = block.getTerminator()->getOperand(0).getDefiningOp<MmaOp>();
-  for (Operation &op : block.without_terminator())
-    if (&op != product && (!isPure(&op) || contains<MmaOp>(&op)))
-      return nullptr;
-  return product && product->getBlock() == &block ? product : nullptr;
-}
-
-/// Two products of the same factors become one, with a choice of addend.
-static LogicalResult mergeProducts(scf::IfOp branch,
-                                   PatternRewriter &rewriter) {
-  if (branch.getNumResults() != 1)
-    return failure();
-  MmaOp first = getOnlyProduct(*branch.thenBlock());
-  MmaOp second = getOnlyProduct(*branch.elseBlock());
-  if (!first || !second || first.getProperties() != second.getProperties() ||
-      first.isScaled() != second.isScaled())
-    return failure();
-  for (OpOperand &operand : first->getOpOperands())
-    if (&operand != &first.getAccMutable() &&
-        operand.get() != second->getOperand(operand.getOperandNumber()))
-      return failure();
-
-  for (Block *block : {branch.thenBlock(), branch.elseBlock()})
-    for (Operation &op :
-         llvm::make_early_inc_range(block->without_terminator()))
-      rewriter.moveOpBefore(&op, branch);
-  Value addend =
-      arith::SelectOp::create(rewriter, branch.getLoc(), branch.getCondition(),
-                              first.getAcc(), second.getAcc());
-  auto merged = cast<MmaOp>(rewriter.clone(*second));
-  rewriter.modifyOpInPlace(merged, [&] { merged.getAccMutable().set(addend); });
-  rewriter.replaceOp(branch, merged);
-  return success();
-}
-
-/// Once its tiles are values, the two halves of a ping-pong loop are alike.
-static LogicalResult mergeEqualBranches(scf::IfOp branch,
-                                        PatternRewriter &rewriter) {
-  if (!branch.elseBlock() ||
-      !OperationEquivalence::isRegionEquivalentTo(
-          &branch.getThenRegion(), &branch.getElseRegion(),
-          OperationEquivalence::IgnoreLocations))
-    return failure();
-  scf::YieldOp yield = branch.thenYield();
-  rewriter.inlineBlockBefore(branch.thenBlock(), branch);
-  rewriter.replaceOp(branch, yield.getOperands());
-  rewriter.eraseOp(yield);
-  return success();
-}
-
-/// A running total in a `vec` tile cannot be the accumulator of a `pto` matmul,
-/// so kernels multiply and then add. Here the total starts the sum instead,
-/// whose order is unspecified anyway.
-static LogicalResult accumulateInPlace(arith::AddFOp add,
-                                       PatternRewriter &rewriter) {
-  auto loop = dyn_cast<scf::ForOp>(add->getParentOp());
-  if (!loop || !llvm::is_contained(loop.getYieldedValues(), add.getResult()))
-    return failure();
-  for (unsigned i : {0, 1}) {
-    auto product = add->getOperand(i).getDefiningOp<MmaOp>();
-    if (!product || !product->hasOneUse() ||
-        product->getBlock() != add->getBlock() ||
-        !matchPattern(product.getAcc(), m_PosZeroFloat()))
-      continue;
-    auto joined = cast<MmaOp>(rewriter.clone(*product));
-    rewriter.modifyOpInPlace(
-        joined, [&] { joined.getAccMutable().set(add->getOperand(1 - i)); });
-    rewriter.replaceOp(add, joined);
-    return success();
-  }
-  return failure();
-}
-
 void ptogpu::populateLoopPatterns(RewritePatternSet &patterns) {
   patterns.add(solveCounters)
+      .add(solveFlags)
       .add(solveToggles)
-      .add(hoistFirstTripValue)
-      .add(mergeProducts)
-      .add(accumulateInPlace)
-      .add(mergeEqualBranches);
+      .add(hoistFirstTripValue);
 }

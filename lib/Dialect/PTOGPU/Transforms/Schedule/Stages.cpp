@@ -1,0 +1,81 @@
+//===- Stages.cpp - Which loads may run ahead of their trip ---------------===//
+
+#include "Stages.h"
+
+using namespace mlir;
+using namespace mlir::ptogpu;
+
+SmallVector<Operation *> ptogpu::getLoads(Operation *loop) {
+  SmallVector<Operation *> loads;
+  for (const Access &access : getGlobalAccesses(loop))
+    if (!access.isWrite && access.getWindow())
+      loads.push_back(access.op);
+  return loads;
+}
+
+Operation *ptogpu::findLoadingInnerLoop(scf::ForOp loop) {
+  for (Operation *load : getLoads(loop))
+    if (Operation *inner = load->getParentOfType<LoopLikeOpInterface>();
+        inner != loop)
+      return inner;
+  return nullptr;
+}
+
+std::optional<Obstacle> ptogpu::findObstacle(Operation *loop) {
+  if (getLoads(loop).empty())
+    return Obstacle{"it loads nothing"};
+  auto counted = dyn_cast<scf::ForOp>(loop);
+  if (!counted)
+    return Obstacle{"its test is not a counter against a fixed limit, or that "
+                    "counter may wrap around"};
+  if (!isNormalized(counted))
+    return Obstacle{"its counter is not known to fit a signed index"};
+  if (Operation *inner = findLoadingInnerLoop(counted))
+    return Obstacle{"it holds a loop that loads, which is the one to pipeline",
+                    inner};
+  return std::nullopt;
+}
+
+/// A buffer gets slots only if each trip fills it anew, with one copy.
+static std::optional<Obstacle> findBufferObstacle(CopyOp copy,
+                                                  scf::ForOp loop) {
+  AllocOp alloc = copy.getViewOp().getAlloc();
+  if (!loop->isAncestor(alloc) || alloc.getUnbounded() || alloc.getAddress() ||
+      copy.getDirect())
+    return Obstacle{"its buffer outlives the trip, as in a pipeline written by "
+                    "hand, so it starts where it is written"};
+  if (copy->getBlock() != loop.getBody())
+    return Obstacle{"it fills LDS under a condition", copy->getParentOp()};
+  if (!writesWholeView(copy) || !getSlotType(alloc) ||
+      static_cast<int64_t>(alloc.getBytes()) !=
+          copy.getView().getType().getSizeInBytes())
+    return Obstacle{"it fills only a part of its buffer"};
+  for (Operation *op : getAccesses(alloc))
+    if (op != copy &&
+        (!isa<ReadOp>(op) || mayPrecede(op, copy, loop.getBody())))
+      return Obstacle{"its buffer has other contents too", op};
+  return std::nullopt;
+}
+
+std::optional<Obstacle> ptogpu::findObstacle(Operation *load, scf::ForOp loop) {
+  if (auto copy = dyn_cast<CopyOp>(load))
+    if (std::optional<Obstacle> obstacle = findBufferObstacle(copy, loop))
+      return obstacle;
+  Value counter = loop.getInductionVar();
+  if (!isComputableFrom(getAccessedWindow(load), loop, counter))
+    return Obstacle{"its address depends on a loaded or carried value"};
+  for (Operation *op = load->getParentOp(); op != loop; op = op->getParentOp())
+    if (!isComputableFrom(cast<scf::IfOp>(op).getCondition(), loop, counter))
+      return Obstacle{"whether it runs depends on a loaded or carried value",
+                      op};
+
+  std::optional<Access> clobber = findClobberInLoop(load, loop);
+  if (!clobber)
+    return std::nullopt;
+  Access read = {load, /*isWrite=*/false, getAccessedWindow(load)};
+  if (getOverlap(read, *clobber) == Overlap::ByArguments)
+    return Obstacle{"the loop stores to an array that may overlap it; mark one "
+                    "of the two arguments {llvm.noalias} if they never do",
+                    clobber->op};
+  return Obstacle{"the loop may write what it loads", clobber->op};
+}
