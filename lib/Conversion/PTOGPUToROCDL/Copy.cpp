@@ -203,6 +203,8 @@ LogicalResult CopyLowering::run() {
     copyThroughRegisters();
     return success();
   }
+  if (l.waitsAtCopies)
+    l.waitForLds();
   if (op.getDirect()) {
     copyDirectly(*plan);
     return success();

@@ -79,8 +79,13 @@ void Lowering::writeLds(Value value, Value pointer, int64_t alignment) {
       .setNoAliasScopes(directLoadScope);
 }
 
-void Lowering::createBarrier(std::optional<int64_t> leaving) {
+void Lowering::waitForLds(std::optional<int64_t> leaving) {
   ROCDL::SWaitcntOp::create(b, kernel.chip.waits.encode(leaving, /*lds=*/0));
+}
+
+void Lowering::createBarrier(std::optional<int64_t> leaving) {
+  if (leaving || !waitsAtCopies)
+    waitForLds(leaving);
   // LLVM drops this instruction for one wave.
   ROCDL::SBarrierOp::create(b);
   // LLVM sinks loads past barriers and fences (llvm-project issue 181708), but
@@ -262,6 +267,7 @@ LogicalResult Lowering::lower(Operation *op) {
 
 LogicalResult Lowering::lowerKernel() {
   b.setInsertionPointToStart(&kernel.getBody());
+  waitsAtCopies = kernel.waves == 1 && !contains<MmaOp>(kernel.function);
   MLIRContext *context = b.getContext();
   directLoadScope = b.getArrayAttr(LLVM::AliasScopeAttr::get(
       context, b.getStringAttr("direct loads"),
