@@ -11,8 +11,9 @@ using namespace mlir::pto;
 
 ArrayRef<Check> mlir::pto::getAllChecks() {
   using enum Check;
-  static constexpr Check kChecks[] = {Assume, BlockRace, NoAlias, Uninitialised,
-                                      ViewSize};
+  static constexpr Check kChecks[] = {Assume,    BlockRace,     NoAlias,
+                                      PackedF32, Uninitialised, ViewSize,
+                                      WaitStates};
   return kChecks;
 }
 
@@ -24,10 +25,14 @@ StringRef mlir::pto::getName(Check check) {
     return "block-race";
   case Check::NoAlias:
     return "noalias";
+  case Check::PackedF32:
+    return "packed-f32";
   case Check::Uninitialised:
     return "uninitialised";
   case Check::ViewSize:
     return "view-size";
+  case Check::WaitStates:
+    return "wait-states";
   }
   llvm_unreachable("unknown check");
 }

@@ -12,6 +12,7 @@ pto_add_library(Emulator NO_MLIR
   Isa/LdsOps.cpp
   Isa/MatrixOps.cpp
   Isa/MemoryOps.cpp
+  Isa/ScalarMemoryOps.cpp
   Isa/ScalarOps.cpp
   Isa/Spacing.cpp
   Isa/Transfer.cpp

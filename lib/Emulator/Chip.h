@@ -26,10 +26,13 @@ struct Chip {
   uint32_t ldsBytes;
   uint32_t ldsGranule;
   uint32_t ldsBanks;
+  uint32_t computeUnits;
 };
 
-inline constexpr Chip kGfx942 = {"gfx942", Generation::Cdna3, 65536, 512, 32};
-inline constexpr Chip kGfx950 = {"gfx950", Generation::Cdna4, 163840, 1280, 64};
+inline constexpr Chip kGfx942 = {"gfx942", Generation::Cdna3, 65536, 512, 32,
+                                 304};
+inline constexpr Chip kGfx950 = {"gfx950", Generation::Cdna4, 163840, 1280, 64,
+                                 256};
 
 } // namespace mlir::pto::emu
 

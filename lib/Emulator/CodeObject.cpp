@@ -331,7 +331,8 @@ Error Loader::load() {
       return error;
 
   for (const Instruction &inst : program.instructions) {
-    program.hasGlobalAtomics |= inst.opcode && inst.opcode->isGlobalAtomic();
+    program.ordersWorkgroups |= inst.closesPollingLoop ||
+                                (inst.opcode && inst.opcode->isGlobalAtomic());
     program.writesLdsBytes |= inst.opcode && inst.opcode->writesLdsBytes(inst);
   }
   return Error::success();

@@ -8,6 +8,7 @@
 #include "llvm/Support/ThreadPool.h"
 
 #include <atomic>
+#include <deque>
 #include <mutex>
 
 using namespace llvm;
@@ -26,9 +27,14 @@ private:
   /// Runs the workgroups from `begin` up to `end` on all threads.
   void runRange(uint64_t begin, uint64_t end);
   void work(Workgroup &machine);
-  void runWorkgroup(Workgroup &machine, uint64_t index);
+  void workInTurns();
+  Workgroup &addMachine();
+  void start(Workgroup &machine, uint64_t index);
+  /// Returns false if the workgroup has only stopped to poll.
+  bool runWorkgroup(Workgroup &machine, uint64_t index);
   void fail(uint64_t index, Finding finding);
   void fail(uint64_t index, Check check, StringRef message);
+  void fail(uint64_t index, const Workgroup &machine, Error error);
   std::string describeRace(const BlockRace &race) const;
   void runTimed(Counters &counters);
   /// Tells the caller of the progress. Returns false once it has cancelled.
@@ -43,7 +49,7 @@ private:
   std::optional<RaceDetector> races;
   StoredBytes stored;
   DefaultThreadPool pool;
-  /// One for each thread.
+  /// One for each thread, or for each workgroup that polls.
   std::vector<std::unique_ptr<Workgroup>> machines;
 
   uint64_t rangeBegin = 0, rangeEnd = 0;
@@ -72,20 +78,24 @@ Launcher::Launcher(const Dispatch &dispatch, ArrayRef<KernelArgument> arguments)
       total(countWorkgroups(options)), buffers(getBuffers(arguments)),
       // The order of atomics shows in their results.
       pool(chooseWorkers(
-          dispatch.program.hasGlobalAtomics ? 1 : options.threads, total)) {
+          dispatch.program.ordersWorkgroups ? 1 : options.threads, total)) {
   if (!options.disabledChecks.contains(Check::NoAlias))
     readOnly = findReadOnlyBytes(buffers, [&](size_t index) {
       return dispatch.kernel.parameters[index].isNoAlias;
     });
   // Atomics can order workgroups, and that is not followed.
   if (total > 1 && !options.disabledChecks.contains(Check::BlockRace) &&
-      !dispatch.program.hasGlobalAtomics)
+      !dispatch.program.ordersWorkgroups)
     races.emplace();
-  for (unsigned i = 0; i < pool.getMaxConcurrency(); ++i) {
-    machines.push_back(std::make_unique<Workgroup>(
-        dispatch, options.countRepeatedStores ? &stored : nullptr));
-    machines.back()->memory.readOnly = readOnly;
-  }
+  for (unsigned i = 0; i < pool.getMaxConcurrency(); ++i)
+    addMachine();
+}
+
+Workgroup &Launcher::addMachine() {
+  machines.push_back(std::make_unique<Workgroup>(
+      dispatch, options.countRepeatedStores ? &stored : nullptr));
+  machines.back()->memory.readOnly = readOnly;
+  return *machines.back();
 }
 
 Dim3 Launcher::getWorkgroupId(uint64_t index) const {
@@ -152,17 +162,37 @@ static Finding::Kind classify(Fault fault) {
              : Finding::Kind::Ordering;
 }
 
-void Launcher::runWorkgroup(Workgroup &machine, uint64_t index) {
-  GlobalMemory &memory = machine.memory;
+static std::optional<Check> getCheck(Fault fault) {
+  if (fault == Fault::WaitStates || fault == Fault::StoreHazard)
+    return Check::WaitStates;
+  if (fault == Fault::PackedF32)
+    return Check::PackedF32;
+  return std::nullopt;
+}
+
+void Launcher::fail(uint64_t index, const Workgroup &machine, Error error) {
+  fail(index, {.kind = classify(machine.getFault()),
+               .message = toString(std::move(error)),
+               .check = getCheck(machine.getFault())});
+}
+
+void Launcher::start(Workgroup &machine, uint64_t index) {
   if (races)
-    memory.log.emplace();
-  Error error = machine.run(getWorkgroupId(index),
-                            [&] { return index < firstFailure && poll(); });
+    machine.memory.log.emplace();
+  machine.start(getWorkgroupId(index));
+}
+
+bool Launcher::runWorkgroup(Workgroup &machine, uint64_t index) {
+  GlobalMemory &memory = machine.memory;
+  Error error = machine.run([&] { return index < firstFailure && poll(); });
   if (!memory.forbiddenWrite.empty())
     fail(index, Check::NoAlias, memory.forbiddenWrite);
-  if (error)
-    return fail(index,
-                {classify(machine.getFault()), toString(std::move(error))});
+  if (error) {
+    fail(index, machine, std::move(error));
+    return true;
+  }
+  if (machine.isPolling())
+    return false;
   if (races)
     if (auto race = races->add(index, std::move(*memory.log)))
       fail(race->later.position, Check::BlockRace, describeRace(*race));
@@ -170,18 +200,69 @@ void Launcher::runWorkgroup(Workgroup &machine, uint64_t index) {
     steps[index - rangeBegin] = machine.takeSteps();
   ++finished;
   poll();
+  return true;
 }
 
 void Launcher::work(Workgroup &machine) {
   for (uint64_t index = nextIndex++;
        index < rangeEnd && index < firstFailure && !isCancelled;
-       index = nextIndex++)
+       index = nextIndex++) {
+    start(machine, index);
     runWorkgroup(machine, index);
+  }
+}
+
+/// Runs the range in order, on one thread. While workgroups poll, later ones
+/// start, as many as the chip holds, and the range grows to take them in.
+void Launcher::workInTurns() {
+  // A turn this short has, most likely, only polled again.
+  constexpr uint64_t kIdleSteps = 256;
+  uint64_t places = uint64_t(dispatch.program.chip->computeUnits) *
+                    dispatch.getResidentWorkgroups();
+  SmallVector<Workgroup *> unused(
+      map_range(machines, [](auto &machine) { return machine.get(); }));
+  std::deque<std::pair<Workgroup *, uint64_t>> waiting;
+  uint64_t idleTurns = 0, turnsDue = 0;
+
+  while (!hasStopped() && (nextIndex < rangeEnd || !waiting.empty())) {
+    if (!turnsDue && nextIndex < total && waiting.size() < places) {
+      if (nextIndex == rangeEnd)
+        steps.resize(++rangeEnd - rangeBegin);
+      Workgroup &machine =
+          unused.empty() ? addMachine() : *unused.pop_back_val();
+      waiting.emplace_front(&machine, nextIndex++);
+      start(machine, waiting.front().second);
+    }
+    auto [machine, index] = waiting.front();
+    waiting.pop_front();
+    uint64_t before = machine->getStepCount();
+    if (runWorkgroup(*machine, index)) {
+      unused.push_back(machine);
+      idleTurns = 0;
+      turnsDue = waiting.size();
+      continue;
+    }
+    waiting.emplace_back(machine, index);
+    turnsDue -= turnsDue != 0;
+    bool isIdle = before && machine->getStepCount() - before <= kIdleSteps;
+    idleTurns = isIdle ? idleTurns + 1 : 0;
+    if (idleTurns > waiting.size() + options.stepLimit / kIdleSteps)
+      fail(index, *machine,
+           machine->giveUpPolling(
+               "polls memory that no other workgroup changes" +
+               (nextIndex < total
+                    ? formatv("; the chip holds {0} of the launch's {1} "
+                              "workgroups at once",
+                              places, total)
+                    : std::string())));
+  }
 }
 
 void Launcher::runRange(uint64_t begin, uint64_t end) {
   nextIndex = rangeBegin = begin;
   rangeEnd = end;
+  if (dispatch.program.ordersWorkgroups)
+    return workInTurns();
   for (Workgroup &machine : drop_begin(make_pointee_range(machines)))
     pool.async([&] { work(machine); });
   work(*machines.front());
@@ -198,7 +279,8 @@ void Launcher::runTimed(Counters &counters) {
           longest ? std::clamp<uint64_t>(kStepsPerThread / longest, 1,
                                          kMaxWorkgroupsPerThread)
                   : 1;
-      steps.resize(std::min(perThread * machines.size(), total - supplied));
+      steps.resize(
+          std::min(perThread * pool.getMaxConcurrency(), total - supplied));
       runRange(supplied, supplied + steps.size());
     }
     if (supplied == total || hasStopped())
@@ -207,10 +289,8 @@ void Launcher::runTimed(Counters &counters) {
     longest = std::max<uint64_t>(longest, next.size() * next.front().size());
     return std::move(next);
   };
-  unsigned resident = dispatch.program.getResidentWorkgroups(
-      dispatch.kernel, dispatch.waves, dispatch.ldsBytes);
-  modelComputeUnit(dispatch.program, resident, *options.timing, supply,
-                   counters);
+  modelComputeUnit(dispatch.program, dispatch.getResidentWorkgroups(),
+                   *options.timing, supply, counters);
 }
 
 Expected<Counters> Launcher::run() {

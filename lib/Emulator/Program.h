@@ -45,7 +45,8 @@ struct CodeObject::Impl {
   bool mayUseEcc = true;
 
   std::vector<Instruction> instructions;
-  bool hasGlobalAtomics = false;
+  /// It has atomics or polls memory.
+  bool ordersWorkgroups = false;
   bool writesLdsBytes = false;
 
   std::vector<Kernel> kernels;

@@ -25,7 +25,8 @@ class Hazards(unittest.TestCase):
         with self.assertRaises(ToolError) as caught:
             self.accept(body, *flags, **options)
         self.assertEqual(caught.exception.status, 1, caught.exception)
-        self.assertRegex(caught.exception.stderr, rf"{message}.*\[emu-{tag}\]\n$")
+        way_out = r"(.*--no-check.*\n)?"
+        self.assertRegex(caught.exception.stderr, rf"{message}.*\[emu-{tag}\]\n{way_out}$")
         return caught.exception.stderr
 
     def needs(self, tag, message, body, **options):
@@ -134,7 +135,12 @@ class Hazards(unittest.TestCase):
         store = "scratch_store_dword off, v0, off offset:8"
         self.accept(store, scratch=12)
         self.reject("out-of-bounds", "8 bytes of scratch", store, scratch=8)
-        self.reject("out-of-bounds", "beyond the 64 VGPRs", "v_mov_b32 v64, 0")
+        self.reject("out-of-bounds", "beyond the 128 VGPRs", "v_mov_b32 v128, 0")
+        self.accept("v_mov_b32 v127, 0")
+        self.reject("out-of-bounds", "beyond the 64 VGPRs", "v_accvgpr_write_b32 a0, v64")
+        indexed = "s_set_gpr_idx_on %d, gpr_idx(SRC0); v_accvgpr_read_b32 v4, a60"
+        self.accept(indexed % 3)
+        self.reject("out-of-bounds", "and 64 AGPRs", indexed % 4)
         self.reject("out-of-bounds", "where no instruction starts", "s_branch 30000")
 
     def test_partial_exec(self):
@@ -153,6 +159,7 @@ class Hazards(unittest.TestCase):
         self.needs("store-hazard", message, f"{store(0)}; <s_nop 0>; <s_nop 0>; v_mov_b32 v7, 0")
         self.needs("store-hazard", message, f"{store(0)}; <s_nop 1>; v_mov_b32 v4, 0")
         self.needs("store-hazard", message, f"{store('s3')}; <s_nop 0>; v_mov_b32 v5, 0")
+        self.accept(f"{store('s3')}; v_mov_b32 v4, 0")
         self.accept(f"{store(0)}; v_mov_b32 v8, v4")
         self.accept("buffer_store_dwordx2 v[4:5], v2, s[8:11], 0 offen; v_mov_b32 v4, 0")
         body = "global_store_dwordx3 v2, v[4:6], s[4:5]; <s_nop 1>; v_mov_b32 v6, 0"
@@ -162,6 +169,9 @@ class Hazards(unittest.TestCase):
         self.reject("unknown-instruction", "'v_cubeid_f32 v4", "v_cubeid_f32 v4, v0, v0, v0")
         self.reject("unknown-instruction", "'.long 0xffffffff'", ".long -1")
         self.accept("s_branch 1f; .long -1; 1:")
+        load = "buffer_load_dword v4, v0, s[8:11], 0 idxen"
+        self.reject("unknown-instruction", "stride of 0", load)
+        self.reject("unknown-instruction", "swizzle", f"s_or_b32 s9, s9, 0x80040000; {load}")
 
     def test_encodings_that_crash_llvm_s_disassembler(self):
         for words in (

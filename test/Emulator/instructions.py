@@ -245,5 +245,35 @@ class Memory(unittest.TestCase):
         x = assembly.run(assembly.SETUP + text, waves=2, grid=3)[0]
         self.assertEqual([x[0], x[1], x.view(np.float32)[2]], [384, 383, 192])
 
+    def test_wrapping_atomics(self):
+        text = (
+            "v_mov_b32 v3, 0; v_mov_b32 v4, 9; global_atomic_inc v5, v3, v4, s[4:5] sc0;"
+            "ds_write_b32 v3, v3; ds_dec_rtn_u32 v6, v3, v4; s_waitcnt 0;"
+            "global_store_dwordx2 v2, v[4:5], s[6:7]; global_store_dword v2, v6, s[6:7] offset:8"
+        )
+        out = assembly.run(assembly.SETUP + text)[1].reshape(-1, 4)[:64]
+        assert_array_equal(out[:, 1:3].T, [LANE % 10, -LANE % 10])
+
+    def test_scalar_stores_and_atomics(self):
+        text = (
+            "s_mov_b32 s12, 5; s_mov_b32 s13, 7; s_mov_b32 s14, 8;"
+            "s_store_dwordx2 s[12:13], s[4:5], 0; s_store_dword s13, s[4:5], s14;"
+            "s_atomic_dec s13, s[4:5], 0; s_atomic_add s14, s[4:5], 4 glc;"
+            "s_atomic_cmpswap s[12:13], s[4:5], 8; s_waitcnt 0; s_store_dword s14, s[4:5], 12"
+        )
+        assert_array_equal(assembly.run(assembly.SETUP + text)[0][:5], [4, 15, 5, 7, 0])
+
+    def test_descriptors_with_a_stride(self):
+        x = random_words(16).ravel()
+        setup = assembly.SETUP + "s_or_b32 s9, s9, 24 << 16; s_mov_b32 s10, 40; s_mov_b32 s12, 8;"
+        for address, positions, limit in [
+            ("v1, s[8:11], 0 offen", LANE, 10),
+            ("v0, s[8:11], s12 idxen offset:20", 6 * LANE + 7, 40),
+            ("v[0:1], s[8:11], 0 idxen offen", 7 * LANE, 40),
+        ]:
+            load = f"buffer_load_dword v4, {address}; s_waitcnt 0;"
+            out = assembly.run(f"{setup} {load} global_store_dword v1, v4, s[6:7]", x=x)[1]
+            assert_array_equal(out[:64], np.where(LANE < limit, x[positions], 0))
+
 
 unittest.main()

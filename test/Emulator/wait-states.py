@@ -82,6 +82,7 @@ class WaitStates(unittest.TestCase):
             (0, "ds_read_b32 v5, v4"),
         ]:
             self.needs(count, move, use)
+        self.needs(1, "v_permlane32_swap_b32 v4, v5", "v_permlane16_swap_b32 v6, v5")
         self.needs(1, "v_exp_f32 v4, v0", "v_add_f32 v5, v4, v4")
         self.needs(0, "v_exp_f32 v4, v0", "v_log_f32 v5, v4")
 
@@ -108,7 +109,8 @@ class WaitStates(unittest.TestCase):
         self.needs(2, read, "v_add_u32 v4, s12, v0")
         self.needs(0, read, "s_add_u32 s13, s12, 1")
         self.needs(4, COMPARE, "v_div_fmas_f32 v4, v0, v0, v0")
-        self.needs(2, COMPARE, "v_cndmask_b32 v4, v0, v1, vcc")
+        self.needs(1, COMPARE, "v_cndmask_b32 v4, v0, v1, vcc")
+        self.needs(2, COMPARE, "v_mov_b32 v4, vcc_lo")
         self.needs(0, COMPARE, "v_addc_co_u32 v4, vcc, v0, v1, vcc")
 
     def test_exec_from_the_vector_alu(self):
@@ -149,6 +151,15 @@ class WaitStates(unittest.TestCase):
         assembly.run(f"{SETUP} {F16}; {multiply([1, 0])}; {multiply([1, 1])}")
         assembly.run(f"{SETUP} {F16}; {multiply([0, 1])}", chip="gfx942")
         assembly.run(SETUP + multiply([0, 1]))
+
+    def test_checks_can_be_turned_off(self):
+        for check, body in [
+            ("wait-states", f"{F16}; {READ}"),
+            ("wait-states", "global_store_dwordx4 v2, v[4:7], s[4:5]; v_mov_b32 v7, 0"),
+            ("packed-f32", f"{F16}; v_pk_add_f32 v[8:9], v[10:11], v[12:13] op_sel:[0,1]"),
+        ]:
+            self.reject(f"pass --no-check={check}", body)
+            assembly.run(SETUP + body, f"--no-check={check}")
 
 
 unittest.main()

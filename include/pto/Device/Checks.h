@@ -16,8 +16,10 @@ enum class Check : uint8_t {
   Assume,
   BlockRace,
   NoAlias,
+  PackedF32,
   Uninitialised,
   ViewSize,
+  WaitStates,
 };
 
 llvm::ArrayRef<Check> getAllChecks();

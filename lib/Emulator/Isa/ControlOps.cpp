@@ -20,8 +20,11 @@ public:
     return true;
   }
   void execute(Wave &wave, const Instruction &inst) const override {
-    if (condition(wave))
+    bool isTaken = condition(wave);
+    if (isTaken)
       wave.jumpTo(*inst.branchTarget);
+    if (inst.closesPollingLoop)
+      wave.closePollingLoop(isTaken);
   }
 
 private:

@@ -144,9 +144,8 @@ static int32_t parseModifierValue(StringRef text) {
 /// Words that change nothing here, or that opcodes read from the encoding.
 static bool isSkipped(StringRef name) {
   return name.starts_with("row_") || name.starts_with("wave_") ||
-         is_contained({"sc0", "sc1", "nt", "glc", "quad_perm", "bank_mask",
-                       "bound_ctrl", "fi", "vmcnt", "lgkmcnt", "expcnt",
-                       "gpr_idx"},
+         is_contained({"nt", "quad_perm", "bank_mask", "bound_ctrl", "fi",
+                       "vmcnt", "lgkmcnt", "expcnt", "gpr_idx"},
                       name);
 }
 
@@ -161,6 +160,8 @@ static bool parseModifier(StringRef word, Modifiers &modifiers,
                        .Case("idxen", &modifiers.idxen)
                        .Case("lds", &modifiers.lds)
                        .Case("gds", &modifiers.gds)
+                       .Cases({"glc", "sc0"}, &modifiers.glc)
+                       .Case("sc1", &modifiers.sc1)
                        .Case("clamp", &modifiers.clamp)
                        .Default(nullptr))
     *flag = true;
@@ -237,6 +238,48 @@ static void parse(Instruction &inst, const OpcodeTable &table) {
   }
 }
 
+/// Whether `loop` only reads one place, past the caches, and thinks it over.
+static bool isPollingLoop(ArrayRef<Instruction> loop) {
+  auto changes = [&](const Operand &source) {
+    return any_of(loop, [&](const Instruction &inst) {
+      // A load may replace its own address, which is then set anew.
+      return inst.numResults && inst.operands[0].overlaps(source) &&
+             any_of(drop_begin(inst.operands, inst.numResults),
+                    [&](const Operand &own) { return own.overlaps(source); }) &&
+             inst.opcode->unit != Unit::VectorMemory;
+    });
+  };
+  bool polls = false;
+  for (const Instruction &inst : loop) {
+    if (inst.passes)
+      return false;
+    if (!is_contained({Unit::ScalarMemory, Unit::VectorMemory},
+                      inst.opcode->unit))
+      continue;
+    if (!inst.numResults || any_of(drop_begin(inst.operands), changes))
+      return false;
+    polls |= inst.modifiers.glc || inst.modifiers.sc1;
+  }
+  return polls;
+}
+
+static void markPollingLoops(MutableArrayRef<Instruction> code) {
+  constexpr size_t kLongestLoop = 64;
+  for (auto [index, branch] : enumerate(code)) {
+    if (!branch.branchTarget)
+      continue;
+    ArrayRef<Instruction> loop =
+        code.take_front(index + 1)
+            .take_back(kLongestLoop)
+            .drop_until([&](const Instruction &inst) {
+              return inst.address == *branch.branchTarget;
+            });
+    branch.closesPollingLoop =
+        all_of(loop, [](const Instruction &inst) { return inst.opcode; }) &&
+        isPollingLoop(loop);
+  }
+}
+
 Expected<std::vector<Instruction>>
 mlir::pto::emu::decode(const Chip &chip, ArrayRef<uint8_t> code,
                        uint64_t address) {
@@ -267,5 +310,6 @@ mlir::pto::emu::decode(const Chip &chip, ArrayRef<uint8_t> code,
     code = code.drop_front(inst.size);
     address += inst.size;
   }
+  markPollingLoops(instructions);
   return instructions;
 }

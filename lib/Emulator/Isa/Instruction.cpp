@@ -13,6 +13,7 @@ OpcodeTable::OpcodeTable(const Chip &chip) : chip(chip) {
   addCrossLaneOps(*this);
   addMatrixOps(*this);
   addLdsOps(*this);
+  addScalarMemoryOps(*this);
   addMemoryOps(*this);
 }
 

@@ -86,6 +86,8 @@ struct Modifiers {
   int32_t offset = 0;
   uint8_t offset0 = 0, offset1 = 0;
   bool offen = false, idxen = false, lds = false, gds = false;
+  /// `glc` is also spelled `sc0`. On an atomic, it asks for the old value.
+  bool glc = false, sc1 = false;
 
   bool clamp = false;
   float outputScale = 1;
@@ -114,6 +116,8 @@ struct SpacingRoles {
   bool readsLastEarly : 1;
   /// Its last source is a carry.
   bool takesCarry : 1;
+  /// Its last source is the mask of `v_cndmask`.
+  bool selects : 1;
   bool readsM0Early : 1;
   bool usesHardwareRegister : 1;
 };
@@ -139,6 +143,8 @@ struct Instruction {
   /// The most wait states that a later instruction may need after it.
   uint8_t reach = 0;
   SpacingRoles roles = {};
+  /// It branches back to read again what another workgroup may write.
+  bool closesPollingLoop = false;
 
   uint64_t address = 0;
   uint32_t size = 0;
@@ -239,6 +245,7 @@ void addConversionOps(OpcodeTable &table);
 void addCrossLaneOps(OpcodeTable &table);
 void addMatrixOps(OpcodeTable &table);
 void addLdsOps(OpcodeTable &table);
+void addScalarMemoryOps(OpcodeTable &table);
 void addMemoryOps(OpcodeTable &table);
 
 } // namespace mlir::pto::emu

@@ -1,4 +1,4 @@
-//===- MemoryOps.cpp - Scalar and vector memory instructions --------------===//
+//===- MemoryOps.cpp - Vector memory instructions -------------------------===//
 
 #include "Isa/Transfer.h"
 #include "Machine/Workgroup.h"
@@ -8,87 +8,6 @@
 
 using namespace llvm;
 using namespace mlir::pto::emu;
-
-namespace {
-/// A buffer descriptor.
-struct Descriptor {
-  Descriptor(const Wave &wave, const Operand &operand) {
-    const uint32_t *words = &wave.sgprs[operand.reg];
-    base = Make_64(words[1] & 0xFFFF, words[0]);
-    bytes = words[2];
-    constexpr uint32_t kAddLaneId = 1 << 23;
-    isRaw = !(words[1] >> 16 & 0xBFFF) && !(words[3] & kAddLaneId);
-  }
-
-  /// How many bytes of an access at `offset` are in range. Each dword is
-  /// checked on its own.
-  unsigned clip(uint64_t offset, unsigned size) const {
-    if (offset + size <= bytes)
-      return size;
-    return offset < bytes ? (bytes - offset) / 4 * 4 : 0;
-  }
-
-  uint64_t base;
-  uint32_t bytes;
-  /// It has no stride and no swizzle.
-  bool isRaw;
-};
-
-//===----------------------------------------------------------------------===//
-// Scalar memory
-//===----------------------------------------------------------------------===//
-
-/// `s_load sdst, base, offset` and `s_buffer_load sdst, descriptor, offset`.
-class ScalarLoadOpcode : public Opcode {
-public:
-  explicit ScalarLoadOpcode(bool isBuffer)
-      : Opcode(Unit::ScalarMemory), isBuffer(isBuffer) {}
-
-  bool bind(Instruction &inst) const override {
-    inst.numResults = 1;
-    return inst.operands.size() == 3 &&
-           inst.operands[0].kind == Operand::Scalar &&
-           inst.operands[1].count == (isBuffer ? 4 : 2);
-  }
-  void execute(Wave &wave, const Instruction &inst) const override;
-
-private:
-  bool isBuffer;
-};
-} // namespace
-
-void ScalarLoadOpcode::execute(Wave &wave, const Instruction &inst) const {
-  const Operand &result = inst.operands[0], &base = inst.operands[1];
-  const Operand &index = inst.operands[2];
-  uint64_t offset = (index.isRegister() ? wave.read32(index) : index.bits64) +
-                    inst.modifiers.offset;
-  unsigned dwords = result.count;
-  uint64_t address = wave.read64(base) + offset;
-  if (isBuffer) {
-    Descriptor descriptor(wave, base);
-    address = descriptor.base + offset;
-    dwords = descriptor.clip(offset, 4 * dwords) / 4;
-  }
-  address &= ~uint64_t(3);
-
-  // LLVM widens a scalar load up to its alignment, which is safe on hardware.
-  // What an aligned load finds past the end of a buffer is poison here.
-  const AddressSpace &space = wave.workgroup.dispatch.memory;
-  std::array<uint32_t, 16> data = {};
-  unsigned bytes = 4 * dwords;
-  std::fill_n(data.begin(), dwords, kPoison);
-  if (bytes && address % bytes == 0 && space.translate(address, 1))
-    while (!space.translate(address, bytes))
-      --bytes;
-  if (bytes)
-    wave.workgroup.memory.read(wave, address, bytes, data.data());
-  std::copy_n(data.begin(), result.count, &wave.sgprs[result.reg]);
-  wave.counters.issue(kScalarQueue, inst);
-}
-
-//===----------------------------------------------------------------------===//
-// Vector memory
-//===----------------------------------------------------------------------===//
 
 namespace {
 enum class Segment { Buffer, Global, Scratch, Flat };
@@ -166,7 +85,7 @@ bool VectorMemoryOpcode::bindAddress(Instruction &inst, unsigned vaddr) const {
     inst.operands.emplace_back();
   if (segment != Segment::Buffer)
     return inst.operands.size() == vaddr + 2;
-  return inst.operands.size() == vaddr + 3 && !inst.modifiers.idxen &&
+  return inst.operands.size() == vaddr + 3 &&
          inst.operands[vaddr + 1].count == 4;
 }
 
@@ -183,18 +102,27 @@ bool VectorMemoryOpcode::locate(Wave &wave, const Instruction &inst,
 
   if (segment == Segment::Buffer) {
     Descriptor descriptor(wave, base);
-    if (!descriptor.isRaw && wave.getExec()) {
+    bool isIndexed = inst.modifiers.idxen;
+    if ((!descriptor.isLinear || (isIndexed && !descriptor.stride)) &&
+        wave.getExec()) {
       wave.fail(Fault::UnknownInstruction,
-                "the descriptor has a stride or a swizzle; the emulator knows "
-                "raw buffers only");
+                descriptor.isLinear
+                    ? "the emulator does not know an index with a stride of 0"
+                    : "the emulator does not know descriptors that swizzle, or "
+                      "that add the lane to the index");
       return false;
     }
     // The lane's offset wraps at 32 bits; adding `soffset` does not.
     uint64_t soffset = wave.read32(operands[2]);
     for (unsigned lane = 0; lane < kLanes; ++lane) {
-      uint64_t position = uint32_t(low[lane] + offset) + soffset;
+      uint32_t own =
+          isIndexed ? low[lane] * descriptor.stride + high[lane] : low[lane];
+      uint64_t position = uint32_t(own + offset) + soffset;
       targets.addresses[lane] = descriptor.base + position;
-      targets.sizes[lane] = descriptor.clip(position, bytes);
+      if (!isIndexed)
+        targets.sizes[lane] = descriptor.clip(position, bytes);
+      else if (low[lane] >= descriptor.records)
+        targets.sizes[lane] = 0;
     }
   } else if (segment == Segment::Scratch) {
     for (unsigned lane = 0; lane < kLanes; ++lane)
@@ -314,10 +242,9 @@ void StoreOpcode::execute(Wave &wave, const Instruction &inst) const {
 bool AtomicOpcode::bind(Instruction &inst) const {
   if (segment == Segment::Buffer) {
     // With `sc0`, the old value replaces the first registers of the data.
-    constexpr uint32_t kSc0 = 1 << 14;
     if (inst.operands.empty())
       return false;
-    inst.numResults = (inst.words[0] & kSc0) != 0;
+    inst.numResults = inst.modifiers.glc;
     if (inst.numResults)
       inst.operands.insert(inst.operands.begin(),
                            Operand::makeRegister(Operand::Vector,
@@ -401,11 +328,6 @@ static void addSegment(OpcodeTable &table, StringRef prefix, Segment segment) {
 }
 
 void mlir::pto::emu::addMemoryOps(OpcodeTable &table) {
-  for (StringRef width : {"", "x2", "x4", "x8", "x16"}) {
-    table.add<ScalarLoadOpcode>("s_load_dword" + width, /*isBuffer=*/false);
-    table.add<ScalarLoadOpcode>("s_buffer_load_dword" + width,
-                                /*isBuffer=*/true);
-  }
   addSegment(table, "buffer", Segment::Buffer);
   addSegment(table, "global", Segment::Global);
   addSegment(table, "scratch", Segment::Scratch);

@@ -2,7 +2,8 @@
 //
 // The figures are from the CDNA3 and CDNA4 ISA manuals ("Manually Inserted Wait
 // States" and "Dependency Resolution") and from LLVM's GCNHazardRecognizer.
-// Where the two disagree, we take the manual's.
+// Where the two disagree, we take the manual's. Where AMD's own assembly
+// kernels (ROCm/aiter) leave fewer, we take theirs.
 //
 //===----------------------------------------------------------------------===//
 
@@ -112,6 +113,8 @@ static unsigned afterVectorResult(const Instruction &earlier,
     return earlier.roles.shiftsResult && writes(later, result) &&
            later.modifiers.resultUnused == Modifiers::Preserve &&
            !later.modifiers.resultField.isWhole();
+  if (unit == Unit::LaneSwap && earlier.opcode->unit == Unit::LaneSwap)
+    return 1;
   if (isMatrix(later) || later.modifiers.dpp || unit == Unit::LaneSwap)
     return 2;
   return later.roles.picksLane || earlier.roles.shiftsResult ||
@@ -139,7 +142,10 @@ static unsigned afterScalarResult(const Operand &result,
       ArrayRef(later.operands).drop_front(later.numResults);
   if (later.roles.readsLastEarly && sources.back().overlaps(result))
     return 4;
-  return anyOverlaps(sources.drop_back(later.roles.takesCarry), result) ? 2 : 0;
+  bool endsInMask = later.roles.takesCarry || later.roles.selects;
+  return anyOverlaps(sources.drop_back(endsInMask), result)
+             ? 2
+             : later.roles.selects;
 }
 
 static unsigned afterVectorAlu(const Instruction &earlier,
@@ -156,6 +162,19 @@ static unsigned afterVectorAlu(const Instruction &earlier,
   return required;
 }
 
+static bool hasScalarOffset(const Instruction &access) {
+  return access.getMnemonic().starts_with("buffer_") &&
+         access.operands.back().isRegister();
+}
+
+/// The registers that a wide store reads late. In the report that `getHoldTime`
+/// names, the first was overwritten too, and was stored right.
+static Operand getHeldData(const Instruction &store) {
+  const Operand &data = store.operands[store.numResults];
+  unsigned early = hasScalarOffset(store);
+  return Operand::makeRegister(data.kind, data.reg + early, data.count - early);
+}
+
 unsigned mlir::pto::emu::getRequiredWaitStates(const Instruction &earlier,
                                                const Instruction &later,
                                                const Chip &chip) {
@@ -166,8 +185,8 @@ unsigned mlir::pto::emu::getRequiredWaitStates(const Instruction &earlier,
 
   bool depends;
   if (earlier.opcode->unit == Unit::VectorMemory)
-    depends = isVectorAlu(later.opcode->unit) &&
-              writes(later, earlier.operands[earlier.numResults]);
+    depends =
+        isVectorAlu(later.opcode->unit) && writes(later, getHeldData(earlier));
   else if (earlier.roles.usesHardwareRegister)
     depends = later.roles.usesHardwareRegister;
   else
@@ -199,6 +218,7 @@ static SpacingRoles getRoles(const Instruction &inst) {
       .picksLane = is("v_readlane_", "v_readfirstlane_", "v_writelane_"),
       .readsLastEarly = is("v_readlane_", "v_writelane_", "v_div_fmas_"),
       .takesCarry = is("v_addc_", "v_subb_", "v_subbrev_"),
+      .selects = is("v_cndmask_"),
       // LLVM pads direct buffer loads too. The manuals do not list those, and
       // AMD's own kernels do not pad them.
       .readsM0Early = (modifiers.lds && !is("buffer_")) || is("s_movrel"),
@@ -214,8 +234,7 @@ static unsigned getHoldTime(const Instruction &inst) {
   if ((!name.contains("_store_") && !name.contains("_atomic_")) ||
       inst.operands[inst.numResults].count <= 2)
     return 0;
-  return name.starts_with("buffer_") && inst.operands.back().isRegister() ? 1
-                                                                          : 2;
+  return hasScalarOffset(inst) ? 1 : 2;
 }
 
 static unsigned getReach(const Instruction &inst, const Chip &chip) {

@@ -50,6 +50,10 @@ ArrayRef<AtomicOperation> mlir::pto::emu::getAtomicOperations() {
   auto min = [](auto x, auto y) { return std::min(x, y); };
   auto max = [](auto x, auto y) { return std::max(x, y); };
   auto swap = [](auto, auto y) { return y; };
+  auto increment = [](auto x, auto limit) { return x >= limit ? 0 : x + 1; };
+  auto decrement = [](auto x, auto limit) {
+    return x == 0 || x > limit ? limit : x - 1;
+  };
   auto compareAndSwap = [](u64 old, u64 value, u64 compared) {
     return old == compared ? value : old;
   };
@@ -62,6 +66,10 @@ ArrayRef<AtomicOperation> mlir::pto::emu::getAtomicOperations() {
       make<u64>("add_x2", "add", "u64", std::plus()),
       make<u32>("sub", "sub", "u32", std::minus()),
       make<u64>("sub_x2", "sub", "u64", std::minus()),
+      make<u32>("inc", "inc", "u32", increment),
+      make<u64>("inc_x2", "inc", "u64", increment),
+      make<u32>("dec", "dec", "u32", decrement),
+      make<u64>("dec_x2", "dec", "u64", decrement),
       make<i32>("smin", "min", "i32", min),
       make<i64>("smin_x2", "min", "i64", min),
       make<u32>("umin", "min", "u32", min),

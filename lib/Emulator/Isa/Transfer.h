@@ -6,6 +6,7 @@
 #include "Machine/Wave.h"
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/MathExtras.h"
 
 namespace mlir::pto::emu {
 
@@ -44,6 +45,33 @@ struct TransferFormat {
   unsigned bytes;
   bool isSigned = false;
   Part part = Whole;
+};
+
+/// A buffer descriptor.
+struct Descriptor {
+  Descriptor(const Wave &wave, const Operand &operand) {
+    const uint32_t *words = &wave.sgprs[operand.reg];
+    base = llvm::Make_64(words[1] & 0xFFFF, words[0]);
+    stride = words[1] >> 16 & 0x3FFF;
+    records = words[2];
+    constexpr uint32_t kSwizzle = 1U << 31, kAddLaneId = 1 << 23;
+    isLinear = !(words[1] & kSwizzle) && !(words[3] & kAddLaneId);
+  }
+
+  /// How many bytes of an access at `offset`, with no index, are in range. Each
+  /// dword is checked on its own.
+  unsigned clip(uint64_t offset, unsigned size) const {
+    if (offset + size <= records)
+      return size;
+    return offset < records ? (records - offset) / 4 * 4 : 0;
+  }
+
+  uint64_t base;
+  /// To an access with no index, a record is a byte whatever the stride (CDNA4
+  /// ISA manual, 9.1.5.1).
+  uint32_t stride, records;
+  /// It has no swizzle, and does not add the lane to the index.
+  bool isLinear;
 };
 
 /// A read-modify-write, by its names in vector memory and in DS instructions.

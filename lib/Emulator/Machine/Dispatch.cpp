@@ -31,6 +31,10 @@ Dispatch::Dispatch(const Program &program, const Kernel &kernel,
       options(options), vgprs(entry.getAllocatedVgprs()),
       agprs(std::min(entry.getAllocatedRegisters() - vgprs, kFirstAgpr)),
       image(program.image) {
+  // Both kinds are one file, and the split says only where `a0` lies in it.
+  if (none_of(entry.body,
+              [](const Instruction &inst) { return inst.agprsNeeded; }))
+    vgprs = std::min(entry.getAllocatedRegisters(), kFirstAgpr);
   imageAddress = memory.map("the code object", image.data(), image.size());
 }
 
@@ -87,7 +91,7 @@ Error Dispatch::setShape() {
                      kernel.name, lds, program.chip->name,
                      program.chip->ldsBytes);
   ldsBytes = lds;
-  if (!program.getResidentWorkgroups(kernel, waves, ldsBytes))
+  if (!getResidentWorkgroups())
     return makeError("{0} waves of kernel '{1}', with {2} registers each, do "
                      "not fit in a compute unit",
                      waves, kernel.name, entry.getAllocatedRegisters());

@@ -19,6 +19,10 @@ public:
          llvm::ArrayRef<Argument> arguments, const LaunchOptions &options);
 
   bool isTimed() const { return options.timing.has_value(); }
+  /// How many workgroups a compute unit holds at once.
+  unsigned getResidentWorkgroups() const {
+    return program.getResidentWorkgroups(kernel, waves, ldsBytes);
+  }
   /// Sets the registers that the kernel's descriptor asks for.
   void initializeRegisters(Wave &wave, const Dim3 &workgroupId) const;
 

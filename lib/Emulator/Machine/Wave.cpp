@@ -56,6 +56,7 @@ void Wave::reset() {
   sgprs.fill(kPoison);
   scc = false;
   indexedOperands = 0;
+  lastPoll = {};
   scratch.resize(size_t(dispatch.scratchBytes) * kLanes);
   fillWithPoison(scratch);
   counters.reset();
@@ -92,6 +93,14 @@ void Wave::jumpTo(uint64_t address) {
   if (!next)
     fail(Fault::OutOfBounds,
          formatv("jumps to {0:x}, where no instruction starts", address));
+}
+
+void Wave::closePollingLoop(bool repeats) {
+  // A compare-and-swap loop loses a lane with each trip, and waits for nobody.
+  std::pair poll(repeats ? current : nullptr, getExec());
+  if (std::exchange(lastPoll, poll) == poll && repeats &&
+      state == State::Running)
+    state = State::Polling;
 }
 
 void Wave::writeLanes(const Operand &operand, unsigned dword,
@@ -155,13 +164,15 @@ bool Wave::mayExecute(const Instruction &inst) {
                  counters.describeWait(pending->queue, pending->ticket)));
     return false;
   }
-  if (meetsPackedF32Erratum(inst, dispatch)) {
+  const CheckSet &disabled = dispatch.options.disabledChecks;
+  if (meetsPackedF32Erratum(inst, dispatch) &&
+      !disabled.contains(Check::PackedF32)) {
     fail(Fault::PackedF32,
          "beside MFMAs, gfx950 can get the low result of 'op_sel:[0,1]' wrong; "
          "exchange the first two sources");
     return false;
   }
-  return checkWaitStates(inst);
+  return disabled.contains(Check::WaitStates) || checkWaitStates(inst);
 }
 
 const Instruction &Wave::applyRegisterIndex(const Instruction &original) {
@@ -171,9 +182,10 @@ const Instruction &Wave::applyRegisterIndex(const Instruction &original) {
     unsigned bit = i < inst.numResults ? 3 : i - inst.numResults;
     if (operand.kind != Operand::Vector || !(indexedOperands >> bit & 1))
       continue;
+    unsigned first = operand.reg < kFirstAgpr ? 0 : kFirstAgpr;
+    uint16_t &needed = first ? inst.agprsNeeded : inst.vgprsNeeded;
     operand.reg += sgprs[kM0] & 0xFF;
-    inst.vgprsNeeded =
-        std::max<uint16_t>(inst.vgprsNeeded, operand.reg + operand.count);
+    needed = std::max<uint16_t>(needed, operand.reg - first + operand.count);
   }
   return inst;
 }

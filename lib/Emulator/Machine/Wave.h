@@ -49,7 +49,7 @@ std::string describe(const Instruction *inst);
 
 class Wave {
 public:
-  enum class State { Running, AtBarrier, Ended, Faulted };
+  enum class State { Running, AtBarrier, Polling, Ended, Faulted };
 
   Wave(Workgroup &workgroup, unsigned index)
       : workgroup(workgroup), index(index) {}
@@ -68,6 +68,9 @@ public:
   /// Returns true, or else reports that not all lanes are active.
   bool requireFullExec();
   void jumpTo(uint64_t address);
+  /// Stops the wave if the loop that the current instruction closes is waiting
+  /// for another workgroup.
+  void closePollingLoop(bool repeats);
 
   uint64_t readPair(unsigned reg) const {
     return sgprs[reg] | uint64_t(sgprs[reg + 1]) << 32;
@@ -135,6 +138,8 @@ private:
   const Instruction &applyRegisterIndex(const Instruction &original);
 
   const Instruction *current = nullptr, *next = nullptr;
+  /// The branch that last repeated a polling loop, and EXEC at the time.
+  std::pair<const Instruction *, uint64_t> lastPoll;
 
   WaitStates waitStates;
   /// The last instructions whose registers were indexed, as they ran. There

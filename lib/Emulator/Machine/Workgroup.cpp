@@ -14,7 +14,22 @@ Workgroup::Workgroup(const Dispatch &dispatch, StoredBytes *stored)
     waves.push_back(std::make_unique<Wave>(*this, index));
 }
 
-void Workgroup::start() {
+static constexpr uint64_t kStepsBetweenReports = 1 << 18;
+
+uint64_t Workgroup::getStepLimit() const {
+  // A timed run keeps every step.
+  constexpr uint64_t kMaxTimedSteps = 10'000'000;
+  uint64_t limit = dispatch.options.stepLimit;
+  return dispatch.isTimed() ? std::min(limit, kMaxTimedSteps) : limit;
+}
+
+void Workgroup::start(const Dim3 &id) {
+  this->id = id;
+  pollingWave = nullptr;
+  stepCount = 0;
+  nextReport = kStepsBetweenReports;
+  // Reaching the limit could take minutes, so a long run looks ahead.
+  nextLook = getStepLimit() / 1024;
   lds.reset(dispatch.ldsBytes, dispatch.waves, dispatch.program.writesLdsBytes);
   memory.passBarrier();
   for (Wave &wave : make_pointee_range(waves)) {
@@ -36,46 +51,47 @@ bool Workgroup::openBarrier() {
   return anyWaiting;
 }
 
-Error Workgroup::run(const Dim3 &id, function_ref<bool()> keepGoing) {
-  constexpr uint64_t kStepsBetweenPolls = 1 << 18;
-  this->id = id;
-  start();
-
-  // A timed run keeps every step.
-  constexpr uint64_t kMaxTimedSteps = 10'000'000;
-  bool isLimitedByTiming =
-      dispatch.isTimed() && dispatch.options.stepLimit > kMaxTimedSteps;
-  uint64_t limit =
-      isLimitedByTiming ? kMaxTimedSteps : dispatch.options.stepLimit;
-  // Reaching the limit could take minutes, so a long run looks ahead.
-  uint64_t steps = 0, nextPoll = kStepsBetweenPolls, nextLook = limit / 1024;
+Error Workgroup::run(function_ref<bool()> keepGoing) {
+  if (Wave *wave = std::exchange(pollingWave, nullptr))
+    wave->state = Wave::State::Running;
+  uint64_t limit = getStepLimit();
   do {
     for (Wave &wave : make_pointee_range(waves)) {
       while (wave.state == Wave::State::Running) {
-        uint64_t certain = steps;
-        if (steps == nextLook) {
-          certain += countCertainSteps(wave, limit - steps, keepGoing);
-          nextLook = std::max(certain, 2 * steps) + 1;
+        uint64_t certain = stepCount;
+        if (stepCount == nextLook) {
+          certain += countCertainSteps(wave, limit - stepCount, keepGoing);
+          nextLook = std::max(certain, 2 * stepCount) + 1;
         }
         if (certain == limit)
           wave.fail(Fault::StepLimit,
                     "the workgroup has not ended after " + Twine(limit) +
                         " instructions; if that is no endless loop, " +
-                        (isLimitedByTiming
+                        (limit < dispatch.options.stepLimit
                              ? "run it without the timing model"
                              : "raise the limit with --step-limit"));
-        steps += wave.run(std::min({limit, nextPoll, nextLook}) - steps);
+        stepCount +=
+            wave.run(std::min({limit, nextReport, nextLook}) - stepCount);
         if (wave.state == Wave::State::Faulted)
           return createStringError(report);
-        if (steps == nextPoll) {
+        if (stepCount == nextReport) {
           if (!keepGoing())
             return Error::success();
-          nextPoll += kStepsBetweenPolls;
+          nextReport += kStepsBetweenReports;
         }
+      }
+      if (wave.state == Wave::State::Polling) {
+        pollingWave = &wave;
+        return Error::success();
       }
     }
   } while (openBarrier());
   return Error::success();
+}
+
+Error Workgroup::giveUpPolling(const Twine &message) {
+  pollingWave->fail(Fault::StepLimit, message);
+  return createStringError(report);
 }
 
 WorkgroupSteps Workgroup::takeSteps() {

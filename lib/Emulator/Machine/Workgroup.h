@@ -17,9 +17,17 @@ class Workgroup {
 public:
   Workgroup(const Dispatch &dispatch, StoredBytes *stored);
 
-  /// Runs the workgroup `id`. Now and then it calls `keepGoing`, and stops
-  /// without an error if that returns false.
-  llvm::Error run(const Dim3 &id, llvm::function_ref<bool()> keepGoing);
+  /// Stands before the first instruction of the workgroup `id`.
+  void start(const Dim3 &id);
+  /// Runs until the workgroup ends or a wave polls. Now and then it calls
+  /// `keepGoing`, and stops without an error if that returns false.
+  llvm::Error run(llvm::function_ref<bool()> keepGoing);
+  /// Whether the last run stopped to let other workgroups write memory.
+  bool isPolling() const { return pollingWave; }
+  /// Reports that the polling wave has waited in vain.
+  llvm::Error giveUpPolling(const llvm::Twine &message);
+  /// The instructions executed since the start.
+  uint64_t getStepCount() const { return stepCount; }
   /// The steps of the last run, if the launch is timed.
   WorkgroupSteps takeSteps();
 
@@ -39,12 +47,15 @@ public:
   std::vector<uint64_t> executions;
 
 private:
-  void start();
+  uint64_t getStepLimit() const;
   /// Lets the waves at a barrier go on. Returns false if there are none.
   bool openBarrier();
 
   Dim3 id;
   std::vector<std::unique_ptr<Wave>> waves;
+  Wave *pollingWave = nullptr;
+  /// The last two are values of the first at which something is due.
+  uint64_t stepCount = 0, nextReport = 0, nextLook = 0;
   Fault fault = Fault::Trap;
   std::string report;
 };
