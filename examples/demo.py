@@ -1,9 +1,11 @@
 """Compiles an MXFP4 GEMM with each epilogue, runs it on the emulator, and checks it.
 
-Needs numpy, and pto-compile and pto-run on PATH; utils/demo sees to both.
+Needs numpy, and the tools in the checkout's build/bin or on PATH; utils/demo sees to both.
 """
 
 import json
+import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 KERNEL = Path(__file__).resolve().with_name("mxfp4_gemm.mlir")
+TOOLS = os.pathsep.join([str(KERNEL.parents[1] / "build" / "bin"), *os.get_exec_path()])
 M, N, K = 512, 512, 1024
 TILE = 256
 E2M1 = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6, -0.0, -0.5, -1, -1.5, -2, -3, -4, -6])
@@ -35,7 +38,10 @@ def round_to_bf16(values: np.ndarray) -> np.ndarray:
 
 def run(folder: Path, *command: object) -> None:
     words = [str(word) for word in command]
-    if subprocess.run(words, cwd=folder, stdout=subprocess.DEVNULL).returncode != 0:
+    program = shutil.which(words[0], path=TOOLS)
+    if program is None:
+        sys.exit(f"error: {words[0]} is not built; run utils/demo")
+    if subprocess.run(words, executable=program, cwd=folder, stdout=subprocess.DEVNULL).returncode:
         sys.exit(f"failed: {' '.join(words)}")
 
 

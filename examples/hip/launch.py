@@ -1,9 +1,10 @@
 """Launches a compiled PTO kernel from Python, through the HIP runtime's C interface.
 
-    pto-compile examples/vector_add.mlir -o vector_add.hsaco
-    python3 examples/hip/launch.py vector_add.hsaco
+pto-compile examples/vector_add.mlir -o vector_add.hsaco
+python3 examples/hip/launch.py vector_add.hsaco
 """
 
+import os
 import sys
 from ctypes import CDLL, addressof, byref, c_char_p, c_int, c_size_t, c_void_p
 from pathlib import Path
@@ -12,7 +13,25 @@ import numpy as np
 
 MAX_THREADS_PER_BLOCK = 0
 
-hip = CDLL("libamdhip64.so")
+
+def load_hip() -> CDLL:
+    """Looks where pto-run does: in ROCm before the system, and for the newest first."""
+    names = [f"libamdhip64.so{version}" for version in [".9", ".8", ".7", ".6", "", ".5"]]
+    rocm = Path(os.environ.get("ROCM_PATH", "/opt/rocm"), "lib")
+    paths = [str(rocm / name) for name in names if (rocm / name).exists()] + names
+    if "PTO_HIP_LIBRARY" in os.environ:
+        paths = [os.environ["PTO_HIP_LIBRARY"]]
+    for path in paths:
+        try:
+            return CDLL(path)
+        except OSError as error:
+            cause = str(error)
+            if path not in names or not cause.startswith(f"{path}: "):
+                break
+    sys.exit(f"error: cannot load the HIP runtime: {cause}")
+
+
+hip = load_hip()
 hip.hipGetErrorString.restype = c_char_p
 
 

@@ -105,6 +105,10 @@ Error Array::reinterpretAs(ElementType newType) {
       (newType == ElementType::F4E2M1x2 || to.isInteger()))
     if (Error error = checkPacked(bytes, fileType, to))
       return error;
+  if (from.kind == NumberKind::Raw && fileType == "<V1" &&
+      newType == ElementType::F8E5M2)
+    return makeError("the array holds a type of ml_dtypes other than "
+                     "float8_e5m2, which would be saved as '<f1'");
   bool isStoredAsBits = to.kind == NumberKind::Float && to.npyCode[0] == 'u';
   bool holdsBits = from.kind == NumberKind::Raw ||
                    from.type == ElementType::U8 ||

@@ -2,8 +2,8 @@
 
 #include "Memory.h"
 
-#include "llvm/Support/CheckedArithmetic.h"
 #include "llvm/Support/Endian.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <cstring>
 
@@ -15,8 +15,11 @@ namespace endian = llvm::support::endian;
 int64_t Patch::advance(int64_t base, int64_t index, int64_t stride) {
   if (base >= kFar || base <= -kFar)
     return base;
-  return std::clamp(llvm::checkedMulAdd(index, stride, base).value_or(kFar),
-                    -kFar, kFar);
+  int64_t position = 0;
+  if (llvm::MulOverflow(index, stride, position) ||
+      llvm::AddOverflow(position, base, position))
+    return kFar;
+  return std::clamp(position, -kFar, kFar);
 }
 
 static Bits load(const uint8_t *data, int64_t position, unsigned bits) {

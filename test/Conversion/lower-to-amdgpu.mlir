@@ -27,7 +27,7 @@ func.func @math_needs_no_library(%p: !llvm.ptr<1>, %x: f32) attributes {ptogpu.w
 // -----
 
 func.func @double_precision_math(%x: f64) attributes {ptogpu.waves = 1} {
-  // expected-error @below {{'math.exp' op needs a math library, which kernels do not link}}
-  %e = math.exp %x : f64
+  // expected-error @below {{'math.sin' op is not supported on 'f64'}}
+  %e = math.sin %x : f64
   return
 }

@@ -297,4 +297,16 @@ def test_buffers_spread_over_all_of_ub(device, rng):
     k.check(device)
 
 
+def test_counting_and_rounding_floats(device, rng):
+    k = VectorKernel()
+    counted = k.vop("vci", [k.argument(-130.0, "f32")], F8E4M3)
+    k.expect_register(counted, F8E4M3.round(np.arange(256) - 128), F8E4M3, "vci")
+    x = F32.round(rng.normal(0, 9, 64))
+    buffer = k.buffer(F32)
+    k.vsts(k.vop("vcvt", [k.register(x, F32)], F32, ' {rnd = "F"}'), buffer)
+    k.emit('pto.mem_bar "VST_VLD"')
+    k.expect_register(k.vlds(buffer, F32), np.floor(x), F32, "vcvt to its own type")
+    k.check(device)
+
+
 main(globals())

@@ -6,6 +6,7 @@ import pty
 import re
 import signal
 import subprocess
+import time
 import unittest
 from pathlib import Path
 
@@ -197,6 +198,29 @@ class Limits(ToolTest):
             process.send_signal(signal.SIGINT)
             self.assertEqual(process.wait(), -signal.SIGINT)
             self.assertEqual({path: path.read_bytes() for path in Path().iterdir()}, before)
+
+    def test_repeated_signals_leave_no_file(self):
+        """`timeout` sends SIGTERM twice."""
+        self.write("endless.mlir", ENDLESS)
+        before = sorted(os.listdir())
+        flags = ["--device=sim", f"--step-limit={10**15}", "--save=2:sum.npy", "--counters=c"]
+        for _ in range(10):
+            process = subprocess.Popen(["pto-run", "endless.mlir", *ADD_ARGUMENTS, *flags])
+            self.addCleanup(process.kill)
+            while sorted(os.listdir()) == before and process.poll() is None:
+                time.sleep(0.001)
+            while process.poll() is None:
+                process.terminate()
+            self.assertEqual(process.returncode, -signal.SIGTERM)
+            self.assertEqual(sorted(os.listdir()), before)
+
+    def test_a_signal_while_linking_leaves_no_file(self):
+        os.chmod(self.write("linker", "#!/bin/sh\nkill -TERM $PPID\n"), 0o755)
+        before = sorted(os.listdir())
+        command = ["pto-compile", "add.mlir", "-o", "out", "--linker=./linker"]
+        status = subprocess.run(command, env=os.environ | {"TMPDIR": "."}).returncode
+        self.assertEqual(status, -signal.SIGTERM)
+        self.assertEqual(sorted(os.listdir()), before)
 
 
 if __name__ == "__main__":

@@ -135,8 +135,44 @@ class Arrays(ToolTest):
 
     def test_unpacked_4_bit_floats_are_not_misread(self):
         self.write("k.mlir", "func.func @k(%p: !pto.ptr<f4E2M1FN>) { return }")
-        self.save_raw("p.npy", "<V1", np.arange(64, dtype=np.uint8) % 16)
-        self.refuse("one 4-bit float in each byte", "pto-run", "k.mlir", "--arg=p.npy")
+        argument = {"kind": "buffer", "type": "f4E2M1x2", "file": "p.npy"}
+        self.write("k.json", json.dumps({"code_object": "k.mlir", "grid": 1, "args": [argument]}))
+        for descr, count in [("<V1", 64), ("<V1", 1), ("|V1", 4)]:
+            self.save_raw("p.npy", descr, np.arange(count, dtype=np.uint8) % 16)
+            for launch in [
+                ["k.mlir", "--arg=p.npy"],
+                ["k.mlir", "--arg=zeros:8xf4E2M1FN", "--expect=0:p.npy"],
+                ["k.json"],
+            ]:
+                self.refuse("one 4-bit float in each byte", "pto-run", *launch)
+        self.write("k.mlir", "func.func @k(%p: !pto.ptr<i8>) { return }")
+        self.save_raw("p.npy", "<V1", np.uint8([1, 15]))
+        self.refuse("one 4-bit value in each byte", "pto-run", "k.mlir", "--arg=p.npy")
+        self.write("k.mlir", "func.func @k(%p: !pto.ptr<f8E5M2>) { return }")
+        self.refuse("other than float8_e5m2", "pto-run", "k.mlir", "--arg=p.npy")
+
+    def test_results_are_compared_by_value(self):
+        for element, got, wanted, flags, matches in [
+            ("si32", np.int32([-1]), np.uint32([2**32 - 1]), [], False),
+            ("ui8", np.uint8([255]), np.int8([-1]), [], False),
+            ("i32", np.int32([-1]), np.uint32([2**32 - 1]), [], True),
+            ("i8", np.int8([1, 2]), np.bool_([1, 1]), [], False),
+            ("i64", np.int64([2**60 + 100]), np.int64([2**60]), ["--atol=99"], False),
+            ("i64", np.int64([2**60 + 100]), np.int64([2**60]), ["--atol=100"], True),
+            ("i64", np.int64([2**60 + 1]), np.float64([2**60]), [], False),
+            ("f8E8M0FNU", np.uint8([0, 255]), np.float64([2**-127, np.nan]), [], True),
+            ("f8E8M0FNU", np.uint8([255]), np.float32([np.inf]), [], False),
+            ("f8E4M3FNUZ", np.uint8([128]), np.float32([np.nan]), [], True),
+        ]:
+            with self.subTest(element=element, got=got, wanted=wanted):
+                self.write("k.mlir", f"func.func @k(%p: !pto.ptr<{element}>) {{ return }}")
+                np.save("got.npy", got)
+                np.save("wanted.npy", wanted)
+                run = ["pto-run", "k.mlir", "--device=sim", "--arg=got.npy", *flags]
+                if matches:
+                    self.succeed(*run, "--expect=0:wanted.npy")
+                else:
+                    self.refuse("does not match", *run, "--expect=0:wanted.npy")
 
     def test_arrays_past_4_gib_stay_sparse(self):
         rows = 17 << 20
@@ -185,6 +221,29 @@ class LaunchFiles(ToolTest):
 
         self.write("job/launch.json", json.dumps({**launch, "code_object": "../add.mlir"}))
         self.succeed("pto-run", "job/launch.json", "--device=sim")
+
+    def test_one_array_for_two_arguments(self):
+        launch = {
+            "grid": [2],
+            "args": [
+                {"kind": "buffer", "file": "x.npy"},
+                {"kind": "buffer", "file": "y.npy"},
+                {"kind": "buffer", "same_as": 0, "expected": "sum.npy"},
+                {"kind": "scalar", "type": "i64", "value": 20},
+            ],
+        }
+        self.write("launch.json", json.dumps(launch))
+        self.succeed("pto-compile", "add.mlir", "-o", "kernel.hsaco")
+        self.succeed("pto-run", "launch.json", "--expect=0:sum.npy")
+
+        # A code object keeps the promise.
+        self.write("add.mlir", ADD.replace("%z: !pto.ptr<f32>", "%z: !pto.ptr<f32> {llvm.noalias}"))
+        self.succeed("pto-compile", "add.mlir", "-o", "kernel.hsaco")
+        self.refuse("argument 2 is marked llvm.noalias", "pto-run", "launch.json")
+        self.write("launch.json", json.dumps({**launch, "no_check": ["noalias"]}))
+        self.succeed("pto-run", "launch.json")
+        self.write("launch.json", json.dumps({**launch, "no_check": ["alias"]}))
+        self.refuse("no check 'alias'; the checks are .*noalias", "pto-run", "launch.json")
 
 
 if __name__ == "__main__":

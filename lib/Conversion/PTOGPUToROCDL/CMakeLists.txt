@@ -1,7 +1,9 @@
 pto_add_library(GPUToROCDL
   Copy.cpp
   CrossLane.cpp
+  Elementary.cpp
   Elementwise.cpp
+  ExpandMath.cpp
   GlobalAccess.cpp
   HoldAcrossTrips.cpp
   KernelsToLLVM.cpp

@@ -1,5 +1,6 @@
 //===- KernelsToLLVM.cpp - Finish lowering kernels to the LLVM dialect ----===//
 
+#include "ExpandMath.h"
 #include "Lowering.h"
 #include "ScalarPatterns.h"
 
@@ -60,22 +61,6 @@ static void lowerLaunchIds(Operation *kernel) {
   });
 }
 
-/// Without a device library, LLVM fails on other functions, or gets them wrong.
-static LogicalResult checkMath(Operation *kernel) {
-  using namespace math;
-  WalkResult result = kernel->walk([](Operation *op) -> WalkResult {
-    if (!isa_and_present<MathDialect>(op->getDialect()) ||
-        isa<AbsFOp, AbsIOp, CeilOp, CopySignOp, CountLeadingZerosOp,
-            CountTrailingZerosOp, CtPopOp, FloorOp, FmaOp, IsFiniteOp, IsNaNOp,
-            RoundEvenOp, RoundOp, RsqrtOp, SqrtOp, TruncOp>(op) ||
-        (isa<ExpOp, Exp2Op, LogOp, Log2Op, Log10Op>(op) &&
-         !op->getResult(0).getType().isF64()))
-      return success();
-    return op->emitOpError("needs a math library, which kernels do not link");
-  });
-  return failure(result.wasInterrupted());
-}
-
 /// Each op splits its block and moves what follows, so the last goes first. In
 /// program order, the work would grow with the square of the kernel's length.
 static void lowerControlFlow(Operation *kernel) {
@@ -110,14 +95,19 @@ static void markAsKernel(LLVM::LLVMFuncOp kernel, int64_t waves) {
   // trip to memory.
   SmallVector<DictionaryAttr> attributes;
   kernel.getAllArgAttrs(attributes);
-  for (DictionaryAttr &each : attributes) {
+  SmallVector<int32_t> noAlias;
+  for (auto [index, each] : llvm::enumerate(attributes)) {
     NamedAttrList list(each);
     list.set(LLVM::LLVMDialect::getInRegAttrName(), b.getUnitAttr());
     // With this promise, LLVM would move accesses across barriers.
-    list.erase(LLVM::LLVMDialect::getNoAliasAttrName());
+    if (list.erase(LLVM::LLVMDialect::getNoAliasAttrName()))
+      noAlias.push_back(static_cast<int32_t>(index));
     each = list.getDictionary(b.getContext());
   }
   kernel.setAllArgAttrs(attributes);
+  // The code object records the promise, so that a launch can be checked.
+  if (!noAlias.empty())
+    kernel->setAttr("pto.noalias_args", b.getDenseI32ArrayAttr(noAlias));
 }
 
 namespace {
@@ -140,8 +130,7 @@ struct ConvertKernelsToLLVMPass final
       narrowIntegers(kernel.function);
       chooseCounters(kernel.function);
       lowerLaunchIds(kernel.function);
-      expandMath(kernel.function);
-      return checkMath(kernel.function);
+      return expandMath(kernel.function);
     };
     if (failed(forEachKernel(module, Needs::Nothing, prepare)))
       return failure();

@@ -237,7 +237,8 @@ bool Lowering::isLowered(Operation *op) {
   if (op->getNumResults() != 1 || op->getNumRegions() != 0)
     return false;
   return isTile(op->getResult(0)) ||
-         (isa<arith::ExtFOp, arith::TruncFOp>(op) &&
+         (isa<arith::ExtFOp, arith::TruncFOp, arith::SIToFPOp, arith::UIToFPOp>(
+              op) &&
           (isTinyFloat(op->getOperand(0).getType()) ||
            isTinyFloat(op->getResult(0).getType())));
 }

@@ -1,22 +1,15 @@
-//===- ScalarPatterns.cpp - Better code for arith and math on AMDGPU ------===//
+//===- ScalarPatterns.cpp - Better code for integers on AMDGPU ------------===//
 
 #include "ScalarPatterns.h"
 
 #include "Lowering.h"
 
-#include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/MathExtras.h"
 
 using namespace mlir;
 using namespace mlir::ptogpu;
-
-//===----------------------------------------------------------------------===//
-// Integers
-//===----------------------------------------------------------------------===//
 
 static bool fitsI32(Value value) {
   return getFacts(value).isWithin(INT32_MIN, INT32_MAX);
@@ -165,90 +158,4 @@ void ptogpu::narrowIntegers(Operation *root) {
     }
   }
   keepMinimaScalar(root);
-}
-
-//===----------------------------------------------------------------------===//
-// Math
-//===----------------------------------------------------------------------===//
-
-/// The instruction, on a scalar or on each element of a vector.
-static Value createExp2(ImplicitLocOpBuilder &b, Value x) {
-  auto type = dyn_cast<VectorType>(x.getType());
-  if (!type)
-    return ROCDL::ROCDLExp2::create(b, x.getType(), x);
-  Value result = LLVM::PoisonOp::create(b, type);
-  for (int64_t i = 0; i < type.getNumElements(); ++i) {
-    Value index = Int::i32(b, i);
-    Value power = createExp2(b, LLVM::ExtractElementOp::create(b, x, index));
-    result = LLVM::InsertElementOp::create(b, result, power, index);
-  }
-  return result;
-}
-
-/// The instruction flushes results below 2^-126, so it computes the square root
-/// of the answer.
-static Value expandExp(ImplicitLocOpBuilder &b, Value x, double toBase2) {
-  Value half =
-      arith::MulFOp::create(b, x, createFloat(b, x.getType(), toBase2 / 2));
-  Value root = createExp2(b, half);
-  return arith::MulFOp::create(b, root, root);
-}
-
-/// The instruction takes a subnormal for zero, so those are scaled up first.
-static Value expandRsqrt(ImplicitLocOpBuilder &b, Value x) {
-  auto constant = [&](int exponent) {
-    return createFloat(b, x.getType(), std::ldexp(1.0, exponent));
-  };
-  Int isTiny(b, arith::CmpFOp::create(b, arith::CmpFPredicate::OLT, x,
-                                      constant(-126)));
-  x = arith::MulFOp::create(b, x, isTiny.select(constant(24), constant(0)));
-  Value root = LLVM::CallIntrinsicOp::create(
-                   b, x.getType(), b.getStringAttr("llvm.amdgcn.rsq"), x)
-                   .getResult(0);
-  return arith::MulFOp::create(b, root,
-                               isTiny.select(constant(12), constant(0)));
-}
-
-/// Rewrites the functions that have no instruction as polynomials.
-static void approximate(Operation *root) {
-  using namespace math;
-  SmallVector<Operation *> ops;
-  root->walk([&](Operation *op) {
-    if (isa<AcosOp, AsinOp, Atan2Op, AtanOp, CbrtOp, CosOp, ErfOp, ErfcOp,
-            ExpM1Op, Log1pOp, SinOp, TanhOp>(op) &&
-        !op->getResult(0).getType().isF64())
-      ops.push_back(op);
-  });
-  if (ops.empty())
-    return;
-  RewritePatternSet patterns(root->getContext());
-  auto lacksInstruction = [](StringRef name) {
-    return !llvm::is_contained({"exp", "log", "log2", "rsqrt"}, name);
-  };
-  populateMathF32ExpansionPatterns(patterns, lacksInstruction);
-  populateMathPolynomialApproximationPatterns(patterns, lacksInstruction);
-  GreedyRewriteConfig config;
-  config.setStrictness(GreedyRewriteStrictness::ExistingAndNewOps)
-      .enableFolding(false);
-  (void)applyOpPatternsGreedily(ops, std::move(patterns), config);
-}
-
-void ptogpu::expandMath(Operation *root) {
-  approximate(root);
-  root->walk([](Operation *op) {
-    if (!isa<math::ExpOp, math::RsqrtOp>(op))
-      return;
-    Type type = op->getResult(0).getType();
-    auto vector = dyn_cast<VectorType>(type);
-    if (vector && vector.getRank() == 1 && isa<math::ExpOp>(op))
-      type = vector.getElementType();
-    if (!type.isF32())
-      return;
-    ImplicitLocOpBuilder b(op->getLoc(), op);
-    Value x = op->getOperand(0);
-    op->getResult(0).replaceAllUsesWith(
-        isa<math::ExpOp>(op) ? expandExp(b, x, llvm::numbers::log2e)
-                             : expandRsqrt(b, x));
-    op->erase();
-  });
 }

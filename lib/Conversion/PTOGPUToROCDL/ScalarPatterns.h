@@ -1,4 +1,4 @@
-//===- ScalarPatterns.h - Better code for arith and math on AMDGPU --------===//
+//===- ScalarPatterns.h - Better code for integers on AMDGPU --------------===//
 
 #ifndef PTO_LIB_CONVERSION_PTOGPUTOROCDL_SCALARPATTERNS_H
 #define PTO_LIB_CONVERSION_PTOGPUTOROCDL_SCALARPATTERNS_H
@@ -10,10 +10,6 @@ namespace mlir::ptogpu {
 /// Does in 32 bits what the facts allow. The scalar unit can neither order nor
 /// divide 64-bit integers.
 void narrowIntegers(Operation *root);
-
-/// Rewrites the f32 functions that the hardware approximates, so that no device
-/// library is needed.
-void expandMath(Operation *root);
 
 } // namespace mlir::ptogpu
 

@@ -58,6 +58,19 @@ Value pto::takeColumns(ImplicitLocOpBuilder &b, Value tile, unsigned period,
   return reinterpret(b, takeColumns(b, taken, period / 2, phase / 2), type);
 }
 
+/// The instruction takes subnormals for zero, in and out. So a value from 2 up
+/// is scaled by 2^-64 and any other by 2^64, which differ in that exponent bit.
+static Value takeReciprocal(ImplicitLocOpBuilder &b, Value x) {
+  constexpr int64_t kTopExponentBit = 0x40000000, kTwoTo64 = 0x5F800000;
+  Int bits(b, reinterpret(b, x, b.getI32Type()));
+  Value scale =
+      reinterpret(b, (bits & kTopExponentBit) ^ kTwoTo64, b.getF32Type());
+  Value inverse = arith::DivFOp::create(b, createFloat(b, x.getType(), 1),
+                                        arith::MulFOp::create(b, x, scale),
+                                        arith::FastMathFlags::afn);
+  return arith::MulFOp::create(b, inverse, scale);
+}
+
 static Value applyToFloats(ImplicitLocOpBuilder &b, ElementFn fn, Value x,
                            Value y) {
   auto constant = [&](double n) { return createFloat(b, x.getType(), n); };
@@ -77,7 +90,7 @@ static Value applyToFloats(ImplicitLocOpBuilder &b, ElementFn fn, Value x,
   case ElementFn::Rsqrt:
     return math::RsqrtOp::create(b, x);
   case ElementFn::Recip:
-    return arith::DivFOp::create(b, constant(1), x, arith::FastMathFlags::afn);
+    return takeReciprocal(b, x);
   case ElementFn::Add:
     return arith::AddFOp::create(b, x, y);
   case ElementFn::Sub:
@@ -96,10 +109,17 @@ static Value applyToFloats(ImplicitLocOpBuilder &b, ElementFn fn, Value x,
     return arith::SelectOp::create(b, isPositive, x,
                                    arith::MulFOp::create(b, x, y));
   }
-  default:
-    llvm_unreachable(
-        "the verifier allows the other functions on integers only");
+  case ElementFn::Copy:
+    return x;
+  case ElementFn::Not:
+  case ElementFn::And:
+  case ElementFn::Or:
+  case ElementFn::Xor:
+  case ElementFn::Shl:
+  case ElementFn::Shr:
+    break;
   }
+  llvm_unreachable("the verifier allows this function on integers only");
 }
 
 /// Division by zero gives zero, and the least integer by -1 wraps around.
@@ -149,9 +169,16 @@ static Int applyToIntegers(ElementFn fn, Int x, Int y, Type type) {
                     : y.isBelow(bits).select(x >> y, 0);
   case ElementFn::PRelu:
     return isSigned ? (x > 0).select(x, x * y) : x;
-  default:
-    llvm_unreachable("the verifier allows the other functions on floats only");
+  case ElementFn::Copy:
+    return x;
+  case ElementFn::Exp:
+  case ElementFn::Log:
+  case ElementFn::Sqrt:
+  case ElementFn::Rsqrt:
+  case ElementFn::Recip:
+    break;
   }
+  llvm_unreachable("the verifier allows this function on floats only");
 }
 
 Value pto::apply(ImplicitLocOpBuilder &b, ElementFn fn,

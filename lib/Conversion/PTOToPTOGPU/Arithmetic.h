@@ -31,11 +31,16 @@ struct ConversionMode {
   std::optional<SaturationMode> saturation;
 };
 
+/// Rounds once. Between floats, one of the types may be f64.
 Value convert(ImplicitLocOpBuilder &b, Value value, Type from, Type to,
               ConversionMode mode = {});
 
 /// A scalar operand, as an element of `type`.
 Value convertScalar(ImplicitLocOpBuilder &b, Value scalar, Type type);
+
+/// Rewrites the scalar `arith` and `math` ops on floats that LLVM would get
+/// wrong or refuse.
+void rewriteScalarFloats(Operation *root);
 
 Value apply(ImplicitLocOpBuilder &b, ElementFn fn, ArrayRef<Value> arguments,
             Type type);

@@ -6,6 +6,7 @@ pto_add_library(ToPTOGPU
   HandleClasses.cpp
   PrepareKernels.cpp
   PTOToPTOGPU.cpp
+  ScalarFloats.cpp
   TileOps.cpp
   VectorOps.cpp
   ViewOps.cpp

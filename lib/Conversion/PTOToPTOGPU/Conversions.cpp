@@ -46,28 +46,31 @@ static Int roundsUp(RoundMode mode, Int isNegative, Int isEven) {
   return mode == RoundMode::Floor ? isNegative : ~isNegative;
 }
 
+/// From f32 to anything, or from f64 to f32.
 static Value narrowFloat(ImplicitLocOpBuilder &b, Value x, FloatType to,
                          ConversionMode mode) {
-  Type f32 = b.getF32Type();
+  Type from = getElementTypeOrSelf(x);
   double largest =
       APFloat::getLargest(to.getFloatSemantics()).convertToDouble();
   if (mode.saturation == SaturationMode::On)
     x = clampFloat(b, x, -largest, largest);
   Value nearest = castFloat(b, x, to);
-  if (to == f32 || mode.rounding == RoundMode::NearestEven)
+  if (to == from || mode.rounding == RoundMode::NearestEven)
     return nearest;
 
-  Int bits(b, reinterpret(b, x, b.getI32Type()));
-  Int isFinite = (bits & INT32_MAX) < 0x7F800000;
+  Int bits(b,
+           reinterpret(b, x, b.getIntegerType(from.getIntOrFloatBitWidth())));
+  Value magnitude = math::AbsFOp::create(b, x);
+  Int isFinite = compareFloats(b, CmpFPredicate::OLT, magnitude,
+                               createFloat(b, x.getType(), INFINITY));
   // A tie has a zero last bit, and setting it crosses no other boundary.
   if (mode.rounding == RoundMode::NearestAway)
-    return castFloat(b, reinterpret(b, isFinite.select(bits | 1, bits), f32),
+    return castFloat(b, reinterpret(b, isFinite.select(bits | 1, bits), from),
                      to);
 
   Type integer = b.getIntegerType(to.getWidth());
-  Value magnitude = math::AbsFOp::create(b, x);
   Value near = castFloat(b, clampFloat(b, magnitude, 0, largest), to);
-  Value back = castFloat(b, near, f32);
+  Value back = castFloat(b, near, from);
   Int code(b, reinterpret(b, near, integer));
   code = code - compareFloats(b, CmpFPredicate::OGT, back, magnitude)
                     .cast(integer, false);
@@ -81,23 +84,27 @@ static Value narrowFloat(ImplicitLocOpBuilder &b, Value x, FloatType to,
   // Without a negative zero, that pattern is the type's NaN.
   if (!APFloat::getZero(to.getFloatSemantics(), /*Negative=*/true).isNegative())
     isNegative = isNegative & code.ne(0);
-  code = isNegative.select(code | int64_t{1} << (to.getWidth() - 1), code);
+  code = isNegative.select(code | llvm::minIntN(to.getWidth()), code);
   return reinterpret(b, isFinite.select(code, reinterpret(b, nearest, integer)),
                      to);
 }
 
+/// Rounding to odd starts by rounding down.
+static Value roundToWhole(ImplicitLocOpBuilder &b, Value x, RoundMode mode) {
+  if (mode == RoundMode::NearestEven)
+    return math::RoundEvenOp::create(b, x);
+  if (mode == RoundMode::NearestAway)
+    return math::RoundOp::create(b, x);
+  if (mode == RoundMode::Ceil)
+    return math::CeilOp::create(b, x);
+  if (mode == RoundMode::Trunc)
+    return math::TruncOp::create(b, x);
+  return math::FloorOp::create(b, x);
+}
+
 static Value floatToInteger(ImplicitLocOpBuilder &b, Value x, IntegerType to,
                             RoundMode mode) {
-  Value whole = x;
-  if (mode == RoundMode::NearestEven)
-    whole = math::RoundEvenOp::create(b, x);
-  else if (mode == RoundMode::NearestAway)
-    whole = math::RoundOp::create(b, x);
-  else if (mode == RoundMode::Ceil)
-    whole = math::CeilOp::create(b, x);
-  else if (mode != RoundMode::Trunc)
-    whole = math::FloorOp::create(b, x);
-
+  Value whole = mode == RoundMode::Trunc ? x : roundToWhole(b, x, mode);
   bool isSigned = !to.isUnsigned();
   int width = static_cast<int>(to.getWidth());
   double limit = std::ldexp(1.0, width - isSigned),
@@ -162,6 +169,12 @@ static Value convertInteger(Int x, IntegerType from, IntegerType to,
 
 Value pto::convert(ImplicitLocOpBuilder &b, Value value, Type from, Type to,
                    ConversionMode mode) {
+  if (from == to && isa<FloatType>(from) &&
+      llvm::is_contained({RoundMode::Floor, RoundMode::Ceil, RoundMode::Trunc},
+                         mode.rounding))
+    return narrowFloat(
+        b, roundToWhole(b, castFloat(b, value, b.getF32Type()), mode.rounding),
+        cast<FloatType>(to), {.saturation = mode.saturation});
   if (from == to && mode.saturation != SaturationMode::On)
     return value;
   auto fromInteger = dyn_cast<IntegerType>(from);
@@ -170,10 +183,15 @@ Value pto::convert(ImplicitLocOpBuilder &b, Value value, Type from, Type to,
     return convertInteger(Int(b, value), fromInteger, toInteger,
                           mode.saturation != SaturationMode::Off);
   // Rounding to odd first keeps a second rounding from going wrong.
-  value = fromInteger
-              ? integerToF32(b, Int(b, value), fromInteger,
-                             to.isF32() ? mode.rounding : RoundMode::Odd)
-              : castFloat(b, value, b.getF32Type());
+  RoundMode first = to.isF32() ? mode.rounding : RoundMode::Odd;
+  if (fromInteger)
+    value = integerToF32(b, Int(b, value), fromInteger, first);
+  else if (from.isF64())
+    value = narrowFloat(b, value, b.getF32Type(), {first});
+  else
+    value = castFloat(b, value, b.getF32Type());
+  if (to.isF64())
+    return castFloat(b, value, to);
   return toInteger ? floatToInteger(b, value, toInteger, mode.rounding)
                    : narrowFloat(b, value, cast<FloatType>(to), mode);
 }
@@ -183,8 +201,5 @@ Value pto::convertScalar(ImplicitLocOpBuilder &b, Value scalar, Type type) {
     return Int(b, scalar).cast(getCarrierType(type));
   if (scalar.getType().isIndex())
     scalar = Int(b, scalar).cast(b.getI64Type());
-  if (scalar.getType().isF64() && !type.isInteger() &&
-      type.getIntOrFloatBitWidth() > 8)
-    return castFloat(b, scalar, type);
   return convert(b, scalar, scalar.getType(), type);
 }

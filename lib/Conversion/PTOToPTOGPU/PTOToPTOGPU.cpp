@@ -95,6 +95,7 @@ struct ConvertPTOToPTOGPUPass final
       if (!kernel.getBody().hasOneBlock() ||
           ptogpu::contains<func::CallOp, ScopeOpInterface>(kernel))
         return emitError(kernel.getLoc(), "run pto-prepare-kernels first");
+      rewriteScalarFloats(kernel);
       int64_t count = waves != 0 ? waves.getValue() : chooseWaves(kernel);
       if (failed(annotate(kernel, wavesName, b.getI64IntegerAttr(count))) ||
           failed(Converter(kernel, count, mfma != 0 ? mfma.getValue() : 16)

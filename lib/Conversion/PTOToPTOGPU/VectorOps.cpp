@@ -154,12 +154,14 @@ static void lower(Converter &c, VDupOp op) {
 static void lower(Converter &c, VCiOp op) {
   Type element = getElement(op.getResult());
   Value start = getInput(c, op.getStart(), element);
+  // An 8-bit float does not hold every lane's number.
+  Type wide = element.isInteger() ? element : c.b.getF32Type();
   Value position =
-      convert(c.b, c.iota(getLaneShape(element), 1), c.b.getI32Type(), element,
+      convert(c.b, c.iota(getLaneShape(element), 1), c.b.getI32Type(), wide,
               {.saturation = SaturationMode::Off});
-  c.setParts(op.getResult(),
-             apply(c.b, op.isDescending() ? ElementFn::Sub : ElementFn::Add,
-                   {start, position}, element));
+  Value sum = apply(c.b, op.isDescending() ? ElementFn::Sub : ElementFn::Add,
+                    {convert(c.b, start, element, wide), position}, wide);
+  c.setParts(op.getResult(), convert(c.b, sum, wide, element));
 }
 
 static void lower(Converter &c, VCvtOp op) {

@@ -123,10 +123,14 @@ static void describeArguments(LLVM::LLVMFuncOp source, llvm::Function &kernel) {
     names.push_back(llvm::MDString::get(context, name));
   }
   kernel.setMetadata("kernel_arg_type", llvm::MDNode::get(context, names));
+  auto noAlias = source->getAttrOfType<DenseI32ArrayAttr>("pto.noalias_args");
+  if (!noAlias)
+    return;
   SmallVector<llvm::Metadata *> qualifiers;
-  for (const llvm::Argument &argument : kernel.args())
+  for (int32_t index : llvm::seq<int32_t>(kernel.arg_size()))
     qualifiers.push_back(llvm::MDString::get(
-        context, argument.hasNoAliasAttr() ? "restrict" : ""));
+        context,
+        llvm::is_contained(noAlias.asArrayRef(), index) ? "restrict" : ""));
   kernel.setMetadata("kernel_arg_type_qual",
                      llvm::MDNode::get(context, qualifiers));
 }

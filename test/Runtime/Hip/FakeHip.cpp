@@ -3,10 +3,12 @@
 // It is compiled against HIP's own headers. Device memory is apart from the
 // caller's, so a missing copy shows, and whatever is never released is reported
 // at exit. FAKE_HIP_CHIP names the GPU, and is empty for none. The function
-// that FAKE_HIP_FAIL names fails.
+// that FAKE_HIP_FAIL names fails. If FAKE_HIP_COMGR names a library, start-up
+// compiles an OpenCL kernel with it, as the real runtime does.
 //
 //===----------------------------------------------------------------------===//
 
+#include "Comgr.h"
 #include "pto/Emulator/Launch.h"
 
 #include "llvm/BinaryFormat/ELF.h"
@@ -106,6 +108,9 @@ const char *hipGetErrorString(hipError_t error) {
 }
 
 hipError_t hipGetDeviceCount(int *count) {
+  if (const char *comgr = std::getenv("FAKE_HIP_COMGR"))
+    if (!compileWithComgr(comgr))
+      return hipErrorInvalidValue;
   *count = !getChip().empty();
   return *count ? hipSuccess : hipErrorNoDevice;
 }

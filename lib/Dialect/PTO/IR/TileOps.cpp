@@ -73,10 +73,19 @@ Pipe pto::getMovePipe(TileType src, TileType dst) {
   return dst.getSpace() == Mat ? Pipe::MTE3 : Pipe::MTE1;
 }
 
+/// Whether a move takes floats as integers, or integers as floats.
+static bool moveReinterprets(TileType src, TileType dst) {
+  Type from = src.getElementType(), to = dst.getElementType();
+  return src.getSpace() == Vec && dst.getSpace() == Vec &&
+         isArithmeticType(from) && isArithmeticType(to) &&
+         from.isInteger() != to.isInteger() &&
+         getElementBits(from) == getElementBits(to);
+}
+
 bool pto::moveConverts(TileType src, TileType dst) {
   Type from = src.getElementType(), to = dst.getElementType();
   return from != to && isArithmeticType(from) && isArithmeticType(to) &&
-         dst.getSpace() != Scaling &&
+         !moveReinterprets(src, dst) && dst.getSpace() != Scaling &&
          (src.getSpace() != Mat || dst.getSpace() == Bias);
 }
 
@@ -94,6 +103,8 @@ static LogicalResult verifyMove(Operation *op, TileValue src, TileValue dst) {
           .str();
   if (failed(verifySpace(op, role, dst, targets)))
     return failure();
+  if (moveReinterprets(from, to))
+    return success();
   return verifyTransfer(op, from.getElementType(), to.getElementType(),
                         moveConverts(from, to));
 }

@@ -27,8 +27,10 @@ def PTO_Dialect : Dialect {
     **Floats.** Arithmetic is done in f32 and rounded once to the element type,
     to nearest even. Maximum and minimum propagate NaN and put -0 below +0.
     Addition, subtraction, multiplication, division and square root are
-    correctly rounded in f32; the other functions are within a few units in the
-    last place.
+    correctly rounded in f32. The logarithm, the reciprocal and the reciprocal
+    square root are within 3 units in the last place of f32, and `exp(x)` is
+    within `5 + 1.25 * abs(x)`. That holds for all arguments, subnormals
+    included.
 
     **Integers.** `iN` and `siN` elements are signed and `uiN` are unsigned.
     Arithmetic wraps. Division rounds toward zero, and dividing by zero gives
@@ -47,6 +49,10 @@ def PTO_Dialect : Dialect {
 
     **Masks.** Where a vector op's optional mask is inactive, the result is
     zero.
+
+    **Attributes.** One with a dialect's prefix, such as `pto.line`, is carried
+    along. Verifying, compiling and running refuse any other that the op does
+    not have.
   }];
 
   let hasOperationAttrVerify = 1;

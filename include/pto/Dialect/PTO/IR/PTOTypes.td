@@ -35,7 +35,9 @@ def PTO_Ptr : PTO_ParametricType<"Ptr", "ptr"> {
     `!pto.ptr<f32>` and `!pto.ptr<f32, gm>` point into GM, and
     `!pto.ptr<f32, ub>` into the buffer that holds `vec` tiles. `l1`, `l0a`,
     `l0b` and `l0c` name the buffers of `mat`, `left`, `right` and `acc` tiles.
-    Different pointer arguments of a kernel are assumed not to overlap.
+    Pointer arguments of a kernel may overlap, unless one is marked
+    `llvm.noalias`. The ordering verifier takes them to be apart unless it is
+    told otherwise, as `pto-run` tells it.
   }];
   let parameters = (ins "::mlir::Type":$elementType, "AddressSpace":$space);
 }
@@ -83,9 +85,10 @@ def PTO_Tile : PTO_ParametricType<"Tile", "tile_buf"> {
 
     Element `[r, c]` lies `r * cols + c` elements from the start with
     `blayout=row_major`, and `c * rows + r` with `col_major`. That shows only
-    where bytes have two names. `slayout` and `fractal` are carried along and
-    have no effect. `pad` is what `pto.tfillpad` writes: 0 or 1 for zero, 2 for
-    the maximum and 3 for the minimum.
+    where bytes have two names. The boxes of `slayout` and `fractal` are not
+    modelled, and an op is refused where they would show. `pad` is what
+    `pto.tfillpad` writes: 0 or 1 for zero, 2 for the maximum and 3 for the
+    minimum.
   }];
   let parameters = (ins "AddressSpace":$space, "::mlir::Type":$elementType,
                         "int64_t":$rows, "int64_t":$cols,

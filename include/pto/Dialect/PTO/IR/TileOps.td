@@ -83,9 +83,10 @@ def PTO_TMovOp : PTO_MoveOp<"tmov", (ins PTO_Tile:$src)> {
     | `acc` | `vec`, `mat` |
     | `vec` | any space but `acc` |
 
-    From `acc` or `vec`, and to `bias`, elements are converted to the
-    destination's type. Otherwise, and for scales, the types must agree as for
-    `pto.tload`.
+    Between `vec` tiles of a float and an integer of one width, bits are
+    copied; `pto.tcvt` converts those. In any other move from `acc` or `vec`,
+    and in one to `bias`, elements are converted to the destination's type.
+    Otherwise, and for scales, the types must agree as for `pto.tload`.
 
     ```mlir
     pto.tmov ins(%staged : !mat) outs(%operand : !left)
@@ -185,6 +186,9 @@ def PTO_TCvtOp : PTO_TileOp<"tcvt", "V", (ins PTO_Tile:$src), [], 1> {
     nearest, ties to even), `ROUND` (ties away from zero), `FLOOR`, `CEIL`,
     `TRUNC`, or `ODD` (to the neighbour whose last bit is 1). As in IEEE 754, a
     mode that rounds a value toward zero does not overflow, and nor does `ODD`.
+
+    From a float type to itself, `FLOOR`, `CEIL` and `TRUNC` round to a whole
+    number, and the other modes copy.
 
     ```mlir
     pto.tcvt ins(%x {rmode = #pto<round_mode FLOOR>} : !f32) outs(%y : !i32)

@@ -61,8 +61,9 @@ def PTO_MakeTensorViewOp : PTO_NamingOp<"make_tensor_view",
   let semantics = [{
     Element `[i, j, ...]` lies `i * strides[0] + j * strides[1] + ...` elements
     after `ptr`. The shape bounds every access through the view. Strides alone
-    decide addresses; `layout` is carried along. With `f4E2M1FN` an element is
-    four bits, and even offsets are low nibbles.
+    decide addresses, so the boxed layouts `nz`, `mx_a_zz` and `mx_b_nn` cannot
+    be verified, compiled or run. With `f4E2M1FN` an element is four bits, and
+    even offsets are low nibbles.
 
     ```mlir
     %v = pto.make_tensor_view %p, shape = [%m, %n], strides = [%n, %one]
