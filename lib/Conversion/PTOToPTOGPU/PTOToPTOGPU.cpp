@@ -21,7 +21,7 @@ using ptogpu::kWaveSize;
 /// One wave for each SIMD, if each then has a full store's worth of work, and
 /// more if a lane's share would crowd its registers.
 static int64_t chooseWaves(func::FuncOp kernel) {
-  int64_t accumulator = 0, elements = 0;
+  int64_t accumulator = 0, elements = 0, vecElements = 0;
   bool hasVectorCode = false;
   kernel.walk([&](Operation *op) {
     if (auto product = dyn_cast<MatmulOpInterface>(op))
@@ -29,11 +29,15 @@ static int64_t chooseWaves(func::FuncOp kernel) {
           std::max(accumulator, product.getDst().getType().getNumElements());
     hasVectorCode |=
         llvm::any_of(op->getResultTypes(), llvm::IsaPred<VRegType>);
-    for (Type type : op->getOperandTypes())
-      if (auto tile = dyn_cast<TileType>(type);
-          tile && isa<PipeOpInterface>(op))
-        elements =
-            std::max(elements, getWorkShape(tile)[0] * getWorkShape(tile)[1]);
+    for (Type type : op->getOperandTypes()) {
+      auto tile = dyn_cast<TileType>(type);
+      if (!tile || !isa<PipeOpInterface>(op))
+        continue;
+      int64_t count = getWorkShape(tile)[0] * getWorkShape(tile)[1];
+      elements = std::max(elements, count);
+      if (tile.getSpace() == AddressSpace::Vec)
+        vecElements = std::max(vecElements, count);
+    }
   });
   auto fit = [](int64_t waves, int64_t limit) {
     return std::clamp<int64_t>(llvm::bit_floor<uint64_t>(waves), 1, limit);
@@ -43,8 +47,8 @@ static int64_t chooseWaves(func::FuncOp kernel) {
                limit);
   };
   if (accumulator != 0)
-    return std::max(fit(accumulator / (kWaveSize * 16), 4),
-                    spread(accumulator, 128, 8));
+    return std::max({fit(accumulator / (kWaveSize * 16), 4),
+                     spread(accumulator, 128, 8), spread(vecElements, 256, 4)});
   // Every wave would repeat the work on a vector register.
   if (hasVectorCode)
     return spread(elements, 64, 16);

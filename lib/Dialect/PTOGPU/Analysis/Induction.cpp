@@ -9,13 +9,16 @@ using namespace mlir;
 using namespace mlir::ptogpu;
 
 std::optional<uint64_t> ptogpu::getConstantTripCount(scf::ForOp loop) {
+  if (loop.getLowerBound() == loop.getUpperBound())
+    return 0;
   APInt lower, upper, step;
   if (!matchPattern(loop.getLowerBound(), m_ConstantInt(&lower)) ||
-      !matchPattern(loop.getUpperBound(), m_ConstantInt(&upper)) ||
-      !matchPattern(loop.getStep(), m_ConstantInt(&step)) || step.isZero())
+      !matchPattern(loop.getUpperBound(), m_ConstantInt(&upper)))
     return std::nullopt;
   if (loop.getUnsignedCmp() ? upper.ule(lower) : upper.sle(lower))
     return 0;
+  if (!matchPattern(loop.getStep(), m_ConstantInt(&step)) || step.isZero())
+    return std::nullopt;
   return ((upper - lower - 1).udiv(step) + 1).getLimitedValue();
 }
 

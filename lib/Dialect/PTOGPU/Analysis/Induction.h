@@ -13,7 +13,7 @@ inline bool isNormalized(scf::ForOp loop) {
   return loop.getInductionVar().getType().isIndex() && !loop.getUnsignedCmp();
 }
 
-/// The number of trips, if the bounds and the step are constants.
+/// The number of trips, if constants decide it.
 std::optional<uint64_t> getConstantTripCount(scf::ForOp loop);
 
 /// A value that changes by `increment` modulo its width on each trip, and has

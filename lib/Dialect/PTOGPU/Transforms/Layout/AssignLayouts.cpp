@@ -12,8 +12,6 @@ using namespace mlir::ptogpu;
 
 /// Bounds the code for one op, which is unrolled over a lane's elements.
 static constexpr int64_t kMaxElementsPerLane = 2048;
-/// The registers of a compute unit.
-static constexpr int64_t kMaxTileBytes = 512 << 10;
 
 /// A layout that gives each lane `run` adjacent columns, and adjacent lanes
 /// adjacent runs. Waves split rows first, so that rows reduce within a wave.
@@ -295,11 +293,13 @@ LogicalResult Assignment::checkSize(LayoutClass &tiles) {
                                  registers * 3 / 4 / kernel.getWavesPerSimd())
                       : kMaxElementsPerLane;
   int64_t needed = tiles.layout->getNumRegisters();
+  // Factors stream from LDS. Other tiles beyond a wave's share of the registers
+  // would be all spills, which take LLVM minutes.
   for (Value tile : tiles.tiles)
     if (!isAccumulator &&
         !isa_and_present<ReadOp, TransposeOp>(tile.getDefiningOp()))
-      limit = std::min(limit, kMaxTileBytes * 8 / getElementBits(tile) /
-                                  (kernel.waves * kWaveSize));
+      limit = std::min(limit, registers / kernel.getWavesPerSimd() * 32 /
+                                  getElementBits(tile));
   if (needed <= limit)
     return success();
 

@@ -8,8 +8,9 @@ using namespace mlir;
 using namespace mlir::ptogpu;
 
 // Several canonicalizations of MLIR 22 miscompile, so we load only those of the
-// ops whose forms our passes look at. `test/Workarounds/mlir.mlir` shows each
-// bug, and fails once an upgrade has fixed it. The numbers are llvm-project's.
+// ops whose forms our passes look at. `test/Dialect/PTOGPU/mlir-bugs.mlir`
+// shows each bug, and fails once an upgrade has fixed it. The numbers are
+// llvm-project's.
 //
 //   index_cast, index_castui   drop a cast to a narrow type (PR 189042)
 //   scf.while                  WhileMoveIfDown mixes up values (PR 219458)
@@ -61,11 +62,9 @@ static bool hasNoOverflowFlags(Operation *op) {
 /// Even the removal of unused results goes by upstream's count.
 static bool isCountedRight(Operation *op) {
   auto loop = cast<scf::ForOp>(op);
-  std::optional<uint64_t> ours = getConstantTripCount(loop);
-  if (!ours)
-    return true;
   std::optional<APInt> theirs = loop.getStaticTripCount();
-  return !theirs || (!theirs->isNegative() && *theirs == *ours);
+  return !theirs || (!theirs->isNegative() &&
+                     getConstantTripCount(loop) == theirs->getLimitedValue());
 }
 
 void ptogpu::populateUpstreamPatterns(RewritePatternSet &patterns) {
