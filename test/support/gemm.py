@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from formats import BF16, E8M0, F4, F32, I32
-from kernel import Kernel, names, types, untouched
+from kernel import Kernel, Value, names, types, untouched
 
 
 def mxfp4_operand(rng, rows, k):
@@ -118,7 +118,7 @@ class Builder:
         k, (m, n, depth), (tile_m, tile_n, tile_k) = self.k, gemm.shape, gemm.tile
         k.noalias = gemm.noalias
         self.total = F32 if gemm.a.is_float else I32
-        self.operands = []
+        self.operands, self.bias = [], None
         self.expected = self.add_factor(0, gemm.a, (m, depth)) @ self.add_factor(
             1, gemm.b, (depth, n)
         )
@@ -275,6 +275,70 @@ class Builder:
         self.product(self.move(self.load(0, self.stage())), is_first=True)
         with self.k.loop(self.steps, start=1) as step:
             self.product(self.move(self.load(step, self.stage())), is_first=False)
+
+    def plain_step(self, step):
+        self.multiply(step, self.move(self.load(step, self.stage())))
+
+    def loop_unsigned(self):
+        k, step = self.k, Value("%step", "index")
+        with k.region(f"scf.for unsigned {step} = {k.index(0)} to {self.steps} step {k.index(1)}"):
+            self.plain_step(step)
+
+    def loop_while(self):
+        k, step = self.k, Value("%step", "index")
+        with k.region(f"scf.while (%at = {k.index(0)}) : (index) -> index"):
+            k.emit(f"scf.condition({k.compare('slt', Value('%at', 'index'), self.steps)}) %at : index")
+        with k.region("do"):
+            k.emit(f"^bb0({step}: index):")
+            self.plain_step(step)
+            k.emit(f"scf.yield {k.arith('addi', step, 1)} : index")
+
+    def loop_narrow(self):
+        """It counts along K in i32."""
+        k = self.k
+        end = k.define(f"arith.index_cast {self.depth} : index to i32", "i32")
+        zero, stride = k.constant(0, "i32"), k.constant(self.gemm.tile[2], "i32")
+        with k.region(f"scf.for %at = {zero} to {end} step {stride} : i32"):
+            step = k.define(f"arith.divsi %at, {stride} : i32", "i32")
+            self.plain_step(k.define(f"arith.index_cast {step} : i32 to index", "index"))
+
+    def loop_carried(self):
+        """It carries its offset along K, and whether this is the first trip."""
+        k, at, stride = self.k, Value("%at", "index"), self.gemm.tile[2]
+        yes, no = (k.define(f"arith.constant {word}", "i1") for word in ["true", "false"])
+        with k.region(
+            f"scf.for %step = {k.index(0)} to {self.steps} step {k.index(1)} "
+            f"iter_args({at} = {k.index(0)}, %is_first = {yes}) -> (index, i1)"
+        ):
+            factors = self.move(self.load(k.arith("divui", at, stride), self.stage()))
+            for header, is_first in [("scf.if %is_first", True), ("else", False)]:
+                with k.region(header):
+                    self.product(factors, is_first)
+            k.emit(f"scf.yield {k.arith('addi', at, stride)}, {no} : index, i1")
+
+    def loop_call(self):
+        k, tiles = self.k, self.stage()
+        matrices = [o.matrix for o in self.operands]
+        numbers = [n for m in matrices for n in m.shape + m.strides if isinstance(n, Value)]
+        shared = [*tiles, self.acc, *self.origin, *numbers, *(m.pointer for m in matrices)]
+        with k.loop(self.steps) as step, k.call([step, *shared, *[self.bias] * self.gemm.bias]):
+            self.multiply(step, self.move(self.load(step, tiles)))
+
+    def loop_slices(self):
+        """An inner loop multiplies each step in two halves, unless that would split a scale."""
+        k, tiles = self.k, self.stage()
+        count = 1 if self.gemm.scaled and self.gemm.tile[2] < 256 else 2
+        with k.loop(self.steps) as step:
+            self.load(step, tiles)
+            with k.loop(count) as half:
+                factors = []
+                for operand, tile in zip(self.operands, tiles):
+                    shape, corner, dim = list(operand.shape), [0, 0], 1 - operand.side
+                    shape[dim] //= count
+                    corner[dim] = k.arith("muli", half, shape[dim])
+                    factor = k.tile(shape, operand.matrix.element, operand.space)
+                    factors.append(k.op("textract", [tile, *map(k.index, corner)], factor))
+                self.multiply(k.arith("addi", k.arith("muli", step, count), half), factors)
 
     def loop_parity(self):
         k, even, odd = self.k, self.load(0, self.stage()), self.stage()

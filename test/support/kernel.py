@@ -44,6 +44,7 @@ class Kernel:
     def __init__(self):
         self.parameters, self.arguments, self.lines, self.checks = [], [], [], []
         self.count = self.depth = 0
+        self.functions = []
         # Whether the pointer parameters promise not to overlap.
         self.noalias = False
 
@@ -73,12 +74,24 @@ class Kernel:
         with self.region(f"scf.for {counter} = {bounds}"):
             yield counter
 
+    @contextlib.contextmanager
+    def call(self, operands):
+        """What is emitted within becomes a function, which may use only `operands`."""
+        name = f"@function{len(self.functions)}"
+        self.emit(f"func.call {name}({names(operands)}) : ({types(operands)}) -> ()")
+        caller, depth, self.lines, self.depth = self.lines, self.depth, [], 0
+        yield
+        parameters = ", ".join(f"{value}: {value.type}" for value in operands)
+        self.functions += [f"func.func private {name}({parameters}) {{", *self.lines, "  return\n}"]
+        self.lines, self.depth = caller, depth
+
     def text(self):
         parameters = ", ".join(
             f"{p}: {p.type}" + " {llvm.noalias}" * (self.noalias and p.type.startswith("!pto.ptr"))
             for p in self.parameters
         )
-        return "\n".join([f"func.func @kernel({parameters}) {{", *self.lines, "  return", "}\n"])
+        header = f"func.func @kernel({parameters}) {{"
+        return "\n".join([*self.functions, header, *self.lines, "  return", "}\n"])
 
     # Scalars and arguments.
 

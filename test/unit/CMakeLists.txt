@@ -17,6 +17,12 @@ endfunction()
 pto_add_unittest(RuntimeTests Runtime/ArrayTest.cpp NO_MLIR LINK PTORuntime)
 
 add_subdirectory(Emulator)
+pto_add_unittest(GPUTests
+  GPU/DependencesTest.cpp
+  GPU/IntegersTest.cpp
+  GPU/LayoutTest.cpp
+  GPU/LdsPlanTest.cpp
+  LINK PTOGPUAnalysis)
 pto_add_unittest(SimulatorTests Simulator/SimulatorTest.cpp LINK PTOSimulator)
 pto_add_unittest(PipelinesTests Pipelines/CompileTest.cpp LINK PTOPipelines)
 pto_add_unittest(SyncTests

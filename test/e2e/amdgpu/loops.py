@@ -2,9 +2,10 @@
 """However a GEMM's loop is written, it is right, and its copies overlap its products."""
 
 import numpy as np
-from formats import BF16, F4, F8E4M3, F32
+from formats import BF16, F4, F8E4M3, F16, F32
 from gemm import LOOPS, Gemm
 from harness import EXAMPLES, check, main, poison, run
+from kernel import Kernel
 
 LATENCY = 500
 
@@ -37,6 +38,38 @@ def test_copies_stay_in_flight(device, rng):
         )
         exposed = (slow["modelled_cycles"] - fast["modelled_cycles"]) / LATENCY
         assert exposed < steps / 4, f"{loop}: {exposed:.1f} latencies show in {steps} steps"
+
+
+def test_the_spelling_of_a_loop_costs_nothing(device, rng):
+    for gemm in [Gemm((128, 128, 1024)), Gemm((64, 128, 2048), (64, 128, 256), F4, F4, scaled=True)]:
+        cycles = {
+            loop: gemm.with_(loop=loop).check(device, rng, counters=True).counters["modelled_cycles"]
+            for loop in "plain unsigned while narrow carried call peeled slices".split()
+        }
+        assert max(cycles.values()) <= 1.03 * cycles["plain"], (gemm, cycles)
+
+
+def test_a_loop_without_a_trip_keeps_a_negative_zero(device, rng):
+    k, zeros = Kernel(), -np.zeros((64, 64))
+    total, ones = k.load(zeros), k.pointer(F16.encode(np.ones((64, 256))), F16)
+    with k.loop(k.argument(0), step=64) as at:
+        window = k.window(ones, F16, (64, 256), None, (0, at), (64, 64))
+        factors = [k.op("tload", [window], k.tile((64, 64), F16, s)) for s in ["left", "right"]]
+        product = k.op("tmatmul", factors, k.tile((64, 64), F32, "acc"))
+        k.op("tadd", [total, k.op("tmov", [product], k.tile((64, 64)))], total)
+    k.expect(total, zeros)
+    assert np.signbit(k.check(device)[3]).all()
+
+
+def test_factors_are_read_without_bank_conflicts(device, rng):
+    for gemm in [
+        Gemm((128, 128, 256)),
+        Gemm((128, 128, 256), mfma=32),
+        Gemm((128, 128, 256), transposed="a"),
+        Gemm((128, 128, 256), chip="gfx942"),
+        Gemm((256, 256, 512), (256, 256, 256), F4, F4, scaled=True),
+    ]:
+        assert gemm.check(device, rng, counters=True).counters["lds_conflict_cycles"] == 0, gemm
 
 
 def test_factors_stored_across_k_use_transposing_reads(device, rng):

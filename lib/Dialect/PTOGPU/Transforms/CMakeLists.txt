@@ -20,7 +20,6 @@ pto_add_library(GPUTransforms
   Schedule/PeelLastTrip.cpp
   Schedule/PipelineLoops.cpp
   Schedule/SplitLoops.cpp
-  Schedule/Stages.cpp
   Simplify/MergeProducts.cpp
   Simplify/Simplify.cpp
   Simplify/SimplifyIntegers.cpp

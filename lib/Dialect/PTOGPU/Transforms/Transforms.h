@@ -4,6 +4,7 @@
 #define PTO_LIB_DIALECT_PTOGPU_TRANSFORMS_TRANSFORMS_H
 
 #include "Dialect/PTOGPU/Analysis/Dependences.h"
+#include "Dialect/PTOGPU/Analysis/Stages.h"
 #include "Dialect/PTOGPU/Utils/Loops.h"
 #include "Dialect/PTOGPU/Utils/Views.h"
 #include "pto/Dialect/PTOGPU/Transforms/Passes.h"
@@ -37,8 +38,8 @@ inline bool isProductLoop(scf::ForOp loop) {
   return contains<MmaOp>(loop) && contains<CopyOp>(loop);
 }
 
-/// A loop within `loop` that reads global memory, if there is one.
-Operation *findLoadingInnerLoop(scf::ForOp loop);
+/// Sets `ptogpu.stages` and `ptogpu.stage` in the loops that have none.
+LogicalResult assignStages(Kernel &kernel, bool remarks);
 
 } // namespace mlir::ptogpu
 

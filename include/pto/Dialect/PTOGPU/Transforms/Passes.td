@@ -61,8 +61,8 @@ def FormCopies : PTOGPU_Pass<"ptogpu-form-copies"> {
   let description = [{
     Expects promoted buffers. Turns staging buffers so that their rows run as
     those in global memory do, and joins a load with its write into a
-    `ptogpu.copy`, unless a write to that memory may come between. Guarantees
-    that where every read of a buffer sees one particular write, each write has
+    `ptogpu.copy`, unless a write to that memory may come between, or the load
+    can run ahead only in registers. Guarantees that where every read of a buffer sees one particular write, each write has
     its own buffer, which lives no longer than it must.
   }];
 }

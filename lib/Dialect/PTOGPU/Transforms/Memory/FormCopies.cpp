@@ -58,6 +58,15 @@ static void turnToMatchLoads(AllocOp alloc) {
   }
 }
 
+/// Vector code addresses its buffers itself, so they cannot be given slots. Its
+/// loads can still run ahead, if they stay apart from their writes.
+static bool runsAheadInRegisters(LoadOp load, WriteOp write, Kernel &kernel) {
+  auto loop = load->getParentOfType<scf::ForOp>();
+  return loop && !write.getViewOp().getAlloc().getStaging() &&
+         !findObstacle(loop) && !findObstacle(load, loop) &&
+         countTripsInRegisters(getLoads(loop), loop, kernel) > 0;
+}
+
 static void joinWithLoad(WriteOp write, Kernel &kernel) {
   Value value = write.getValue();
   ViewType view = write.getView().getType();
@@ -74,7 +83,7 @@ static void joinWithLoad(WriteOp write, Kernel &kernel) {
   bool isBetter = CopyPlan::get(load.getWindowOp(), view, kernel) ||
                   (hasUnitColumnStride(load.getWindowOp()) &&
                    !getFacts(write.getBound()[1]).isConstant());
-  if (!mustCopy && !(value.hasOneUse() && isBetter))
+  if (!mustCopy && (!value.hasOneUse() || !isBetter || runsAheadInRegisters(load, write, kernel)))
     return;
   if (findClobberBefore(load, write))
     return;

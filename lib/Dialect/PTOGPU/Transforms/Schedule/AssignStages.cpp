@@ -1,6 +1,6 @@
 //===- AssignStages.cpp - Decide how far each load runs ahead -------------===//
 
-#include "Stages.h"
+#include "Dialect/PTOGPU/Transforms/Transforms.h"
 
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
 
@@ -34,18 +34,10 @@ private:
   /// Of the loops that are decided.
   Rings &rings;
   Group copies, loads;
-  bool unrolls = false;
   /// Each with the loop or the load that it stops.
   SmallVector<std::pair<Operation *, Obstacle>> obstacles;
 };
 } // namespace
-
-static int64_t countRegisters(Value tile) {
-  const Layout *layout = findLayout(tile);
-  return layout ? llvm::divideCeilSigned(
-                      layout->getNumRegisters() * getElementBits(tile), 32)
-                : 0;
-}
 
 int64_t StageAssignment::chooseCopyLead() {
   auto withSlots = [&](int64_t slots) {
@@ -69,33 +61,22 @@ int64_t StageAssignment::chooseCopyLead() {
 }
 
 int64_t StageAssignment::chooseLoadLead() {
-  int64_t loaded = 0, computed = 0;
-  for (Operation *load : loads.ops)
-    loaded += countRegisters(load->getResult(0));
-  loop->walk([&](Operation *op) {
-    for (Value result : op->getResults())
-      computed += isTile(result) ? countRegisters(result) : 0;
-  });
-  // A quarter of a wave's registers may hold what is in flight. Products need
-  // nearly all of them, and a trip of theirs is long enough to cover a load.
-  bool multiplies = contains<MmaOp>(loop);
-  int64_t available =
-      kernel.chip.registers / std::max<int64_t>(kernel.getWavesPerSimd(), 2);
-  int64_t lead =
-      available / (multiplies ? 16 : 4) / std::max<int64_t>(loaded, 1);
-
   // Moving a tile to the next trip's registers waits for it. So a lead of more
   // than one trip takes unrolling, which only a short body is worth.
   constexpr int64_t kMaxUnrolledRegisters = 512;
-  int64_t most = multiplies ? 1 : PTOGPUDialect::kMaxStages - 1;
-  most = std::min(most,
-                  kMaxUnrolledRegisters / std::max<int64_t>(computed, 1) - 1);
-  if (std::optional<uint64_t> trips =
-          getConstantTripCount(cast<scf::ForOp>(loop)))
-    most = std::min<int64_t>(most, std::min<uint64_t>(*trips / 2, 8) - 1);
-  lead = std::min(lead, std::max<int64_t>(most, 1));
-  unrolls = lead > 1;
-  return lead;
+  int64_t computed = 0;
+  loop->walk([&](Operation *op) {
+    for (Value result : op->getResults())
+      if (isTile(result))
+        computed += countRegisters(cast<ShapedType>(result.getType()), kernel);
+  });
+  int64_t unroll =
+      std::min(PTOGPUDialect::kMaxStages, kMaxUnrolledRegisters / computed);
+  if (auto trips = getConstantTripCount(cast<scf::ForOp>(loop)))
+    unroll = std::min<uint64_t>(unroll, *trips / 2);
+  // A trip with a product is long enough to cover a load.
+  int64_t wanted = contains<MmaOp>(loop) ? 1 : std::max<int64_t>(unroll - 1, 1);
+  return std::min(wanted, countTripsInRegisters(loads.ops, loop, kernel));
 }
 
 void StageAssignment::decide() {
@@ -129,7 +110,7 @@ void StageAssignment::record() {
       for (Operation *op : group->ops)
         dialect.getStageAttrHelper().setAttr(
             op, b.getI64IntegerAttr(getStages() - 1 - group->lead));
-  if (unrolls)
+  if (loads.lead > 1)
     dialect.getUnrollAttrHelper().setAttr(loop,
                                           b.getI64IntegerAttr(loads.lead + 1));
 }

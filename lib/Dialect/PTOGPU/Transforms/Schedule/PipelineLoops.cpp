@@ -1,6 +1,6 @@
 //===- PipelineLoops.cpp - Move loads to the trips of their stages --------===//
 
-#include "Stages.h"
+#include "Dialect/PTOGPU/Transforms/Transforms.h"
 
 using namespace mlir;
 using namespace mlir::ptogpu;

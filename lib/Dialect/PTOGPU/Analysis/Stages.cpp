@@ -2,6 +2,10 @@
 
 #include "Stages.h"
 
+#include "Buffers.h"
+#include "Dependences.h"
+#include "Induction.h"
+
 using namespace mlir;
 using namespace mlir::ptogpu;
 
@@ -78,4 +82,24 @@ std::optional<Obstacle> ptogpu::findObstacle(Operation *load, scf::ForOp loop) {
                     "of the two arguments {llvm.noalias} if they never do",
                     clobber->op};
   return Obstacle{"the loop may write what it loads", clobber->op};
+}
+
+int64_t ptogpu::countRegisters(ShapedType tile, const Kernel &kernel) {
+  auto layout = dyn_cast_if_present<LayoutAttr>(
+      cast<RankedTensorType>(tile).getEncoding());
+  int64_t elements = layout ? layout.getValue().getNumRegisters()
+                            : llvm::divideCeilSigned(tile.getNumElements(),
+                                                     kWaveSize * kernel.waves);
+  return llvm::divideCeilSigned(elements * tile.getElementTypeBitWidth(), 32);
+}
+
+int64_t ptogpu::countTripsInRegisters(ArrayRef<Operation *> loads,
+                                      Operation *loop, const Kernel &kernel) {
+  int64_t loaded = 0;
+  for (Operation *load : loads)
+    loaded += countRegisters(getMovedType(load), kernel);
+  // They may take a quarter of a wave's registers. Products need nearly all.
+  int64_t available =
+      kernel.chip.registers / std::max<int64_t>(kernel.getWavesPerSimd(), 2);
+  return available / (contains<MmaOp>(loop) ? 16 : 4) / loaded;
 }

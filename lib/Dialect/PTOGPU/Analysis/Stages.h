@@ -1,9 +1,11 @@
 //===- Stages.h - Which loads may run ahead of their trip -----------------===//
 
-#ifndef PTO_LIB_DIALECT_PTOGPU_TRANSFORMS_SCHEDULE_STAGES_H
-#define PTO_LIB_DIALECT_PTOGPU_TRANSFORMS_SCHEDULE_STAGES_H
+#ifndef PTO_LIB_DIALECT_PTOGPU_ANALYSIS_STAGES_H
+#define PTO_LIB_DIALECT_PTOGPU_ANALYSIS_STAGES_H
 
-#include "Dialect/PTOGPU/Transforms/Transforms.h"
+#include "Kernel.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::ptogpu {
 
@@ -24,9 +26,16 @@ std::optional<Obstacle> findObstacle(Operation *load, scf::ForOp loop);
 /// The loads and copies of a loop, in program order.
 SmallVector<Operation *> getLoads(Operation *loop);
 
-/// Sets `ptogpu.stages` and `ptogpu.stage` in the loops that have none.
-LogicalResult assignStages(Kernel &kernel, bool remarks);
+/// A loop within `loop` that reads global memory, if there is one.
+Operation *findLoadingInnerLoop(scf::ForOp loop);
+
+/// The registers of each lane that a tile takes. Without a layout, an estimate.
+int64_t countRegisters(ShapedType tile, const Kernel &kernel);
+
+/// How many trips' worth of `loads` the registers can hold while in flight.
+int64_t countTripsInRegisters(ArrayRef<Operation *> loads, Operation *loop,
+                              const Kernel &kernel);
 
 } // namespace mlir::ptogpu
 
-#endif // PTO_LIB_DIALECT_PTOGPU_TRANSFORMS_SCHEDULE_STAGES_H
+#endif // PTO_LIB_DIALECT_PTOGPU_ANALYSIS_STAGES_H

@@ -1,0 +1,32 @@
+// RUN: pto-opt %s --ptogpu-split-loops --ptogpu-simplify | FileCheck %s
+
+!tile = tensor<64x64xf16>
+!view = !ptogpu.view<64x64xf16>
+
+// The column may wrap around in i32, so the steady loop has to end before that.
+// CHECK-LABEL: @steady_loop_stops_before_a_wrap
+// CHECK: arith.constant 2147483{{[0-9]+}} : index
+// CHECK: scf.for {{.*}} : i32 {
+// CHECK-NOT: scf.if
+// CHECK: ptogpu.copy {{.*}} direct
+// CHECK: } {ptogpu.steady}
+// CHECK: scf.for
+// CHECK: ptogpu.has_trip
+func.func @steady_loop_stops_before_a_wrap(%p: !llvm.ptr<1>, %n: index, %start: i32) attributes {ptogpu.waves = 4} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c64 = arith.constant 64 : index
+  %buffer = ptogpu.alloc 8192 staging
+  %v = ptogpu.view %buffer[%c0] : !view
+  scf.for %k = %c0 to %n step %c64 {
+    %more = ptogpu.has_trip %k + 1 x %c64 below %n
+    scf.if %more {
+      %low = arith.index_cast %k : index to i32
+      %sum = arith.addi %low, %start : i32
+      %col = arith.index_cast %sum : i32 to index
+      %w = ptogpu.window %p[%c0] shape [%n, %n] strides [%n, %c1] origin [%c0, %col] extent [%c64, %c64] : !llvm.ptr<1>
+      ptogpu.copy %w, %v below [%c64, %c64] : !view
+    }
+  } {ptogpu.stages = 2}
+  return
+}
