@@ -10,8 +10,8 @@
 !window = !pto.partition_tensor_view<4x1024xbf16>
 !row_window = !pto.partition_tensor_view<1x1024xbf16>
 
-func.func @rms_norm(%x: !pto.ptr<bf16>, %weight: !pto.ptr<bf16>, %y: !pto.ptr<bf16>,
-                    %rows32: i32, %cols32: i32, %epsilon: f32) {
+func.func @rms_norm(%x: !pto.ptr<bf16>, %weight: !pto.ptr<bf16>,
+                    %y: !pto.ptr<bf16> {llvm.noalias}, %rows32: i32, %cols32: i32, %epsilon: f32) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %c4 = arith.constant 4 : index

@@ -75,9 +75,10 @@ CompileFlags::CompileFlags()
       statistics(claimFlagName("stats"),
                  cl::desc("Print registers, spills, LDS, occupancy and stores"),
                  cl::cat(category)),
-      remarks("remarks",
-              cl::desc("Say how wide each store became, and why not wider"),
-              cl::cat(category)) {}
+      remarks(
+          "remarks",
+          cl::desc("Say what became of each loop, load, store and tile in LDS"),
+          cl::cat(category)) {}
 
 CompileOptions CompileFlags::getOptions() const {
   CompileOptions options;

@@ -1,5 +1,6 @@
 # RUN: %python %s %source/README.md
 # RUN: %python %s %source/docs/tutorial.md
+# RUN: %python %s %source/docs/loops.md
 # RUN: %python %s %source/docs/tools.md
 # RUN: %python %s %source/docs/embedding.md
 """Runs the examples of a page, in order, in a new folder.

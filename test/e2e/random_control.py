@@ -265,13 +265,20 @@ class Generator(Model):
         self.steps.append(lambda: flat.put(self[at], signed(self[value], "i32")))
 
     def dma(self):
-        k, pointer, at, type = self.k, self.pick(self.pointers), self.below(200), "!pto.ptr<i32, ub>"
+        k, pointer, at, type = (
+            self.k,
+            self.pick(self.pointers),
+            self.below(200),
+            "!pto.ptr<i32, ub>",
+        )
         flat, tile = self.arrays[pointer.name].reshape(-1), k.tile((1, 64), I32)
         source = k.define(f"pto.addptr {pointer}, {at} : {pointer.type}", pointer.type)
         target = k.define(f"pto.tile_buf_addr {tile} : {tile.type} -> {type}", type)
         operands = [source, target, k.constant(256, "i64")]
         k.emit(f"pto.copy_gm_to_ubuf {names(operands)} : {types(operands)}")
-        self.steps.append(lambda: self.state.update({tile.name: flat[None, self[at] :][:, :64] + 0}))
+        self.steps.append(
+            lambda: self.state.update({tile.name: flat[None, self[at] :][:, :64] + 0})
+        )
         self.store(tile, self.window(tile.shape))
 
     # Control flow.
@@ -388,7 +395,10 @@ class Generator(Model):
     def choose(self, condition, build, otherwise):
         """What `build` gives in a branch, or `otherwise`, which may be a function as well."""
         (result,), arms = self.fresh([self.hash if callable(otherwise) else otherwise]), []
-        for header, arm in [(f"{result} = scf.if {condition} -> {result.type}", build), ("else", otherwise)]:
+        for header, arm in [
+            (f"{result} = scf.if {condition} -> {result.type}", build),
+            ("else", otherwise),
+        ]:
             with self.block(header) as run:
                 arms.append((run, self.finish("scf.yield", [arm() if callable(arm) else arm])))
 
@@ -416,7 +426,9 @@ class Generator(Model):
         """An index that moves with the innermost loop, unless it wraps around."""
         x = self.counters[-1] if self.chance(0.7) else self.counters[-3]
         x = self.apply(self.pick(["muli", "addi"]), x, self.pick([1, 2, 4]))
-        return self.cast(self.cast(x, "i32") if WIDTHS[x.type] > 32 else x, "index", self.chance(0.8))
+        return self.cast(
+            self.cast(x, "i32") if WIDTHS[x.type] > 32 else x, "index", self.chance(0.8)
+        )
 
     def stream(self):
         def work():

@@ -287,7 +287,9 @@ class Builder:
     def loop_while(self):
         k, step = self.k, Value("%step", "index")
         with k.region(f"scf.while (%at = {k.index(0)}) : (index) -> index"):
-            k.emit(f"scf.condition({k.compare('slt', Value('%at', 'index'), self.steps)}) %at : index")
+            k.emit(
+                f"scf.condition({k.compare('slt', Value('%at', 'index'), self.steps)}) %at : index"
+            )
         with k.region("do"):
             k.emit(f"^bb0({step}: index):")
             self.plain_step(step)

@@ -9,6 +9,10 @@ using namespace mlir::pto::emu;
 
 uint64_t AddressSpace::map(std::string name, void *data, uint64_t size) {
   assert(regions.size() <= kMaxRegions && size <= kMaxRegionBytes);
+  // An array that is passed twice has one address, which a kernel may compare.
+  for (auto [index, region] : enumerate(regions))
+    if (size != 0 && region.data == data && region.size == size)
+      return getBase(index);
   regions.push_back({static_cast<uint8_t *>(data), size, std::move(name)});
   return getBase(regions.size() - 1);
 }

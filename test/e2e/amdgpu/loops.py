@@ -41,9 +41,14 @@ def test_copies_stay_in_flight(device, rng):
 
 
 def test_the_spelling_of_a_loop_costs_nothing(device, rng):
-    for gemm in [Gemm((128, 128, 1024)), Gemm((64, 128, 2048), (64, 128, 256), F4, F4, scaled=True)]:
+    for gemm in [
+        Gemm((128, 128, 1024)),
+        Gemm((64, 128, 2048), (64, 128, 256), F4, F4, scaled=True),
+    ]:
         cycles = {
-            loop: gemm.with_(loop=loop).check(device, rng, counters=True).counters["modelled_cycles"]
+            loop: gemm.with_(loop=loop)
+            .check(device, rng, counters=True)
+            .counters["modelled_cycles"]
             for loop in "plain unsigned while narrow carried call peeled slices".split()
         }
         assert max(cycles.values()) <= 1.03 * cycles["plain"], (gemm, cycles)

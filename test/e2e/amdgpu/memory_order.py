@@ -15,7 +15,9 @@ def test_arrays_overlap_by_any_amount(device, rng):
         source, target = k.pointer(x.copy(), F32), k.argument("same:0", "!pto.ptr<f32>")
         target = k.define(f"pto.addptr {target}, {k.argument(shift)} : {target.type}", target.type)
         with k.loop(64, step=16) as row:
-            windows = [k.window(p, F32, (64, 64), None, (row, 0), (16, 64)) for p in (source, target)]
+            windows = [
+                k.window(p, F32, (64, 64), None, (row, 0), (16, 64)) for p in (source, target)
+            ]
             tile = k.op("tload", windows[:1], k.tile((16, 64)))
             k.op("tstore", [k.op("tneg", [tile], tile)], windows[1])
         for start in range(0, 64 * 64, 16 * 64):
@@ -29,14 +31,20 @@ def test_a_copy_sees_an_earlier_store(device, rng):
     k.op("tstore", [k.load(x)], k.window(scratch, F32, x.shape))
     tile, type = k.tile((1, 64)), "!pto.ptr<f32, ub>"
     start = k.define(f"pto.tile_buf_addr {tile} : {tile.type} -> {type}", type)
-    k.emit(f"pto.copy_gm_to_ubuf {scratch}, {start}, {k.constant(256, 'i64')} : {scratch.type}, {type}, i64")
+    k.emit(
+        f"pto.copy_gm_to_ubuf {scratch}, {start}, {k.constant(256, 'i64')} : {scratch.type}, {type}, i64"
+    )
     k.expect(tile, x[:1])
     k.check(device, "--sync=ignore", "--waves=1")
 
 
 def test_a_read_stays_before_the_branch_that_refills(device, rng):
     k, (x, y, z) = Kernel(), rng.integers(-4, 5, (3, 64, 64))
-    left, right, total = k.load(y, space="left"), k.load(y, space="right"), k.tile(x.shape, F32, "acc")
+    left, right, total = (
+        k.load(y, space="left"),
+        k.load(y, space="right"),
+        k.tile(x.shape, F32, "acc"),
+    )
     k.op("tmatmul", [left, right], total)
     staged = k.load(x, space="mat")
     k.op("tmov", [staged], left)
@@ -65,7 +73,9 @@ def multiply_a_huge_panel(rng, out_row):
     k, x = Kernel(), rng.integers(-2, 3, (640, 256))
     source = k.pointer(F16.encode(x), F16)
     out = k.argument("same:0", source.type)
-    panel = k.op("tload", [k.window(source, F16, x.shape, sizes=(512, 256))], k.tile((512, 256), F16, "mat"))
+    panel = k.op(
+        "tload", [k.window(source, F16, x.shape, sizes=(512, 256))], k.tile((512, 256), F16, "mat")
+    )
     with k.loop(512, step=256) as row:
         corner = [panel, row, k.index(0)]
         factors = [k.op("textract", corner, k.tile((64, 64), F16, s)) for s in ["left", "right"]]

@@ -37,7 +37,10 @@ def build(rng, form, rows, cols=TILE[1], noalias=True):
         start, length = k.arith("muli", row, TILE[1]), k.arith("muli", count, 4 * TILE[1])
         length = k.define(f"arith.index_cast {length} : index to i64", "i64")
         gm = [k.define(f"pto.addptr {p}, {start} : {p.type}", p.type) for p in pointers]
-        ub = [k.define(f"pto.castptr {k.constant(4096 * i, 'i64')} : i64 -> {type}", type) for i in range(3)]
+        ub = [
+            k.define(f"pto.castptr {k.constant(4096 * i, 'i64')} : i64 -> {type}", type)
+            for i in range(3)
+        ]
         for source, target in zip(gm, ub[:2]):
             k.emit(f"pto.copy_gm_to_ubuf {source}, {target}, {length} : {source.type}, {type}, i64")
         with k.loop(TILE[0] * TILE[1], step=64) as at:
@@ -46,7 +49,9 @@ def build(rng, form, rows, cols=TILE[1], noalias=True):
             k.vsts(k.vop("vadd", [k.vop("vadd", [a, a], F32), b], F32), here[2])
         k.emit(f"pto.copy_ubuf_to_gm {ub[2]}, {gm[2]}, {length} : {type}, {gm[2].type}, i64")
 
-    with k.loop(shape[0] if form != "guarded" else k.arith("addi", shape[0], 9), start, step) as row:
+    with k.loop(
+        shape[0] if form != "guarded" else k.arith("addi", shape[0], 9), start, step
+    ) as row:
         if form == "guarded":
             with k.region(f"scf.if {k.compare('slt', row, shape[0])}"):
                 in_tiles(row)
@@ -57,7 +62,13 @@ def build(rng, form, rows, cols=TILE[1], noalias=True):
 
 def test_every_number_of_trips(device, rng):
     for form in FORMS:
-        for rows, chip in [(0, "gfx950"), (3, "gfx942"), (9, "gfx950"), (38, "gfx950"), (61, "gfx942")]:
+        for rows, chip in [
+            (0, "gfx950"),
+            (3, "gfx942"),
+            (9, "gfx950"),
+            (38, "gfx950"),
+            (61, "gfx942"),
+        ]:
             k = build(rng, form, rows, TILE[1] if form == "vector" else 251)
             k.check(device, f"--chip={chip}", "--sync=ignore", grid=1 + (form == "grid_stride"))
 

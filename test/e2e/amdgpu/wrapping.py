@@ -36,7 +36,9 @@ def test_a_product_wraps_before_it_is_divided(device, rng):
 
 def test_a_narrow_cast_loses_its_bits(device, rng):
     for type, x, expected in [("i8", 300, 44), ("i32", 2**32 - 3, -3)]:
-        assert evaluate(device, lambda k: cast(k, cast(k, k.argument(x), type), "index")) == expected
+        assert (
+            evaluate(device, lambda k: cast(k, cast(k, k.argument(x), type), "index")) == expected
+        )
 
 
 def test_loops_end_at_the_ends_of_their_type(device, rng):
@@ -50,7 +52,8 @@ def test_loops_end_at_the_ends_of_their_type(device, rng):
 
             def build(k):
                 start, end, step = (
-                    (k.constant if i in known else k.argument)(n, type) for i, n in enumerate(bounds)
+                    (k.constant if i in known else k.argument)(n, type)
+                    for i, n in enumerate(bounds)
                 )
                 with k.region(
                     f"%count = scf.for %i = {start} to {end} step {step} "

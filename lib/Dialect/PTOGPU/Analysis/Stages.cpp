@@ -26,8 +26,12 @@ Operation *ptogpu::findLoadingInnerLoop(scf::ForOp loop) {
 }
 
 std::optional<Obstacle> ptogpu::findObstacle(Operation *loop) {
-  if (getLoads(loop).empty())
+  size_t loads = getLoads(loop).size();
+  if (loads == 0)
     return Obstacle{"it loads nothing"};
+  // Each is compared with the whole loop.
+  if (loads > 64)
+    return Obstacle{"it has more than 64 loads"};
   auto counted = dyn_cast<scf::ForOp>(loop);
   if (!counted)
     return Obstacle{"its test is not a counter against a fixed limit, or that "

@@ -60,14 +60,22 @@ static void turnToMatchLoads(AllocOp alloc) {
 
 /// Vector code addresses its buffers itself, so they cannot be given slots. Its
 /// loads can still run ahead, if they stay apart from their writes.
-static bool runsAheadInRegisters(LoadOp load, WriteOp write, Kernel &kernel) {
-  auto loop = load->getParentOfType<scf::ForOp>();
-  return loop && !write.getViewOp().getAlloc().getStaging() &&
-         !findObstacle(loop) && !findObstacle(load, loop) &&
-         countTripsInRegisters(getLoads(loop), loop, kernel) > 0;
+static DenseSet<Operation *> findEarlyLoads(Kernel &kernel) {
+  DenseSet<Operation *> early;
+  for (scf::ForOp loop : kernel.collect<scf::ForOp>()) {
+    if (findObstacle(loop))
+      continue;
+    SmallVector<Operation *> loads = getLoads(loop);
+    if (countTripsInRegisters(loads, loop, kernel) > 0)
+      for (Operation *load : loads)
+        if (!findObstacle(load, loop))
+          early.insert(load);
+  }
+  return early;
 }
 
-static void joinWithLoad(WriteOp write, Kernel &kernel) {
+static void joinWithLoad(WriteOp write, Kernel &kernel,
+                         const DenseSet<Operation *> &earlyLoads) {
   Value value = write.getValue();
   ViewType view = write.getView().getType();
   // Registers cannot address half a byte, so such tiles are always copied.
@@ -83,7 +91,9 @@ static void joinWithLoad(WriteOp write, Kernel &kernel) {
   bool isBetter = CopyPlan::get(load.getWindowOp(), view, kernel) ||
                   (hasUnitColumnStride(load.getWindowOp()) &&
                    !getFacts(write.getBound()[1]).isConstant());
-  if (!mustCopy && (!value.hasOneUse() || !isBetter || runsAheadInRegisters(load, write, kernel)))
+  if (earlyLoads.contains(load) && !write.getViewOp().getAlloc().getStaging())
+    isBetter = false;
+  if (!mustCopy && !(value.hasOneUse() && isBetter))
     return;
   if (findClobberBefore(load, write))
     return;
@@ -158,8 +168,9 @@ static void separateFills(AllocOp alloc) {
 static LogicalResult formCopies(Kernel &kernel) {
   for (AllocOp alloc : kernel.collect<AllocOp>())
     turnToMatchLoads(alloc);
+  DenseSet<Operation *> earlyLoads = findEarlyLoads(kernel);
   for (WriteOp write : kernel.collect<WriteOp>())
-    joinWithLoad(write, kernel);
+    joinWithLoad(write, kernel, earlyLoads);
   for (AllocOp alloc : kernel.collect<AllocOp>())
     separateFills(alloc);
   return success();
