@@ -3,6 +3,8 @@
 # RUN: %python %s %source/docs/loops.md
 # RUN: %python %s %source/docs/tools.md
 # RUN: %python %s %source/docs/embedding.md
+# RUN: %python %s %source/docs/emulator.md
+# RUN: %python %s %source/docs/simulator.md
 """Runs the examples of a page, in order, in a new folder.
 
 A block fenced as ```mlir title=NAME (or another language) is written to NAME, and one

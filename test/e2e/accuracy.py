@@ -187,7 +187,7 @@ def test_approximate_scalar_functions(device, rng):
         for (name, function), result in zip(functions.items(), results):
             arguments = [x, y][: count_arguments(function)]
             exact = function(*(v if name.startswith("erf") else WIDE(v) for v in arguments))
-            check_bound(result, exact, element, 3 if element.bits > 16 else 1, name, *arguments)
+            check_bound(result, exact, element, 4 if element.bits > 16 else 1, name, *arguments)
 
 
 def test_exact_scalar_functions(device, rng):

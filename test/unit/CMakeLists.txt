@@ -23,6 +23,8 @@ pto_add_unittest(GPUTests
   GPU/LayoutTest.cpp
   GPU/LdsPlanTest.cpp
   LINK PTOGPUAnalysis)
+pto_add_unittest(DeviceTests Runtime/DeviceTest.cpp
+  LINK PTOPipelines PTORuntime PTOSimulator)
 pto_add_unittest(SimulatorTests Simulator/SimulatorTest.cpp LINK PTOSimulator)
 pto_add_unittest(PipelinesTests Pipelines/CompileTest.cpp LINK PTOPipelines)
 pto_add_unittest(SyncTests

@@ -20,18 +20,24 @@ inline bool compileWithComgr(const char *path) {
   constexpr std::string_view kSource =
       "kernel void k(global int *x) { *x = 1; }";
   amd_comgr_data_t source;
-  amd_comgr_data_set_t input, output;
+  amd_comgr_data_set_t input, bitcode, object;
+  const char *options[] = {"-O3", "-mllvm", "-amdgpu-early-inline-all=true"};
   amd_comgr_action_info_t action;
   return library && CALL(create_data, AMD_COMGR_DATA_KIND_SOURCE, &source) &&
          CALL(set_data, source, kSource.size(), kSource.data()) &&
          CALL(set_data_name, source, "k.cl") && CALL(create_data_set, &input) &&
-         CALL(create_data_set, &output) && CALL(data_set_add, input, source) &&
+         CALL(create_data_set, &bitcode) && CALL(create_data_set, &object) &&
+         CALL(data_set_add, input, source) &&
          CALL(create_action_info, &action) &&
          CALL(action_info_set_isa_name, action, "amdgcn-amd-amdhsa--gfx90a") &&
          CALL(action_info_set_language, action,
               AMD_COMGR_LANGUAGE_OPENCL_1_2) &&
+         CALL(action_info_set_option_list, action, options,
+              std::size(options)) &&
          CALL(do_action, AMD_COMGR_ACTION_COMPILE_SOURCE_TO_BC, action, input,
-              output);
+              bitcode) &&
+         CALL(do_action, AMD_COMGR_ACTION_CODEGEN_BC_TO_RELOCATABLE, action,
+              bitcode, object);
 #undef CALL
 }
 
