@@ -86,14 +86,14 @@ void Lowering::waitForLds(std::optional<int64_t> leaving) {
 void Lowering::createBarrier(std::optional<int64_t> leaving) {
   if (leaving || !waitsAtCopies)
     waitForLds(leaving);
-  // LLVM drops this instruction for one wave.
-  ROCDL::SBarrierOp::create(b);
   // LLVM sinks loads past barriers and fences (llvm-project issue 181708), but
   // not past what may store anywhere.
   LLVM::InlineAsmOp::create(b, TypeRange(), ValueRange(), "", "~{memory}",
                             /*has_side_effects=*/true, /*is_align_stack=*/false,
                             LLVM::tailcallkind::TailCallKind::None,
                             /*asm_dialect=*/nullptr, /*operand_attrs=*/nullptr);
+  // LLVM drops this instruction for one wave.
+  ROCDL::SBarrierOp::create(b);
 }
 
 Value ptogpu::hide(ImplicitLocOpBuilder &b, Value value,

@@ -4,7 +4,7 @@
 import numpy as np
 from formats import F16, F32
 from harness import ToolError, check, compile_to_text, main
-from kernel import Kernel
+from kernel import Kernel, names, types
 from vector_kernel import VectorKernel
 
 
@@ -31,9 +31,8 @@ def test_a_copy_sees_an_earlier_store(device, rng):
     k.op("tstore", [k.load(x)], k.window(scratch, F32, x.shape))
     tile, type = k.tile((1, 64)), "!pto.ptr<f32, ub>"
     start = k.define(f"pto.tile_buf_addr {tile} : {tile.type} -> {type}", type)
-    k.emit(
-        f"pto.copy_gm_to_ubuf {scratch}, {start}, {k.constant(256, 'i64')} : {scratch.type}, {type}, i64"
-    )
+    operands = [scratch, start, k.constant(256, "i64")]
+    k.emit(f"pto.copy_gm_to_ubuf {names(operands)} : {types(operands)}")
     k.expect(tile, x[:1])
     k.check(device, "--sync=ignore", "--waves=1")
 

@@ -72,9 +72,10 @@ def test_a_pipelined_loop_follows_an_offset_that_wraps(device, rng):
         source, total = k.pointer(F16.encode(x), F16), k.tile((64, 64), F32, "acc")
         zeros = [k.load(np.zeros((64, 64)), F16, space=space) for space in ["left", "right"]]
         k.op("tmatmul", zeros, total)
+        first = k.argument(2**15 - 448, "i16")
         with k.region(
             f"scf.for %i = {k.argument(start, 'i32')} to {k.argument(end, 'i32')} step "
-            f"{k.constant(step, 'i32')} iter_args(%at = {k.argument(2**15 - 448, 'i16')}) -> i16 : i32"
+            f"{k.constant(step, 'i32')} iter_args(%at = {first}) -> i16 : i32"
         ):
             col = cast(k, Value("%at", "i16"), "index")
             windows = [
