@@ -203,7 +203,7 @@ LogicalResult CopyLowering::run() {
     copyThroughRegisters();
     return success();
   }
-  if (l.waitsAtCopies)
+  if (l.waitsAtCopies())
     l.waitForLds();
   if (op.getDirect()) {
     copyDirectly(*plan);

@@ -84,7 +84,7 @@ void Lowering::waitForLds(std::optional<int64_t> leaving) {
 }
 
 void Lowering::createBarrier(std::optional<int64_t> leaving) {
-  if (leaving || !waitsAtCopies)
+  if (leaving || !waitsAtCopies())
     waitForLds(leaving);
   // LLVM sinks loads past barriers and fences (llvm-project issue 181708), but
   // not past what may store anywhere.
@@ -94,6 +94,10 @@ void Lowering::createBarrier(std::optional<int64_t> leaving) {
                             /*asm_dialect=*/nullptr, /*operand_attrs=*/nullptr);
   // LLVM drops this instruction for one wave.
   ROCDL::SBarrierOp::create(b);
+  // LLVM would move arithmetic above it, which then waits for loads while the
+  // other waves wait here. `ptogpu-schedule-mfma` places the barriers of products.
+  if (kernel.waves > 1 && !hasProducts)
+    ROCDL::SchedBarrier::create(b, 0);
 }
 
 Value ptogpu::hide(ImplicitLocOpBuilder &b, Value value,
@@ -268,7 +272,7 @@ LogicalResult Lowering::lower(Operation *op) {
 
 LogicalResult Lowering::lowerKernel() {
   b.setInsertionPointToStart(&kernel.getBody());
-  waitsAtCopies = kernel.waves == 1 && !contains<MmaOp>(kernel.function);
+  hasProducts = contains<MmaOp>(kernel.function);
   MLIRContext *context = b.getContext();
   directLoadScope = b.getArrayAttr(LLVM::AliasScopeAttr::get(
       context, b.getStringAttr("direct loads"),

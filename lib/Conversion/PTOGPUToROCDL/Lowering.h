@@ -55,6 +55,9 @@ public:
   /// memory instructions, and then for the other waves.
   void createBarrier(std::optional<int64_t> leaving);
   void waitForLds(std::optional<int64_t> leaving = std::nullopt);
+  /// One wave's reads and writes of LDS stay in order, so only its copies need
+  /// to wait for them. Between MFMAs, that wait would cost more than it saves.
+  bool waitsAtCopies() const { return kernel.waves == 1 && !hasProducts; }
   /// Has LLVM place the code that `condition` guards out of the way.
   Int expectFalse(Int condition);
   Value createDescriptor(Value base, Int bytes);
@@ -67,9 +70,6 @@ public:
   /// The scope of direct-to-LDS loads, which other LDS accesses claim not to
   /// alias. Otherwise LLVM would wait for every such load before any of them.
   ArrayAttr directLoadScope;
-  /// One wave's reads and writes of LDS stay in order, so only its copies need
-  /// to wait for them. Between MFMAs, that wait would cost more than it saves.
-  bool waitsAtCopies = false;
 
 private:
   bool isExpanded(Type type) override { return isa<RankedTensorType>(type); }
@@ -83,6 +83,7 @@ private:
 
   DenseMap<Value, Registers> tiles;
   DenseMap<Block *, bool> packedBlocks;
+  bool hasProducts = false;
   Value thread, lane, wave, lds;
   int64_t sinkAddress = 0, sinkBytesPerWave = 0;
 };

@@ -13,12 +13,12 @@ static constexpr WaitCounters kCdnaWaits = {.maxMemory = 62,
 
 /// Tuned on the timing model of gfx950.
 static constexpr IssueDistances kCdnaDistances = {.earliestRead = 16,
-                                                  .latestRead = 4,
+                                                  .latestRead = 5,
                                                   .waitSpan = 6,
-                                                  .held = 12,
-                                                  .loadPercent = 70,
+                                                  .held = 14,
+                                                  .loadPercent = 68,
                                                   .productsPerLoad = 4,
-                                                  .crowdedLoadPercent = 95,
+                                                  .crowdedLoadPercent = 90,
                                                   .storeLag = 3};
 
 static constexpr Chip kChips[] = {

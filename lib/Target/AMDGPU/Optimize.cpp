@@ -10,6 +10,9 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicsAMDGPU.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Utils/LoopRotationUtils.h"
@@ -37,6 +40,38 @@ struct RotateLoopsPass : PassInfoMixin<RotateLoopsPass> {
     return PreservedAnalyses::none();
   }
 };
+
+/// Instruction selection sees one block at a time. So it can put a constant in
+/// a buffer access's immediate offset only if the addition is in that block.
+struct SinkOffsetsPass : PassInfoMixin<SinkOffsetsPass> {
+  PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
+    using namespace PatternMatch;
+    auto &loops = analyses.getResult<LoopAnalysis>(function);
+    for (Instruction &access : instructions(function)) {
+      bool isStore =
+          match(&access, m_Intrinsic<Intrinsic::amdgcn_raw_ptr_buffer_store>());
+      if (!isStore &&
+          !match(&access, m_Intrinsic<Intrinsic::amdgcn_raw_ptr_buffer_load>()))
+        continue;
+      Use &offset = access.getOperandUse(isStore ? 2 : 1);
+      auto *sum = dyn_cast<Instruction>(offset.get());
+      const APInt *constant = nullptr;
+      if (!sum || sum->getParent() == access.getParent() ||
+          !match(sum, m_Add(m_Value(), m_APInt(constant))))
+        continue;
+      // What exceeds the immediate still takes an instruction.
+      constexpr uint64_t kMaxImmediate = 4095;
+      if (constant->ugt(kMaxImmediate) &&
+          loops.getLoopFor(sum->getParent()) !=
+              loops.getLoopFor(access.getParent()))
+        continue;
+      Instruction *copy = sum->clone();
+      copy->insertBefore(access.getIterator());
+      offset.set(copy);
+    }
+    return PreservedAnalyses::none();
+  }
+};
 } // namespace
 
 /// The lowering has already unrolled, vectorized and scheduled, so O3 would
@@ -50,7 +85,9 @@ static ModulePassManager buildPipeline(PassBuilder &builder) {
   cantFail(builder.parsePassPipeline(passes, "early-cse,simplifycfg"));
   passes.addPass(mlir::pto::amdgpu::ExpandDivisionPass());
   passes.addPass(mlir::pto::amdgpu::HideZeroMinuendsPass());
-  cantFail(builder.parsePassPipeline(passes, "early-cse,adce"));
+  cantFail(builder.parsePassPipeline(passes, "early-cse"));
+  passes.addPass(SinkOffsetsPass());
+  cantFail(builder.parsePassPipeline(passes, "adce"));
   passes.addPass(mlir::pto::amdgpu::CutPhiChainsPass());
   passes.addPass(mlir::pto::amdgpu::SplitLongBlocksPass());
 

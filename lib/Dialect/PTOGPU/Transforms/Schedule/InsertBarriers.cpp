@@ -110,6 +110,21 @@ void Inserter::tighten(BarrierOp barrier, int64_t leaving) {
       leaving, barrier.getLeaving().value_or(kernel.chip.waits.maxMemory)));
 }
 
+/// The last of the conflicts, if all are loads from global memory that come
+/// before `op` in its block.
+static Operation *findLastLoad(ArrayRef<Pending> conflicts, Operation *op) {
+  Operation *last = nullptr;
+  for (const Pending &conflict : conflicts) {
+    Operation *load = conflict.access.op;
+    if (!isa<LoadOp>(load) || load->getBlock() != op->getBlock() ||
+        !load->isBeforeInBlock(op))
+      return nullptr;
+    if (!last || last->isBeforeInBlock(load))
+      last = load;
+  }
+  return last;
+}
+
 /// Ends whatever conflicts with `accesses`. A barrier that a pending access has
 /// passed anyway can wait for it, which saves a second one.
 void Inserter::resolve(ArrayRef<PlacedAccess> accesses, Operation *before,
@@ -133,6 +148,15 @@ void Inserter::resolve(ArrayRef<PlacedAccess> accesses, Operation *before,
   }
 
   ImplicitLocOpBuilder b(before->getLoc(), before);
+  // Right after the loads, the waves have to wait for their data anyway.
+  if (Operation *load = findLastLoad(conflicts, before)) {
+    b.setInsertionPointAfter(load);
+    BarrierOp::create(b, /*leaving=*/nullptr);
+    llvm::erase_if(state, [&](const Pending &pending) {
+      return llvm::is_contained(conflicts, pending);
+    });
+    return;
+  }
   auto barrier = dyn_cast_if_present<BarrierOp>(before->getPrevNode());
   if (!barrier)
     barrier = BarrierOp::create(b, /*leaving=*/nullptr);
