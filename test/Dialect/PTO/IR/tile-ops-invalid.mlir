@@ -306,3 +306,12 @@ func.func @too_few_scales(%a: !left4, %as: !left_scale, %b: !right4, %bs: !right
   pto.tmatmul.mx ins(%a, %as, %b, %bs : !left4, !left_scale, !right4, !right_scale) outs(%c : !acc)
   return
 }
+
+// -----
+
+!tile = !pto.tile_buf<vec, 1x64xf32>
+func.func @unknown_property_in_the_generic_form(%t: !tile) {
+  // expected-error @below {{it has no attribute 'rmod'}}
+  "pto.tcvt"(%t, %t) <{operandSegmentSizes = array<i32: 1, 0, 1, 0>, rmod = 1}> : (!tile, !tile) -> ()
+  return
+}

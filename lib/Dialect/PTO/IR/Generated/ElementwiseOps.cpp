@@ -2,6 +2,7 @@
 
 #include "pto/Dialect/PTO/IR/ElementwiseOps.h"
 
+#include "../KnownProperties.h"
 #include "../OpHooks.h"
 #include "mlir/IR/Builders.h"
 
@@ -9,8 +10,8 @@
 #include "pto/Dialect/PTO/IR/ElementwiseOps.cpp.inc"
 
 void mlir::pto::PTODialect::registerElementwiseOps() {
-  addOperations<
+  addOpsWithKnownProperties<
 #define GET_OP_LIST
 #include "pto/Dialect/PTO/IR/ElementwiseOps.cpp.inc"
-      >();
+      >(*this);
 }

@@ -2,6 +2,7 @@
 
 #include "pto/Dialect/PTO/IR/MatmulOps.h"
 
+#include "../KnownProperties.h"
 #include "../OpHooks.h"
 #include "mlir/IR/Builders.h"
 
@@ -9,8 +10,8 @@
 #include "pto/Dialect/PTO/IR/MatmulOps.cpp.inc"
 
 void mlir::pto::PTODialect::registerMatmulOps() {
-  addOperations<
+  addOpsWithKnownProperties<
 #define GET_OP_LIST
 #include "pto/Dialect/PTO/IR/MatmulOps.cpp.inc"
-      >();
+      >(*this);
 }

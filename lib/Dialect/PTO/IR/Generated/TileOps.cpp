@@ -2,6 +2,7 @@
 
 #include "pto/Dialect/PTO/IR/TileOps.h"
 
+#include "../KnownProperties.h"
 #include "../OpHooks.h"
 #include "mlir/IR/Builders.h"
 
@@ -9,8 +10,8 @@
 #include "pto/Dialect/PTO/IR/TileOps.cpp.inc"
 
 void mlir::pto::PTODialect::registerTileOps() {
-  addOperations<
+  addOpsWithKnownProperties<
 #define GET_OP_LIST
 #include "pto/Dialect/PTO/IR/TileOps.cpp.inc"
-      >();
+      >(*this);
 }

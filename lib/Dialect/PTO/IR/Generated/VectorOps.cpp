@@ -2,6 +2,7 @@
 
 #include "pto/Dialect/PTO/IR/VectorOps.h"
 
+#include "../KnownProperties.h"
 #include "../OpHooks.h"
 #include "mlir/IR/Builders.h"
 
@@ -9,8 +10,8 @@
 #include "pto/Dialect/PTO/IR/VectorOps.cpp.inc"
 
 void mlir::pto::PTODialect::registerVectorOps() {
-  addOperations<
+  addOpsWithKnownProperties<
 #define GET_OP_LIST
 #include "pto/Dialect/PTO/IR/VectorOps.cpp.inc"
-      >();
+      >(*this);
 }

@@ -1,5 +1,5 @@
 // RUN: pto-opt %s --pto-verify-sync --verify-diagnostics
-// RUN: pto-run %s --device=sim --sync=manual --arg=zeros:128x64xf32 --arg=1
+// RUN: pto-run %s --device=sim --sync=manual --arg=zeros:1048576x64xf32 --arg=1
 
 // The set and the wait sit in two ifs on one condition.
 

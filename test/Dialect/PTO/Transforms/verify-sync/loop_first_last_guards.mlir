@@ -1,5 +1,5 @@
 // RUN: pto-opt %s --pto-verify-sync --verify-diagnostics
-// RUN: pto-run %s --device=sim --sync=manual --arg=zeros:128x64xf32 --arg=5
+// RUN: pto-run %s --device=sim --sync=manual --arg=zeros:1048576x64xf32 --arg=5
 
 // A wait on all but the first trip pairs with a set on all but the last.
 

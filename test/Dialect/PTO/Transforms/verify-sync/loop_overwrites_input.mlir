@@ -1,5 +1,5 @@
 // RUN: pto-opt %s --pto-verify-sync --verify-diagnostics
-// RUN: not pto-run %s --device=sim --sync=manual --arg=zeros:128x64xf32 --arg=zeros:128x64xf32 --arg=2 2>&1 | FileCheck %s
+// RUN: not pto-run %s --device=sim --sync=manual --arg=zeros:1048576x64xf32 --arg=zeros:1048576x64xf32 --arg=2 2>&1 | FileCheck %s
 // CHECK: error: {{.*}} [sync-race]
 
 // The next trip's load overwrites %a while this trip's add reads it.

@@ -1,5 +1,5 @@
 // RUN: pto-opt %s --pto-verify-sync --verify-diagnostics
-// RUN: pto-run %s --device=sim --sync=manual --arg=zeros:128x64xf32 --arg=zeros:128x64xf32 --arg=5
+// RUN: pto-run %s --device=sim --sync=manual --arg=zeros:1048576x64xf32 --arg=zeros:1048576x64xf32 --arg=5
 
 // Double buffering with one named event for each slot.
 
