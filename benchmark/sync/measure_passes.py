@@ -22,7 +22,7 @@ ROOT = Path(__file__).resolve().parents[2]
 CASES = ROOT / "test/Dialect/PTO/Transforms/verify-sync"
 SYNC_OP = re.compile(r"^\s*pto\.(set_flag|wait_flag|barrier|tsync|mem_bar)\b.*\n", re.M)
 
-ARRAY = "zeros:1024x64xf32"
+ARRAY = "zeros:1048576x64xf32"
 LAUNCHES: dict[Path, Sequence[object]] = {
     ROOT / "examples/event_matmul.mlir": ["zeros:64x64xf16"] * 2 + ["zeros:64x64xf32", 64, 64, 64],
     ROOT / "examples/mxfp4_gemm.mlir": [
