@@ -2,8 +2,8 @@
 
 #include "pto/Dialect/PTO/Analysis/Ordering.h"
 
-#include "Assumption.h"
 #include "Checker.h"
+#include "Model/Assumption.h"
 #include "pto/Dialect/PTO/IR/Supported.h"
 #include "pto/Dialect/PTO/IR/SyncOps.h"
 
@@ -17,7 +17,8 @@ LogicalResult pto::verifySync(Operation *root, const OrderingOptions &options) {
   if (failed(rejectUnsupported(root)))
     return failure();
   std::string error;
-  std::unique_ptr<Program> program = Program::build(root, options, error);
+  std::unique_ptr<AnalyzedProgram> program =
+      AnalyzedProgram::build(root, options, error);
   if (!program)
     return emitError(root->getLoc(), error);
   Checks checks;
@@ -80,10 +81,11 @@ static Hazard::Kind getKind(const Dependence &dependence) {
 OrderingAnalysis::OrderingAnalysis(Operation *root,
                                    const OrderingOptions &options) {
   std::string error;
-  std::unique_ptr<Program> program = Program::build(root, options, error);
+  std::unique_ptr<AnalyzedProgram> program =
+      AnalyzedProgram::build(root, options, error);
   if (!program)
     return;
-  bool flagsAreSound = findFlagSuspicions(*program, /*ids=*/false).empty();
+  bool flagsAreSound = findFlagAlarms(*program, /*ids=*/false).empty();
 
   HazardFinder finder(*program);
   std::map<std::tuple<Operation *, Operation *, Hazard::Kind, Operation *>,

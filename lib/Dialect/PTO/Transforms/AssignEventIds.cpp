@@ -25,7 +25,7 @@ static LogicalResult assignEventIds(ModuleOp module,
            })
            .wasInterrupted())
     return success();
-  std::unique_ptr<Program> program =
+  std::unique_ptr<AnalyzedProgram> program =
       buildForRewriting(module, options, {.races = false, .ids = false});
   if (!program)
     return failure();

@@ -24,7 +24,8 @@ Guard getActingGuard(const FlagNode *node) {
 // Editing the program
 //===----------------------------------------------------------------------===//
 
-Editor::Editor(Program &program) : program(program), materializer(program) {
+Editor::Editor(AnalyzedProgram &program)
+    : program(program), materializer(program) {
   for (KernelNode *kernel : program.kernels)
     walk(kernel, [&](Node *node) {
       if (node->op)

@@ -27,9 +27,9 @@ Guard getActingGuard(const FlagNode *node);
 
 class Editor {
 public:
-  explicit Editor(Program &program);
+  explicit Editor(AnalyzedProgram &program);
 
-  Program &program;
+  AnalyzedProgram &program;
   Materializer materializer;
 
   /// The nodes that stand for the op of `node`, one for each call of its

@@ -72,26 +72,6 @@ static void stripEvents(func::FuncOp function,
     completed.getDefiningOp()->erase();
 }
 
-/// The pairs of ops that are seen to race as the program stands.
-static OpPairs findRaces(Program &program) {
-  HazardFinder finder(program);
-  std::vector<Dependence> dependences = findDependences(finder);
-  llvm::MapVector<KernelNode *, SmallVector<Suspicion>> byKernel;
-  for (const Dependence &dependence : dependences)
-    if (Node *node = dependence.later->node;
-        dependence.kind == Dependence::Kind::CrossPipe)
-      byKernel[node->kernel].push_back(
-          {Witness::Kind::Race, node, dependence.guard, {}, &dependence});
-
-  OpPairs races;
-  for (const auto &[kernel, suspicions] : byKernel)
-    for (const Witness &witness :
-         findWitnesses(program, finder, kernel, suspicions))
-      if (witness.kind == Witness::Kind::Race)
-        races.insert({witness.earlier.node->op, witness.at.node->op});
-  return races;
-}
-
 static LogicalResult convertEventsToFlags(ModuleOp module,
                                           const OrderingOptions &options) {
   if (!module
@@ -104,7 +84,7 @@ static LogicalResult convertEventsToFlags(ModuleOp module,
            .wasInterrupted())
     return success();
   OpPairs races;
-  if (std::unique_ptr<Program> program =
+  if (std::unique_ptr<AnalyzedProgram> program =
           buildForRewriting(module, options, {.races = false, .ids = false}))
     races = findRaces(*program);
   else

@@ -2,7 +2,7 @@
 
 #include "IdAssignment.h"
 
-#include "../Analysis/FlagFlow.h"
+#include "../Analysis/Checker.h"
 
 namespace mlir::pto::ordering {
 
@@ -50,8 +50,8 @@ private:
 /// Assigns the ids of one pair of pipes.
 class Assigner {
 public:
-  Assigner(Program &program, Renumber scope, MutableArrayRef<FlagPlan> plans,
-           ArrayRef<FlagId> flags)
+  Assigner(AnalyzedProgram &program, Renumber scope,
+           MutableArrayRef<FlagPlan> plans, ArrayRef<FlagId> flags)
       : program(program), scope(scope), plans(plans), flags(flags) {}
 
   LogicalResult run(ArrayRef<FlagNode *> unknownIds);
@@ -87,7 +87,7 @@ private:
   bool merge(FlagId flag, FlagId into);
   InFlightDiagnostic remark(FlagId flag);
 
-  Program &program;
+  AnalyzedProgram &program;
   Renumber scope;
   MutableArrayRef<FlagPlan> plans;
   ArrayRef<FlagId> flags;
@@ -359,7 +359,8 @@ LogicalResult Assigner::run(ArrayRef<FlagNode *> unknownIds) {
   return success();
 }
 
-FailureOr<SmallVector<FlagPlan>> assignIds(Program &program, Renumber scope) {
+FailureOr<SmallVector<FlagPlan>> assignIds(AnalyzedProgram &program,
+                                           Renumber scope) {
   struct Pair {
     SmallVector<FlagId> flags;
     SmallVector<FlagNode *> unknownIds;

@@ -16,7 +16,8 @@ enum class Renumber {
 
 /// Plans an id for each flag. Where the target has too few, it merges flags in
 /// the program and emits a remark. Fails after a diagnostic.
-FailureOr<SmallVector<FlagPlan>> assignIds(Program &program, Renumber scope);
+FailureOr<SmallVector<FlagPlan>> assignIds(AnalyzedProgram &program,
+                                           Renumber scope);
 
 } // namespace mlir::pto::ordering
 

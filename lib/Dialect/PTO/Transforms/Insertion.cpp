@@ -2,7 +2,6 @@
 
 #include "Insertion.h"
 
-#include "../Analysis/Report.h"
 #include "IdAssignment.h"
 #include "Pruner.h"
 #include "SlotPlacement.h"
@@ -29,7 +28,7 @@ enum class Style {
 
 class Inserter {
 public:
-  Inserter(Program &program, Style style, const OpPairs &tolerated)
+  Inserter(AnalyzedProgram &program, Style style, const OpPairs &tolerated)
       : editor(program), program(program), finder(program), style(style) {
     finder.tolerated = tolerated;
   }
@@ -53,7 +52,7 @@ private:
   FlagId createFlag(const Dependence &dependence);
 
   Editor editor;
-  Program &program;
+  AnalyzedProgram &program;
   HazardFinder finder;
   Style style;
   /// What has been added, in the units in which it could be taken out again.
@@ -356,30 +355,29 @@ LogicalResult Inserter::run() {
 // Entry points
 //===----------------------------------------------------------------------===//
 
-static std::unique_ptr<Program> build(ModuleOp module,
-                                      OrderingOptions options) {
+static std::unique_ptr<AnalyzedProgram> build(ModuleOp module,
+                                              OrderingOptions options) {
   options.workLimit = llvm::SaturatingMultiply(options.workLimit, kWorkFactor);
   std::string error;
-  std::unique_ptr<Program> program = Program::build(module, options, error);
+  std::unique_ptr<AnalyzedProgram> program =
+      AnalyzedProgram::build(module, options, error);
   if (!program)
     emitError(module.getLoc(), error);
   return program;
 }
 
-std::unique_ptr<Program> buildForRewriting(ModuleOp module,
-                                           const OrderingOptions &options,
-                                           const Checks &checks,
-                                           Verdict *verdict) {
+std::unique_ptr<AnalyzedProgram>
+buildForRewriting(ModuleOp module, const OrderingOptions &options,
+                  const Checks &checks, Verdict *verdict) {
   if (failed(rejectParseOnlyOps(module)))
     return nullptr;
-  std::unique_ptr<Program> program = build(module, options);
+  std::unique_ptr<AnalyzedProgram> program = build(module, options);
   if (!program)
     return nullptr;
   // A caller that asks for the verdict leaves an unproven module alone.
   for (KernelNode *kernel : program->kernels) {
     if (kernel->obstacle && !verdict) {
-      reportUnproven(kernel->obstacle->op->getLoc(), kernel->obstacle->reason,
-                     /*isError=*/true);
+      reportUnchecked(kernel->obstacle->op->getLoc(), kernel->obstacle->reason);
       return nullptr;
     }
   }
@@ -391,8 +389,8 @@ std::unique_ptr<Program> buildForRewriting(ModuleOp module,
 
 /// Checks the written IR afresh, as the verifier will.
 static bool isOrdered(ModuleOp module, const OrderingOptions &options,
-                      const OpPairs &tolerated, size_t numFlagDoubts) {
-  std::unique_ptr<Program> program = build(module, options);
+                      const OpPairs &tolerated, size_t numFlagAlarms) {
+  std::unique_ptr<AnalyzedProgram> program = build(module, options);
   HazardFinder finder(*program);
   finder.tolerated = tolerated;
   std::vector<Dependence> open = findDependences(finder);
@@ -400,26 +398,23 @@ static bool isOrdered(ModuleOp module, const OrderingOptions &options,
                    [](const Dependence &dependence) {
                      return dependence.kind != Dependence::Kind::CrossCore;
                    }) ||
-      findFlagSuspicions(*program, /*ids=*/false).size() > numFlagDoubts ||
+      findFlagAlarms(*program, /*ids=*/false).size() > numFlagAlarms ||
       program->logic.budget.isExhausted())
     return false;
   DenseSet<Operation *> reported;
   for (const Dependence &dependence : open)
     if (reported.insert(dependence.later->node->op).second)
-      reportUnproven(
-          *program,
-          {Witness::Kind::Race, dependence.later->node, {}, {}, &dependence},
-          /*isError=*/false);
+      warnUnordered(*program, dependence);
   return true;
 }
 
 LogicalResult insertSync(ModuleOp module, const OrderingOptions &options,
                          const OpPairs &tolerated) {
-  std::unique_ptr<Program> program =
+  std::unique_ptr<AnalyzedProgram> program =
       buildForRewriting(module, options, {.races = false, .ids = false});
   if (!program)
     return failure();
-  size_t numFlagDoubts = findFlagSuspicions(*program, /*ids=*/false).size();
+  size_t numFlagAlarms = findFlagAlarms(*program, /*ids=*/false).size();
 
   IRMapping mapping;
   OwningOpRef<ModuleOp> original = cast<ModuleOp>(module->clone(mapping));
@@ -428,18 +423,17 @@ LogicalResult insertSync(ModuleOp module, const OrderingOptions &options,
     toleratedInOriginal.insert(
         {mapping.lookup(earlier), mapping.lookup(later)});
   if (succeeded(Inserter(*program, Style::Precise, tolerated).run()) &&
-      isOrdered(module, options, tolerated, numFlagDoubts))
+      isOrdered(module, options, tolerated, numFlagAlarms))
     return success();
 
   module.getBodyRegion().takeBody(original->getBodyRegion());
   program = build(module, options);
   if (succeeded(Inserter(*program, Style::Plain, toleratedInOriginal).run()) &&
-      isOrdered(module, options, toleratedInOriginal, numFlagDoubts))
+      isOrdered(module, options, toleratedInOriginal, numFlagAlarms))
     return success();
-  reportUnproven(module.getLoc(),
-                 "no placement of flags was proved within the work limit; the "
-                 "option work-limit raises it",
-                 /*isError=*/true);
+  reportUnchecked(module.getLoc(),
+                  "no placement of flags was proved within the work limit; the "
+                  "option work-limit raises it");
   return failure();
 }
 

@@ -8,14 +8,11 @@
 
 namespace mlir::pto::ordering {
 
-using OpPairs = DenseSet<std::pair<Operation *, Operation *>>;
-
 /// Builds the program of a module that a pass is to rewrite. Null, after an
 /// error, if it cannot be followed or does not pass `checks`.
-std::unique_ptr<Program> buildForRewriting(ModuleOp module,
-                                           const OrderingOptions &options,
-                                           const Checks &checks,
-                                           Verdict *verdict = nullptr);
+std::unique_ptr<AnalyzedProgram>
+buildForRewriting(ModuleOp module, const OrderingOptions &options,
+                  const Checks &checks, Verdict *verdict = nullptr);
 
 /// Orders every conflict, except between the pairs of ops in `tolerated`.
 LogicalResult insertSync(ModuleOp module, const OrderingOptions &options,

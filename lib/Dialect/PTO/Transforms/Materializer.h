@@ -3,7 +3,7 @@
 #ifndef PTO_LIB_DIALECT_PTO_TRANSFORMS_MATERIALIZER_H
 #define PTO_LIB_DIALECT_PTO_TRANSFORMS_MATERIALIZER_H
 
-#include "../Analysis/Program.h"
+#include "../Analysis/Checker.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/Dominance.h"
 
@@ -19,7 +19,7 @@ struct Place {
 /// has where it can. Integers come out as `index`.
 class Materializer {
 public:
-  explicit Materializer(Program &program) : program(program) {}
+  explicit Materializer(AnalyzedProgram &program) : program(program) {}
 
   bool canBuild(Expr expr, Place place);
   bool canBuild(const Fact &fact, Place place);
@@ -49,7 +49,7 @@ private:
   Value buildTrip(OpBuilder &builder, const Atom *symbol, Place place);
   Value buildFact(OpBuilder &builder, const Fact &fact, Place place);
 
-  Program &program;
+  AnalyzedProgram &program;
   DominanceInfo dominance;
   std::map<ScopeNode *, Frame> frames;
 };

@@ -4,7 +4,7 @@
 
 namespace mlir::pto::ordering {
 
-Pruner::Pruner(Program &program, HazardFinder &finder)
+Pruner::Pruner(AnalyzedProgram &program, HazardFinder &finder)
     : program(program), finder(finder) {
   for (const Touch *origin : finder.getOrigins()) {
     HazardTrace trace = finder.trace(*origin, {.limit = SIZE_MAX});

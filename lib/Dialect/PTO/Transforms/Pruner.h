@@ -3,7 +3,7 @@
 #ifndef PTO_LIB_DIALECT_PTO_TRANSFORMS_PRUNER_H
 #define PTO_LIB_DIALECT_PTO_TRANSFORMS_PRUNER_H
 
-#include "../Analysis/HazardFlow.h"
+#include "../Analysis/Checker.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace mlir::pto::ordering {
@@ -11,7 +11,7 @@ namespace mlir::pto::ordering {
 /// Tests a removal by tracing again just the accesses that relied on it.
 class Pruner {
 public:
-  Pruner(Program &program, HazardFinder &finder);
+  Pruner(AnalyzedProgram &program, HazardFinder &finder);
 
   /// Marks `nodes` as removed, unless that leaves a new conflict unordered.
   bool tryRemove(ArrayRef<Node *> nodes);
@@ -19,7 +19,7 @@ public:
 private:
   void record(const Touch *origin, const HazardTrace &trace);
 
-  Program &program;
+  AnalyzedProgram &program;
   HazardFinder &finder;
   DenseMap<Node *, SmallVector<const Touch *, 2>> dependants;
   /// The conflicts that were unordered from the start.

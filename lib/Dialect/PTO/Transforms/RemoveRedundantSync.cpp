@@ -26,7 +26,7 @@ struct Unit {
 } // namespace
 
 /// Each barrier, and each set of flag ops that pair with one another.
-static SmallVector<Unit> findUnits(Program &program) {
+static SmallVector<Unit> findUnits(AnalyzedProgram &program) {
   llvm::EquivalenceClasses<Operation *> partners;
   DenseMap<Operation *, Position> slacks;
   for (FlagId flag = 0; flag < program.flags.size(); ++flag) {
@@ -78,7 +78,7 @@ static void remarkOnRemoval(const Unit &unit) {
 static LogicalResult removeRedundantSync(ModuleOp module,
                                          const OrderingOptions &options) {
   Verdict verdict;
-  std::unique_ptr<Program> program = buildForRewriting(
+  std::unique_ptr<AnalyzedProgram> program = buildForRewriting(
       module, options, {.ids = false, .samePipe = false}, &verdict);
   if (!program || verdict != Verdict::Proved)
     return success(program != nullptr);

@@ -2,7 +2,7 @@
 
 #include "SlotPlacement.h"
 
-#include "../Analysis/FlagFlow.h"
+#include "../Analysis/Checker.h"
 #include "pto/Dialect/PTO/IR/ViewOps.h"
 #include "llvm/ADT/ScopeExit.h"
 
@@ -78,7 +78,7 @@ private:
   bool tryEndpoints(const Endpoints &endpoints, Precision precision);
 
   Editor &editor;
-  Program &program;
+  AnalyzedProgram &program;
   Logic &logic;
   HazardFinder &finder;
   bool spreadOut;

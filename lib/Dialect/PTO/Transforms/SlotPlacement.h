@@ -3,7 +3,7 @@
 #ifndef PTO_LIB_DIALECT_PTO_TRANSFORMS_SLOTPLACEMENT_H
 #define PTO_LIB_DIALECT_PTO_TRANSFORMS_SLOTPLACEMENT_H
 
-#include "../Analysis/HazardFlow.h"
+#include "../Analysis/Checker.h"
 #include "Editor.h"
 
 namespace mlir::pto::ordering {

@@ -4,7 +4,7 @@
 
 namespace mlir::pto::ordering {
 
-HazardFinder::HazardFinder(Program &program)
+HazardFinder::HazardFinder(AnalyzedProgram &program)
     : program(program), extentsOfBuffer(program.buffers.size()) {
   std::map<std::tuple<unsigned, int64_t, int64_t>, Extent *> extentsByHull;
   std::map<std::tuple<unsigned, unsigned, bool>, SmallVector<const Touch *>>

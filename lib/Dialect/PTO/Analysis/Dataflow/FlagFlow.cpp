@@ -13,7 +13,7 @@ enum class GiveUp { Never, OnDoubleSet, OnFault };
 /// The key is `kClear`, or names the node that set the flag.
 class FlagFlow : public Flow {
 public:
-  FlagFlow(Program &program, ArrayRef<FlagId> flags, Core core,
+  FlagFlow(AnalyzedProgram &program, ArrayRef<FlagId> flags, Core core,
            Precision precision, GiveUp giveUp)
       : Flow(program, precision), flags(flags), core(core), giveUp(giveUp) {}
 
@@ -158,15 +158,16 @@ std::optional<FlagTrace> FlagFlow::trace(NodeRange range) {
   return std::move(result);
 }
 
-std::optional<FlagTrace> tryFlag(Program &program, FlagId flag, Core core,
-                                 NodeRange range, Precision precision) {
+std::optional<FlagTrace> tryFlag(AnalyzedProgram &program, FlagId flag,
+                                 Core core, NodeRange range,
+                                 Precision precision) {
   return FlagFlow(program, flag, core, precision, GiveUp::OnDoubleSet)
       .trace(range);
 }
 
 /// If a range around all uses leaves the flag clear, as it found it, the loops
 /// around that range change nothing.
-static FlagTrace checkFlagIn(Program &program, ArrayRef<FlagId> flags,
+static FlagTrace checkFlagIn(AnalyzedProgram &program, ArrayRef<FlagId> flags,
                              Core core, NodeRange range) {
   while (true) {
     for (Precision precision : {Precision::Structure, Precision::Facts}) {
@@ -185,7 +186,7 @@ static FlagTrace checkFlagIn(Program &program, ArrayRef<FlagId> flags,
   }
 }
 
-FlagTrace checkFlag(Program &program, ArrayRef<FlagId> flags) {
+FlagTrace checkFlag(AnalyzedProgram &program, ArrayRef<FlagId> flags) {
   llvm::MapVector<std::pair<KernelNode *, unsigned>, NodeRange> spans;
   for (FlagId flag : flags) {
     for (FlagNode *node : program.flagNodes[flag]) {

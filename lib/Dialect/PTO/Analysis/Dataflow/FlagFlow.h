@@ -1,7 +1,7 @@
 //===- FlagFlow.h - Whether a flag's sets and waits alternate -------------===//
 
-#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_FLAGFLOW_H
-#define PTO_LIB_DIALECT_PTO_ANALYSIS_FLAGFLOW_H
+#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_DATAFLOW_FLAGFLOW_H
+#define PTO_LIB_DIALECT_PTO_ANALYSIS_DATAFLOW_FLAGFLOW_H
 
 #include "Flow.h"
 #include "llvm/ADT/MapVector.h"
@@ -45,13 +45,14 @@ bool rangesOverlap(ArrayRef<Range> a, ArrayRef<Range> b);
 
 /// Follows a flag of `core` that starts clear over `range`. Gives up if it may
 /// be set twice, or if its state depends on many conditions.
-std::optional<FlagTrace> tryFlag(Program &program, FlagId flag, Core core,
-                                 NodeRange range, Precision precision);
+std::optional<FlagTrace> tryFlag(AnalyzedProgram &program, FlagId flag,
+                                 Core core, NodeRange range,
+                                 Precision precision);
 
 /// Follows `flags`, taken as one flag, wherever they are used, as precisely as
 /// it takes to rule out faults.
-FlagTrace checkFlag(Program &program, ArrayRef<FlagId> flags);
+FlagTrace checkFlag(AnalyzedProgram &program, ArrayRef<FlagId> flags);
 
 } // namespace mlir::pto::ordering
 
-#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_FLAGFLOW_H
+#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_DATAFLOW_FLAGFLOW_H

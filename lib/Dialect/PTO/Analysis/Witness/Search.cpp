@@ -1,13 +1,13 @@
-//===- WitnessSearch.cpp - Chooses the launches that may show a fault -----===//
+//===- Search.cpp - Chooses the launches that may show a fault ------------===//
 
-#include "Checker.h"
+#include "Search.h"
 
 #include <random>
 #include <set>
 
 namespace mlir::pto::ordering {
 
-static constexpr size_t kMaxModelsPerSuspicion = 4;
+static constexpr size_t kMaxModelsPerAlarm = 4;
 static constexpr size_t kMaxModels = 96;
 static constexpr size_t kNumRandomLaunches = 96;
 /// In steps of a run. Most faults show early, so long runs come last.
@@ -15,18 +15,18 @@ static constexpr uint64_t kShortRun = 50'000;
 static constexpr uint64_t kLongRun = 20'000'000;
 static constexpr uint64_t kSolverSteps = 20'000'000;
 
-bool confirms(const Program &program, const Witness &witness,
-              const Suspicion &suspicion) {
-  if (suspicion.dependence)
-    return witness.kind == Witness::Kind::Race &&
-           witness.at.node->op == suspicion.node->op &&
+bool confirms(const AnalyzedProgram &program, const Witness &witness,
+              const Alarm &alarm) {
+  if (alarm.dependence)
+    return witness.kind == FaultKind::Race &&
+           witness.at.node->op == alarm.node->op &&
            cast<IssueNode>(witness.earlier.node)->pipe ==
-               suspicion.dependence->earlier->getIssue()->pipe;
-  if (witness.kind == Witness::Kind::Race)
+               alarm.dependence->earlier->getIssue()->pipe;
+  if (witness.kind == FaultKind::Race)
     return false;
-  if (!suspicion.flag)
-    return witness.at.node->op == suspicion.node->op;
-  const Flag &flag = program.flags[*suspicion.flag];
+  if (!alarm.flag)
+    return witness.at.node->op == alarm.node->op;
+  const Flag &flag = program.flags[*alarm.flag];
   return flag.src == witness.flag.src && flag.dst == witness.flag.dst &&
          (flag.name ? flag.name.getName() == witness.flag.name
                     : witness.flag.name.empty() &&
@@ -38,12 +38,12 @@ namespace {
 
 class Search {
 public:
-  Search(Program &program, KernelNode *kernel, ArrayRef<Suspicion> suspicions)
+  Search(AnalyzedProgram &program, KernelNode *kernel, ArrayRef<Alarm> alarms)
       : program(program), kernel(kernel), watched(program.buffers.size()),
-        open(llvm::make_pointer_range(suspicions)) {
-    for (const Suspicion &suspicion : suspicions)
-      if (suspicion.dependence)
-        watched.set(suspicion.dependence->earlier->buffer);
+        open(llvm::make_pointer_range(alarms)) {
+    for (const Alarm &alarm : alarms)
+      if (alarm.dependence)
+        watched.set(alarm.dependence->earlier->buffer);
   }
 
   std::vector<Witness> run(HazardFinder &finder);
@@ -56,14 +56,14 @@ private:
     return kShortRun + 32 * (kernel->end - kernel->begin) / Program::kSpacing;
   }
 
-  Program &program;
+  AnalyzedProgram &program;
   KernelNode *kernel;
   BitVector watched;
-  SmallVector<const Suspicion *> open;
+  SmallVector<const Alarm *> open;
   std::vector<Model> models;
   std::vector<Launch> cutShort;
   std::vector<Witness> found;
-  std::set<std::tuple<Operation *, Witness::Kind, Pipe>> foundAt;
+  std::set<std::tuple<Operation *, FaultKind, Pipe>> foundAt;
 };
 
 } // namespace
@@ -76,14 +76,13 @@ void Search::tryLaunch(const Launch &launch, uint64_t numSteps) {
   // Races by their consumer, and the rest under null.
   DenseMap<Operation *, SmallVector<const Witness *, 1>> byOp;
   for (const Witness &witness : run.witnesses)
-    byOp[witness.kind == Witness::Kind::Race ? witness.at.node->op : nullptr]
+    byOp[witness.kind == FaultKind::Race ? witness.at.node->op : nullptr]
         .push_back(&witness);
-  llvm::erase_if(open, [&](const Suspicion *suspicion) {
-    return llvm::any_of(
-        byOp[suspicion->dependence ? suspicion->node->op : nullptr],
-        [&](const Witness *witness) {
-          return confirms(program, *witness, *suspicion);
-        });
+  llvm::erase_if(open, [&](const Alarm *alarm) {
+    return llvm::any_of(byOp[alarm->dependence ? alarm->node->op : nullptr],
+                        [&](const Witness *witness) {
+                          return confirms(program, *witness, *alarm);
+                        });
   });
   for (Witness &witness : run.witnesses) {
     auto *producer = dyn_cast_or_null<IssueNode>(witness.earlier.node);
@@ -98,16 +97,15 @@ void Search::tryLaunch(const Launch &launch, uint64_t numSteps) {
 void Search::tryModels(HazardFinder &finder) {
   Logic &logic = program.logic;
   Budget budget(kSolverSteps);
-  for (const Suspicion *suspicion : SmallVector<const Suspicion *>(open)) {
-    for (Cube cube :
-         ArrayRef(suspicion->guard).take_front(kMaxModelsPerSuspicion)) {
+  for (const Alarm *alarm : SmallVector<const Alarm *>(open)) {
+    for (Cube cube : ArrayRef(alarm->guard).take_front(kMaxModelsPerAlarm)) {
       if (models.size() >= kMaxModels || budget.isExhausted())
         return;
-      if (!llvm::is_contained(open, suspicion))
+      if (!llvm::is_contained(open, alarm))
         break;
       Constraints constraints;
-      if (suspicion->dependence)
-        constraints = finder.getConstraints(*suspicion->dependence, cube);
+      if (alarm->dependence)
+        constraints = finder.getConstraints(*alarm->dependence, cube);
       else
         Logic::appendConstraints(cube, constraints);
       for (Expr assumption : kernel->assumptions)
@@ -177,10 +175,10 @@ std::vector<Witness> Search::run(HazardFinder &finder) {
   return std::move(found);
 }
 
-std::vector<Witness> findWitnesses(Program &program, HazardFinder &finder,
-                                   KernelNode *kernel,
-                                   ArrayRef<Suspicion> suspicions) {
-  return Search(program, kernel, suspicions).run(finder);
+std::vector<Witness> findWitnesses(AnalyzedProgram &program,
+                                   HazardFinder &finder, KernelNode *kernel,
+                                   ArrayRef<Alarm> alarms) {
+  return Search(program, kernel, alarms).run(finder);
 }
 
 } // namespace mlir::pto::ordering

@@ -1,7 +1,7 @@
 //===- Footprint.h - The bytes that an access touches ---------------------===//
 
-#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_FOOTPRINT_H
-#define PTO_LIB_DIALECT_PTO_ANALYSIS_FOOTPRINT_H
+#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_SYMBOLIC_FOOTPRINT_H
+#define PTO_LIB_DIALECT_PTO_ANALYSIS_SYMBOLIC_FOOTPRINT_H
 
 #include "Solver.h"
 
@@ -78,4 +78,4 @@ Overlap findOverlap(const ConcreteFootprint &a, const ConcreteFootprint &b,
 
 } // namespace mlir::pto::ordering
 
-#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_FOOTPRINT_H
+#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_SYMBOLIC_FOOTPRINT_H

@@ -2,8 +2,6 @@
 
 #include "Flow.h"
 
-#include "LoopAbstraction.h"
-
 namespace mlir::pto::ordering {
 
 using Step = LoopAbstraction::Step;
@@ -43,8 +41,8 @@ void Flow::add(State &state, unsigned key, ArrayRef<Cube> guard) {
 // Loops
 //===----------------------------------------------------------------------===//
 
-static Guard follow(Program &program, Precision precision, LoopNode *loop,
-                    Step step, ArrayRef<Cube> guard) {
+static Guard follow(AnalyzedProgram &program, Precision precision,
+                    LoopNode *loop, Step step, ArrayRef<Cube> guard) {
   if (precision == Precision::Structure) {
     const Guard &condition = step == Step::Skip    ? loop->enters.whenFalse
                              : step == Step::Enter ? loop->enters.whenTrue
@@ -53,7 +51,7 @@ static Guard follow(Program &program, Precision precision, LoopNode *loop,
     return condition.empty() ? Guard() : Guard(guard);
   }
   LoopAbstraction &abstraction =
-      LoopAbstraction::get(program, loop, precision == Precision::FineFacts);
+      program.getAbstraction(loop, precision == Precision::FineFacts);
   Guard result;
   for (Cube cube : guard)
     program.logic.addAll(result, abstraction.follow(step, cube));
@@ -225,83 +223,6 @@ void Flow::runAfter(Node *node, State state) {
       runList(loop->lists[1].nodes, state);
     }
     state = iterate(loop, repeat(loop, state), std::move(exits));
-  }
-}
-
-//===----------------------------------------------------------------------===//
-// What holds whenever a node is reached
-//===----------------------------------------------------------------------===//
-
-namespace {
-
-/// Only variables and assumptions need a fixed point. Elsewhere a node is
-/// reached under the conditions of the branches and loops around it.
-class ReachFlow : public Flow {
-public:
-  explicit ReachFlow(Program &program) : Flow(program, Precision::Facts) {}
-
-  void runKernel(KernelNode *kernel) {
-    Guard guard = {logic.getTrue()};
-    for (Expr assumption : kernel->assumptions)
-      guard = logic.meet(guard, logic.whenNonNegative(assumption - 1));
-    kernel->reached = guard;
-    State state;
-    add(state, 0, guard);
-    if (ArrayRef<Node *> nodes = kernel->lists[0].nodes; !nodes.empty())
-      run({nodes.front(), nodes.back()}, state);
-    fillIn(kernel);
-  }
-
-private:
-  bool matters(CompoundNode *node, const State &) override {
-    return node->hasState;
-  }
-  void visit(Node *, State &) override {}
-  void prepare(Node *node, State &state) override {
-    for (const Entry &entry : state)
-      logic.addAll(node->reached, entry.guard);
-  }
-
-  void fillIn(CompoundNode *node) {
-    Guard inside[2] = {node->reached, node->reached};
-    if (auto *branch = dyn_cast<BranchNode>(node)) {
-      inside[0] = logic.meet(node->reached, branch->condition.whenTrue);
-      inside[1] = logic.meet(node->reached, branch->condition.whenFalse);
-    } else if (auto *loop = dyn_cast<LoopNode>(node)) {
-      inside[0] = logic.meet(logic.meet(node->reached, loop->enters.whenTrue),
-                             loop->inBounds);
-      inside[1] = logic.meet(inside[0], loop->continues.whenTrue);
-    }
-    for (auto [list, guard] : llvm::zip(node->lists, inside)) {
-      for (Node *inner : list.nodes) {
-        if (!node->hasState)
-          inner->reached = guard;
-        if (auto *compound = dyn_cast<CompoundNode>(inner))
-          fillIn(compound);
-      }
-    }
-  }
-};
-
-} // namespace
-
-void findReachedGuards(Program &program) {
-  for (KernelNode *kernel : program.kernels) {
-    if (kernel->obstacle)
-      continue;
-    ReachFlow(program).runKernel(kernel);
-    // Ids that no path gives a node would still take up slots.
-    walk(kernel, [&](Node *node) {
-      auto *flag = dyn_cast<FlagNode>(node);
-      if (!flag || flag->cases.size() < 2)
-        return;
-      auto possible =
-          llvm::filter_to_vector(flag->cases, [&](const FlagCase &each) {
-            return program.logic.intersects(node->reached, each.guard);
-          });
-      program.setCases(flag, possible.empty() ? flag->cases.front()
-                                              : ArrayRef(possible));
-    });
   }
 }
 

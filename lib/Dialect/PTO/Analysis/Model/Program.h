@@ -7,11 +7,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_PROGRAM_H
-#define PTO_LIB_DIALECT_PTO_ANALYSIS_PROGRAM_H
+#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_MODEL_PROGRAM_H
+#define PTO_LIB_DIALECT_PTO_ANALYSIS_MODEL_PROGRAM_H
 
-#include "Footprint.h"
-#include "Logic.h"
+#include "../Symbolic/Footprint.h"
+#include "../Symbolic/Logic.h"
 #include "pto/Dialect/PTO/Analysis/Ordering.h"
 #include "pto/Dialect/PTO/IR/PTOInterfaces.h"
 
@@ -21,7 +21,6 @@ namespace mlir::pto::ordering {
 
 struct IssueNode;
 struct KernelNode;
-class LoopAbstraction;
 struct LoopNode;
 struct Node;
 struct ScopeNode;
@@ -90,7 +89,7 @@ struct Node {
   Position end = 0;
   /// The edges along which this node, or one inside, can pass on an ordering.
   EdgeMask edges = 0;
-  /// Holds whenever the node is reached.
+  /// Holds whenever the node is reached. The dataflow fills it in.
   Guard reached;
 };
 
@@ -204,8 +203,6 @@ struct LoopNode : NodeOf<Node::Kind::Loop, CompoundNode> {
 
   /// The facts about `trip` that something in the loop depends on.
   SmallVector<Fact, 0> predicates;
-  /// A cache, by precision.
-  std::shared_ptr<LoopAbstraction> abstractions[2];
 };
 
 struct AssumeNode : NodeOf<Node::Kind::Assume> {
@@ -361,10 +358,6 @@ struct SymbolInfo {
 
 class Program {
 public:
-  /// Fails, with `error` set, if an assumption in `options` is malformed.
-  static std::unique_ptr<Program>
-  build(Operation *root, const OrderingOptions &options, std::string &error);
-
   Logic logic;
   SmallVector<KernelNode *> kernels;
   SmallVector<Buffer> buffers;
@@ -412,6 +405,11 @@ private:
   std::deque<SymbolInfo> symbols;
 };
 
+/// Models the kernel `root`, or all kernels under it, in the empty `program`.
+/// Fails, with `error` set, if an assumption in `options` is malformed.
+LogicalResult buildProgram(Program &program, Operation *root,
+                           const OrderingOptions &options, std::string &error);
+
 /// Visits `root` and the nodes inside it, in program order.
 void walk(Node *root, function_ref<void(Node *)> visit);
 
@@ -433,4 +431,4 @@ constexpr int64_t kNumHardwareIds = 8;
 
 } // namespace mlir::pto::ordering
 
-#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_PROGRAM_H
+#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_MODEL_PROGRAM_H

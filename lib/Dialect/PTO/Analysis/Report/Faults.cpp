@@ -1,183 +1,22 @@
-//===- Report.cpp - Words the diagnostics of the ordering rules -----------===//
+//===- Faults.cpp - Words the errors, with their paths and mends ----------===//
 
+#include "Precondition.h"
 #include "Report.h"
-
+#include "Spelling.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
-#include <set>
-
 namespace mlir::pto::ordering {
 
-using Kind = Witness::Kind;
+using Kind = FaultKind;
 using llvm::formatv;
-
-//===----------------------------------------------------------------------===//
-// Names
-//===----------------------------------------------------------------------===//
-
-std::string spellFlag(Pipe src, Pipe dst, const Twine &id) {
-  return formatv("[\"{0}\", \"{1}\", \"{2}\"]", stringifyPipe(src),
-                 stringifyPipe(dst), id.str());
-}
-
-std::string spellId(int64_t number) {
-  return "EVENT_ID" + std::to_string(number);
-}
-
-static std::string spellFlag(const ConcreteFlag &flag) {
-  return spellFlag(flag.src, flag.dst,
-                   flag.name.empty() ? spellId(flag.number) : flag.name.str());
-}
-
-static std::string spellOp(const Node *node) {
-  return formatv("'{0}' on {1}", node->op->getName().getStringRef(),
-                 stringifyPipe(cast<IssueNode>(node)->pipe));
-}
-
-static std::string spellTrip(int64_t trip) {
-  static const char *const ordinals[] = {"first", "second", "third", "fourth"};
-  return trip < 4 ? formatv("the {0} trip", ordinals[trip]).str()
-                  : formatv("trip {0}", trip + 1).str();
-}
-
-static StringRef getTag(Kind kind) {
-  switch (kind) {
-  case Kind::Race:
-    return "[sync-race]";
-  case Kind::Deadlock:
-    return "[sync-deadlock]";
-  case Kind::DoubleSet:
-    return "[sync-double-set]";
-  case Kind::Unpaired:
-    return "[sync-unpaired]";
-  case Kind::BadId:
-  case Kind::TooManyIds:
-    return "[sync-profile]";
-  }
-  llvm_unreachable("unknown kind of fault");
-}
-
-static StringRef spellHazard(bool earlierWrites, bool laterWrites) {
-  return !laterWrites    ? "read after write"
-         : earlierWrites ? "write after write"
-                         : "write after read";
-}
-
-/// A branch that stands for the later cases of a switch has no op of its own.
-static Location getLocation(const Node *node) {
-  while (!node->op)
-    node = node->getParent();
-  return node->op->getLoc();
-}
-
-int64_t findFreeId(const Program &program, const KernelNode *kernel, Pipe src,
-                   Pipe dst) {
-  std::set<int64_t> used;
-  for (auto [flag, users] : llvm::zip(program.flags, program.flagNodes))
-    if (flag.src == src && flag.dst == dst && flag.number &&
-        llvm::any_of(users,
-                     [&](FlagNode *user) { return user->kernel == kernel; }))
-      used.insert(*flag.number);
-  int64_t id = 0;
-  while (used.contains(id))
-    ++id;
-  return id;
-}
-
-//===----------------------------------------------------------------------===//
-// Preconditions
-//===----------------------------------------------------------------------===//
-
-namespace {
-
-/// A simple condition on one argument that a fault needs.
-struct Precondition {
-  std::string needed;
-  /// In the syntax of the `assume` option.
-  std::string excluding;
-};
-
-} // namespace
-
-static std::optional<Precondition>
-findPrecondition(Program &program, KernelNode *kernel, ArrayRef<Cube> faulty) {
-  Budget budget(200'000);
-  // The greatest value of `expr` on the paths of `guard` that also meet
-  // `extra`.
-  auto getBound = [&](ArrayRef<Cube> guard, Expr expr,
-                      Expr extra) -> std::optional<int64_t> {
-    int64_t bound = -Range::kInfinity;
-    for (Cube cube : guard) {
-      Constraints constraints = {extra};
-      Logic::appendConstraints(cube, constraints);
-      if (!maySatisfy(constraints, budget))
-        continue;
-      std::optional<int64_t> own = findUpperBound(constraints, expr, budget);
-      if (!own || budget.isExhausted())
-        return std::nullopt;
-      bound = std::max(bound, *own);
-    }
-    return bound;
-  };
-  auto leavesLaunches = [&](Expr argument, Expr extra, int64_t bound) {
-    return getBound(kernel->reached, argument, extra)
-               .value_or(Range::kInfinity) > bound;
-  };
-
-  Expr always = program.logic.exprs.getConstant(0);
-  for (int64_t modulus :
-       {1, 2, 3, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048}) {
-    for (Expr input : kernel->inputs) {
-      const SymbolInfo &info = program.getInfo(input.getAtom());
-      if (!info.argument || llvm::none_of(faulty, [&](Cube cube) {
-            return llvm::any_of(cube->facts, [&](const Fact &fact) {
-              return fact.form.mentions(input);
-            });
-          }))
-        continue;
-      const std::string &name = info.name;
-      if (input.getRange() == Range{0, 1}) {
-        if (modulus == 1 && getBound(faulty, input, always) == 0 &&
-            leavesLaunches(input, always, 0))
-          return Precondition{name + " is false", name + "==1"};
-        if (modulus == 1 && getBound(faulty, -input, always) == -1 &&
-            leavesLaunches(-input, always, -1))
-          return Precondition{name + " is true", name + "==0"};
-        continue;
-      }
-      Expr isMultiple = -floorMod(input, modulus);
-      std::optional<int64_t> bound = getBound(faulty, input, isMultiple);
-      if (!bound || !leavesLaunches(input, isMultiple, *bound))
-        continue;
-      SmallVector<std::string> needed, excluding;
-      if (*bound > -Range::kInfinity) {
-        needed.push_back(formatv("{0} < {1}", name, *bound + 1));
-        excluding.push_back(formatv("{0}>={1}", name, *bound + 1));
-      }
-      if (modulus > 1) {
-        needed.push_back(
-            formatv("{0} is not a multiple of {1}", name, modulus));
-        excluding.push_back(formatv("{0}%{1}==0", name, modulus));
-      }
-      if (!needed.empty())
-        return Precondition{llvm::join(needed, " or "),
-                            llvm::join(excluding, ",")};
-    }
-  }
-  return std::nullopt;
-}
-
-//===----------------------------------------------------------------------===//
-// Faults
-//===----------------------------------------------------------------------===//
 
 namespace {
 
 class FaultReporter {
 public:
-  FaultReporter(Program &program, const Witness &witness)
+  FaultReporter(AnalyzedProgram &program, const Witness &witness)
       : program(program), witness(witness) {}
 
   void report(ArrayRef<const Witness *> consequences, ArrayRef<Cube> faulty);
@@ -191,7 +30,7 @@ private:
   LoopNode *getCarryingLoop() const;
   Node *findLastUse() const;
 
-  Program &program;
+  AnalyzedProgram &program;
   const Witness &witness;
 };
 
@@ -432,8 +271,8 @@ static bool explains(const Witness &cause, const Witness &other) {
              std::minmax(other.flag.src, other.flag.dst);
 }
 
-void reportWitnesses(Program &program, ArrayRef<Witness> witnesses,
-                     ArrayRef<Suspicion> suspicions) {
+void reportWitnesses(AnalyzedProgram &program, ArrayRef<Witness> witnesses,
+                     ArrayRef<Alarm> alarms) {
   auto byKind = llvm::to_vector(llvm::make_pointer_range(witnesses));
   llvm::sort(byKind, [](const Witness *a, const Witness *b) {
     return std::pair(a->kind, a) < std::pair(b->kind, b);
@@ -457,18 +296,17 @@ void reportWitnesses(Program &program, ArrayRef<Witness> witnesses,
            std::pair(b.first->at.node->begin, b.first);
   });
 
-  DenseMap<Operation *, SmallVector<const Suspicion *, 1>> related;
-  for (const Suspicion &suspicion : suspicions)
-    related[suspicion.dependence ? suspicion.node->op : nullptr].push_back(
-        &suspicion);
+  DenseMap<Operation *, SmallVector<const Alarm *, 1>> related;
+  for (const Alarm &alarm : alarms)
+    related[alarm.dependence ? alarm.node->op : nullptr].push_back(&alarm);
   constexpr size_t kMaxErrors = 100;
   for (const auto &[witness, consequences] :
        ArrayRef(causes).take_front(kMaxErrors)) {
     Guard faulty;
-    for (const Suspicion *suspicion :
+    for (const Alarm *alarm :
          related[witness->kind == Kind::Race ? witness->at.node->op : nullptr])
-      if (confirms(program, *witness, *suspicion))
-        program.logic.addAll(faulty, suspicion->guard);
+      if (confirms(program, *witness, *alarm))
+        program.logic.addAll(faulty, alarm->guard);
     FaultReporter(program, *witness).report(consequences, faulty);
   }
   if (causes.size() > kMaxErrors) {
@@ -477,78 +315,6 @@ void reportWitnesses(Program &program, ArrayRef<Witness> witnesses,
         << "from here on, the kernel has " << causes.size() - kMaxErrors
         << " more faults, which are not shown " << getTag(next.kind);
   }
-}
-
-//===----------------------------------------------------------------------===//
-// Warnings
-//===----------------------------------------------------------------------===//
-
-static InFlightDiagnostic warn(Location location, bool isError) {
-  return isError ? emitError(location) : emitWarning(location);
-}
-
-void reportUnproven(Location location, const Twine &reason, bool isError) {
-  warn(location, isError) << "cannot check the synchronization: " << reason
-                          << " [sync-unproven]";
-}
-
-static void noteEarlier(InFlightDiagnostic &diagnostic,
-                        const Dependence &dependence) {
-  diagnostic.attachNote(getLocation(dependence.earlier->node))
-      << spellHazard(dependence.earlier->isWrite(), dependence.later->isWrite())
-      << ": this is the earlier "
-      << (dependence.earlier->isWrite() ? "write" : "read");
-}
-
-void reportUnproven(const Program &program, const Suspicion &suspicion,
-                    bool isError) {
-  InFlightDiagnostic diagnostic = warn(getLocation(suspicion.node), isError);
-  diagnostic << "cannot prove or disprove that ";
-  switch (suspicion.kind) {
-  case Kind::Race:
-    diagnostic << spellOp(suspicion.node)
-               << " is ordered after, or shares no bytes with, "
-               << spellOp(suspicion.dependence->earlier->node);
-    noteEarlier(diagnostic, *suspicion.dependence);
-    if (suspicion.dependence->kind == Dependence::Kind::CrossCore)
-      diagnostic.attachNote()
-          << "the two run on different cores, which share no pipe or flag";
-    break;
-  case Kind::Deadlock:
-    diagnostic << "this wait always finds its flag set";
-    break;
-  case Kind::DoubleSet:
-    diagnostic << "this set always finds its flag clear";
-    break;
-  case Kind::Unpaired:
-    diagnostic << "this set is always waited for";
-    break;
-  case Kind::BadId:
-    diagnostic << "this run-time id names a flag of the profile that is used "
-                  "correctly";
-    break;
-  case Kind::TooManyIds:
-    diagnostic << "at most " << kNumHardwareIds
-               << " flags between these pipes are set at once";
-    break;
-  }
-  diagnostic << " [sync-unproven]";
-}
-
-void reportSamePipe(const Dependence &dependence, bool isError) {
-  const IssueNode *earlier = dependence.earlier->getIssue(),
-                  *later = dependence.later->getIssue();
-  InFlightDiagnostic diagnostic = warn(getLocation(later), isError);
-  diagnostic << stringifyTargetArch(later->kernel->target) << " may start "
-             << spellOp(later) << " before '"
-             << earlier->op->getName().getStringRef()
-             << "' on the same pipe has finished [sync-same-pipe]";
-  noteEarlier(diagnostic, dependence);
-  diagnostic.attachNote(getLocation(later))
-      << "add "
-      << (needsOnlyMemBar(dependence) ? "pto.mem_bar \"VST_VLD\""
-                                      : "pto.barrier <PIPE_V>")
-      << " before this op";
 }
 
 } // namespace mlir::pto::ordering

@@ -8,8 +8,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_EXPR_H
-#define PTO_LIB_DIALECT_PTO_ANALYSIS_EXPR_H
+#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_SYMBOLIC_EXPR_H
+#define PTO_LIB_DIALECT_PTO_ANALYSIS_SYMBOLIC_EXPR_H
 
 #include "mlir/Support/LLVM.h"
 #include "llvm/ADT/ArrayRef.h"
@@ -188,4 +188,4 @@ Expr tighten(Expr a);
 
 } // namespace mlir::pto::ordering
 
-#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_EXPR_H
+#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_SYMBOLIC_EXPR_H

@@ -1,7 +1,7 @@
 //===- Logic.h - Conditions under which a path is taken -------------------===//
 
-#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_LOGIC_H
-#define PTO_LIB_DIALECT_PTO_ANALYSIS_LOGIC_H
+#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_SYMBOLIC_LOGIC_H
+#define PTO_LIB_DIALECT_PTO_ANALYSIS_SYMBOLIC_LOGIC_H
 
 #include "Solver.h"
 
@@ -109,4 +109,4 @@ private:
 
 } // namespace mlir::pto::ordering
 
-#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_LOGIC_H
+#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_SYMBOLIC_LOGIC_H

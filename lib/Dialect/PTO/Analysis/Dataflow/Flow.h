@@ -1,16 +1,17 @@
 //===- Flow.h - Follows a finite state along every path -------------------===//
 //
-// The ordering rules are checked one flag, or one access, at a time. Each has a
-// small state, and a flow finds the conditions under which it is in each state
+// Property simulation, a path-sensitive forward dataflow analysis. The ordering
+// rules are checked one flag, or one access, at a time. Each is a small state
+// machine, and a flow finds the path conditions under which it is in each state
 // at each node. Paths in the same state are merged, so the work grows with the
 // length of the program and not with its number of paths.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_FLOW_H
-#define PTO_LIB_DIALECT_PTO_ANALYSIS_FLOW_H
+#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_DATAFLOW_FLOW_H
+#define PTO_LIB_DIALECT_PTO_ANALYSIS_DATAFLOW_FLOW_H
 
-#include "Program.h"
+#include "AnalyzedProgram.h"
 
 namespace mlir::pto::ordering {
 
@@ -32,7 +33,7 @@ public:
   };
   using State = SmallVector<Entry, 2>;
 
-  Flow(Program &program, Precision precision)
+  Flow(AnalyzedProgram &program, Precision precision)
       : program(program), logic(program.logic), precision(precision) {}
   virtual ~Flow() = default;
 
@@ -54,7 +55,7 @@ protected:
   virtual unsigned repeatLoop(LoopNode *loop, unsigned key) { return key; }
   virtual unsigned exitLoop(LoopNode *loop, unsigned key) { return key; }
 
-  Program &program;
+  AnalyzedProgram &program;
   Logic &logic;
   const Precision precision;
   /// Subclasses count here each time they stop following some paths.
@@ -73,9 +74,6 @@ private:
   State repeat(LoopNode *loop, const State &state);
 };
 
-/// Fills in `Node::reached`.
-void findReachedGuards(Program &program);
-
 } // namespace mlir::pto::ordering
 
-#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_FLOW_H
+#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_DATAFLOW_FLOW_H

@@ -1,7 +1,7 @@
 //===- HazardFlow.h - Which later accesses may overtake an access ---------===//
 
-#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_HAZARDFLOW_H
-#define PTO_LIB_DIALECT_PTO_ANALYSIS_HAZARDFLOW_H
+#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_DATAFLOW_HAZARDFLOW_H
+#define PTO_LIB_DIALECT_PTO_ANALYSIS_DATAFLOW_HAZARDFLOW_H
 
 #include "Flow.h"
 
@@ -39,6 +39,8 @@ inline bool needsOnlyMemBar(const Dependence &dependence) {
          dependence.later->getIssue()->opKind == PipeOpKind::Vector;
 }
 
+using OpPairs = DenseSet<std::pair<Operation *, Operation *>>;
+
 struct HazardTrace {
   SmallVector<Dependence, 0> dependences;
   /// The waits and barriers that order the access before something.
@@ -67,7 +69,7 @@ struct HazardQuery {
 /// once and then taken as ordered, so the dependences are the direct ones.
 class HazardFinder {
 public:
-  explicit HazardFinder(Program &program);
+  explicit HazardFinder(AnalyzedProgram &program);
 
   HazardTrace trace(const Touch &origin, const HazardQuery &query = {});
 
@@ -78,7 +80,7 @@ public:
   Constraints getConstraints(const Dependence &dependence, Cube cube);
 
   /// Pairs of ops whose conflicts are passed over.
-  DenseSet<std::pair<Operation *, Operation *>> tolerated;
+  OpPairs tolerated;
 
 private:
   friend class HazardFlow;
@@ -108,7 +110,7 @@ private:
   Expr getPast(Expr expr, Age age);
   bool covers(const Touch &later, const Touch &earlier, LoopNode *loop);
 
-  Program &program;
+  AnalyzedProgram &program;
   SmallVector<const Touch *> origins;
   std::deque<Extent> extents;
   SmallVector<SmallVector<const Extent *, 2>> extentsOfBuffer;
@@ -122,4 +124,4 @@ private:
 
 } // namespace mlir::pto::ordering
 
-#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_HAZARDFLOW_H
+#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_DATAFLOW_HAZARDFLOW_H

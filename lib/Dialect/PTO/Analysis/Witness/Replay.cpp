@@ -1,6 +1,6 @@
-//===- Witness.cpp - Shows a fault on one concrete launch -----------------===//
+//===- Replay.cpp - Shows a fault on one concrete launch ------------------===//
 
-#include "Witness.h"
+#include "Replay.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -15,10 +15,10 @@ static constexpr size_t kMaxHistory = 1024;
 namespace {
 
 /// For each pipe, the time of its last op that is known to have completed.
-struct Clock {
+struct VectorClock {
   std::array<uint64_t, kNumPipes> times = {};
 
-  void join(const Clock &other) {
+  void join(const VectorClock &other) {
     for (auto [mine, theirs] : llvm::zip(times, other.times))
       mine = std::max(mine, theirs);
   }
@@ -26,14 +26,14 @@ struct Clock {
 
 struct PastAccess {
   Moment moment;
-  Clock clock;
+  VectorClock clock;
   const MemoryUse *use;
   ConcreteFootprint footprint;
 };
 
 struct Slot {
   bool isSet = false;
-  Clock clock;
+  VectorClock clock;
   Moment last;
   /// Later faults on the flag would only follow from the first.
   bool hasFaulted = false;
@@ -51,8 +51,8 @@ struct Link {
 };
 
 struct CoreState {
-  Clock pipes[kNumPipes];
-  Clock tileOps;
+  VectorClock pipes[kNumPipes];
+  VectorClock tileOps;
   Link links[kNumPipes][kNumPipes];
   /// By buffer: the accesses, by pipe and mode, and the tiles of tile ops.
   std::map<unsigned, std::array<std::deque<PastAccess>, 2 * kNumPipes>> history;
@@ -61,8 +61,8 @@ struct CoreState {
 
 class Runner {
 public:
-  Runner(Program &program, const Launch &launch, const BitVector &watched,
-         Budget &steps)
+  Runner(AnalyzedProgram &program, const Launch &launch,
+         const BitVector &watched, Budget &steps)
       : program(program), launch(launch), watched(watched), steps(steps),
         values(program.logic.exprs.getNumSymbols()), doubts(values.size()),
         events(program.channelEnds.size()), random(launch.seed) {}
@@ -84,16 +84,16 @@ private:
   void runBarrier(BarrierNode *node, CoreState &core);
   void runIssue(IssueNode *node);
   void joinTileOps(CoreState &core, const MemoryUse &use, bool onlyWrites,
-                   Clock &into);
+                   VectorClock &into);
   void findRaces(IssueNode *node, const MemoryUse &use, unsigned buffer,
                  const ConcreteFootprint &footprint,
                  std::vector<Witness> &races,
-                 SmallVectorImpl<Clock> &producers);
+                 SmallVectorImpl<VectorClock> &producers);
   void explainRace(Witness &race);
   void report(Witness witness);
   Moment now(Node *node) const { return {node, trips, time}; }
 
-  Program &program;
+  AnalyzedProgram &program;
   const Launch &launch;
   const BitVector &watched;
   Budget &steps;
@@ -113,9 +113,9 @@ private:
   SmallVector<int64_t, 3> trips;
   CoreState cores[2];
   std::map<ConcreteFlag, Slot> slots;
-  std::vector<Clock> events;
+  std::vector<VectorClock> events;
   std::mt19937_64 random;
-  std::set<std::tuple<Position, Witness::Kind, Pipe>> reported;
+  std::set<std::tuple<Position, FaultKind, Pipe>> reported;
   std::vector<Witness> witnesses;
 };
 
@@ -217,14 +217,13 @@ void Runner::runFlag(FlagNode *node) {
                        node->name ? node->name.getName() : StringRef()};
   bool isHardware = node->kernel->target != TargetArch::CPU;
   if (flag.number < 0 || (isHardware && flag.number >= kNumHardwareIds))
-    report({Witness::Kind::BadId, now(node), {}, flag});
+    report({FaultKind::BadId, now(node), {}, flag});
 
   CoreState &core = cores[unsigned(node->core)];
   Link &link = core.links[unsigned(node->src)][unsigned(node->dst)];
   Slot &slot = slots[flag];
   if (slot.isSet == node->isSet && !std::exchange(slot.hasFaulted, true)) {
-    Witness fault = {node->isSet ? Witness::Kind::DoubleSet
-                                 : Witness::Kind::Deadlock,
+    Witness fault = {node->isSet ? FaultKind::DoubleSet : FaultKind::Deadlock,
                      now(node), slot.last, flag};
     if (link.skipTime > slot.last.time) {
       fault.skipped = link.skipped;
@@ -243,14 +242,14 @@ void Runner::runFlag(FlagNode *node) {
   }
   link.numSet += int(node->isSet) - int(slot.isSet);
   if (isHardware && node->isSet && link.numSet > kNumHardwareIds)
-    report({Witness::Kind::TooManyIds, now(node), {}, flag});
+    report({FaultKind::TooManyIds, now(node), {}, flag});
   slot.isSet = node->isSet;
   slot.last = now(node);
 }
 
 /// Joins the clocks of the tile ops that have touched the tile of `use`.
 void Runner::joinTileOps(CoreState &core, const MemoryUse &use, bool onlyWrites,
-                         Clock &into) {
+                         VectorClock &into) {
   std::optional<ConcreteFootprint> tile = locate(*use.wholeTile);
   isDoubtful |= !tile;
   for (const PastAccess &past : core.tiles[decide(use.buffer)])
@@ -260,17 +259,17 @@ void Runner::joinTileOps(CoreState &core, const MemoryUse &use, bool onlyWrites,
 }
 
 void Runner::runBarrier(BarrierNode *node, CoreState &core) {
-  Clock drained;
+  VectorClock drained;
   if (node->effect == BarrierNode::Effect::TileOps) {
     if (node->uses.empty())
       drained = core.tileOps;
     for (const MemoryUse &use : node->uses)
       joinTileOps(core, use, /*onlyWrites=*/false, drained);
   } else if (node->pipe == Pipe::ALL) {
-    for (const Clock &clock : core.pipes)
+    for (const VectorClock &clock : core.pipes)
       drained.join(clock);
   }
-  for (Clock &clock : core.pipes)
+  for (VectorClock &clock : core.pipes)
     clock.join(drained);
 }
 
@@ -323,9 +322,9 @@ static bool areDistinctElements(const MemoryUse &a, const ConcreteFootprint &x,
 void Runner::findRaces(IssueNode *node, const MemoryUse &use, unsigned buffer,
                        const ConcreteFootprint &footprint,
                        std::vector<Witness> &races,
-                       SmallVectorImpl<Clock> &producers) {
+                       SmallVectorImpl<VectorClock> &producers) {
   CoreState &core = cores[unsigned(node->core)];
-  const Clock &clock = core.pipes[unsigned(node->pipe)];
+  const VectorClock &clock = core.pipes[unsigned(node->pipe)];
   for (auto [index, accesses] : llvm::enumerate(core.history[buffer])) {
     if (!use.isWrite && index % 2 == 0)
       continue;
@@ -336,7 +335,7 @@ void Runner::findRaces(IssueNode *node, const MemoryUse &use, unsigned buffer,
       if (overlap.kind != Overlap::Kind::Some ||
           areDistinctElements(*past.use, past.footprint, use, footprint))
         continue;
-      races.push_back({Witness::Kind::Race,
+      races.push_back({FaultKind::Race,
                        now(node),
                        past.moment,
                        {},
@@ -352,7 +351,7 @@ void Runner::findRaces(IssueNode *node, const MemoryUse &use, unsigned buffer,
 
 void Runner::runIssue(IssueNode *node) {
   CoreState &core = cores[unsigned(node->core)];
-  Clock &clock = core.pipes[unsigned(node->pipe)];
+  VectorClock &clock = core.pipes[unsigned(node->pipe)];
   clock.times[unsigned(node->pipe)] = time;
   for (const EventUse &event : node->waited)
     if (uint64_t channel = decide(event.channel); channel < events.size())
@@ -365,7 +364,7 @@ void Runner::runIssue(IssueNode *node) {
 
   SmallVector<std::pair<unsigned, PastAccess>, 3> accesses;
   std::vector<Witness> races;
-  SmallVector<Clock, 2> producers;
+  SmallVector<VectorClock, 2> producers;
   for (const MemoryUse &use : node->uses) {
     uint64_t buffer = decide(use.buffer);
     if (use.isWrite)
@@ -497,7 +496,7 @@ void Runner::runList(const NodeList &list) {
     } else if (auto *assume = dyn_cast<AssumeNode>(node)) {
       isValid &= decide(assume->condition.value) != 0;
     } else if (auto *move = dyn_cast<MoveEventsNode>(node)) {
-      SmallVector<Clock> moved;
+      SmallVector<VectorClock> moved;
       for (const auto &[channel, event] : move->moves)
         moved.push_back(events[std::min<uint64_t>(decide(event.channel),
                                                   events.size() - 1)]);
@@ -528,14 +527,14 @@ Run Runner::run(KernelNode *kernel) {
   if (isRunning())
     for (const auto &[flag, slot] : slots)
       if (slot.isSet && !slot.hasFaulted)
-        report({Witness::Kind::Unpaired, slot.last, {}, flag});
+        report({FaultKind::Unpaired, slot.last, {}, flag});
   if (!isValid)
     witnesses.clear();
   return {std::move(witnesses), steps.isExhausted()};
 }
 
-Run runLaunch(Program &program, KernelNode *kernel, const Launch &launch,
-              const BitVector &watched, Budget &steps) {
+Run runLaunch(AnalyzedProgram &program, KernelNode *kernel,
+              const Launch &launch, const BitVector &watched, Budget &steps) {
   return Runner(program, launch, watched, steps).run(kernel);
 }
 

@@ -35,7 +35,7 @@ struct Channel {
 };
 
 /// What is known to come after the access.
-struct Knowledge {
+struct HappensBefore {
   /// The pipes whose next op does. Where the access's own pipe may overlap the
   /// two, it is here only once it has waited too.
   PipeMask pipes = 0;
@@ -46,7 +46,7 @@ struct Knowledge {
   LoopNode *loop = nullptr;
   unsigned distance = 0;
 
-  bool operator==(const Knowledge &) const = default;
+  bool operator==(const HappensBefore &) const = default;
   bool has(Channel channel) const {
     return llvm::binary_search(channels, channel);
   }
@@ -61,7 +61,7 @@ struct Knowledge {
 
 } // namespace
 
-/// The key stands for a `Knowledge`.
+/// The key stands for a `HappensBefore`.
 class HazardFlow : public Flow {
 public:
   HazardFlow(HazardFinder &finder, const Touch &origin,
@@ -71,7 +71,7 @@ public:
   bool ranToEnd() const { return !isFinished; }
 
 private:
-  using Update = function_ref<void(Knowledge &)>;
+  using Update = function_ref<void(HappensBefore &)>;
 
   bool matters(CompoundNode *node, const State &state) override;
   void visit(Node *node, State &state) override;
@@ -79,24 +79,24 @@ private:
   unsigned repeatLoop(LoopNode *loop, unsigned key) override;
   unsigned exitLoop(LoopNode *loop, unsigned key) override;
 
-  unsigned getKey(const Knowledge &knowledge);
+  unsigned getKey(const HappensBefore &order);
   unsigned getUpdatedKey(unsigned key, Update update);
   void update(State &state, Update update);
   template <typename Cases, typename GetGuard, typename Apply>
   void updateByCase(State &state, const Cases &cases, GetGuard getGuard,
                     Apply apply);
   void updateByTile(State &state, ArrayRef<const Touch *> touches,
-                    function_ref<void(Knowledge &, const Touch &)> apply);
+                    function_ref<void(HappensBefore &, const Touch &)> apply);
 
-  bool passesOn(const Knowledge &knowledge, Pipe pipe) const {
-    return pipe == issue->pipe || (knowledge.pipes & getMask(pipe));
+  bool passesOn(const HappensBefore &order, Pipe pipe) const {
+    return pipe == issue->pipe || (order.pipes & getMask(pipe));
   }
-  void learn(Knowledge &knowledge, PipeMask pipes, Node *cause = nullptr);
-  bool followsTileOp(const Knowledge &knowledge, const Touch &tile,
+  void learn(HappensBefore &order, PipeMask pipes, Node *cause = nullptr);
+  bool followsTileOp(const HappensBefore &order, const Touch &tile,
                      bool onlyWrites);
   std::optional<Dependence::Kind> classify(const Touch &later) const;
   void report(Dependence::Kind kind, const Touch &later,
-              const Knowledge &knowledge, Cube cube);
+              const HappensBefore &order, Cube cube);
 
   void visitFlag(FlagNode *node, State &state);
   void visitBarrier(BarrierNode *node, State &state);
@@ -114,7 +114,7 @@ private:
   std::array<Position, kNumPipes + 1> horizons = {};
   unsigned maxDistance;
   size_t numVisited = 0;
-  std::deque<Knowledge> keys;
+  std::deque<HappensBefore> keys;
   SmallVector<Dependence, 0> dependences;
   llvm::SmallSetVector<Node *, 4> reliedOn;
 };
@@ -157,19 +157,19 @@ HazardFlow::HazardFlow(HazardFinder &finder, const Touch &origin,
 // States
 //===----------------------------------------------------------------------===//
 
-unsigned HazardFlow::getKey(const Knowledge &knowledge) {
+unsigned HazardFlow::getKey(const HappensBefore &order) {
   logic.budget.spend(keys.size() / 8);
-  auto found = std::find(keys.rbegin(), keys.rend(), knowledge);
+  auto found = std::find(keys.rbegin(), keys.rend(), order);
   if (found != keys.rend())
     return keys.rend() - found - 1;
-  keys.push_back(knowledge);
+  keys.push_back(order);
   return keys.size() - 1;
 }
 
 unsigned HazardFlow::getUpdatedKey(unsigned key, Update update) {
-  Knowledge knowledge = keys[key];
-  update(knowledge);
-  return knowledge == keys[key] ? key : getKey(knowledge);
+  HappensBefore order = keys[key];
+  update(order);
+  return order == keys[key] ? key : getKey(order);
 }
 
 void HazardFlow::update(State &state, Update update) {
@@ -185,7 +185,7 @@ void HazardFlow::updateByCase(State &state, const Cases &cases,
     SmallVector<unsigned, 4> results;
     for (const auto &each : cases)
       results.push_back(getUpdatedKey(
-          entry.key, [&](Knowledge &knowledge) { apply(knowledge, each); }));
+          entry.key, [&](HappensBefore &order) { apply(order, each); }));
     if (llvm::all_equal(results)) {
       add(state, results.empty() ? entry.key : results[0], entry.guard);
       continue;
@@ -205,21 +205,21 @@ static ArrayRef<const Touch *> takeUse(ArrayRef<const Touch *> &touches) {
 
 void HazardFlow::updateByTile(
     State &state, ArrayRef<const Touch *> touches,
-    function_ref<void(Knowledge &, const Touch &)> apply) {
+    function_ref<void(HappensBefore &, const Touch &)> apply) {
   while (!touches.empty())
     if (ArrayRef<const Touch *> cases = takeUse(touches); cases[0]->wholeTile)
       updateByCase(
           state, cases, [](const Touch *touch) { return touch->guard; },
-          [&](Knowledge &knowledge, const Touch *touch) {
-            apply(knowledge, *touch);
+          [&](HappensBefore &order, const Touch *touch) {
+            apply(order, *touch);
           });
 }
 
-void HazardFlow::learn(Knowledge &knowledge, PipeMask pipes, Node *cause) {
-  if (!(pipes & ~knowledge.pipes))
+void HazardFlow::learn(HappensBefore &order, PipeMask pipes, Node *cause) {
+  if (!(pipes & ~order.pipes))
     return;
-  knowledge.pipes |= pipes;
-  llvm::erase_if(knowledge.channels, [&](Channel channel) {
+  order.pipes |= pipes;
+  llvm::erase_if(order.channels, [&](Channel channel) {
     return channel.kind == Channel::Kind::Flag &&
            (getMask(program.flags[channel.id].dst) & pipes);
   });
@@ -246,13 +246,13 @@ void HazardFlow::prepare(Node *node, State &state) {
   if (llvm::any_of(state, [&](const Entry &entry) {
         return llvm::any_of(keys[entry.key].channels, hasExpired);
       }))
-    update(state, [&](Knowledge &knowledge) {
-      llvm::erase_if(knowledge.channels, hasExpired);
+    update(state, [&](HappensBefore &order) {
+      llvm::erase_if(order.channels, hasExpired);
     });
 
   if (state.size() <= kMaxStates)
     return;
-  Knowledge weakest = keys[state[0].key];
+  HappensBefore weakest = keys[state[0].key];
   for (const Entry &entry : state) {
     weakest.pipes &= keys[entry.key].pipes;
     weakest.tileOp &= keys[entry.key].tileOp;
@@ -269,37 +269,37 @@ void HazardFlow::prepare(Node *node, State &state) {
              !(keys[entry.key].pipes & destination);
     });
   });
-  update(state, [&](Knowledge &knowledge) {
-    weakest.loop = knowledge.loop;
-    weakest.distance = knowledge.distance;
-    knowledge = weakest;
+  update(state, [&](HappensBefore &order) {
+    weakest.loop = order.loop;
+    weakest.distance = order.distance;
+    order = weakest;
   });
 }
 
 unsigned HazardFlow::repeatLoop(LoopNode *loop, unsigned key) {
-  return getUpdatedKey(key, [&](Knowledge &knowledge) {
-    if (loop == knowledge.loop) {
-      knowledge.distance = std::min(knowledge.distance + 1, maxDistance);
-    } else if (!knowledge.loop && loop->contains(issue)) {
-      knowledge.loop = loop;
-      knowledge.distance = 1;
+  return getUpdatedKey(key, [&](HappensBefore &order) {
+    if (loop == order.loop) {
+      order.distance = std::min(order.distance + 1, maxDistance);
+    } else if (!order.loop && loop->contains(issue)) {
+      order.loop = loop;
+      order.distance = 1;
     }
-    for (Channel channel : llvm::to_vector(knowledge.channels)) {
+    for (Channel channel : llvm::to_vector(order.channels)) {
       if (channel.kind != Channel::Kind::Tile ||
           !program.variesIn(program.touches[channel.id].wholeTile->offset,
                             loop))
         continue;
-      knowledge.set(channel, false);
-      knowledge.set({Channel::Kind::MovedTile, channel.id}, true);
+      order.set(channel, false);
+      order.set({Channel::Kind::MovedTile, channel.id}, true);
     }
   });
 }
 
 unsigned HazardFlow::exitLoop(LoopNode *loop, unsigned key) {
-  return getUpdatedKey(key, [&](Knowledge &knowledge) {
-    if (knowledge.loop == loop) {
-      knowledge.loop = nullptr;
-      knowledge.distance = 0;
+  return getUpdatedKey(key, [&](HappensBefore &order) {
+    if (order.loop == loop) {
+      order.loop = nullptr;
+      order.distance = 0;
     }
   });
 }
@@ -333,21 +333,21 @@ bool HazardFlow::matters(CompoundNode *node, const State &state) {
 
 void HazardFlow::visitFlag(FlagNode *node, State &state) {
   if (llvm::none_of(state, [&](const Entry &entry) {
-        const Knowledge &knowledge = keys[entry.key];
-        return passesOn(knowledge, node->src) &&
-               !(knowledge.pipes & getMask(node->dst));
+        const HappensBefore &order = keys[entry.key];
+        return passesOn(order, node->src) &&
+               !(order.pipes & getMask(node->dst));
       }))
     return;
   updateByCase(
       state, node->cases, [](const FlagCase &each) { return each.guard; },
-      [&](Knowledge &knowledge, const FlagCase &each) {
-        if (!each.flag || (knowledge.pipes & getMask(node->dst)))
+      [&](HappensBefore &order, const FlagCase &each) {
+        if (!each.flag || (order.pipes & getMask(node->dst)))
           return;
         Channel channel = {Channel::Kind::Flag, *each.flag};
         if (node->isSet)
-          knowledge.set(channel, passesOn(knowledge, node->src));
-        else if (knowledge.has(channel))
-          learn(knowledge, getMask(node->dst), node);
+          order.set(channel, passesOn(order, node->src));
+        else if (order.has(channel))
+          learn(order, getMask(node->dst), node);
       });
 }
 
@@ -373,9 +373,9 @@ static bool shareBytes(const Touch &earlier, bool hasMoved, const Touch &later,
 }
 
 /// Whether a tile op that comes after the access has touched `tile`.
-bool HazardFlow::followsTileOp(const Knowledge &knowledge, const Touch &tile,
+bool HazardFlow::followsTileOp(const HappensBefore &order, const Touch &tile,
                                bool onlyWrites) {
-  return llvm::any_of(knowledge.channels, [&](Channel channel) {
+  return llvm::any_of(order.channels, [&](Channel channel) {
     if (channel.kind < Channel::Kind::Tile)
       return false;
     const Touch &touched = program.touches[channel.id];
@@ -387,21 +387,21 @@ bool HazardFlow::followsTileOp(const Knowledge &knowledge, const Touch &tile,
 
 void HazardFlow::visitBarrier(BarrierNode *node, State &state) {
   if (!node->touches.empty())
-    return updateByTile(
-        state, node->touches, [&](Knowledge &knowledge, const Touch &tile) {
-          if (followsTileOp(knowledge, tile, /*onlyWrites=*/false))
-            learn(knowledge, kAllPipes, node);
-        });
-  update(state, [&](Knowledge &knowledge) {
+    return updateByTile(state, node->touches,
+                        [&](HappensBefore &order, const Touch &tile) {
+                          if (followsTileOp(order, tile, /*onlyWrites=*/false))
+                            learn(order, kAllPipes, node);
+                        });
+  update(state, [&](HappensBefore &order) {
     bool drains = node->pipe == Pipe::ALL || node->pipe == issue->pipe;
     if (node->effect == BarrierNode::Effect::TileOps)
-      drains = knowledge.tileOp;
+      drains = order.tileOp;
     else if (node->effect == BarrierNode::Effect::VectorMemory)
       drains &= issue->opKind == PipeOpKind::Vector &&
                 (node->memBarKind == MemBarKind::All ||
                  node->memBarKind == MemBarKind::StoreLoad);
     if (drains)
-      learn(knowledge, getMask(node->pipe), node);
+      learn(order, getMask(node->pipe), node);
   });
 }
 
@@ -414,15 +414,14 @@ void HazardFlow::visitMove(MoveEventsNode *node, State &state) {
   for (const auto &move : node->moves)
     updateByCase(
         state, move.second.cases, [](auto each) { return each.first; },
-        [&](Knowledge &knowledge, auto each) {
-          knowledge.set(getSpare(move.first),
-                        knowledge.has({Channel::Kind::Event, each.second}));
+        [&](HappensBefore &order, auto each) {
+          order.set(getSpare(move.first),
+                    order.has({Channel::Kind::Event, each.second}));
         });
-  update(state, [&](Knowledge &knowledge) {
+  update(state, [&](HappensBefore &order) {
     for (const auto &[channel, event] : node->moves) {
-      knowledge.set({Channel::Kind::Event, channel},
-                    knowledge.has(getSpare(channel)));
-      knowledge.set(getSpare(channel), false);
+      order.set({Channel::Kind::Event, channel}, order.has(getSpare(channel)));
+      order.set(getSpare(channel), false);
     }
   });
 }
@@ -430,17 +429,17 @@ void HazardFlow::visitMove(MoveEventsNode *node, State &state) {
 void HazardFlow::publish(IssueNode *node, State &state) {
   bool isTileOp = node->opKind == PipeOpKind::Tile;
   if (node->recorded || (isTileOp && program.hasTileSync))
-    update(state, [&](Knowledge &knowledge) {
-      bool follows = passesOn(knowledge, node->pipe);
-      knowledge.tileOp |= follows && isTileOp && program.hasTileSync;
+    update(state, [&](HappensBefore &order) {
+      bool follows = passesOn(order, node->pipe);
+      order.tileOp |= follows && isTileOp && program.hasTileSync;
       if (node->recorded)
-        knowledge.set({Channel::Kind::Event, *node->recorded}, follows);
+        order.set({Channel::Kind::Event, *node->recorded}, follows);
     });
   if (isTileOp && (program.hasTileSyncOperands || program.hasImplicitOrder))
     updateByTile(
-        state, node->touches, [&](Knowledge &knowledge, const Touch &tile) {
-          if (passesOn(knowledge, node->pipe))
-            knowledge.set({Channel::Kind::Tile, finder.tileOf[tile.id]}, true);
+        state, node->touches, [&](HappensBefore &order, const Touch &tile) {
+          if (passesOn(order, node->pipe))
+            order.set({Channel::Kind::Tile, finder.tileOf[tile.id]}, true);
         });
 }
 
@@ -469,19 +468,19 @@ std::optional<Dependence::Kind> HazardFlow::classify(const Touch &later) const {
 }
 
 void HazardFlow::report(Dependence::Kind kind, const Touch &later,
-                        const Knowledge &knowledge, Cube cube) {
+                        const HappensBefore &order, Cube cube) {
   if (query.findsOnly && !query.findsOnly(later))
     return;
   // A coarse trace only has to tell that a finer one is needed.
   isFinished = query.findsOnly || precision != query.precision ||
                dependences.size() >= query.limit;
   auto *known = llvm::find_if(dependences, [&](const Dependence &dependence) {
-    return dependence.later == &later && dependence.loop == knowledge.loop;
+    return dependence.later == &later && dependence.loop == order.loop;
   });
   if (known == dependences.end())
-    known = &dependences.emplace_back(Dependence{
-        kind, &origin, &later, knowledge.loop, knowledge.distance, {}});
-  known->distance = std::min(known->distance, knowledge.distance);
+    known = &dependences.emplace_back(
+        Dependence{kind, &origin, &later, order.loop, order.distance, {}});
+  known->distance = std::min(known->distance, order.distance);
   logic.add(known->guard, cube);
 }
 
@@ -513,21 +512,21 @@ void HazardFlow::checkConflicts(ArrayRef<const Touch *> touches, State &state) {
     return;
 
   for (const Entry &entry : std::exchange(state, {})) {
-    const Knowledge &knowledge = keys[entry.key];
-    HazardFinder::Age age = {knowledge.loop, knowledge.distance,
-                             knowledge.distance == maxDistance};
+    const HappensBefore &order = keys[entry.key];
+    HazardFinder::Age age = {order.loop, order.distance,
+                             order.distance == maxDistance};
     unsigned orderedKey = getUpdatedKey(
-        entry.key, [&](Knowledge &updated) { learn(updated, pipe); });
+        entry.key, [&](HappensBefore &updated) { learn(updated, pipe); });
     State outcome;
     bool changed = false;
     for (const Touch *later : touches) {
       bool takesOver = isNear(later) && mayTakeOver &&
-                       finder.covers(*later, origin, knowledge.loop);
+                       finder.covers(*later, origin, order.loop);
       for (Cube cube : restrict(entry.guard, later->guard)) {
         bool conflicts = isNear(later) && kind && orderedKey != entry.key &&
                          finder.mayOverlap(origin, *later, age, cube);
         if (conflicts && !isImplied)
-          report(*kind, *later, knowledge, cube);
+          report(*kind, *later, order, cube);
         if (!takesOver)
           add(outcome, conflicts ? orderedKey : entry.key, cube);
         numDropped += takesOver;
@@ -545,15 +544,15 @@ void HazardFlow::visitIssue(IssueNode *node, State &state) {
        sameCore ? ArrayRef(node->waited) : ArrayRef<EventUse>())
     updateByCase(
         state, event.cases, [](auto each) { return each.first; },
-        [&](Knowledge &knowledge, auto each) {
-          if (knowledge.has({Channel::Kind::Event, each.second}))
-            learn(knowledge, getMask(node->pipe));
+        [&](HappensBefore &order, auto each) {
+          if (order.has({Channel::Kind::Event, each.second}))
+            learn(order, getMask(node->pipe));
         });
   if (sameCore && program.hasImplicitOrder && node->opKind == PipeOpKind::Tile)
     updateByTile(
-        state, node->touches, [&](Knowledge &knowledge, const Touch &tile) {
-          if (followsTileOp(knowledge, tile, /*onlyWrites=*/!tile.isWrite()))
-            learn(knowledge, getMask(node->pipe));
+        state, node->touches, [&](HappensBefore &order, const Touch &tile) {
+          if (followsTileOp(order, tile, /*onlyWrites=*/!tile.isWrite()))
+            learn(order, getMask(node->pipe));
         });
   for (ArrayRef<const Touch *> touches = node->touches; !touches.empty();)
     checkConflicts(takeUse(touches), state);
@@ -584,7 +583,7 @@ void HazardFlow::visit(Node *node, State &state) {
 
 HazardTrace HazardFlow::trace() {
   State state;
-  Knowledge atFirst;
+  HappensBefore atFirst;
   if (!horizons[unsigned(issue->pipe)])
     atFirst.pipes = getMask(issue->pipe);
   add(state, getKey(atFirst),

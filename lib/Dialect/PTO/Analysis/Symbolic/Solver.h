@@ -7,8 +7,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_SOLVER_H
-#define PTO_LIB_DIALECT_PTO_ANALYSIS_SOLVER_H
+#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_SYMBOLIC_SOLVER_H
+#define PTO_LIB_DIALECT_PTO_ANALYSIS_SYMBOLIC_SOLVER_H
 
 #include "Expr.h"
 
@@ -49,4 +49,4 @@ std::optional<Model> findModel(ArrayRef<Expr> constraints, Budget &budget);
 
 } // namespace mlir::pto::ordering
 
-#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_SOLVER_H
+#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_SYMBOLIC_SOLVER_H

@@ -2,7 +2,6 @@
 
 #include "ProgramBuilder.h"
 
-#include "Flow.h"
 #include "pto/Dialect/PTO/IR/SyncOps.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -17,12 +16,10 @@ static constexpr unsigned kMaxExprSize = 600;
 /// Small programs get the work limit of one of this many ops.
 static constexpr uint64_t kMinChargedOps = 1000;
 
-std::unique_ptr<Program> Program::build(Operation *root,
-                                        const OrderingOptions &options,
-                                        std::string &error) {
-  auto program = std::make_unique<Program>();
-  program->hasImplicitOrder = options.tileOrder == TileOrder::Implicit;
-  ProgramBuilder builder(*program, options);
+LogicalResult buildProgram(Program &program, Operation *root,
+                           const OrderingOptions &options, std::string &error) {
+  program.hasImplicitOrder = options.tileOrder == TileOrder::Implicit;
+  ProgramBuilder builder(program, options);
   auto function = dyn_cast<func::FuncOp>(root);
   SmallVector<func::FuncOp> kernels =
       function ? SmallVector<func::FuncOp>{function} : findKernels(root);
@@ -31,7 +28,7 @@ std::unique_ptr<Program> Program::build(Operation *root,
   FailureOr<SmallVector<Assumption>> assumptions =
       parseAssumptions(options.assumptions, kernels, error);
   if (failed(assumptions))
-    return nullptr;
+    return failure();
   for (func::FuncOp kernel : kernels)
     builder.addKernel(kernel, *assumptions);
   if (!function)
@@ -39,13 +36,12 @@ std::unique_ptr<Program> Program::build(Operation *root,
   builder.finish();
 
   uint64_t numOps = 0;
-  for (KernelNode *kernel : program->kernels)
-    numOps += (kernel->end - kernel->begin) / kSpacing;
-  program->logic.budget = Budget(llvm::SaturatingMultiply(
+  for (KernelNode *kernel : program.kernels)
+    numOps += (kernel->end - kernel->begin) / Program::kSpacing;
+  program.logic.budget = Budget(llvm::SaturatingMultiply(
       options.workLimit, std::max(numOps, kMinChargedOps)));
-  splitIntoCases(*program);
-  findReachedGuards(*program);
-  return program;
+  splitIntoCases(program);
+  return success();
 }
 
 void ProgramBuilder::startKernel(func::FuncOp function) {

@@ -12,27 +12,17 @@ static constexpr int64_t kNarrowWindow = 1;
 static constexpr int64_t kWideWindow = 8;
 static constexpr size_t kMaxCells = 64;
 
-LoopAbstraction &LoopAbstraction::get(Program &program, LoopNode *loop,
-                                      bool isFine) {
-  std::shared_ptr<LoopAbstraction> &cached = loop->abstractions[isFine];
-  if (!cached || cached->numPredicates != loop->predicates.size())
-    cached = std::make_shared<LoopAbstraction>(
-        program, loop, isFine ? kWideWindow : kNarrowWindow);
-  return *cached;
-}
-
-LoopAbstraction::LoopAbstraction(Program &program, LoopNode *loop,
-                                 int64_t window)
+LoopAbstraction::LoopAbstraction(Program &program, LoopNode *loop, bool isFine)
     : program(program), logic(program.logic), loop(loop),
       numPredicates(loop->predicates.size()) {
+  int64_t window = isFine ? kWideWindow : kNarrowWindow;
   auto isAboutBound = [&](const Fact &fact) {
     return llvm::any_of(
         llvm::concat<const Cube>(loop->inBounds, loop->continues.whenTrue,
                                  loop->continues.whenFalse),
         [&](Cube cube) { return llvm::is_contained(cube->facts, fact); });
   };
-  tellsTripsApart = window > kNarrowWindow || loop->hasState ||
-                    loop->definesLastTrip ||
+  tellsTripsApart = isFine || loop->hasState || loop->definesLastTrip ||
                     !llvm::all_of(loop->predicates, isAboutBound);
 
   Expr trip = loop->trip;

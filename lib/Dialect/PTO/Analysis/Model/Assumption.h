@@ -1,9 +1,9 @@
 //===- Assumption.h - Conditions given as options -------------------------===//
 
-#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_ASSUMPTION_H
-#define PTO_LIB_DIALECT_PTO_ANALYSIS_ASSUMPTION_H
+#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_MODEL_ASSUMPTION_H
+#define PTO_LIB_DIALECT_PTO_ANALYSIS_MODEL_ASSUMPTION_H
 
-#include "Expr.h"
+#include "../Symbolic/Expr.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace mlir::pto::ordering {
@@ -34,4 +34,4 @@ parseAssumptions(ArrayRef<std::string> texts, ArrayRef<func::FuncOp> kernels,
 
 } // namespace mlir::pto::ordering
 
-#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_ASSUMPTION_H
+#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_MODEL_ASSUMPTION_H

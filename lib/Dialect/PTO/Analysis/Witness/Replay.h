@@ -1,14 +1,14 @@
-//===- Witness.h - Shows a fault on one concrete launch -------------------===//
+//===- Replay.h - Shows a fault on one concrete launch --------------------===//
 //
 // The flows can only say that a fault was not ruled out. It becomes an error
 // once a run of the program, with every integer known, is seen to commit it.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_WITNESS_H
-#define PTO_LIB_DIALECT_PTO_ANALYSIS_WITNESS_H
+#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_WITNESS_REPLAY_H
+#define PTO_LIB_DIALECT_PTO_ANALYSIS_WITNESS_REPLAY_H
 
-#include "Program.h"
+#include "../Dataflow/Alarms.h"
 
 namespace mlir::pto::ordering {
 
@@ -38,11 +38,10 @@ struct ConcreteFlag {
 };
 
 struct Witness {
-  enum class Kind { Race, Deadlock, DoubleSet, Unpaired, BadId, TooManyIds };
   /// A flag that looks meant to order a race, and why it does not.
   enum class Miss { None, SetTooEarly, Reversed, NotAwaited };
 
-  Kind kind;
+  FaultKind kind;
   Moment at;
   /// The producer of a race, or the last op on the flag.
   Moment earlier = {};
@@ -80,9 +79,9 @@ struct Run {
 
 /// Runs `kernel` in program order, with a vector clock for each pipe. Races are
 /// looked for in the buffers that `watched` marks.
-Run runLaunch(Program &program, KernelNode *kernel, const Launch &launch,
-              const BitVector &watched, Budget &steps);
+Run runLaunch(AnalyzedProgram &program, KernelNode *kernel,
+              const Launch &launch, const BitVector &watched, Budget &steps);
 
 } // namespace mlir::pto::ordering
 
-#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_WITNESS_H
+#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_WITNESS_REPLAY_H

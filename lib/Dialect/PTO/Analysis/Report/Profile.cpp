@@ -1,7 +1,7 @@
 //===- Profile.cpp - Whether a program fits its target's pipes and ids ----===//
 
 #include "Report.h"
-
+#include "Spelling.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <set>
@@ -22,7 +22,8 @@ static void reportMissingPipe(Node *node, Pipe pipe) {
       << "; cube and vector work go in separate sections or functions";
 }
 
-static void reportLargeId(const Program &program, FlagNode *node, int64_t id) {
+static void reportLargeId(const AnalyzedProgram &program, FlagNode *node,
+                          int64_t id) {
   InFlightDiagnostic error = emitError(node->op->getLoc());
   error << stringifyTargetArch(node->kernel->target) << " has event ids 0 to "
         << kNumHardwareIds - 1 << ", but this is " << id << " [sync-profile]";
@@ -34,7 +35,8 @@ static void reportLargeId(const Program &program, FlagNode *node, int64_t id) {
   note << "run --pto-assign-event-ids";
 }
 
-LogicalResult checkProfile(Program &program, KernelNode *kernel, bool ids) {
+LogicalResult checkProfile(AnalyzedProgram &program, KernelNode *kernel,
+                           bool ids) {
   std::set<std::pair<Core, Pipe>> missingPipes;
   std::set<std::tuple<Pipe, Pipe, int64_t>> badFlags;
   auto hasPipe = [&](Node *node, Pipe pipe) {

@@ -1,7 +1,7 @@
 //===- ProgramBuilder.h - Turns IR into a Program -------------------------===//
 
-#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_PROGRAMBUILDER_H
-#define PTO_LIB_DIALECT_PTO_ANALYSIS_PROGRAMBUILDER_H
+#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_MODEL_PROGRAMBUILDER_H
+#define PTO_LIB_DIALECT_PTO_ANALYSIS_MODEL_PROGRAMBUILDER_H
 
 #include "Assumption.h"
 #include "Program.h"
@@ -158,4 +158,4 @@ void splitIntoCases(Program &program);
 
 } // namespace mlir::pto::ordering
 
-#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_PROGRAMBUILDER_H
+#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_MODEL_PROGRAMBUILDER_H

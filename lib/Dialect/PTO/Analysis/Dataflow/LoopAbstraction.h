@@ -1,24 +1,25 @@
 //===- LoopAbstraction.h - Carries facts into, round and out of a loop ----===//
 
-#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_LOOPABSTRACTION_H
-#define PTO_LIB_DIALECT_PTO_ANALYSIS_LOOPABSTRACTION_H
+#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_DATAFLOW_LOOPABSTRACTION_H
+#define PTO_LIB_DIALECT_PTO_ANALYSIS_DATAFLOW_LOOPABSTRACTION_H
 
-#include "Program.h"
+#include "../Model/Program.h"
 
 #include <set>
 
 namespace mlir::pto::ordering {
 
-/// Going round the loop rewrites each fact for the next trip: `trip + 1 < n`
-/// becomes `trip < n`. It then weakens the fact to the nearest one that the
-/// loop's own conditions could ask for, up to `window` trips earlier or later.
-/// Those are finitely many, so a flow reaches a fixed point for any trip count.
+/// Predicate abstraction of a loop's head. Going round rewrites each fact for
+/// the next trip: `trip + 1 < n` becomes `trip < n`. It then widens the fact to
+/// the nearest threshold that the loop's own conditions could ask for, a few
+/// trips earlier or later. Those are finitely many, so a flow reaches a fixed
+/// point for any trip count.
 class LoopAbstraction {
 public:
-  /// Stays valid until the loop gains a predicate.
-  static LoopAbstraction &get(Program &program, LoopNode *loop, bool isFine);
+  LoopAbstraction(Program &program, LoopNode *loop, bool isFine);
 
-  LoopAbstraction(Program &program, LoopNode *loop, int64_t window);
+  /// Whether the loop has gained a predicate since.
+  bool isStale() const { return numPredicates != loop->predicates.size(); }
 
   enum class Step { Skip, Enter, Repeat, Exit };
 
@@ -50,4 +51,4 @@ private:
 
 } // namespace mlir::pto::ordering
 
-#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_LOOPABSTRACTION_H
+#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_DATAFLOW_LOOPABSTRACTION_H

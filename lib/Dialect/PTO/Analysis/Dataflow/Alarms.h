@@ -1,0 +1,31 @@
+//===- Alarms.h - The faults that the flows cannot rule out ---------------===//
+
+#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_DATAFLOW_ALARMS_H
+#define PTO_LIB_DIALECT_PTO_ANALYSIS_DATAFLOW_ALARMS_H
+
+#include "HazardFlow.h"
+
+namespace mlir::pto::ordering {
+
+enum class FaultKind { Race, Deadlock, DoubleSet, Unpaired, BadId, TooManyIds };
+
+/// A possible fault. The flows over-approximate, so it may be a false alarm.
+struct Alarm {
+  FaultKind kind;
+  Node *node;
+  Guard guard;
+  std::optional<FlagId> flag = {};
+  /// Set for a race.
+  const Dependence *dependence = nullptr;
+};
+
+/// The dependences of all kernels, ordered by `getRank`.
+std::vector<Dependence> findDependences(HazardFinder &finder,
+                                        const HazardQuery &query = {});
+
+/// Possible misuses of flags. With `ids`, also ids that may not fit the target.
+SmallVector<Alarm> findFlagAlarms(AnalyzedProgram &program, bool ids);
+
+} // namespace mlir::pto::ordering
+
+#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_DATAFLOW_ALARMS_H

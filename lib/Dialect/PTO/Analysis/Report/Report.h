@@ -1,0 +1,25 @@
+//===- Report.h - Words the diagnostics of the ordering rules -------------===//
+
+#ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_REPORT_REPORT_H
+#define PTO_LIB_DIALECT_PTO_ANALYSIS_REPORT_REPORT_H
+
+#include "../Witness/Search.h"
+
+namespace mlir::pto::ordering {
+
+/// Reports the pipes, and with `ids` the constant ids, that the target lacks.
+LogicalResult checkProfile(AnalyzedProgram &program, KernelNode *kernel,
+                           bool ids);
+
+/// Emits one error for each root cause among `witnesses`.
+void reportWitnesses(AnalyzedProgram &program, ArrayRef<Witness> witnesses,
+                     ArrayRef<Alarm> alarms);
+
+void reportUnproven(const AnalyzedProgram &program, const Alarm &alarm,
+                    bool isError);
+void reportUnproven(Location location, const Twine &reason, bool isError);
+void reportSamePipe(const Dependence &dependence, bool isError);
+
+} // namespace mlir::pto::ordering
+
+#endif // PTO_LIB_DIALECT_PTO_ANALYSIS_REPORT_REPORT_H
