@@ -1,8 +1,9 @@
 #!/usr/bin/python3
 """Measures the synchronization passes, and exits with 1 if one misses its target.
 
-The first table is the cost of verifying and of inserting as a kernel grows. The second compares
-inserted synchronization with hand-written, in the simulator's modelled cycles.
+The first table is the cost of verifying and of inserting as a kernel grows, and the second their
+cost on kernels that are hard for their size. The third compares inserted synchronization with
+hand-written, in the simulator's modelled cycles.
 """
 
 import argparse
@@ -16,6 +17,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import hard_kernels
 import long_kernel
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -111,6 +113,22 @@ class Benchmark:
             self.expect(large.seconds <= 15 * small.seconds, f"{flag} scales in time")
             self.expect(large.megabytes <= 15 * small.megabytes, f"{flag} scales in memory")
 
+    def report_hard_kernels(self) -> None:
+        print("| Kernel | Pass | Lines | CPU seconds | Peak MB |\n|---|---|--:|--:|--:|")
+        insert, verify = "--pto-insert-sync=target=a2a3", "--pto-verify-sync=strict"
+        for name, text, flag in (
+            ("Rows shared out among subblocks", hard_kernels.subblocks(False), insert),
+            ("The same, in place", hard_kernels.subblocks(True), insert),
+            ("Subviews placed by remainders", hard_kernels.remainders(0), insert),
+            ("A GEMM with 108 products in branches", hard_kernels.branching_gemm(), verify),
+        ):
+            cost = self.measure(text, flag)
+            print(
+                f"| {name} | `{flag}` | {len(text.splitlines())} "
+                f"| {cost.seconds:.2f} | {cost.megabytes:.0f} |"
+            )
+            self.expect(cost.seconds < 1 and cost.megabytes < 250, f"{name}: 1 s and 250 MB")
+
     def report_insertion(self) -> None:
         print("| Kernel | By hand | Inserted | Ratio | Bound | Flag ops by hand | Inserted |")
         print("|---|--:|--:|--:|--:|--:|--:|")
@@ -137,6 +155,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         benchmark = Benchmark(parser.parse_args().tools, Path(folder))
         benchmark.report_scaling()
+        print()
+        benchmark.report_hard_kernels()
         print()
         benchmark.report_insertion()
     if benchmark.misses:

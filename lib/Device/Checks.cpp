@@ -11,9 +11,9 @@ using namespace mlir::pto;
 
 ArrayRef<Check> mlir::pto::getAllChecks() {
   using enum Check;
-  static constexpr Check kChecks[] = {Assume,    BlockRace,     NoAlias,
-                                      PackedF32, Uninitialised, ViewSize,
-                                      WaitStates};
+  static constexpr Check kChecks[] = {Assume,   BlockRace, NoAlias,
+                                      Overflow, PackedF32, Uninitialised,
+                                      ViewSize, WaitStates};
   return kChecks;
 }
 
@@ -25,6 +25,8 @@ StringRef mlir::pto::getName(Check check) {
     return "block-race";
   case Check::NoAlias:
     return "noalias";
+  case Check::Overflow:
+    return "overflow";
   case Check::PackedF32:
     return "packed-f32";
   case Check::Uninitialised:

@@ -1,4 +1,5 @@
 pto_add_library(Simulator
+  AffineOps.cpp
   Arrays.cpp
   ControlOps.cpp
   Device.cpp
@@ -7,6 +8,7 @@ pto_add_library(Simulator
   MathOps.cpp
   MatmulOps.cpp
   Memory.cpp
+  Overflows.cpp
   Pipes.cpp
   Program.cpp
   ScalarOps.cpp

@@ -69,6 +69,41 @@ static LogicalResult execute(Interpreter &in, scf::ForOp op) {
   return success();
 }
 
+/// Trips run in ascending order, the last counter fastest.
+static LogicalResult execute(Interpreter &in, scf::ForallOp op) {
+  struct Counter {
+    int64_t value, start, end, step;
+  };
+  SmallVector<Counter> counters;
+  for (auto [start, end, step] : llvm::zip(
+           op.getMixedLowerBound(), op.getMixedUpperBound(), op.getMixedStep()))
+    counters.push_back({in.getInteger(start), in.getInteger(start),
+                        in.getInteger(end), in.getInteger(step)});
+  if (llvm::any_of(counters,
+                   [](Counter each) { return each.start >= each.end; }))
+    return success();
+  for (Counter counter : counters)
+    if (counter.step < 1)
+      return in.fail(Fault::Kind::Invalid, op,
+                     "needs a positive step, but has " + Twine(counter.step));
+
+  auto advance = [](Counter &counter) {
+    if (!llvm::AddOverflow(counter.value, counter.step, counter.value) &&
+        counter.value < counter.end)
+      return true;
+    counter.value = counter.start;
+    return false;
+  };
+  do {
+    for (auto [variable, counter] :
+         llvm::zip(op.getBody()->getArguments(), counters))
+      in.set(variable, Bits(counter.value));
+    if (failed(in.runBlock(*op.getBody())))
+      return failure();
+  } while (llvm::any_of(llvm::reverse(counters), advance));
+  return success();
+}
+
 static LogicalResult execute(Interpreter &in, scf::WhileOp op) {
   in.forward(op.getInits(), op.getBeforeArguments());
   scf::ConditionOp condition = op.getConditionOp();
@@ -148,13 +183,14 @@ static LogicalResult execute(Interpreter &in, AssumeOp op) {
 
 Handler sim::findControlHandler(Operation *op) {
   // The op around a terminator reads its operands.
-  if (isa<scf::YieldOp, scf::ConditionOp, func::ReturnOp>(op) ||
+  if (isa<scf::YieldOp, scf::ConditionOp, scf::InParallelOp, func::ReturnOp>(
+          op) ||
       (op->hasTrait<OpTrait::IsTerminator>() &&
        isa<ScopeOpInterface>(op->getParentOp())))
     return [](Interpreter &, Operation *) { return success(); };
-  return selectHandler<scf::IfOp, scf::ForOp, scf::WhileOp, scf::IndexSwitchOp,
-                       scf::ExecuteRegionOp, func::CallOp, BarrierOp, MemBarOp,
-                       TSyncOp, CompletedEventOp, AssumeOp, FlagOpInterface,
-                       ScopeOpInterface>(
+  return selectHandler<scf::IfOp, scf::ForOp, scf::ForallOp, scf::WhileOp,
+                       scf::IndexSwitchOp, scf::ExecuteRegionOp, func::CallOp,
+                       BarrierOp, MemBarOp, TSyncOp, CompletedEventOp, AssumeOp,
+                       FlagOpInterface, ScopeOpInterface>(
       op, [](Interpreter &in, auto op) { return execute(in, op); });
 }

@@ -112,8 +112,9 @@ LogicalResult Interpreter::runOp(Operation *op) {
     return failure(info.steering == Program::Steering::ByData ||
                    failed(takeSteps(op, 1 + info.leastCycles)));
   passScalarMarks(op);
-  return failure(failed(takeSteps(op, 1)) || failed(info.handler(*this, op)) ||
-                 lacksData);
+  return failure(failed(takeSteps(op, 1)) ||
+                 failed(overflows.visit(*this, op)) ||
+                 failed(info.handler(*this, op)) || lacksData);
 }
 
 LogicalResult Interpreter::runBlock(Block &body) {
@@ -148,6 +149,7 @@ LogicalResult Interpreter::runCall(func::CallOp call) {
 }
 
 void Interpreter::forward(ValueRange sources, ValueRange targets) {
+  overflows.forward(sources, targets);
   SmallVector<RuntimeValue, 4> contents;
   // A scout has only the scalars.
   for (Value source : sources)

@@ -3,6 +3,7 @@
 #ifndef PTO_LIB_SIMULATOR_INTERPRETER_H
 #define PTO_LIB_SIMULATOR_INTERPRETER_H
 
+#include "Overflows.h"
 #include "Pipes.h"
 #include "Program.h"
 #include "Values.h"
@@ -37,6 +38,7 @@ public:
   /// Whether a dry run gave up.
   bool needsData() const { return lacksData; }
   Pipes &getPipes() { return pipes; }
+  Overflows &getOverflows() { return overflows; }
 
   // The rest is for the handlers of ops.
 
@@ -152,6 +154,7 @@ private:
   /// Stands for every op of a dry run.
   OpRunRef dryOp = llvm::makeIntrusiveRefCnt<OpRun>();
   Pipes pipes;
+  Overflows overflows;
   DenseMap<Value, RuntimeValue> values;
   uint64_t steps = 0, nextPoll = 0, opsSinceDeadlock = 0;
   unsigned depth = 0;

@@ -12,9 +12,9 @@ using namespace mlir::pto;
 using namespace mlir::pto::sim;
 
 static Handler findHandler(Operation *op) {
-  for (auto find :
-       {findScalarHandler, findMathHandler, findControlHandler, findViewHandler,
-        findTileHandler, findVectorHandler, findMatmulHandler})
+  for (auto find : {findScalarHandler, findMathHandler, findControlHandler,
+                    findViewHandler, findTileHandler, findVectorHandler,
+                    findMatmulHandler, findAffineHandler})
     if (Handler handler = find(op))
       return handler;
   return nullptr;
@@ -43,7 +43,7 @@ static Program::Steering getSteering(Operation *op) {
 static std::string findObstacle(Operation *op, const Program::OpInfo &info) {
   if (!info.handler)
     return "is not an op that the simulator runs; it runs pto, arith, math, "
-           "scf and func";
+           "scf, func, and affine loops and branches";
   for (Type type : op->getResultTypes())
     if (!canHold(type) || isa<F4E2M1x2Type, F4E1M2x2Type>(type))
       return llvm::formatv("makes a value of type {0}, which the simulator "
@@ -94,7 +94,9 @@ std::optional<Fault> Program::load(func::FuncOp kernel) {
   for (size_t i = 0; i < functions.size() && !fault; ++i) {
     func::FuncOp function = functions[i];
     if (std::optional<Unsupported> found = findUnsupported(function))
-      return Fault{Fault::Kind::Invalid, found->op, llvm::formatv("'{0}' {1}", found->op->getName(), found->reason)};
+      return Fault{
+          Fault::Kind::Invalid, found->op,
+          llvm::formatv("'{0}' {1}", found->op->getName(), found->reason)};
     function.getBody().walk<WalkOrder::PreOrder>(loadOp);
   }
   return fault;

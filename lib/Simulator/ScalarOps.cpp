@@ -66,10 +66,31 @@ static LogicalResult apply(Interpreter &in, Operation *op) {
   }
 }
 
+static void noteOverflow(Interpreter &in, Operation *op) {
+  Value result = op->getResult(0);
+  if (getWidth(result.getType()) >= Overflows::kLeastWidth &&
+      in.isEnabled(Check::Overflow) && !in.getOverflows().getOrigin(result))
+    in.getOverflows().setOrigin(result, op);
+}
+
+template <APInt (APInt::*fn)(const APInt &, bool &) const>
+static LogicalResult applyChecked(Interpreter &in, Operation *op) {
+  APInt x = Operand{in, op->getOperand(0)}, y = Operand{in, op->getOperand(1)};
+  bool overflows = false;
+  APInt result = (x.*fn)(y, overflows);
+  if (overflows)
+    noteOverflow(in, op);
+  return setResult(in, op, result);
+}
+
 template <typename Fn>
 static LogicalResult divide(Interpreter &in, Operation *op) {
   if (in.get<Bits>(op->getOperand(1)) == 0)
     return in.fail(Fault::Kind::Invalid, op, "divides by zero");
+  APInt x = Operand{in, op->getOperand(0)}, y = Operand{in, op->getOperand(1)};
+  if (x.isMinSignedValue() && y.isAllOnes() &&
+      isa<arith::DivSIOp, arith::CeilDivSIOp, arith::FloorDivSIOp>(op))
+    noteOverflow(in, op);
   return apply<APInt, Fn>(in, op);
 }
 
@@ -108,6 +129,8 @@ static LogicalResult execute(Interpreter &in, arith::SelectOp op) {
   in.forward(in.get<Bits>(op.getCondition()) ? op.getTrueValue()
                                              : op.getFalseValue(),
              op->getResults());
+  if (Operation *origin = in.getOverflows().getOrigin(op.getCondition()))
+    in.getOverflows().setOrigin(op.getResult(), origin);
   return success();
 }
 
@@ -167,9 +190,9 @@ void HandlerTable::addIntegerOps() {
   using namespace arith;
   using I = const APInt &;
   using enum APInt::Rounding;
-  onIntegers<AddIOp>([](I x, I y) { return x + y; });
-  onIntegers<SubIOp>([](I x, I y) { return x - y; });
-  onIntegers<MulIOp>([](I x, I y) { return x * y; });
+  add<AddIOp>(applyChecked<&APInt::sadd_ov>);
+  add<SubIOp>(applyChecked<&APInt::ssub_ov>);
+  add<MulIOp>(applyChecked<&APInt::smul_ov>);
   onIntegers<AndIOp>([](I x, I y) { return x & y; });
   onIntegers<OrIOp>([](I x, I y) { return x | y; });
   onIntegers<XOrIOp>([](I x, I y) { return x ^ y; });

@@ -21,7 +21,7 @@ from kernel import Kernel
 BLOCKS = 12
 PROGRAMS_IN_A_KERNEL = 12
 SHAPES = [(1, 64), (2, 64), (4, 64), (4, 64), (1, 256), (3, 40)]
-TARGETS = [("sim",), ("emu", "--chip=gfx950"), ("emu", "--chip=gfx942")]
+TARGETS = [("sim", "--no-check=overflow"), ("emu", "--chip=gfx950"), ("emu", "--chip=gfx942")]
 
 
 def edge(rng, bits):

@@ -27,11 +27,23 @@ pto_add_unittest(DeviceTests Runtime/DeviceTest.cpp
   LINK PTOPipelines PTORuntime PTOSimulator)
 pto_add_unittest(SimulatorTests Simulator/SimulatorTest.cpp LINK PTOSimulator)
 pto_add_unittest(PipelinesTests Pipelines/CompileTest.cpp LINK PTOPipelines)
+
+find_path(Z3_INCLUDE_DIR z3++.h REQUIRED)
+find_library(Z3_LIBRARY z3 REQUIRED)
 pto_add_unittest(SyncTests
+  Sync/CorpusTest.cpp
   Sync/Harness.cpp
+  Sync/IntegerPrograms.cpp
+  Sync/Oracle.cpp
   Sync/OrderingAnalysisTest.cpp
   Sync/Pipelines.cpp
   Sync/RandomPrograms.cpp
   Sync/RewriteProperties.cpp
+  Sync/Rings.cpp
+  Sync/SymbolicTest.cpp
   Sync/VerifierProperties.cpp
-  LINK PTOSimulator PTOTransforms)
+  LINK PTOSimulator PTOTransforms ${Z3_LIBRARY})
+target_include_directories(SyncTests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+target_include_directories(SyncTests SYSTEM PRIVATE ${Z3_INCLUDE_DIR})
+set_source_files_properties(Sync/CorpusTest.cpp PROPERTIES
+  COMPILE_DEFINITIONS PTO_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

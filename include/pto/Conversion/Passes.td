@@ -13,9 +13,11 @@ def PrepareKernels : Pass<"pto-prepare-kernels", "::mlir::ModuleOp"> {
     call, deletes the functions that were called, and moves the
     kernels out of nested modules. Sections and vector scopes dissolve, since
     they run in program order, and each `pto.set_validshape` becomes a new
-    handle. Recursion and cross-core ops are errors.
+    handle. Affine loops and branches and `scf.forall` become `scf.for` and
+    `scf.if`. Recursion and cross-core ops are errors.
   }];
-  let dependentDialects = ["::mlir::arith::ArithDialect"];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::scf::SCFDialect"];
 }
 
 def ConvertPTOToPTOGPU : Pass<"convert-pto-to-ptogpu", "::mlir::ModuleOp"> {

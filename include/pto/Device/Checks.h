@@ -16,6 +16,7 @@ enum class Check : uint8_t {
   Assume,
   BlockRace,
   NoAlias,
+  Overflow,
   PackedF32,
   Uninitialised,
   ViewSize,

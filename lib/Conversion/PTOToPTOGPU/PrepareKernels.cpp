@@ -8,9 +8,12 @@
 #include "pto/Dialect/PTO/IR/Supported.h"
 #include "pto/Dialect/PTO/IR/ViewOps.h"
 
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/SCF/Transforms/Transforms.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/PatternMatch.h"
+#include "mlir/Transforms/DialectConversion.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -129,6 +132,29 @@ static void expandSwitch(scf::IndexSwitchOp op) {
   if (otherwise == &chain)
     op.getDefaultRegion().takeBody(chain);
   dissolve(op, op.getDefaultBlock());
+}
+
+/// Writes the affine dialect and `scf.forall` with `scf.for` and `scf.if`.
+static LogicalResult lowerOtherLoops(func::FuncOp kernel) {
+  IRRewriter rewriter(kernel);
+  auto isAffine = [](Operation *op) {
+    return op->getName().getDialectNamespace() == "affine";
+  };
+  bool hasAffine = false;
+  kernel.walk([&](Operation *op) {
+    hasAffine |= isAffine(op);
+    // One that is left is refused with the other unknown regions.
+    if (auto forall = dyn_cast<scf::ForallOp>(op);
+        forall && !op->getNumResults() && forall.getRank())
+      (void)scf::forallToForLoop(rewriter, forall);
+  });
+  if (!hasAffine)
+    return success();
+  RewritePatternSet patterns(kernel.getContext());
+  populateAffineToStdConversionPatterns(patterns);
+  ConversionTarget target(*kernel.getContext());
+  target.markUnknownOpDynamicallyLegal(std::not_fn(isAffine));
+  return applyPartialConversion(kernel, target, std::move(patterns));
 }
 
 static LogicalResult simplifyRegions(func::FuncOp kernel) {
@@ -251,7 +277,7 @@ struct PrepareKernelsPass final
                    .attachNote(other->second.getLoc())
                << "the other '" << kernel.getName() << "' is here";
       if (failed(Inliner().inlineCalls(kernel.front(), 0)) ||
-          failed(simplifyRegions(kernel)) ||
+          failed(lowerOtherLoops(kernel)) || failed(simplifyRegions(kernel)) ||
           failed(checkChangedHandles(kernel)))
         return failure();
       renameChangedHandles(kernel);

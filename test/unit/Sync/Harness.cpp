@@ -2,7 +2,9 @@
 
 #include "Harness.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
@@ -19,9 +21,15 @@ SyncTest::SyncTest()
         for (Diagnostic &note : diagnostic.getNotes())
           stream << "  " << note.getLocation() << ": " << note << "\n";
       }) {
-  context.loadDialect<PTODialect, arith::ArithDialect, func::FuncDialect,
-                      scf::SCFDialect>();
+  context.loadDialect<PTODialect, affine::AffineDialect, arith::ArithDialect,
+                      func::FuncDialect, math::MathDialect, scf::SCFDialect>();
   registerPTOPasses();
+}
+
+Oracle &SyncTest::useOracle() {
+  if (!oracle)
+    oracle = std::make_unique<Oracle>();
+  return *oracle;
 }
 
 std::vector<uint64_t> SyncTest::getSeeds(unsigned defaultCount) {
@@ -55,15 +63,23 @@ bool SyncTest::runPasses(ModuleOp module, const std::string &passes) {
 
 Outcome SyncTest::simulate(ModuleOp module, const Launch &launch,
                            sim::Order order) {
-  size_t length = 512 * std::max<int64_t>(launch.width, 8);
-  Outcome outcome = {{}, std::vector<float>(2 * length)};
-  for (auto [index, element] : llvm::enumerate(outcome.memory))
-    element = float(index * 7 % 1021) / 1024;
+  size_t length = 512 * std::clamp<int64_t>(launch.width, 8, 4096);
+  static std::vector<float> initial;
+  while (initial.size() < 2 * length)
+    initial.push_back(float(initial.size() * 7 % 1021) / 1024);
+  Outcome outcome = {{}, {initial.begin(), initial.begin() + 2 * length}};
   std::array<int32_t, 1024> bits;
   for (auto [index, bit] : llvm::enumerate(bits))
     bit = launch.bits >> index % 32 & 1;
+  bits[0] = launch.firstWord.value_or(bits[0]);
 
   sim::Options options;
+  options.stepLimit = launch.stepLimit;
+  // The kernels compute nothing of use, and only their order is in question.
+  for (Check check : getAllChecks())
+    if (check != Check::Assume &&
+        !(check == Check::Overflow && launch.stopsAtOverflow))
+      options.disabledChecks.insert(check);
   options.order = order;
   options.numBlocks = launch.blockCount;
   options.seed = launch.n;
@@ -73,7 +89,8 @@ Outcome SyncTest::simulate(ModuleOp module, const Launch &launch,
       {sim::Buffer{outcome.memory.data(), length * sizeof(float)},
        sim::Buffer{outcome.memory.data() + length, length * sizeof(float)},
        sim::Buffer{bits.data(), sizeof(bits)}, uint64_t(launch.n),
-       uint64_t(launch.m), uint64_t(launch.width), uint64_t(launch.p)},
+       uint64_t(launch.m), uint64_t(launch.width), uint64_t(launch.p),
+       uint64_t(launch.byte), uint64_t(launch.word)},
       options);
   return outcome;
 }

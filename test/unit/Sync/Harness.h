@@ -3,6 +3,7 @@
 #ifndef PTO_TEST_UNIT_SYNC_HARNESS_H
 #define PTO_TEST_UNIT_SYNC_HARNESS_H
 
+#include "Oracle.h"
 #include "Writer.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Diagnostics.h"
@@ -20,6 +21,13 @@ struct Launch {
   int64_t blockCount = 1;
   /// Which elements of `%bits` are 1.
   uint32_t bits = 0b0110'1001;
+  /// Overrides the first element of `%bits`.
+  std::optional<int32_t> firstWord = {};
+  int64_t byte = 1;
+  int64_t word = 1;
+  /// Otherwise integers wrap, as they do in compiled code.
+  bool stopsAtOverflow = true;
+  uint64_t stepLimit = 2'000'000;
 };
 
 struct Outcome {
@@ -46,8 +54,12 @@ protected:
   /// What the last `parse` or `runPasses` said, notes included.
   std::string diagnostics;
 
+  /// Has Z3 check the solver from now on, whatever the environment says.
+  Oracle &useOracle();
+
 private:
   ScopedDiagnosticHandler handler;
+  std::unique_ptr<Oracle> oracle = Oracle::createIfRequested();
 };
 
 } // namespace mlir::pto::test

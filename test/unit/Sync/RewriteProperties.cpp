@@ -63,6 +63,18 @@ TEST_F(RewriteProperties, InsertionMakesRandomProgramsLegal) {
   }
 }
 
+TEST_F(RewriteProperties, InsertionMakesRingsLegal) {
+  std::vector<RingForm> forms = getAllRingForms();
+  for (uint64_t seed : getSeeds(20)) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    Random random(seed);
+    Lines lines = writeRing(random.pick(forms), random);
+    llvm::erase_if(lines,
+                   [](StringRef line) { return line.contains("_flag["); });
+    check(*parse(lines), "pto-insert-sync", "a5");
+  }
+}
+
 /// This program takes an access through so many states that they are merged.
 TEST_F(RewriteProperties, InsertionSurvivesMergedStates) {
   Random random(5854);

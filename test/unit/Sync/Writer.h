@@ -36,8 +36,8 @@ private:
 
 /// Every kernel has the same arguments:
 ///
-///     @kernel(%x, %z: f32 arrays, %bits: i32 array, %n, %m, %width: index, %p:
-///     i1)
+///     @kernel(%x, %z: f32 arrays, %bits: i32 array, %n, %m, %width: index,
+///             %p: i1, %byte: i8, %word: i32)
 ///
 /// In a format, `$0` stands for the first value, since braces are taken.
 class Writer {
@@ -99,7 +99,7 @@ public:
     line("!ub = !pto.ptr<f32, ub>");
     line("!vreg = !pto.vreg<64xf32>");
     line("func.func @kernel(%x: !gm, %z: !gm, %bits: !pto.ptr<i32>, %n: index, "
-         "%m: index, %width: index, %p: i1) {");
+         "%m: index, %width: index, %p: i1, %byte: i8, %word: i32) {");
     constants();
     line("%height = arith.constant 512 : index");
     for (const char *array : {"x", "z"})
@@ -122,6 +122,28 @@ Lines writePipeline(Random &random);
 /// Moves, drops, guards or alters a flag op, or changes a tile. The result need
 /// not be valid IR.
 void mutate(Lines &lines, Random &random);
+
+/// The ways to write a ring that loads `stages - 1` tiles ahead.
+struct RingForm {
+  enum class Slots { RemUI, RemSI, Mask, Counter, Rotation };
+  enum class Prologue { Guards, Loop };
+  enum class Drain { InMainLoop, Guards, Loop };
+
+  unsigned stages;
+  Slots slots;
+  Prologue prologue;
+  Drain drain;
+  /// There are `ceil(%n / 16)` tiles instead of `%n`.
+  bool countsRows;
+};
+
+std::vector<RingForm> getAllRingForms();
+/// A legal ring. `random` picks among the spellings of the form.
+Lines writeRing(const RingForm &form, Random &random);
+
+/// Synchronization that is right or wrong by the exact meaning of integer ops
+/// of all widths, in every kind of loop and branch.
+Lines writeIntegerProgram(Random &random);
 
 enum class Sync {
   /// At most a stray edge here and there.

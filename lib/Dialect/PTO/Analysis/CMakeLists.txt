@@ -1,17 +1,28 @@
 # Each group uses only those above it.
 pto_add_library(Analysis
+  Symbolic/Evaluate.cpp
   Symbolic/Expr.cpp
   Symbolic/Footprint.cpp
+  Symbolic/Integers.cpp
+  Symbolic/LocalSearch.cpp
   Symbolic/Logic.cpp
   Symbolic/Solver.cpp
 
   Model/Assumption.cpp
+  Model/BuildAccesses.cpp
+  Model/BuildAffine.cpp
   Model/BuildHandles.cpp
   Model/BuildIntegers.cpp
   Model/BuildLoops.cpp
+  Model/BuildOps.cpp
+  Model/BuildUnknowns.cpp
+  Model/CallGraph.cpp
   Model/Cases.cpp
   Model/Program.cpp
   Model/ProgramBuilder.cpp
+  Model/Recurrences.cpp
+  Model/Slice.cpp
+  Model/Variables.cpp
 
   Dataflow/Alarms.cpp
   Dataflow/AnalyzedProgram.cpp
@@ -21,14 +32,20 @@ pto_add_library(Analysis
   Dataflow/HazardFlow.cpp
   Dataflow/LoopAbstraction.cpp
 
+  Witness/Causes.cpp
   Witness/Replay.cpp
   Witness/Search.cpp
+  Witness/Valuation.cpp
 
   Report/Faults.cpp
   Report/Precondition.cpp
   Report/Profile.cpp
   Report/Spelling.cpp
   Report/Warnings.cpp
+
+  Memory/Memory.cpp
+  Memory/OnChip.cpp
+  Memory/SharedLines.cpp
 
   Checker.cpp
   Ordering.cpp

@@ -4,6 +4,7 @@
 
 #include "Checker.h"
 #include "Model/Assumption.h"
+#include "Symbolic/Integers.h"
 #include "pto/Dialect/PTO/IR/Supported.h"
 #include "pto/Dialect/PTO/IR/SyncOps.h"
 
@@ -29,8 +30,8 @@ LogicalResult pto::verifySync(Operation *root, const OrderingOptions &options) {
 LogicalResult pto::checkAssumptions(func::FuncOp kernel,
                                     const OrderingOptions &options) {
   std::string error;
-  FailureOr<SmallVector<Assumption>> assumptions =
-      parseAssumptions(options.assumptions, kernel, error);
+  FailureOr<SmallVector<Assumption>> assumptions = parseAssumptions(
+      options.assumptions, cast<FunctionOpInterface>(*kernel), error);
   if (failed(assumptions))
     return emitError(kernel.getLoc(), error);
   ExprContext context;
@@ -38,8 +39,8 @@ LogicalResult pto::checkAssumptions(func::FuncOp kernel,
     auto known = options.knownArguments.find(index);
     if (known == options.knownArguments.end())
       return context.createSymbol().self;
-    bool isBit = kernel.getArgumentTypes()[index].isInteger(1);
-    return context.getConstant(isBit ? known->second & 1 : known->second);
+    return context.getConstant(
+        wrap(known->second, getBitWidth(kernel.getArgumentTypes()[index])));
   };
   for (auto [assumption, text] : llvm::zip(*assumptions, options.assumptions))
     if (assumption.getCondition(context, getArgument).is(0))

@@ -11,6 +11,7 @@ pto_add_library(Dialect
   Boxes.cpp
   CrossCoreOps.cpp
   ElementwiseOps.cpp
+  HandleInterface.cpp
   Kernels.cpp
   MatmulOps.cpp
   PTOAttrs.cpp

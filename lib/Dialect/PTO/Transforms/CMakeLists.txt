@@ -9,6 +9,7 @@ pto_add_library(Transforms
   Pruner.cpp
   RemoveRedundantSync.cpp
   SlotPlacement.cpp
+  VerifyMemory.cpp
   VerifySync.cpp
 
   DEPENDS

@@ -28,7 +28,7 @@ static bool carriesEvents(Operation *op) {
 
 /// Takes events and `tsync` out of `function`. An event that a signature or
 /// another dialect's op insists on becomes a completed one.
-static void stripEvents(func::FuncOp function,
+static void stripEvents(FunctionOpInterface function,
                         DenseMap<Operation *, Operation *> &replacements) {
   IRRewriter rewriter(function.getContext());
   rewriter.setInsertionPointToStart(&function.front());
@@ -91,7 +91,7 @@ static LogicalResult convertEventsToFlags(ModuleOp module,
     return failure();
 
   DenseMap<Operation *, Operation *> replacements;
-  module.walk<WalkOrder::PreOrder>([&](func::FuncOp function) {
+  module.walk<WalkOrder::PreOrder>([&](FunctionOpInterface function) {
     if (!function.isExternal())
       stripEvents(function, replacements);
     return WalkResult::skip();

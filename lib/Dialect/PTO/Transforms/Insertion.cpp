@@ -192,7 +192,8 @@ void Inserter::orderByShape(const Dependence &dependence, bool atConsumer) {
   if (dependence.loop && !atConsumer) {
     NodeRange ends = {getChildHolding(dependence.loop, producer),
                       getChildHolding(dependence.loop, consumer)};
-    if (ends.first->list == ends.last->list)
+    if (ends.first->list == ends.last->list && dependence.loop->op &&
+        ends.first->op && ends.last->op)
       return orderAcrossTrips(dependence, ends);
   } else if (!atConsumer && producer->begin < consumer->begin) {
     if (NodeRange ends = getCommonRange(producer, consumer);
@@ -210,7 +211,7 @@ void Inserter::orderOnVectorPipe(const Dependence &dependence) {
   for (LoopNode *loop = before->getLoop();
        loop && !loop->contains(dependence.earlier->node);
        loop = loop->getLoop())
-    before = loop;
+    before = loop->op ? loop : before;
   barrierUnits.emplace_back();
   for (Node *instance : editor.getInstances(before))
     barrierUnits.back().push_back(

@@ -22,7 +22,8 @@ Materializer::Frame &Materializer::getFrame(ScopeNode *scope) {
     if (APInt number; value.getType().isIndex() &&
                       matchPattern(value, m_ConstantInt(&number)))
       entry->second.constants.try_emplace(number.getSExtValue(), value);
-    if (Expr expr = program.resolve(raw); !expr.getConstant())
+    if (Expr expr = program.resolve(raw);
+        !expr.getConstant() && getBitWidth(value.getType()) <= 64)
       entry->second.byForm[getForm(expr).getId()].push_back(
           {value, expr.getConstantTerm()});
   }
@@ -61,7 +62,8 @@ Materializer::findInduction(const Atom *symbol, Place place) {
   for (LoopNode::Induction induction : loop->inductions) {
     if (!isVisible(induction.value, place))
       continue;
-    if (isa<scf::ForOp>(loop->op))
+    if (auto forOp = dyn_cast_or_null<scf::ForOp>(loop->op);
+        forOp && induction.value == forOp.getInductionVar())
       return induction;
     induction.start = program.resolve(induction.start);
     if (!loop->frame->isShared && induction.stride.getConstant() &&
@@ -100,7 +102,7 @@ bool Materializer::canBuild(const Fact &fact, Place place) {
 Value Materializer::getConstant(int64_t value, Place place) {
   Value &constant = getFrame(place.node->frame).constants[value];
   if (!constant || !isVisible(constant, place)) {
-    func::FuncOp function = place.node->frame->function;
+    FunctionOpInterface function = place.node->frame->function;
     auto builder = OpBuilder::atBlockBegin(&function.front());
     constant =
         arith::ConstantIndexOp::create(builder, function.getLoc(), value);
@@ -108,10 +110,11 @@ Value Materializer::getConstant(int64_t value, Place place) {
   return constant;
 }
 
-static Value toIndex(OpBuilder &builder, Location loc, Value value) {
+static Value toIndex(OpBuilder &builder, Location loc, Value value,
+                     bool isUnsigned = false) {
   if (value.getType().isIndex())
     return value;
-  if (value.getType().isInteger(1))
+  if (isUnsigned || value.getType().isInteger(1))
     return arith::IndexCastUIOp::create(builder, loc, builder.getIndexType(),
                                         value);
   return arith::IndexCastOp::create(builder, loc, builder.getIndexType(),
@@ -123,19 +126,25 @@ Value Materializer::buildTrip(OpBuilder &builder, const Atom *symbol,
   Location loc = place.node->op->getLoc();
   LoopNode::Induction induction = *findInduction(symbol, place);
   Value start, stride;
-  if (auto loop = dyn_cast<scf::ForOp>(program.getInfo(symbol).loop->op)) {
-    start = toIndex(builder, loc, loop.getLowerBound());
-    stride = toIndex(builder, loc, loop.getStep());
+  bool isUnsigned = false;
+  if (auto loop =
+          dyn_cast_or_null<scf::ForOp>(program.getInfo(symbol).loop->op);
+      loop && induction.value == loop.getInductionVar()) {
+    isUnsigned = loop.getUnsignedCmp();
+    start = toIndex(builder, loc, loop.getLowerBound(), isUnsigned);
+    stride = toIndex(builder, loc, loop.getStep(), isUnsigned);
   } else {
     start = build(builder, induction.start, place);
     stride = build(builder, induction.stride, place);
   }
-  Value trip = toIndex(builder, loc, induction.value);
+  Value trip = toIndex(builder, loc, induction.value, isUnsigned);
   if (!matchPattern(start, m_Zero()))
     trip = arith::SubIOp::create(builder, loc, trip, start);
-  if (!matchPattern(stride, m_One()))
-    trip = arith::DivSIOp::create(builder, loc, trip, stride);
-  return trip;
+  if (matchPattern(stride, m_One()))
+    return trip;
+  if (isUnsigned)
+    return arith::DivUIOp::create(builder, loc, trip, stride);
+  return arith::DivSIOp::create(builder, loc, trip, stride);
 }
 
 Value Materializer::buildAtom(OpBuilder &builder, const Atom *atom,

@@ -16,6 +16,10 @@ set(LLVM_TARGET_DEFINITIONS PTOInterfaces.td)
 mlir_tablegen(PTOInterfaces.h.inc -gen-op-interface-decls)
 mlir_tablegen(PTOInterfaces.cpp.inc -gen-op-interface-defs)
 
+set(LLVM_TARGET_DEFINITIONS HandleInterface.td)
+mlir_tablegen(HandleInterface.h.inc -gen-op-interface-decls)
+mlir_tablegen(HandleInterface.cpp.inc -gen-op-interface-defs)
+
 foreach(family CrossCore Elementwise Matmul Sync Tile Vector View)
   set(LLVM_TARGET_DEFINITIONS ${family}Ops.td)
   mlir_tablegen(${family}Ops.h.inc -gen-op-decls)

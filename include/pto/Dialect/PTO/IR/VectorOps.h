@@ -4,6 +4,7 @@
 #define PTO_DIALECT_PTO_IR_VECTOROPS_H
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "pto/Dialect/PTO/IR/HandleInterface.h"
 #include "pto/Dialect/PTO/IR/PTODialect.h"
 #include "pto/Dialect/PTO/IR/PTOInterfaces.h"
 

@@ -4,6 +4,7 @@
 #define PTO_DIALECT_PTO_IR_VECTOROPS_TD
 
 include "pto/Dialect/PTO/IR/ElementFunctions.td"
+include "pto/Dialect/PTO/IR/HandleInterface.td"
 include "pto/Dialect/PTO/IR/PTOOpBase.td"
 
 defvar PTO_FlagOrderingDoc = "a flag must order it against ops on other pipes "
@@ -58,7 +59,7 @@ def PTO_CopyUbufToGmOp
 //===----------------------------------------------------------------------===//
 
 class PTO_VectorAccessOp<string mnemonic>
-    : PTO_MemoryOp<mnemonic, "V", "Vector", []> {
+    : PTO_MemoryOp<mnemonic, "V", "Vector", [PTO_MakesHandle]> {
   let orderingDoc = PTO_FlagOrderingDoc;
   let declarations = [{
     /// What `dist` says.

@@ -5,6 +5,7 @@
 
 include "mlir/Interfaces/ControlFlowInterfaces.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
+include "pto/Dialect/PTO/IR/HandleInterface.td"
 include "pto/Dialect/PTO/IR/PTOOpBase.td"
 
 // An op that names memory or computes a value, and runs on no pipe.
@@ -15,11 +16,14 @@ class PTO_NamingOp<string mnemonic, list<Trait> traits>
       "\n    **Pipe:** none. **Ordering:** none, since it moves no data.\n";
 }
 
+class PTO_HandleOp<string mnemonic, list<Trait> traits>
+    : PTO_NamingOp<mnemonic, !listconcat(traits, [PTO_MakesHandle])>;
+
 //===----------------------------------------------------------------------===//
 // Pointers and views of GM
 //===----------------------------------------------------------------------===//
 
-def PTO_AddPtrOp : PTO_NamingOp<"addptr",
+def PTO_AddPtrOp : PTO_HandleOp<"addptr",
     [Pure, AllTypesMatch<["ptr", "result"]>]> {
   let summary = "Advances a pointer by a number of elements";
   let semantics = [{
@@ -36,7 +40,7 @@ def PTO_AddPtrOp : PTO_NamingOp<"addptr",
   }];
 }
 
-def PTO_CastPtrOp : PTO_NamingOp<"castptr", [Pure]> {
+def PTO_CastPtrOp : PTO_HandleOp<"castptr", [Pure]> {
   let summary = "Makes a pointer from an on-chip address or another pointer";
   let semantics = [{
     An integer is a byte address in the result's space, which cannot be GM. It
@@ -55,7 +59,7 @@ def PTO_CastPtrOp : PTO_NamingOp<"castptr", [Pure]> {
   let hasVerifier = 1;
 }
 
-def PTO_MakeTensorViewOp : PTO_NamingOp<"make_tensor_view",
+def PTO_MakeTensorViewOp : PTO_HandleOp<"make_tensor_view",
     [Pure, SameVariadicOperandSize]> {
   let summary = "Describes a strided tensor in GM";
   let semantics = [{
@@ -78,7 +82,7 @@ def PTO_MakeTensorViewOp : PTO_NamingOp<"make_tensor_view",
   let hasVerifier = 1;
 }
 
-def PTO_PartitionViewOp : PTO_NamingOp<"partition_view",
+def PTO_PartitionViewOp : PTO_HandleOp<"partition_view",
     [Pure, SameVariadicOperandSize]> {
   let summary = "Selects a window of a tensor view";
   let semantics = [{
@@ -102,7 +106,7 @@ def PTO_PartitionViewOp : PTO_NamingOp<"partition_view",
 //===----------------------------------------------------------------------===//
 
 class PTO_AllocOp<string mnemonic, Type type>
-    : PTO_NamingOp<mnemonic, [AttrSizedOperandSegments]> {
+    : PTO_HandleOp<mnemonic, [AttrSizedOperandSegments]> {
   let arguments = (ins Optional<I64>:$addr, Optional<Index>:$validRow,
                        Optional<Index>:$validCol);
   let results = (outs Res<type, "", [MemAlloc]>:$result);
@@ -148,7 +152,7 @@ def PTO_AllocMultiTileOp : PTO_AllocOp<"alloc_multi_tile", PTO_MultiTile> {
 // is when the op runs. So where `pto.set_validshape` could tell the difference,
 // the op is not pure.
 class PTO_TileAliasOp<string mnemonic, list<Trait> traits = []>
-    : PTO_NamingOp<mnemonic, !listconcat(traits, [AlwaysSpeculatable,
+    : PTO_HandleOp<mnemonic, !listconcat(traits, [AlwaysSpeculatable,
         DeclareOpInterfaceMethods<MemoryEffectsOpInterface>])> {
   let results = (outs PTO_Tile:$result);
   let hasVerifier = 1;
@@ -221,7 +225,7 @@ def PTO_TReshapeOp : PTO_TileAliasOp<"treshape"> {
   }];
 }
 
-def PTO_SetValidShapeOp : PTO_NamingOp<"set_validshape", []> {
+def PTO_SetValidShapeOp : PTO_HandleOp<"set_validshape", []> {
   let summary = "Changes the valid region of a tile handle";
   let semantics = [{
     Later ops on this handle see the new extents, clamped to the tile. Other
@@ -239,7 +243,7 @@ def PTO_SetValidShapeOp : PTO_NamingOp<"set_validshape", []> {
   let hasVerifier = 1;
 }
 
-def PTO_TileBufAddrOp : PTO_NamingOp<"tile_buf_addr", [Pure]> {
+def PTO_TileBufAddrOp : PTO_HandleOp<"tile_buf_addr", [Pure]> {
   let summary = "Points to the first element of a vec tile";
   let semantics = [{
     Vector code reaches the tile's bytes through the result.

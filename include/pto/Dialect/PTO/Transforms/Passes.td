@@ -42,6 +42,18 @@ def VerifySync : PTO_SyncPass<"pto-verify-sync", [
   }];
 }
 
+def VerifyMemory : PTO_SyncPass<"pto-verify-memory", [
+    Option<"strict", "strict", "bool", "false", "Make warnings errors">]> {
+  let summary = "Check that kernels fit the on-chip memory of a2a3 or a5";
+  let description = [{
+    A tile or an access that leaves its buffer, a tile or a copy that does not
+    start at a multiple of 32 bytes, and live tiles that need more than the
+    buffer has, are errors. Where that depends on arguments or data, it is a
+    warning, as are scalar stores of different blocks that may share a 64-byte
+    line. The IR is not changed.
+  }];
+}
+
 def InsertSync : PTO_SyncRewrite<"pto-insert-sync"> {
   let summary = "Add the flags and barriers that program order needs";
   let description = [{

@@ -6,6 +6,21 @@
 
 namespace mlir::pto::ordering {
 
+/// What the op of `node` itself tells of each of its lists.
+static std::array<Guard, 2> getConditionsInside(Logic &logic,
+                                                CompoundNode *node) {
+  std::array<Guard, 2> inside = {node->reached, node->reached};
+  if (auto *branch = dyn_cast<BranchNode>(node)) {
+    inside[0] = logic.meet(node->reached, branch->condition.whenTrue);
+    inside[1] = logic.meet(node->reached, branch->condition.whenFalse);
+  } else if (auto *loop = dyn_cast<LoopNode>(node)) {
+    inside[0] = logic.meet(logic.meet(node->reached, loop->enters.whenTrue),
+                           loop->inBounds);
+    inside[1] = logic.meet(inside[0], loop->continues.whenTrue);
+  }
+  return inside;
+}
+
 namespace {
 
 /// Only variables and assumptions need a fixed point. Elsewhere a node is
@@ -38,15 +53,7 @@ private:
   }
 
   void fillIn(CompoundNode *node) {
-    Guard inside[2] = {node->reached, node->reached};
-    if (auto *branch = dyn_cast<BranchNode>(node)) {
-      inside[0] = logic.meet(node->reached, branch->condition.whenTrue);
-      inside[1] = logic.meet(node->reached, branch->condition.whenFalse);
-    } else if (auto *loop = dyn_cast<LoopNode>(node)) {
-      inside[0] = logic.meet(logic.meet(node->reached, loop->enters.whenTrue),
-                             loop->inBounds);
-      inside[1] = logic.meet(inside[0], loop->continues.whenTrue);
-    }
+    std::array<Guard, 2> inside = getConditionsInside(logic, node);
     for (auto [list, guard] : llvm::zip(node->lists, inside)) {
       for (Node *inner : list.nodes) {
         if (!node->hasState)
@@ -88,6 +95,13 @@ AnalyzedProgram::build(Operation *root, const OrderingOptions &options,
     return nullptr;
   findReachedGuards(*program);
   return program;
+}
+
+Guard AnalyzedProgram::getReached(const NodeList &list) {
+  if (!list.nodes.empty())
+    return list.nodes.back()->reached;
+  auto *owner = cast<CompoundNode>(list.owner);
+  return getConditionsInside(logic, owner)[&list == &owner->lists[1]];
 }
 
 LoopAbstraction &AnalyzedProgram::getAbstraction(LoopNode *loop, bool isFine) {

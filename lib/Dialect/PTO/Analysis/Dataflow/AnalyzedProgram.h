@@ -14,6 +14,9 @@ public:
   static std::unique_ptr<AnalyzedProgram>
   build(Operation *root, const OrderingOptions &options, std::string &error);
 
+  /// Holds whenever the end of `list` is reached.
+  Guard getReached(const NodeList &list);
+
   /// Stays valid until the loop gains a predicate.
   LoopAbstraction &getAbstraction(LoopNode *loop, bool isFine);
 

@@ -81,28 +81,92 @@ Expr HazardFinder::getPast(Expr expr, Age age) {
   });
 }
 
-bool HazardFinder::solveOverlap(const Touch &earlier, const Touch &later,
-                                Age age, Cube cube, Constraints &constraints) {
+/// Null if the paths contradict each other outright.
+std::optional<HazardFinder::OverlapQuery>
+HazardFinder::getQuery(const Touch &earlier, const Touch &later, Age age,
+                       Cube cube) {
   Logic &logic = program.logic;
   Cube then =
       logic.conjoin(logic.getHull(earlier.node->reached), earlier.guard);
   Cube now = logic.conjoin(
       logic.conjoin(logic.getHull(later.node->reached), later.guard), cube);
   if (!then || !now)
-    return false;
+    return std::nullopt;
+  Constraints constraints;
   Logic::appendConstraints(then, constraints);
   for (Expr &constraint : constraints)
     constraint = getPast(constraint, age);
   Logic::appendConstraints(now, constraints);
+  size_t numOfPaths = constraints.size();
   if (age.loop) {
     Expr pastTrip = getPast(age.loop->trip, age);
     constraints.append({pastTrip, age.loop->trip - pastTrip - age.distance});
   }
-  Footprint past = transform(earlier.footprint,
-                             [&](Expr expr) { return getPast(expr, age); });
-  return ordering::mayOverlap(past, later.footprint,
-                              earlier.use->isView && later.use->isView,
-                              constraints, logic.budget);
+  if (age.tripsBeforeLast >= 0) {
+    LoopNode *loop = earlier.node->getLoop();
+    Expr gap = getPast(loop->lastTrip - loop->trip, age) - age.tripsBeforeLast;
+    constraints.append({gap, -gap});
+  }
+  bool inOneView =
+      later.use->isView() &&
+      llvm::equal(earlier.use->viewShape, later.use->viewShape,
+                  [&](Expr a, Expr b) { return getPast(a, age) == b; });
+  return OverlapQuery{transform(earlier.footprint,
+                                [&](Expr expr) { return getPast(expr, age); }),
+                      later.footprint, inOneView, std::move(constraints),
+                      numOfPaths};
+}
+
+/// Drops the constraints that share no symbol with the footprints, not even
+/// through others. The flow has seen to it that those can hold.
+static void keepRelevant(const Footprint &a, const Footprint &b,
+                         Constraints &constraints) {
+  SmallPtrSet<const Atom *, 16> relevant;
+  auto connect = [&](Expr expr) {
+    for (const Atom *symbol : expr.getSymbols())
+      if (relevant.insert(symbol).second && symbol->below)
+        relevant.insert_range(symbol->below.getSymbols());
+    return false;
+  };
+  auto isRelevant = [&](Expr constraint) {
+    return constraint.getSymbols().empty() ||
+           llvm::any_of(constraint.getSymbols(), [&](const Atom *symbol) {
+             return relevant.contains(symbol);
+           });
+  };
+  anyExpr(a, connect);
+  anyExpr(b, connect);
+  for (size_t before = 0; before != relevant.size();) {
+    before = relevant.size();
+    for (Expr constraint : llvm::make_filter_range(constraints, isRelevant))
+      connect(constraint);
+  }
+  llvm::erase_if(constraints, std::not_fn(isRelevant));
+}
+
+/// Unrolled code asks the same of many pairs of ops.
+bool HazardFinder::solve(const OverlapQuery &query, ArrayRef<Expr> given) {
+  Constraints constraints(given);
+  keepRelevant(query.earlier, query.later, constraints);
+  std::vector<int64_t> key = {query.inOneView};
+  auto append = [&](Expr expr) {
+    key.push_back(expr.getId());
+    return false;
+  };
+  for (const Footprint *footprint : {&query.earlier, &query.later}) {
+    key.push_back(footprint->elementBits);
+    key.push_back(footprint->spans.size());
+    anyExpr(*footprint, append);
+  }
+  for (Expr constraint : constraints)
+    append(constraint);
+  program.logic.budget.spend(key.size());
+  auto [entry, isNew] = answers.try_emplace(std::move(key));
+  if (isNew)
+    entry->second =
+        ordering::mayOverlap(query.earlier, query.later, query.inOneView,
+                             constraints, program.logic.budget);
+  return entry->second;
 }
 
 bool HazardFinder::mayOverlap(const Touch &earlier, const Touch &later, Age age,
@@ -115,25 +179,33 @@ bool HazardFinder::mayOverlap(const Touch &earlier, const Touch &later, Age age,
     age = {};
     cube = program.logic.getTrue();
   }
-  auto solve = [&](Cube known) {
-    auto [entry, isNew] =
-        overlaps.try_emplace({earlier.id, later.id, age.loop,
-                              age.distance * 2 + age.isLowerBound, known});
-    Constraints constraints;
-    if (isNew)
-      entry->second = solveOverlap(earlier, later, age, known, constraints);
-    return entry->second;
+  auto mayOverlapUnder = [&](Cube known) {
+    auto [entry, isNew] = overlaps.try_emplace(
+        {earlier.id, later.id, age.loop, age.distance * 2 + age.isLowerBound,
+         age.tripsBeforeLast, known});
+    if (!isNew)
+      return entry->second;
+    // The distance between the trips is often enough, and is the smaller
+    // system.
+    std::optional<OverlapQuery> query = getQuery(earlier, later, age, known);
+    return entry->second = query &&
+                           solve(*query, ArrayRef(query->constraints)
+                                             .drop_front(query->numOfPaths)) &&
+                           solve(*query, query->constraints);
   };
-  return solve(program.logic.getTrue()) && solve(cube);
+  return mayOverlapUnder(program.logic.getTrue()) && mayOverlapUnder(cube);
 }
 
 Constraints HazardFinder::getConstraints(const Dependence &dependence,
                                          Cube cube) {
-  Constraints constraints;
-  solveOverlap(*dependence.earlier, *dependence.later,
-               {dependence.loop, dependence.distance, /*isLowerBound=*/true},
-               cube, constraints);
-  return constraints;
+  std::optional<OverlapQuery> query = getQuery(
+      *dependence.earlier, *dependence.later,
+      {dependence.loop, dependence.distance, /*isLowerBound=*/true}, cube);
+  if (!query)
+    return {};
+  ordering::mayOverlap(query->earlier, query->later, query->inOneView,
+                       query->constraints, program.logic.budget);
+  return query->constraints;
 }
 
 /// Whether `later` touches every byte of `earlier`, even trips of `loop` later.

@@ -43,8 +43,10 @@ struct HappensBefore {
   bool tileOp = false;
   /// Sorted.
   SmallVector<Channel, 4> channels;
+  /// As in `HazardFinder::Age`.
   LoopNode *loop = nullptr;
   unsigned distance = 0;
+  int tripsBeforeLast = -1;
 
   bool operator==(const HappensBefore &) const = default;
   bool has(Channel channel) const {
@@ -272,6 +274,7 @@ void HazardFlow::prepare(Node *node, State &state) {
   update(state, [&](HappensBefore &order) {
     weakest.loop = order.loop;
     weakest.distance = order.distance;
+    weakest.tripsBeforeLast = order.tripsBeforeLast;
     order = weakest;
   });
 }
@@ -297,6 +300,13 @@ unsigned HazardFlow::repeatLoop(LoopNode *loop, unsigned key) {
 
 unsigned HazardFlow::exitLoop(LoopNode *loop, unsigned key) {
   return getUpdatedKey(key, [&](HappensBefore &order) {
+    // This ties what a pipeline has in flight to the code that drains it.
+    if (precision == Precision::FineFacts && loop == issue->getLoop() &&
+        (!order.loop || order.loop == loop) && order.distance < maxDistance &&
+        anyExpr(
+            origin.footprint,
+            [&](Expr expr) { return expr.mentions(loop->trip); }))
+      order.tripsBeforeLast = order.distance;
     if (order.loop == loop) {
       order.loop = nullptr;
       order.distance = 0;
@@ -514,7 +524,8 @@ void HazardFlow::checkConflicts(ArrayRef<const Touch *> touches, State &state) {
   for (const Entry &entry : std::exchange(state, {})) {
     const HappensBefore &order = keys[entry.key];
     HazardFinder::Age age = {order.loop, order.distance,
-                             order.distance == maxDistance};
+                             order.distance == maxDistance,
+                             order.tripsBeforeLast};
     unsigned orderedKey = getUpdatedKey(
         entry.key, [&](HappensBefore &updated) { learn(updated, pipe); });
     State outcome;

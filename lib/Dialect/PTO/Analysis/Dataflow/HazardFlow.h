@@ -101,12 +101,25 @@ private:
     LoopNode *loop = nullptr;
     unsigned distance = 0;
     bool isLowerBound = false;
+    /// If not -1, the innermost loop of the earlier access went on for so many
+    /// trips after it, and has ended.
+    int tripsBeforeLast = -1;
+  };
+
+  /// Two footprints, in the symbols of the later one's trip.
+  struct OverlapQuery {
+    Footprint earlier, later;
+    bool inOneView;
+    /// First those of the two paths, and then those of the age.
+    Constraints constraints;
+    size_t numOfPaths;
   };
 
   ArrayRef<const Extent *> getNeighbours(const Touch &touch);
   bool mayOverlap(const Touch &earlier, const Touch &later, Age age, Cube cube);
-  bool solveOverlap(const Touch &earlier, const Touch &later, Age age,
-                    Cube cube, Constraints &constraints);
+  std::optional<OverlapQuery> getQuery(const Touch &earlier, const Touch &later,
+                                       Age age, Cube cube);
+  bool solve(const OverlapQuery &query, ArrayRef<Expr> given);
   Expr getPast(Expr expr, Age age);
   bool covers(const Touch &later, const Touch &earlier, LoopNode *loop);
 
@@ -117,8 +130,10 @@ private:
   /// By the id of a touch: its extent, and the first touch of the same tile.
   SmallVector<Extent *> extentOf;
   SmallVector<unsigned> tileOf;
-  DenseMap<std::tuple<unsigned, unsigned, LoopNode *, unsigned, Cube>, bool>
+  DenseMap<std::tuple<unsigned, unsigned, LoopNode *, unsigned, int, Cube>,
+           bool>
       overlaps;
+  std::map<std::vector<int64_t>, bool> answers;
   DenseMap<std::tuple<unsigned, unsigned, LoopNode *>, bool> coverings;
 };
 

@@ -12,6 +12,16 @@ static constexpr int64_t kNarrowWindow = 1;
 static constexpr int64_t kWideWindow = 8;
 static constexpr size_t kMaxCells = 64;
 
+/// A fact about a quotient also says that its divisor is positive, which may
+/// hold only on the paths that divide.
+static bool isAlwaysDefined(Expr expr) {
+  return llvm::all_of(expr.getTerms(), [](Term term) {
+    const Atom *atom = term.atom;
+    return (atom->kind != Atom::Kind::Div || atom->operands[1].getRange().lo > 0) &&
+           llvm::all_of(atom->operands, isAlwaysDefined);
+  });
+}
+
 LoopAbstraction::LoopAbstraction(Program &program, LoopNode *loop, bool isFine)
     : program(program), logic(program.logic), loop(loop),
       numPredicates(loop->predicates.size()) {
@@ -49,7 +59,7 @@ LoopAbstraction::LoopAbstraction(Program &program, LoopNode *loop, bool isFine)
       continue;
     for (int64_t trips = -window; trips <= window; ++trips)
       allow(fact, trips);
-    if (!fact.modulus)
+    if (!fact.modulus || !isAlwaysDefined(fact.form))
       continue;
     Fact &finest = residues.try_emplace(fact.form.getId(), fact).first->second;
     if (int64_t common = std::lcm(finest.modulus, fact.modulus);

@@ -4,7 +4,7 @@
 
 namespace mlir::pto::ordering {
 
-bool Assumption::appliesTo(func::FuncOp kernel) const {
+bool Assumption::appliesTo(FunctionOpInterface kernel) const {
   ArrayRef<Type> types = kernel.getArgumentTypes();
   auto fits = [&](Operand operand) {
     return !operand.isArgument || (uint64_t(operand.number) < types.size() &&
@@ -61,8 +61,8 @@ static std::optional<Assumption> parse(StringRef text) {
 }
 
 FailureOr<SmallVector<Assumption>>
-parseAssumptions(ArrayRef<std::string> texts, ArrayRef<func::FuncOp> kernels,
-                 std::string &error) {
+parseAssumptions(ArrayRef<std::string> texts,
+                 ArrayRef<FunctionOpInterface> kernels, std::string &error) {
   SmallVector<Assumption> assumptions;
   for (const std::string &text : texts) {
     std::optional<Assumption> assumption = parse(text);
@@ -71,7 +71,7 @@ parseAssumptions(ArrayRef<std::string> texts, ArrayRef<func::FuncOp> kernels,
               "'; expected a form such as 'arg5>=512' or 'arg2%64==0'";
       return failure();
     }
-    if (llvm::none_of(kernels, [&](func::FuncOp kernel) {
+    if (llvm::none_of(kernels, [&](FunctionOpInterface kernel) {
           return assumption->appliesTo(kernel);
         })) {
       error = "the assumption '" + text +

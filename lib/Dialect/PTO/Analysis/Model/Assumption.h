@@ -4,7 +4,7 @@
 #define PTO_LIB_DIALECT_PTO_ANALYSIS_MODEL_ASSUMPTION_H
 
 #include "../Symbolic/Expr.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 namespace mlir::pto::ordering {
 
@@ -21,7 +21,7 @@ struct Assumption {
   bool holdsIfLess = false, holdsIfEqual = false, holdsIfGreater = false;
 
   /// Whether the arguments that it names are integers of `kernel`.
-  bool appliesTo(func::FuncOp kernel) const;
+  bool appliesTo(FunctionOpInterface kernel) const;
   /// 0 or 1.
   Expr getCondition(ExprContext &context,
                     function_ref<Expr(unsigned)> getArgument) const;
@@ -29,8 +29,8 @@ struct Assumption {
 
 /// Fails, with `error` set, if a text is malformed or applies to no kernel.
 FailureOr<SmallVector<Assumption>>
-parseAssumptions(ArrayRef<std::string> texts, ArrayRef<func::FuncOp> kernels,
-                 std::string &error);
+parseAssumptions(ArrayRef<std::string> texts,
+                 ArrayRef<FunctionOpInterface> kernels, std::string &error);
 
 } // namespace mlir::pto::ordering
 

@@ -1,37 +1,11 @@
 //===- BuildHandles.cpp - The symbolic meaning of tiles and views ---------===//
 
+#include "HandleFields.h"
 #include "ProgramBuilder.h"
-
-#include "pto/Dialect/PTO/IR/PTODialect.h"
-#include "pto/Dialect/PTO/IR/VectorOps.h"
-#include "pto/Dialect/PTO/IR/ViewOps.h"
+#include "pto/Dialect/PTO/IR/SyncOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::pto::ordering {
-
-/// Every handle starts with these two fields. Offsets and strides count bits.
-enum HandleField { kBuffer, kOffset, kNumPointerFields };
-
-/// The fields of a tile, and of a ring's first slot.
-enum TileField {
-  kRowStride = kNumPointerFields,
-  kColStride,
-  kValidRows,
-  kValidCols,
-  /// The ends of the allocation.
-  kFirstBit,
-  kLastBit,
-};
-
-/// A view has a run of these for each dimension; a window has all four.
-enum ViewField {
-  kExtent,
-  kStride,
-  kNumViewFields,
-  kStart = kNumViewFields,
-  kSize,
-  kNumWindowFields
-};
 
 bool ProgramBuilder::isHandle(Type type) {
   return isa<PtrType, TensorViewType, PartitionViewType, TileType,
@@ -49,6 +23,18 @@ static std::array<int64_t, 2> getStrides(TileType type) {
   return {bits, type.getRows() * bits};
 }
 
+template <typename... Types>
+static bool holds(Value value) {
+  return value && isa<Types...>(value.getType());
+}
+
+/// Whether each of `values` is an integer, or null if `mayBeNull`.
+static bool areIntegers(ValueRange values, bool mayBeNull = false) {
+  return llvm::all_of(values, [&](Value value) {
+    return value ? value.getType().isIntOrIndex() : mayBeNull;
+  });
+}
+
 static bool hasDynamicValidShape(Type type) {
   auto tile = dyn_cast<TileType>(type);
   return tile && tile.getValidRows() < 0 && tile.getValidCols() < 0;
@@ -57,6 +43,8 @@ static bool hasDynamicValidShape(Type type) {
 Fields ProgramBuilder::get(Value value) {
   if (validShapesEscape && hasDynamicValidShape(value.getType()))
     forgetValidShape(value);
+  if (isa<FloatType>(value.getType()) && !values.contains(value))
+    return {getUnmodelled()};
   return values.lookup(value);
 }
 
@@ -74,24 +62,27 @@ Expr ProgramBuilder::getBuffer(AddressSpace space, Value owner) {
 // Valid shapes that change
 //===----------------------------------------------------------------------===//
 
-void ProgramBuilder::inspectValidShapes(func::FuncOp function) {
+/// The tile whose valid shape `op` changes, if any.
+static Value getChangedTile(Operation *op) {
+  auto handleOp = dyn_cast<HandleOpInterface>(op);
+  if (!handleOp)
+    return {};
+  HandleDefinition definition = handleOp.getHandleDefinition();
+  auto *change = std::get_if<handle::ValidShapeChange>(&definition);
+  return change && holds<TileType>(change->tile) ? change->tile : Value();
+}
+
+void ProgramBuilder::inspectValidShapes(FunctionOpInterface function) {
   auto passesHandleOn = [](Operation *user) {
-    return !isa<PipeOpInterface>(user) &&
-           !isa_and_nonnull<PTODialect>(user->getDialect());
+    return !isa<PipeOpInterface, HandleOpInterface, TSyncOp>(user);
   };
-  llvm::SetVector<Operation *> seen;
-  seen.insert(function);
-  for (size_t i = 0; i < seen.size(); ++i) {
-    seen[i]->walk([&](Operation *op) {
-      if (auto call = dyn_cast<func::CallOp>(op))
-        if (func::FuncOp callee = getCallee(call))
-          seen.insert(callee);
-      if (auto change = dyn_cast<SetValidShapeOp>(op)) {
+  for (FunctionOpInterface reached : calls.getReachable(function)) {
+    reached->walk([&](Operation *op) {
+      if (Value tile = getChangedTile(op)) {
         kernelChangesValidShapes = true;
-        Operation *maker = change.getTile().getDefiningOp();
-        validShapesEscape |=
-            !maker || passesHandleOn(maker) ||
-            llvm::any_of(change.getTile().getUsers(), passesHandleOn);
+        Operation *maker = tile.getDefiningOp();
+        validShapesEscape |= !maker || passesHandleOn(maker) ||
+                             llvm::any_of(tile.getUsers(), passesHandleOn);
       }
     });
   }
@@ -101,21 +92,19 @@ void ProgramBuilder::forgetValidShape(Value tile) {
   if (!values.contains(tile))
     return;
   for (auto [dim, extent] :
-       llvm::enumerate(cast<TileType>(tile.getType()).getShape())) {
-    Expr unknown = createUnknown(tile, SymbolInfo::Kind::Opaque);
-    program.logic.exprs.getSymbol(unknown.getAtom()->parameter).range = {
-        0, extent};
-    values[tile][kValidRows + dim] = unknown;
-  }
+       llvm::enumerate(cast<TileType>(tile.getType()).getShape()))
+    values[tile][kValidRows + dim] =
+        createUnknown(SymbolInfo::Kind::Opaque, {0, extent})->symbol;
 }
 
 /// Forgets the valid shapes that an op inside `op` may or may not change.
 void ProgramBuilder::forgetValidShapes(Operation *op) {
   if (!kernelChangesValidShapes)
     return;
-  op->walk([&](SetValidShapeOp change) {
-    if (!op->isAncestor(change.getTile().getParentBlock()->getParentOp()))
-      forgetValidShape(change.getTile());
+  op->walk([&](Operation *inner) {
+    if (Value tile = getChangedTile(inner);
+        tile && !op->isAncestor(tile.getParentBlock()->getParentOp()))
+      forgetValidShape(tile);
   });
 }
 
@@ -123,44 +112,15 @@ void ProgramBuilder::forgetValidShapes(Operation *op) {
 // Making handles
 //===----------------------------------------------------------------------===//
 
-Fields ProgramBuilder::describeAllocation(Value result, TileType type,
-                                          int64_t count, Value address,
-                                          Value validRows, Value validCols) {
-  auto getValid = [&](int64_t stated, Value operand, int64_t extent) {
-    if (stated >= 0 || !operand)
-      return constant(stated >= 0 ? stated : extent);
-    return clamp(getInteger(operand), 0, extent);
-  };
-  Expr offset = address ? getInteger(address) * 8 : constant(0);
-  auto [rowStride, colStride] = getStrides(type);
-  return {getBuffer(type.getSpace(), address ? Value() : result),
-          offset,
-          constant(rowStride),
-          constant(colStride),
-          getValid(type.getValidRows(), validRows, type.getRows()),
-          getValid(type.getValidCols(), validCols, type.getCols()),
-          offset,
-          offset + (count * type.getSizeInBytes() * 8 - 1)};
-}
-
 Fields ProgramBuilder::describeArgument(BlockArgument argument) {
   Type type = argument.getType();
   unsigned index = argument.getArgNumber();
-  if (type.isIntOrIndex()) {
-    bool isBit = type.isInteger(1);
-    if (auto known = options.knownArguments.find(index);
-        known != options.knownArguments.end())
-      return {constant(isBit ? known->second & 1 : known->second)};
-    Expr input = createInput("arg" + std::to_string(index),
-                             isBit ? Range{0, 1} : Range());
-    program.getInfo(input.getAtom()).argument = index;
-    return {input};
-  }
+  if (type.isIntOrIndexOrFloat())
+    return describeScalarArgument(argument);
   auto describeView = [&](auto view, unsigned fieldsPerDimension) {
     Fields fields = {getBuffer(AddressSpace::GM, argument), constant(0)};
     for (size_t i = 0; i < view.getRank() * fieldsPerDimension; ++i) {
-      Expr unknown = createUnknown(argument, SymbolInfo::Kind::Data);
-      program.logic.exprs.getSymbol(unknown.getAtom()->parameter).range.lo = 0;
+      Expr unknown = createUnknown(SymbolInfo::Kind::Data, {0})->symbol;
       bool isStride = i % fieldsPerDimension == kStride;
       fields.push_back(unknown *
                        (isStride ? getElementBits(view.getElementType()) : 1));
@@ -176,13 +136,8 @@ Fields ProgramBuilder::describeArgument(BlockArgument argument) {
             return get(first);
         return Fields{getBuffer(pointer.getSpace(), argument), constant(0)};
       })
-      .Case([&](TileType tile) {
-        return describeAllocation(argument, tile, 1, {}, {}, {});
-      })
-      .Case([&](MultiTileType ring) {
-        return describeAllocation(argument, ring.getTileType(), ring.getCount(),
-                                  {}, {}, {});
-      })
+      .Case<TileType, MultiTileType>(
+          [&](Type) { return describe(handle::Allocation(), argument); })
       .Case([&](TensorViewType view) {
         return describeView(view, kNumViewFields);
       })
@@ -191,135 +146,182 @@ Fields ProgramBuilder::describeArgument(BlockArgument argument) {
       })
       .Case([&](EventType) { return Fields{constant(createChannel())}; })
       .Case([&](MaskType) {
-        return Fields{createUnknown(argument, SymbolInfo::Kind::Data)};
+        return Fields{createUnknown(SymbolInfo::Kind::Data, {})->symbol};
       })
       .Default([](Type) { return Fields(); });
 }
 
-bool ProgramBuilder::visitTileHandle(Operation *op) {
-  if (auto change = dyn_cast<SetValidShapeOp>(op)) {
-    TileType type = change.getTile().getType();
-    Expr rows = clamp(getInteger(change.getValidRow()), 0, type.getRows());
-    Expr cols = clamp(getInteger(change.getValidCol()), 0, type.getCols());
-    values[change.getTile()][kValidRows] = rows;
-    values[change.getTile()][kValidCols] = cols;
-    return true;
-  }
+// Each `describe` gives no fields if the types do not fit the definition, which
+// may come from another dialect.
 
-  Fields fields;
-  if (auto alloc = dyn_cast<AllocTileOp>(op)) {
-    fields = describeAllocation(alloc, alloc.getType(), 1, alloc.getAddr(),
-                                alloc.getValidRow(), alloc.getValidCol());
-  } else if (auto alloc = dyn_cast<AllocMultiTileOp>(op)) {
-    MultiTileType ring = alloc.getType();
-    fields = describeAllocation(alloc, ring.getTileType(), ring.getCount(),
-                                alloc.getAddr(), alloc.getValidRow(),
-                                alloc.getValidCol());
-  } else if (auto slot = dyn_cast<MultiTileGetOp>(op)) {
-    MultiTileType ring = slot.getSource().getType();
-    Expr index = getInteger(slot.getSlot());
-    int64_t wrap = APInt::getOneBitSet(65, 64).urem(ring.getCount());
-    index = select(index, floorMod(index, ring.getCount()),
-                   floorMod(index + wrap, ring.getCount()));
-    fields = get(slot.getSource());
-    fields[kOffset] =
-        fields[kOffset] + index * (ring.getTileType().getSizeInBytes() * 8);
-  } else if (auto subview = dyn_cast<SubviewOp>(op)) {
-    fields = get(subview.getSource());
-    TileType type = subview.getType();
-    Value offsets[] = {subview.getRow(), subview.getCol()};
-    Value stated[] = {subview.getValidRow(), subview.getValidCol()};
-    for (unsigned dim : {0, 1}) {
-      Expr offset = getInteger(offsets[dim]), &valid = fields[kValidRows + dim];
-      fields[kOffset] = fields[kOffset] + offset * fields[kRowStride + dim];
-      valid =
-          type.getValidShape()[dim] >= 0
-              ? constant(type.getValidShape()[dim])
-              : clamp(stated[dim] ? getInteger(stated[dim]) : valid - offset, 0,
-                      type.getShape()[dim]);
-    }
-  } else if (auto reshape = dyn_cast<TReshapeOp>(op)) {
-    Fields source = fields = get(reshape.getSource());
-    TileType type = reshape.getType();
-    for (unsigned dim : {0, 1}) {
-      std::optional<unsigned> from = reshape.getValidSourceDim(dim);
-      int64_t stated = type.getValidShape()[dim];
-      fields[kRowStride + dim] = constant(getStrides(type)[dim]);
-      fields[kValidRows + dim] = stated >= 0 ? constant(stated)
-                                 : from      ? source[kValidRows + *from]
-                                             : constant(type.getShape()[dim]);
-    }
-  } else {
-    return false;
+Fields ProgramBuilder::describe(const handle::Allocation &allocation,
+                                Value result) {
+  auto [address, validRows, validCols] = allocation;
+  if (!holds<TileType, MultiTileType>(result) ||
+      !areIntegers({address, validRows, validCols}, /*mayBeNull=*/true))
+    return {};
+  auto ring = dyn_cast<MultiTileType>(result.getType());
+  TileType type = ring ? ring.getTileType() : cast<TileType>(result.getType());
+  auto getValid = [&](int64_t stated, Value operand, int64_t extent) {
+    if (stated >= 0 || !operand)
+      return constant(stated >= 0 ? stated : extent);
+    return clamp(getInteger(operand), 0, extent);
+  };
+  Expr buffer = getBuffer(type.getSpace(), address ? Value() : result);
+  Expr start = address ? getInteger(address) : Expr();
+  if (start) {
+    program.allocations.push_back({result, list, start});
+    require(start, 0, INT64_MAX);
   }
-  define(op->getResult(0), fields);
-  return true;
+  Expr offset = start ? start * 8 : constant(0);
+  auto [rowStride, colStride] = getStrides(type);
+  return {buffer,
+          offset,
+          constant(rowStride),
+          constant(colStride),
+          getValid(type.getValidRows(), validRows, type.getRows()),
+          getValid(type.getValidCols(), validCols, type.getCols()),
+          offset,
+          offset +
+              ((ring ? ring.getCount() : 1) * type.getSizeInBytes() * 8 - 1)};
 }
 
-bool ProgramBuilder::visitHandle(Operation *op) {
-  Fields fields;
-  if (auto add = dyn_cast<AddPtrOp>(op)) {
-    fields = advance(add.getPtr(), add.getOffset());
-  } else if (auto cast = dyn_cast<CastPtrOp>(op)) {
-    fields = get(cast.getSource());
-    if (!isa<PtrType>(cast.getSource().getType()))
-      fields = {getBuffer(cast.getType().getSpace(), {}), fields[0] * 8};
-  } else if (auto address = dyn_cast<TileBufAddrOp>(op)) {
-    fields = get(address.getSource());
-    fields.truncate(kNumPointerFields);
-  } else if (auto view = dyn_cast<MakeTensorViewOp>(op)) {
-    fields = get(view.getPtr());
-    for (auto [extent, stride] :
-         llvm::zip(view.getShape(), view.getStrides())) {
-      boundInput(getInteger(extent), 0);
-      boundInput(getInteger(stride), 0);
-      fields.append({getInteger(extent),
-                     getInteger(stride) * getBitsOfPointee(view.getPtr())});
-    }
-  } else if (auto window = dyn_cast<PartitionViewOp>(op)) {
-    Fields source = get(window.getSource());
-    ArrayRef<Expr> rest = source;
-    fields = {rest.consume_front(), rest.consume_front()};
-    for (auto [start, size] : llvm::zip(window.getOffsets(), window.getSizes()))
-      fields.append({rest.consume_front(), rest.consume_front(),
-                     getInteger(start), getInteger(size)});
-  } else {
-    return visitTileHandle(op);
-  }
-  define(op->getResult(0), fields);
-  return true;
+Fields ProgramBuilder::describe(const handle::Address &address, Value result) {
+  if (!holds<PtrType>(result) || !areIntegers(address.address))
+    return {};
+  return {getBuffer(cast<PtrType>(result.getType()).getSpace(), {}),
+          getInteger(address.address) * 8};
 }
 
-/// The field of a mask is the number of leading bytes that may be active.
-void ProgramBuilder::defineRegisterResults(Operation *op,
-                                           const IssueNode *node) {
-  if (auto prefix = dyn_cast<PrefixMaskOpInterface>(op)) {
-    int64_t laneBytes = prefix.getLaneBits() / 8;
-    Expr lanes = getFolded(prefix.getActiveLanes());
-    define(op->getResult(0), {lanes * laneBytes});
-    if (op->getNumResults() > 1)
-      define(op->getResult(1),
-             {max(lanes - VRegType::kBytes / laneBytes, constant(0))});
-    return;
+Fields ProgramBuilder::describe(const handle::Offset &offset, Value result) {
+  if (!holds<PtrType>(result) ||
+      !(offset.elements
+            ? holds<PtrType>(offset.source) && areIntegers(offset.elements)
+            : holds<PtrType, TileType>(offset.source)))
+    return {};
+  Fields fields = advance(offset.source, offset.elements);
+  fields.truncate(kNumPointerFields);
+  return fields;
+}
+
+Fields ProgramBuilder::describe(const handle::View &view, Value result) {
+  if (!holds<TensorViewType>(result) || !holds<PtrType>(view.pointer) ||
+      view.shape.empty() || view.shape.size() != view.strides.size() ||
+      !areIntegers(view.shape) || !areIntegers(view.strides))
+    return {};
+  Fields fields = get(view.pointer);
+  for (auto [extent, stride] : llvm::zip(view.shape, view.strides)) {
+    assumeAtLeast(getInteger(extent), 0);
+    assumeAtLeast(getInteger(stride), 0);
+    fields.append({getInteger(extent),
+                   getInteger(stride) * getBitsOfPointee(view.pointer)});
   }
-  for (Value result : op->getResults()) {
-    Type type = result.getType();
-    if (type.isIntOrIndex() || isa<MaskType>(type)) {
-      bool isLoad = node->uses.size() == 1 && !node->uses[0].isWrite;
-      define(result, {createUnknown(result, SymbolInfo::Kind::Data,
-                                    isLoad ? node : nullptr)});
-    } else if (auto advancing = dyn_cast<VLdsOp>(op);
-               advancing && isa<PtrType>(type)) {
-      define(result, advance(advancing.getPtr(), advancing.getOffset()));
-    } else if (auto advancing = dyn_cast<VStsOp>(op);
-               advancing && isa<PtrType>(type)) {
-      define(result, advance(advancing.getPtr(), advancing.getOffset()));
-    } else if (isHandle(type) ||
-               (isa<EventType>(type) && result != op->getResults().back())) {
-      block(op, "the bytes that a result of '" + op->getName().getStringRef() +
-                    "' names are not known");
-    }
+  return fields;
+}
+
+Fields ProgramBuilder::describe(const handle::Window &window, Value result) {
+  if (!holds<PartitionViewType>(result) ||
+      !holds<TensorViewType>(window.view) ||
+      window.offsets.size() != window.sizes.size() ||
+      !areIntegers(window.offsets) || !areIntegers(window.sizes))
+    return {};
+  Fields source = get(window.view);
+  if (source.size() != kNumPointerFields + kNumViewFields * window.sizes.size())
+    return {};
+  ArrayRef<Expr> rest = source;
+  Fields fields = {rest.consume_front(), rest.consume_front()};
+  for (auto [start, size] : llvm::zip(window.offsets, window.sizes))
+    fields.append({rest.consume_front(), rest.consume_front(),
+                   getInteger(start), getInteger(size)});
+  return fields;
+}
+
+Fields ProgramBuilder::describe(const handle::Slot &slot, Value result) {
+  if (!holds<TileType>(result) || !holds<MultiTileType>(slot.ring) ||
+      !holds<IndexType>(slot.index))
+    return {};
+  auto ring = cast<MultiTileType>(slot.ring.getType());
+  Expr index =
+      remainderUnsigned(getInteger(slot.index), constant(ring.getCount()), 64);
+  Fields fields = get(slot.ring);
+  fields[kOffset] =
+      fields[kOffset] + index * (ring.getTileType().getSizeInBytes() * 8);
+  return fields;
+}
+
+Fields ProgramBuilder::describe(const handle::Rectangle &rectangle,
+                                Value result) {
+  Value offsets[] = {rectangle.row, rectangle.col};
+  Value stated[] = {rectangle.validRows, rectangle.validCols};
+  if (!holds<TileType>(result) || !holds<TileType>(rectangle.tile) ||
+      !areIntegers(offsets) || !areIntegers(stated, /*mayBeNull=*/true))
+    return {};
+  Fields fields = get(rectangle.tile);
+  auto type = cast<TileType>(result.getType()),
+       whole = cast<TileType>(rectangle.tile.getType());
+  for (unsigned dim : {0, 1}) {
+    Expr offset = getInteger(offsets[dim]), &valid = fields[kValidRows + dim];
+    require(offset, 0, whole.getShape()[dim] - type.getShape()[dim]);
+    fields[kOffset] = fields[kOffset] + offset * fields[kRowStride + dim];
+    valid = type.getValidShape()[dim] >= 0
+                ? constant(type.getValidShape()[dim])
+                : clamp(stated[dim] ? getInteger(stated[dim]) : valid - offset,
+                        0, type.getShape()[dim]);
   }
+  return fields;
+}
+
+Fields ProgramBuilder::describe(const handle::Reshape &reshape, Value result) {
+  if (!holds<TileType>(result) || !holds<TileType>(reshape.tile) ||
+      reshape.validFrom[0] > 1u || reshape.validFrom[1] > 1u)
+    return {};
+  Fields source = get(reshape.tile), fields = source;
+  auto type = cast<TileType>(result.getType());
+  for (unsigned dim : {0, 1}) {
+    std::optional<unsigned> from = reshape.validFrom[dim];
+    int64_t stated = type.getValidShape()[dim];
+    fields[kRowStride + dim] = constant(getStrides(type)[dim]);
+    fields[kValidRows + dim] = stated >= 0 ? constant(stated)
+                               : from      ? source[kValidRows + *from]
+                                           : constant(type.getShape()[dim]);
+  }
+  return fields;
+}
+
+Fields ProgramBuilder::describe(const handle::ValidShapeChange &change,
+                                Value result) {
+  if (result || !holds<TileType>(change.tile) ||
+      !hasDynamicValidShape(change.tile.getType()) ||
+      !areIntegers({change.validRows, change.validCols}))
+    return {};
+  auto type = cast<TileType>(change.tile.getType());
+  Expr rows = clamp(getInteger(change.validRows), 0, type.getRows());
+  Expr cols = clamp(getInteger(change.validCols), 0, type.getCols());
+  Fields &fields = values[change.tile];
+  fields[kValidRows] = rows;
+  fields[kValidCols] = cols;
+  return fields;
+}
+
+void ProgramBuilder::visitHandle(HandleOpInterface op) {
+  Value handle;
+  bool fits = true;
+  for (OpResult result : op->getResults()) {
+    if (isHandle(result.getType()))
+      fits &= !std::exchange(handle, result);
+    else if (!hasOrder(op) && isa<EventType>(result.getType()))
+      fits = false;
+    else if (!hasOrder(op))
+      defineUnknown(result, SymbolInfo::Kind::Opaque);
+  }
+  Fields fields = std::visit(
+      [&](const auto &definition) { return describe(definition, handle); },
+      op.getHandleDefinition());
+  if (!fits || fields.empty())
+    block(op, "the handle that '" + op->getName().getStringRef() +
+                  "' describes does not fit its types");
+  else if (handle)
+    define(handle, fields);
 }
 
 Fields ProgramBuilder::advance(Value pointer, Value elements) {
@@ -328,154 +330,6 @@ Fields ProgramBuilder::advance(Value pointer, Value elements) {
     fields[kOffset] =
         fields[kOffset] + getInteger(elements) * getBitsOfPointee(pointer);
   return fields;
-}
-
-//===----------------------------------------------------------------------===//
-// Accesses
-//===----------------------------------------------------------------------===//
-
-MemoryUse ProgramBuilder::describeTileAccess(const Access &access) {
-  Fields tile = get(access.getValue());
-  auto type = cast<TileType>(access.getValue().getType());
-  auto getBox = [&](Expr offset, Expr rows, Expr cols) {
-    return Footprint{tile[kOffset] + offset,
-                     {{constant(0), rows, tile[kRowStride]},
-                      {constant(0), cols, tile[kColStride]}},
-                     getElementBits(type.getElementType())};
-  };
-  auto getOffset = [&](Expr row, Expr col) {
-    return row * tile[kRowStride] + col * tile[kColStride];
-  };
-
-  MemoryUse use;
-  use.buffer = tile[kBuffer];
-  use.firstBit = tile[kFirstBit];
-  use.lastBit = tile[kLastBit];
-  use.wholeTile = use.footprint =
-      getBox(constant(0), constant(type.getRows()), constant(type.getCols()));
-  if (access.part == Access::Part::ValidRegion) {
-    use.footprint = getBox(constant(0), tile[kValidRows], tile[kValidCols]);
-  } else if (access.part == Access::Part::Rectangle) {
-    Fields shape = get(access.shapeOf);
-    use.footprint =
-        getBox(getOffset(getInteger(access.row), getInteger(access.col)),
-               shape[kValidRows], shape[kValidCols]);
-  } else if (access.part == Access::Part::Element) {
-    Expr index = access.offset ? getInteger(access.offset) : constant(0);
-    int64_t run = type.isRowMajor() ? type.getCols() : type.getRows();
-    Expr major = floorDiv(index, run), minor = index - major * run;
-    use.footprint = getBox(type.isRowMajor() ? getOffset(major, minor)
-                                             : getOffset(minor, major),
-                           constant(1), constant(1));
-  }
-  return use;
-}
-
-MemoryUse ProgramBuilder::describeWindowAccess(const Access &access) {
-  Fields window = get(access.getValue()), tile = get(access.shapeOf);
-  auto tileType = cast<TileType>(access.shapeOf.getType());
-  size_t rank = (window.size() - kNumPointerFields) / kNumWindowFields;
-  auto field = [&](size_t dim, ViewField which) {
-    return window[kNumPointerFields + dim * kNumWindowFields + which];
-  };
-  Expr rows = tile[kValidRows], cols = tile[kValidCols];
-  if (rank == 1 && tileType.getCols() == 1 && tileType.getRows() > 1)
-    std::swap(rows, cols);
-
-  MemoryUse use;
-  use.buffer = window[kBuffer];
-  use.isView = true;
-  use.footprint = {
-      window[kOffset], SmallVector<Span, 2>(rank),
-      getElementBits(cast<PartitionViewType>(access.getValue().getType())
-                         .getElementType())};
-  // Rows fill the leading dimensions from the inside. If they end within one
-  // step of an outer dimension, the box holds more than is touched.
-  Expr rowsPerStep = constant(1);
-  bool spansSeveral = false;
-  for (size_t dim : llvm::reverse(llvm::seq(rank))) {
-    Expr size = field(dim, kSize), used = cols;
-    if (dim + 1 < rank) {
-      spansSeveral |= !rowsPerStep.is(1) && !size.is(1);
-      used = rowsPerStep.getConstant() > 0
-                 ? floorDiv(rows + rowsPerStep - 1, rowsPerStep)
-                 : select(rows - 1, size, constant(0));
-      rowsPerStep = rowsPerStep * size;
-    } else if (rank == 1) {
-      used = select(rows - 1, cols, constant(0));
-    }
-    Expr start = field(dim, kStart);
-    use.footprint.spans[dim] = {
-        max(start, constant(0)),
-        min(start + min(size, used), field(dim, kExtent)), field(dim, kStride)};
-  }
-  if (spansSeveral)
-    use.isExact = rows - rowsPerStep;
-  return use;
-}
-
-MemoryUse ProgramBuilder::describeByteAccess(const Access &access) {
-  Fields pointer = advance(access.getValue(), access.offset);
-  Expr bytes = getFolded(access.bytes);
-  if (access.mask && access.maskStride)
-    bytes =
-        min(bytes, floorDiv(getInteger(access.mask) + (access.maskStride - 1),
-                            access.maskStride) *
-                       access.unitBytes);
-  MemoryUse use;
-  use.buffer = pointer[kBuffer];
-  use.footprint = {pointer[kOffset], {}, 8};
-  if (access.burstCount)
-    use.footprint.spans.push_back({constant(0), getInteger(access.burstCount),
-                                   getInteger(access.burstStride) * 8});
-  use.footprint.spans.push_back({constant(0), bytes, constant(8)});
-  return use;
-}
-
-/// Whether the operands are of the kinds that `access.part` is about.
-static bool isWellFormed(const Access &access) {
-  auto isTile = [](Value value) {
-    return value && isa<TileType>(value.getType());
-  };
-  auto isInteger = [](Value value) {
-    return value && value.getType().isIntOrIndex();
-  };
-  Value value = access.getValue();
-  if (access.offset && !isInteger(access.offset))
-    return false;
-  switch (access.part) {
-  case Access::Part::Window:
-    return isa<PartitionViewType>(value.getType()) && isTile(access.shapeOf);
-  case Access::Part::Bytes:
-    return isa<PtrType>(value.getType()) && access.bytes &&
-           (!access.burstCount ||
-            (isInteger(access.burstCount) && isInteger(access.burstStride)));
-  case Access::Part::Rectangle:
-    return isTile(value) && isTile(access.shapeOf) && isInteger(access.row) &&
-           isInteger(access.col);
-  default:
-    return isTile(value);
-  }
-}
-
-MemoryUse ProgramBuilder::describeAccess(const Access &access) {
-  MemoryUse use;
-  if (!isWellFormed(access)) {
-    Operation *op = access.operand->getOwner();
-    block(op, "the footprint of '" + op->getName().getStringRef() +
-                  "' does not fit the types of its operands");
-  } else if (access.part == Access::Part::Window) {
-    use = describeWindowAccess(access);
-  } else if (access.part == Access::Part::Bytes) {
-    use = describeByteAccess(access);
-  } else {
-    use = describeTileAccess(access);
-  }
-  use.value = access.getValue();
-  use.isWrite = access.isWrite();
-  if (!use.isExact)
-    use.isExact = constant(0);
-  return use;
 }
 
 } // namespace mlir::pto::ordering

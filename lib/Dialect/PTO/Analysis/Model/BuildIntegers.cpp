@@ -3,18 +3,19 @@
 #include "ProgramBuilder.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
 #include "pto/Dialect/PTO/IR/ViewOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::pto::ordering {
 
-static unsigned getBits(Type type) {
-  return type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
-}
+/// From this width up, sums, differences and products are taken not to
+/// overflow.
+static constexpr unsigned kWide = 32;
 
-static bool isSmallInteger(Type type) {
-  return type.isIntOrIndex() && getBits(type) > 0 && getBits(type) <= 64;
+static bool isModelledInteger(Type type) {
+  return type.isIntOrIndex() && isModelledWidth(getBitWidth(type));
 }
 
 Expr ProgramBuilder::getFolded(OpFoldResult value) {
@@ -23,34 +24,26 @@ Expr ProgramBuilder::getFolded(OpFoldResult value) {
   return getInteger(cast<Value>(value));
 }
 
-Expr ProgramBuilder::createUnknown(Value value, SymbolInfo::Kind kind,
-                                   const IssueNode *load) {
-  Range range = value.getType().isInteger(1) ? Range{0, 1} : Range();
-  auto *node = append<DefineNode>(nullptr);
-  node->load = load;
-  return node->symbol = program.createSymbol({kind, getLoop()}, range).self;
+void ProgramBuilder::require(Expr value, int64_t least, int64_t greatest) {
+  Range range = value.getRange();
+  if (!range.hasLo() || !range.hasHi() || range.lo < least ||
+      range.hi > greatest)
+    list->requirements.push_back({nextPosition, value, least, greatest});
 }
 
-Expr ProgramBuilder::createInput(std::string name, Range range) {
-  return kernel->inputs.emplace_back(
-      program.createSymbol({SymbolInfo::Kind::Input, nullptr, name}, range)
-          .self);
-}
-
-/// Notes that an input makes sense only from `bound` up.
-void ProgramBuilder::boundInput(Expr expr, int64_t bound) {
-  const Atom *atom = expr.getAtom();
-  if (!atom || atom->kind != Atom::Kind::Symbol ||
+/// Bounds the input that `expr` is a multiple of, unless a branch or a loop may
+/// guard this use against other values.
+void ProgramBuilder::assumeAtLeast(Expr expr, int64_t bound) {
+  if (conditionalDepth > 0 || expr.getConstantTerm() ||
+      expr.getTerms().size() != 1)
+    return;
+  auto [atom, weight] = expr.getTerms()[0];
+  if (weight < 0 || atom->kind != Atom::Kind::Symbol ||
       program.getInfo(atom).kind != SymbolInfo::Kind::Input)
     return;
   Range &range = program.logic.exprs.getSymbol(atom->parameter).range;
-  range.lo = std::min(std::max(range.lo, bound), range.hi);
-}
-
-/// The same for a use that a branch or a loop may guard against other values.
-void ProgramBuilder::requireAtLeast(Expr expr, int64_t bound) {
-  if (conditionalDepth == 0)
-    boundInput(expr, bound);
+  range.lo = std::min(std::max(range.lo, llvm::divideCeilSigned(bound, weight)),
+                      range.hi);
 }
 
 bool ProgramBuilder::visitLaunchId(Operation *op) {
@@ -59,17 +52,19 @@ bool ProgramBuilder::visitLaunchId(Operation *op) {
       return;
     count = counts.lo == counts.hi ? constant(counts.lo)
                                    : createInput((name + "_num").str(), counts);
-    Range indices = {0, counts.hasHi() ? counts.hi - 1 : Range::kInfinity};
+    Range indices = {0, counts.hi - 1};
     index = indices.hi == 0 ? constant(0)
                             : createInput((name + "_idx").str(), indices);
     if (const Atom *atom = index.getAtom())
       program.logic.exprs.getSymbol(atom->parameter).below = count;
   };
   if (isa<GetBlockIdxOp, GetBlockNumOp>(op)) {
-    Range counts = {1};
+    Range counts = {1, INT32_MAX};
     if (options.blockCount > 0 && *options.blockCount <= INT32_MAX)
       counts = {*options.blockCount, *options.blockCount};
     createIds(blockIndex, blockCount, "block", counts);
+    if (isa<GetBlockIdxOp>(op))
+      kernel->blockIndex = blockIndex;
     define(op->getResult(0),
            {isa<GetBlockIdxOp>(op) ? blockIndex : blockCount});
     return true;
@@ -88,216 +83,122 @@ bool ProgramBuilder::visitLaunchId(Operation *op) {
 // Arithmetic
 //===----------------------------------------------------------------------===//
 
-/// Applies `divide`, which wants a positive divisor, to any divisor.
-static Expr withSignedDivisor(Expr a, Expr b,
-                              function_ref<Expr(Expr, Expr)> divide) {
-  if (b.getRange().lo >= 0)
-    return divide(a, b);
-  Expr positive = divide(a, b);
-  return select(b, positive, divide(-a, -b));
+/// The result of an op whose mathematical value is `value`.
+Expr ProgramBuilder::limitToWidth(Value result, Expr value) {
+  unsigned bits = getBitWidth(result.getType());
+  if (std::optional<int64_t> number = value.getConstant())
+    return constant(wrap(*number, bits));
+  if (bits < kWide)
+    return wrap(value, bits);
+  if (slice.contains(result))
+    require(value, llvm::minIntN(bits), llvm::maxIntN(bits));
+  return value;
 }
 
-static Expr truncDiv(Expr a, Expr b) {
-  if (auto [quotient, rest] = divideTerms(a, b); rest.is(0))
-    return quotient;
-  return withSignedDivisor(a, b, [](Expr a, Expr b) {
-    Expr down = floorDiv(a, b);
-    return a.getRange().lo >= 0 ? down : select(a, down, -floorDiv(-a, b));
-  });
-}
-
-static Expr truncMod(Expr a, Expr b) {
-  if (b.getConstant() > 0) {
-    Expr rest = floorMod(a, b);
-    return a.getRange().lo >= 0 ? rest : select(a, rest, -floorMod(-a, b));
-  }
-  return a - truncDiv(a, b) * b;
-}
-
-static Expr ceilDiv(Expr a, Expr b) { return floorDiv(a + b - 1, b); }
-
-/// Recognizes `x - (x / k) * k`.
-static Expr subtract(Expr a, Expr b) {
-  Expr difference = a - b;
-  for (auto [atom, weight] : difference.getTerms()) {
-    if (atom->kind != Atom::Kind::Div || !(atom->operands[1].getConstant() > 0))
-      continue;
-    int64_t divisor = *atom->operands[1].getConstant();
-    Expr dividend = atom->operands[0];
-    Expr rest =
-        difference - (atom->self * divisor - dividend) * (weight / divisor);
-    if (weight % divisor == 0 && rest.getConstant())
-      return rest - floorMod(dividend, divisor) * (weight / divisor);
-  }
-  return difference;
-}
-
-static Expr isUnsignedAtLeast(Expr a, Expr b) {
-  Expr sameSign = isAtLeast(a, b);
-  ExprContext &context = a.getContext();
-  Expr positive = select(b, sameSign, context.getConstant(0));
-  return select(a, positive, select(b, context.getConstant(1), sameSign));
-}
-
-/// The bits of `a` under `mask`, if those are one run. Otherwise null.
-static Expr extractBits(Expr a, Expr mask) {
-  int64_t bits = mask.getConstant().value_or(0);
-  if (bits < 0 && llvm::isMask_64(~bits))
-    return a - floorMod(a, ~bits + 1);
-  unsigned first, count;
-  if (bits <= 0 || !llvm::isShiftedMask_64(bits, first, count))
+Expr ProgramBuilder::computeCast(Operation *op) {
+  using namespace arith;
+  if (!isa<ExtSIOp, ExtUIOp, TruncIOp, IndexCastOp, IndexCastUIOp>(op))
     return {};
-  return floorMod(floorDiv(a, int64_t(1) << first), int64_t(1) << count) *
-         (int64_t(1) << first);
+  Value source = op->getOperand(0);
+  unsigned from = getBitWidth(source.getType()),
+           to = getBitWidth(op->getResult(0).getType());
+  Expr a = getInteger(source);
+  if (to <= from)
+    return to == from ? a : wrap(a, to);
+  if (isa<ExtSIOp, IndexCastOp>(op))
+    return from == 1 ? -a : a;
+  Expr counter = unsignedCounters.lookup(source);
+  return counter ? counter : toUnsigned(a, from);
 }
 
-static Expr bitwiseAnd(Expr a, Expr b) {
-  auto isBit = [](Expr x) {
-    return x.getRange().lo >= 0 && x.getRange().hi <= 1;
-  };
-  if (a.is(0) || b.is(0))
-    return a * b;
-  if (isBit(a) && isBit(b))
-    return choose(a, b, a.getContext().getConstant(0));
-  Expr bits = extractBits(a, b);
-  return bits ? bits : extractBits(b, a);
+static Expr negate(Expr condition) {
+  ExprContext &context = condition.getContext();
+  return choose(condition, context.getConstant(0), context.getConstant(1));
 }
 
-static Expr computeBitwise(OpaqueFn fn, Expr a, Expr b, unsigned bits) {
-  ExprContext &context = a.getContext();
-  if (bits == 1 && fn == OpaqueFn::Or)
-    return choose(a, context.getConstant(1), b);
-  if (bits == 1 && fn == OpaqueFn::Xor)
-    return choose(b, -a + 1, a);
-  Expr both = bitwiseAnd(a, b);
-  if (!both)
-    return opaque(fn, a, b, bits);
-  if (fn == OpaqueFn::And)
-    return both;
-  return a + b - both * (fn == OpaqueFn::Or ? 1 : 2);
+static Expr compare(arith::CmpIPredicate predicate, Expr a, Expr b,
+                    unsigned bits) {
+  using enum arith::CmpIPredicate;
+  Expr x = bits == 1 ? -a : a, y = bits == 1 ? -b : b;
+  switch (predicate) {
+  case eq:
+    return isEqual(a, b);
+  case ne:
+    return negate(isEqual(a, b));
+  case slt:
+    return isAtLeast(y, x + 1);
+  case sle:
+    return isAtLeast(y, x);
+  case sgt:
+    return isAtLeast(x, y + 1);
+  case sge:
+    return isAtLeast(x, y);
+  case ult:
+    return negate(isUnsignedAtLeast(a, b));
+  case ule:
+    return isUnsignedAtLeast(b, a);
+  case ugt:
+    return negate(isUnsignedAtLeast(b, a));
+  case uge:
+    return isUnsignedAtLeast(a, b);
+  }
+  llvm_unreachable("unknown predicate");
 }
 
-static Expr getPowerOfTwo(Expr exponent) {
-  int64_t value = exponent.getConstant().value_or(-1);
-  if (value < 0 || value > 56)
-    return {};
-  return exponent.getContext().getConstant(int64_t(1) << value);
+static Expr getUnsignedExtremum(Expr a, Expr b, bool isMin) {
+  if (a.getRange().lo >= 0 && b.getRange().lo >= 0)
+    return isMin ? min(a, b) : max(a, b);
+  return choose(isUnsignedAtLeast(a, b), isMin ? b : a, isMin ? a : b);
 }
 
-/// Integers are held by their signed values, except that an `i1` is 0 or 1.
-Expr ProgramBuilder::computeUnsigned(Operation *op, Expr a, Expr b,
+Expr ProgramBuilder::computeDivision(Operation *op, Expr a, Expr b,
                                      unsigned bits) {
-  using Predicate = arith::CmpIPredicate;
-  requireAtLeast(a, 0);
-  requireAtLeast(b, 0);
-  if (isa<arith::MinUIOp, arith::MaxUIOp>(op)) {
-    bool isMin = isa<arith::MinUIOp>(op);
-    if (a.getRange().lo >= 0 && b.getRange().lo >= 0)
-      return isMin ? min(a, b) : max(a, b);
-    return choose(isUnsignedAtLeast(a, b), isMin ? b : a, isMin ? a : b);
-  }
-  if (auto compare = dyn_cast<arith::CmpIOp>(op)) {
-    Predicate predicate = compare.getPredicate();
-    if (predicate == Predicate::ule || predicate == Predicate::ugt)
-      std::swap(a, b);
-    Expr atLeast = isUnsignedAtLeast(a, b);
-    return predicate == Predicate::uge || predicate == Predicate::ule
-               ? atLeast
-               : choose(atLeast, constant(0), constant(1));
-  }
-
-  if (isa<arith::ShRUIOp>(op) && !(b = getPowerOfTwo(b)))
-    return {};
-  if (isa<arith::RemUIOp>(op) && b.getConstant() > 0) {
-    int64_t wrap = APInt::getOneBitSet(65, bits).urem(*b.getConstant());
-    return select(a, floorMod(a, b), floorMod(a + wrap, b));
-  }
-  Expr natural, wrapped;
-  if (isa<arith::RemUIOp>(op)) {
-    natural = floorMod(a, b);
-    wrapped = opaque(OpaqueFn::RemU, a, b, bits);
-  } else if (isa<arith::CeilDivUIOp>(op)) {
-    natural = ceilDiv(a, b);
-    wrapped = opaque(OpaqueFn::DivU, a - 1, b, bits) + 1;
-  } else {
-    natural = floorDiv(a, b);
-    wrapped = opaque(OpaqueFn::DivU, a, b, bits);
-  }
-  return select(a, select(b, natural, wrapped), wrapped);
+  using namespace arith;
+  require(isEqual(b, constant(0)), 0, 0);
+  if (isa<RemSIOp>(op))
+    return remainderSigned(a, b);
+  if (isa<RemUIOp>(op))
+    return remainderUnsigned(a, b, bits);
+  Rounding rounding = isa<CeilDivSIOp, CeilDivUIOp>(op) ? Rounding::Up
+                      : isa<FloorDivSIOp>(op)           ? Rounding::Down
+                                                        : Rounding::TowardZero;
+  if (isa<DivUIOp, CeilDivUIOp>(op))
+    return divideUnsigned(a, b, rounding, bits);
+  // Only the least integer over -1 does not fit.
+  Expr quotient = divideSigned(a, b, rounding);
+  return b.getRange().lo >= 0 ? quotient
+                              : limitToWidth(op->getResult(0), quotient);
 }
 
 /// Null for an op whose meaning is not known.
-Expr ProgramBuilder::computeArithmetic(Operation *op) {
+Expr ProgramBuilder::computeBinary(Operation *op, Expr a, Expr b,
+                                   unsigned bits) {
   using namespace arith;
-  unsigned resultBits = getBits(op->getResult(0).getType());
-  unsigned bits = getBits(op->getOperand(0).getType());
-  Expr a = getInteger(op->getOperand(0));
-  if (op->getNumOperands() == 1) {
-    if (resultBits == 1)
-      return isa<TruncIOp, IndexCastOp, IndexCastUIOp>(op) ? floorMod(a, 2)
-                                                           : Expr();
-    if (isa<ExtSIOp, IndexCastOp, TruncIOp>(op))
-      return bits == 1 ? -a : a;
-    if (!isa<ExtUIOp, IndexCastUIOp>(op))
-      return {};
-    requireAtLeast(a, 0);
-    return bits >= resultBits || bits > 56
-               ? a
-               : select(a, a, a + (int64_t(1) << bits));
-  }
-
-  Expr b = getInteger(op->getOperand(1));
-  if (isa<AndIOp, OrIOp, XOrIOp>(op))
-    return computeBitwise(isa<AndIOp>(op)  ? OpaqueFn::And
-                          : isa<OrIOp>(op) ? OpaqueFn::Or
-                                           : OpaqueFn::Xor,
-                          a, b, bits);
-  if (auto compare = dyn_cast<CmpIOp>(op)) {
-    Expr x = bits == 1 ? -a : a, y = bits == 1 ? -b : b;
-    switch (compare.getPredicate()) {
-    case CmpIPredicate::eq:
-      return isEqual(a, b);
-    case CmpIPredicate::ne:
-      return choose(isEqual(a, b), constant(0), constant(1));
-    case CmpIPredicate::slt:
-      return isAtLeast(y, x + 1);
-    case CmpIPredicate::sle:
-      return isAtLeast(y, x);
-    case CmpIPredicate::sgt:
-      return isAtLeast(x, y + 1);
-    case CmpIPredicate::sge:
-      return isAtLeast(x, y);
-    default:
-      return computeUnsigned(op, a, b, bits);
-    }
-  }
-  if (bits == 1)
-    return isa<AddIOp, SubIOp>(op) ? floorMod(a + b, 2) : Expr();
-
+  Value result = op->getResult(0);
+  Expr forAnyWidth =
+      TypeSwitch<Operation *, Expr>(op)
+          .Case([&](AddIOp) { return limitToWidth(result, a + b); })
+          .Case([&](SubIOp) { return limitToWidth(result, subtract(a, b)); })
+          .Case([&](MulIOp) { return limitToWidth(result, a * b); })
+          .Case([&](AndIOp) { return bitwise(OpaqueFn::And, a, b, bits); })
+          .Case([&](OrIOp) { return bitwise(OpaqueFn::Or, a, b, bits); })
+          .Case([&](XOrIOp) { return bitwise(OpaqueFn::Xor, a, b, bits); })
+          .Case([&](MinUIOp) { return getUnsignedExtremum(a, b, true); })
+          .Case([&](MaxUIOp) { return getUnsignedExtremum(a, b, false); })
+          .Case([&](CmpIOp cmp) {
+            return compare(cmp.getPredicate(), a, b, bits);
+          })
+          .Default([](Operation *) { return Expr(); });
+  if (forAnyWidth || bits == 1)
+    return forAnyWidth;
   return TypeSwitch<Operation *, Expr>(op)
-      .Case([&](AddIOp) { return a + b; })
-      .Case([&](SubIOp) { return subtract(a, b); })
-      .Case([&](MulIOp) { return a * b; })
-      .Case([&](DivSIOp) { return truncDiv(a, b); })
-      .Case([&](RemSIOp) { return truncMod(a, b); })
-      .Case([&](CeilDivSIOp) { return withSignedDivisor(a, b, ceilDiv); })
-      .Case([&](FloorDivSIOp) {
-        return withSignedDivisor(a, b,
-                                 [](Expr a, Expr b) { return floorDiv(a, b); });
-      })
       .Case([&](MinSIOp) { return min(a, b); })
       .Case([&](MaxSIOp) { return max(a, b); })
-      .Case([&](ShLIOp) {
-        Expr factor = getPowerOfTwo(b);
-        return factor ? a * factor : opaque(OpaqueFn::Shl, a, b, bits);
-      })
-      .Case([&](ShRSIOp) {
-        Expr divisor = getPowerOfTwo(b);
-        return divisor ? floorDiv(a, divisor)
-                       : opaque(OpaqueFn::Shr, a, b, bits);
-      })
-      .Case<DivUIOp, RemUIOp, CeilDivUIOp, MinUIOp, MaxUIOp, ShRUIOp>(
-          [&](auto) { return computeUnsigned(op, a, b, bits); })
+      .Case([&](ShLIOp) { return shift(OpaqueFn::Shl, a, b, bits); })
+      .Case([&](ShRSIOp) { return shift(OpaqueFn::ShrS, a, b, bits); })
+      .Case([&](ShRUIOp) { return shift(OpaqueFn::ShrU, a, b, bits); })
+      .Case<DivSIOp, DivUIOp, CeilDivSIOp, CeilDivUIOp, FloorDivSIOp, RemSIOp,
+            RemUIOp>([&](auto) { return computeDivision(op, a, b, bits); })
       .Default([](Operation *) { return Expr(); });
 }
 
@@ -315,17 +216,22 @@ bool ProgramBuilder::visitArithmetic(Operation *op) {
     define(result, fields);
     return true;
   }
-  if (!isSmallInteger(result.getType()))
+  if (!isModelledInteger(result.getType()) ||
+      !llvm::all_of(op->getOperandTypes(), isModelledInteger))
     return false;
 
   Expr value;
+  unsigned bits = getBitWidth(result.getType());
   if (APInt number; matchPattern(result, m_ConstantInt(&number)))
-    value = constant(number.getBitWidth() == 1 ? number.getZExtValue()
-                                               : number.getSExtValue());
-  else if (isa_and_nonnull<arith::ArithDialect>(op->getDialect()) &&
-           op->getNumOperands() &&
-           llvm::all_of(op->getOperandTypes(), isSmallInteger))
-    value = computeArithmetic(op);
+    value = constant(wrap(number.getSExtValue(), bits));
+  else if (isa<math::AbsIOp>(op) && bits > 1)
+    value = absolute(getInteger(op->getOperand(0)), bits);
+  else if (op->getNumOperands() == 1)
+    value = computeCast(op);
+  else if (op->getNumOperands() == 2)
+    value = computeBinary(op, getInteger(op->getOperand(0)),
+                          getInteger(op->getOperand(1)),
+                          getBitWidth(op->getOperand(0).getType()));
   if (value)
     define(result, {value});
   return bool(value);

@@ -8,14 +8,6 @@ namespace mlir::pto::ordering {
 
 using llvm::SaveAndRestore;
 
-/// One field of a loop's argument, other than an event.
-struct ProgramBuilder::CarriedValue {
-  Value argument;
-  Expr symbol;
-  Expr initial;
-  Expr next = {};
-};
-
 static bool isEvent(Value value) { return isa<EventType>(value.getType()); }
 
 //===----------------------------------------------------------------------===//
@@ -80,7 +72,7 @@ LoopNode *ProgramBuilder::openLoop(Operation *op, ValueRange inits,
   for (auto [argument, fields] : llvm::zip(arguments, initial)) {
     if (isEvent(argument))
       continue;
-    Range range = argument.getType().isInteger(1) ? Range{0, 1} : Range();
+    Range range = getRange(argument.getType());
     for (Expr &field : fields) {
       Expr symbol =
           program.createSymbol({SymbolInfo::Kind::Variable, loop}, range).self;
@@ -89,46 +81,6 @@ LoopNode *ProgramBuilder::openLoop(Operation *op, ValueRange inits,
     define(argument, fields);
   }
   return loop;
-}
-
-void ProgramBuilder::findClosedForms(LoopNode *loop,
-                                     MutableArrayRef<CarriedValue> carried) {
-  // Values that never change, even if they trade places with equal ones.
-  DenseMap<const Atom *, Expr> unchanged;
-  for (CarriedValue &value : carried)
-    unchanged[value.symbol.getAtom()] = value.initial;
-  for (size_t before = 0; before != unchanged.size();) {
-    before = unchanged.size();
-    for (CarriedValue &value : carried)
-      if (value.next.replace([&](const Atom *atom) {
-            return unchanged.lookup(atom);
-          }) != value.initial)
-        unchanged.erase(value.symbol.getAtom());
-  }
-  for (auto [symbol, initial] : unchanged)
-    program.getInfo(symbol).definition = initial;
-
-  for (bool progress = true; std::exchange(progress, false);) {
-    for (CarriedValue &value : carried) {
-      Expr &definition = program.getInfo(value.symbol.getAtom()).definition;
-      if (definition)
-        continue;
-      Expr next = program.resolve(value.next);
-      Expr stride = next - value.symbol;
-      if (!program.variesIn(stride, loop)) {
-        definition = value.initial + stride * loop->trip;
-        if (value.argument.getType().isIntOrIndex())
-          loop->inductions.push_back({value.argument, value.initial, stride});
-      } else if (next.getSize() < 64 &&
-                 !program.variesIn(next.replace(loop->trip, constant(0)),
-                                   loop)) {
-        definition =
-            select(loop->trip - 1, next.replace(loop->trip, loop->trip - 1),
-                   value.initial);
-      }
-      progress |= bool(definition);
-    }
-  }
 }
 
 void ProgramBuilder::closeLoop(LoopNode *loop, ValueRange yielded,
@@ -148,7 +100,7 @@ void ProgramBuilder::closeLoop(LoopNode *loop, ValueRange yielded,
   for (auto [value, field] : llvm::zip(carried, next))
     value.next = field;
 
-  findClosedForms(loop, carried);
+  solveRecurrences(program, loop, carried);
   for (CarriedValue &value : carried) {
     if (program.getInfo(value.symbol.getAtom()).definition)
       continue;
@@ -158,8 +110,8 @@ void ProgramBuilder::closeLoop(LoopNode *loop, ValueRange yielded,
 }
 
 /// A name, outside the loop, for what `value` is when the loop ends.
-Expr ProgramBuilder::getValueAtExit(LoopNode *loop, Expr value,
-                                    Expr ifSkipped) {
+Expr ProgramBuilder::getValueAtExit(LoopNode *loop, Expr value, Expr ifSkipped,
+                                    Type type) {
   value = program.resolve(value);
   if (ifSkipped && value == program.resolve(ifSkipped))
     return value;
@@ -172,8 +124,10 @@ Expr ProgramBuilder::getValueAtExit(LoopNode *loop, Expr value,
            choose(loop->enters.value, last - ifSkipped, constant(0));
   }
 
-  Expr result =
-      program.createSymbol({SymbolInfo::Kind::Variable, loop->getLoop()}).self;
+  Expr result = program
+                    .createSymbol({SymbolInfo::Kind::Variable, loop->getLoop()},
+                                  getRange(type))
+                    .self;
   loop->onExit.assignments.push_back({result, value});
   if (ifSkipped)
     loop->onSkip.assignments.push_back({result, ifSkipped});
@@ -184,16 +138,44 @@ Expr ProgramBuilder::getValueAtExit(LoopNode *loop, Expr value,
 // Loops
 //===----------------------------------------------------------------------===//
 
-void ProgramBuilder::visitFor(scf::ForOp op) {
-  Expr start = getInteger(op.getLowerBound());
-  Expr end = getInteger(op.getUpperBound());
-  Expr step = getInteger(op.getStep());
-  requireAtLeast(step, 1);
+/// Follows `scf.while`, and any loop that states its bounds and has one block.
+bool ProgramBuilder::visitLoop(LoopLikeOpInterface op) {
+  if (auto whileOp = dyn_cast<scf::WhileOp>(*op)) {
+    visitWhile(whileOp);
+    return true;
+  }
+  std::optional<SmallVector<Value>> variables = op.getLoopInductionVars();
+  std::optional<SmallVector<OpFoldResult>> starts = op.getLoopLowerBounds(),
+                                           ends = op.getLoopUpperBounds(),
+                                           steps = op.getLoopSteps();
+  if (!variables || variables->empty() || !starts || !ends || !steps ||
+      op->getNumRegions() != 1 || !op->getRegion(0).hasOneBlock())
+    return false;
+  auto forOp = dyn_cast<scf::ForOp>(*op);
+  bool isUnsigned = forOp && forOp.getUnsignedCmp();
+  SmallVector<Counter, 1> counters;
+  for (auto [variable, start, end, step] :
+       llvm::zip(*variables, *starts, *ends, *steps)) {
+    if (!variable.getType().isIntOrIndex() ||
+        !isModelledWidth(getBitWidth(variable.getType())))
+      return false;
+    counters.push_back({variable, getFolded(start), getFolded(end),
+                        getFolded(step), isUnsigned});
+  }
+  visitCounted(op, counters);
+  return true;
+}
 
-  SaveAndRestore conditional(conditionalDepth, conditionalDepth + 1);
-  SmallVector<CarriedValue> carried;
-  LoopNode *loop =
-      openLoop(op, op.getInitArgs(), op.getRegionIterArgs(), carried);
+/// The bounds are mathematical integers, so a step past the end does not wrap.
+void ProgramBuilder::startCounting(LoopNode *loop, const Counter &counter) {
+  unsigned bits = getBitWidth(counter.variable.getType());
+  auto read = [&](Expr value) {
+    return counter.isUnsigned ? toUnsigned(value, bits)
+           : bits == 1        ? -value
+                              : value;
+  };
+  Expr start = read(counter.start), end = read(counter.end),
+       step = read(counter.step);
   Expr index = start + step * loop->trip;
   loop->enters.value = isAtLeast(end, start + 1);
   loop->continues.value = isAtLeast(end, index + step + 1);
@@ -203,31 +185,73 @@ void ProgramBuilder::visitFor(scf::ForOp op) {
   if (Range last = loop->lastTrip.getRange(); last.hasHi())
     program.logic.exprs.getSymbol(loop->trip.getAtom()->parameter).range.hi =
         std::max<int64_t>(last.hi, 0);
-  loop->inductions.push_back({op.getInductionVar(), start, step});
-  define(op.getInductionVar(), {index});
+  if (bits > 1)
+    loop->inductions.push_back({counter.variable, start, step});
+  if (counter.isUnsigned) {
+    unsignedCounters[counter.variable] = index;
+    index = select(counter.end, index, fromUnsigned(index, bits));
+  }
+  define(counter.variable, {bits == 1 && !counter.isUnsigned ? -index : index});
+}
 
-  visitBlock(*op.getBody(), loop->lists[0]);
-  if (!kernel->obstacle) {
+/// Trips are taken in ascending order, the last counter fastest.
+void ProgramBuilder::visitCounted(LoopLikeOpInterface op,
+                                  ArrayRef<Counter> counters) {
+  ValueRange arguments = op.getRegionIterArgs();
+  if (counters.size() > 1 ||
+      op.getYieldedValues().size() != op->getNumResults() ||
+      arguments.size() != op->getNumResults()) {
+    // Results that are not yielded come of tensors or of reductions.
+    auto isFollowed = [&](Type type) {
+      return isHandle(type) || isa<EventType>(type);
+    };
+    if (llvm::any_of(op->getResultTypes(), isFollowed) ||
+        llvm::any_of(arguments.getTypes(),
+                     [](Type type) { return !isa<ShapedType>(type); }))
+      return visitUnknown(op);
+    arguments = {};
+  }
+  if (!counters[0].isUnsigned && !counters[0].variable.getType().isInteger(1))
+    assumeAtLeast(counters[0].step, 1);
+
+  SaveAndRestore conditional(conditionalDepth, conditionalDepth + 1);
+  SmallVector<CarriedValue> carried;
+  LoopNode *loop = openLoop(op, op.getInits(), arguments, carried);
+  {
     SaveAndRestore inBody(list, &loop->lists[0]);
-    closeLoop(loop, op.getYieldedValues(), op.getRegionIterArgs(), carried);
+    SaveAndRestore deeper(depth, depth + (counters.size() > 1));
+    startCounting(loop, counters[0]);
+    if (counters.size() > 1 && !isTooDeep(op))
+      visitCounted(op, counters.drop_front());
+    else
+      visitBlock(op->getRegion(0).front(), loop->lists[0]);
+    if (!kernel->obstacle && !arguments.empty())
+      closeLoop(loop, op.getYieldedValues(), arguments, carried);
   }
   close(loop);
+  // An inner counter stands for no op, so nothing is placed next to it.
+  if (loop->getParent()->op == op) {
+    loop->op = nullptr;
+    return;
+  }
   forgetValidShapes(op);
   if (kernel->obstacle)
     return;
 
   ArrayRef<CarriedValue> rest = carried;
-  for (auto [argument, result] :
-       llvm::zip(op.getRegionIterArgs(), op.getResults())) {
+  for (auto [argument, result] : llvm::zip(arguments, op->getResults())) {
     Fields fields = values.lookup(argument);
     if (!isEvent(argument)) {
       for (Expr &field : fields) {
         const CarriedValue &value = rest.consume_front();
-        field = getValueAtExit(loop, value.next, value.initial);
+        field =
+            getValueAtExit(loop, value.next, value.initial, result.getType());
       }
     }
     define(result, fields);
   }
+  for (OpResult result : op->getResults().drop_front(arguments.size()))
+    defineUnknown(result, SymbolInfo::Kind::Opaque);
 }
 
 void ProgramBuilder::visitWhile(scf::WhileOp op) {
@@ -276,7 +300,7 @@ void ProgramBuilder::visitWhile(scf::WhileOp op) {
         loop->inductions.push_back(
             {argument, induction.start, induction.stride});
     for (Expr &field : fields)
-      field = getValueAtExit(loop, field, {});
+      field = getValueAtExit(loop, field, {}, result.getType());
     define(result, fields);
   }
 }

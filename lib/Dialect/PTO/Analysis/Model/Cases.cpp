@@ -1,62 +1,38 @@
 //===- Cases.cpp - Turns a program's expressions into guards and cases ----===//
 
 #include "ProgramBuilder.h"
-
+#include "Variables.h"
 #include "llvm/ADT/MapVector.h"
 
 #include <numeric>
-#include <set>
 
 namespace mlir::pto::ordering {
 
-/// The most values that a variable, a slot or an id is split into.
+/// The most values that a slot or an id is split into.
 static constexpr size_t kMaxValues = 64;
-static constexpr size_t kMaxCuts = 12;
-
 static constexpr int64_t kMaxSlotTrips = 16;
-
-using ValueSet = std::set<int64_t>;
+/// The longest period that slots may give a loop, and that other offsets may.
+static constexpr int64_t kMaxSlotPeriod = 12;
+static constexpr int64_t kMaxOffsetPeriod = 6;
 
 static bool hasFewValues(const Atom *symbol) { return !symbol->values.empty(); }
 
 namespace {
 
-/// A loop argument or result that has no closed form. Paths are told apart by
-/// its position among `cuts` and its residue, as far as anything asks for them.
-struct Variable {
-  struct Definition {
-    LoopNode *loop;
-    Transfer *transfer;
-    Expr value;
-  };
-
-  SmallVector<Definition, 2> definitions;
-  /// Null once there are too many.
-  std::optional<ValueSet> values = ValueSet();
-  /// Each separates the values below it from the rest.
-  ValueSet cuts;
-  int64_t modulus = 1;
-};
-
 class CaseSplitter {
 public:
   explicit CaseSplitter(Program &program)
-      : program(program), logic(program.logic) {}
+      : program(program), logic(program.logic), variables(program) {}
 
   void run();
 
 private:
-  void collectVariables(LoopNode *loop);
-  std::optional<ValueSet> getValues(Expr expr, size_t &triesLeft);
-  void findValueSets();
-  void findNonNegativeVariables();
-
-  void note(LoopNode *loop, ArrayRef<Cube> guard);
-  void track(const Atom *symbol, const Fact &fact);
-  void partitionVariables();
-  SmallVector<Transfer::Partition, 2> getPartitions(const Atom *symbol,
-                                                    Expr value);
-
+  void note(LoopNode *loop, ArrayRef<Cube> guard) {
+    variables.note(loop, guard, position);
+  }
+  void notePeriod(Node *node);
+  bool isWorthSplitting(LoopNode *loop, const MemoryUse &use, int64_t period,
+                        ArrayRef<Case> cases);
   void split(Node *node);
   void split(LoopNode *loop, Condition &condition);
   void splitLoop(LoopNode *loop);
@@ -68,8 +44,9 @@ private:
 
   Program &program;
   Logic &logic;
-  llvm::MapVector<const Atom *, Variable> variables;
-  llvm::SetVector<const Atom *> refined;
+  VariableTracker variables;
+  /// After how many trips the conditions and the slots of a loop repeat.
+  DenseMap<const LoopNode *, int64_t> periods;
   /// Of the node being split.
   Position position = 0;
   DenseSet<const LoopNode *> loopsWithFlags;
@@ -79,182 +56,64 @@ private:
 } // namespace
 
 //===----------------------------------------------------------------------===//
-// The values of variables
+// Periods
 //===----------------------------------------------------------------------===//
 
-void CaseSplitter::collectVariables(LoopNode *loop) {
-  for (Transfer *transfer :
-       {&loop->onSkip, &loop->onEntry, &loop->onRepeat, &loop->onExit})
-    for (auto [variable, value] : transfer->assignments)
-      variables[variable.getAtom()].definitions.push_back(
-          {loop, transfer, program.resolve(value)});
-}
-
-/// What `expr` can be, given the values found so far for the variables.
-std::optional<ValueSet> CaseSplitter::getValues(Expr expr, size_t &triesLeft) {
-  if (std::optional<int64_t> constant = expr.getConstant())
-    return ValueSet{*constant};
-  if (triesLeft == 0)
-    return std::nullopt;
-  --triesLeft;
-
-  auto unionOver = [&](Expr atom, auto &&choices) -> std::optional<ValueSet> {
-    ValueSet all;
-    for (auto choice : choices) {
-      std::optional<ValueSet> some = getValues(
-          expr.replace(atom, logic.exprs.getConstant(0) + choice), triesLeft);
-      if (some)
-        all.merge(*some);
-      if (!some || all.size() > kMaxValues)
-        return std::nullopt;
-    }
-    return all;
-  };
-  for (const Atom *symbol : expr.getSymbols())
-    if (auto found = variables.find(symbol);
-        found != variables.end() && found->second.values)
-      return unionOver(symbol->self, *found->second.values);
-  const Atom *atom = expr.getTerms()[0].atom;
-  if (atom->kind == Atom::Kind::Select)
-    return unionOver(atom->self, llvm::drop_begin(atom->operands));
-  if (Range range = atom->self.getRange();
-      range.hi - range.lo < int64_t(kMaxValues))
-    return unionOver(atom->self, llvm::seq_inclusive(range.lo, range.hi));
-  return std::nullopt;
-}
-
-void CaseSplitter::findValueSets() {
-  for (bool changed = true; std::exchange(changed, false);) {
-    for (auto &[symbol, variable] : variables) {
-      for (const Variable::Definition &definition : variable.definitions) {
-        if (!variable.values)
-          break;
-        size_t triesLeft = 1024, before = variable.values->size();
-        std::optional<ValueSet> values = getValues(definition.value, triesLeft);
-        if (values)
-          variable.values->merge(*values);
-        if (!values || variable.values->size() > kMaxValues ||
-            !logic.budget.spend(1024 - triesLeft))
-          variable.values.reset();
-        changed |= !variable.values || variable.values->size() != before;
-      }
-    }
-  }
-  for (auto &[symbol, variable] : variables) {
-    if (!variable.values || variable.values->empty())
+/// The least common multiple of the small moduli that counters are taken by.
+static int64_t getPeriod(Expr expr) {
+  int64_t period = 1;
+  for (auto [atom, weight] : expr.getTerms()) {
+    if (llvm::none_of(atom->self.getSymbols(),
+                      [](const Atom *symbol) { return symbol->isStepped; }))
       continue;
-    Atom &atom = logic.exprs.getSymbol(symbol->parameter);
-    atom.values.assign(variable.values->begin(), variable.values->end());
-    atom.range = {atom.values.front(), atom.values.back()};
+    if (atom->kind == Atom::Kind::Mod && atom->parameter <= Fact::kMaxModulus)
+      period = std::lcm(period, atom->parameter);
+    for (Expr operand : atom->operands)
+      period = std::lcm(period, getPeriod(operand));
+    period = std::min<int64_t>(period, INT16_MAX);
+  }
+  return period;
+}
+
+void CaseSplitter::notePeriod(Node *node) {
+  Expr expr;
+  if (auto *flag = dyn_cast<FlagNode>(node))
+    expr = flag->id;
+  else if (auto *branch = dyn_cast<BranchNode>(node))
+    expr = branch->condition.value;
+  int64_t own = expr ? getPeriod(program.resolve(expr)) : 1;
+  for (LoopNode *loop = node->getLoop(); loop && own > 1;
+       loop = loop->getLoop()) {
+    int64_t &period = periods.try_emplace(loop, 1).first->second;
+    period = std::min<int64_t>(std::lcm(period, own), INT32_MAX);
   }
 }
 
-/// Supposes that no variable is negative, and drops those that break it.
-void CaseSplitter::findNonNegativeVariables() {
-  SmallVector<Atom *> supposed;
-  for (auto &[symbol, variable] : variables)
-    if (!symbol->range.hasLo())
-      supposed.emplace_back(&logic.exprs.getSymbol(symbol->parameter))
-          ->range.lo = 0;
-  for (size_t before = 0; before != supposed.size();) {
-    before = supposed.size();
-    llvm::erase_if(supposed, [&](Atom *symbol) {
-      if (llvm::all_of(variables[symbol].definitions,
-                       [](const auto &definition) {
-                         return definition.value.getRange().lo >= 0;
-                       }))
-        return false;
-      symbol->range.lo = -Range::kInfinity;
-      return true;
+/// The flows tell apart each trip of a loop's period, so every new modulus
+/// multiplies their work. An offset that is not split is left to the solver.
+bool CaseSplitter::isWorthSplitting(LoopNode *loop, const MemoryUse &use,
+                                    int64_t period, ArrayRef<Case> cases) {
+  int64_t &known = periods.try_emplace(loop, 1).first->second;
+  int64_t common = std::lcm(known, period);
+  auto areSlots = [&] {
+    auto getPlace = [&](const Case &each) {
+      Footprint footprint = use.wholeTile.value_or(use.footprint);
+      footprint.offset = each.values[2] - cases[0].values[2];
+      return evaluate(footprint, [](Expr expr) { return expr.getConstant(); });
+    };
+    std::optional<ConcreteFootprint> first = getPlace(cases[0]);
+    return llvm::none_of(cases, [&](const Case &each) {
+      std::optional<ConcreteFootprint> other = getPlace(each);
+      return first && other && *first != *other &&
+             findOverlap(*first, *other, logic.budget).kind !=
+                 Overlap::Kind::None;
     });
-  }
-}
-
-//===----------------------------------------------------------------------===//
-// What is worth knowing of variables
-//===----------------------------------------------------------------------===//
-
-void CaseSplitter::track(const Atom *symbol, const Fact &fact) {
-  Variable &variable = variables[symbol];
-  std::pair before(variable.cuts.size(), variable.modulus);
-  if (!symbol->values.empty()) {
-    variable.cuts.insert(std::next(symbol->values.begin()),
-                         symbol->values.end());
-  } else if (fact.modulus) {
-    if (int64_t common = std::lcm(variable.modulus, fact.modulus);
-        common <= Fact::kMaxModulus)
-      variable.modulus = common;
-  } else if (fact.form == symbol->self && variable.cuts.size() < kMaxCuts) {
-    if (fact.range.hasLo())
-      variable.cuts.insert(fact.range.lo);
-    if (fact.range.hasHi())
-      variable.cuts.insert(fact.range.hi + 1);
-  }
-  if (before != std::pair(variable.cuts.size(), variable.modulus))
-    refined.insert(symbol);
-}
-
-void CaseSplitter::note(LoopNode *loop, ArrayRef<Cube> guard) {
-  for (Cube cube : guard) {
-    program.notePredicates(loop, cube);
-    for (const Fact &fact : cube->facts)
-      for (const Atom *symbol : fact.form.getSymbols()) {
-        if (auto &uses = program.getInfo(symbol).uses;
-            uses.empty() || uses.back() < position)
-          uses.push_back(position);
-        if (variables.contains(symbol))
-          track(symbol, fact);
-      }
-  }
-}
-
-SmallVector<Transfer::Partition, 2>
-CaseSplitter::getPartitions(const Atom *symbol, Expr value) {
-  const Variable &variable = variables[symbol];
-  SmallVector<Transfer::Partition, 2> partitions;
-  auto addCell = [&](Fact fact) {
-    Cube after = logic.getHull(logic.whenHoldsOf(fact, symbol->self));
-    for (Cube before : after ? logic.whenHoldsOf(fact, value) : Guard())
-      partitions.back().push_back({before, after});
   };
-  if (!variable.cuts.empty()) {
-    partitions.emplace_back();
-    int64_t lo = -Range::kInfinity;
-    for (int64_t cut : variable.cuts) {
-      addCell({{},
-               {lo, symbol->values.empty() ? cut - 1
-                                           : std::max(lo, symbol->range.lo)}});
-      lo = cut;
-    }
-    addCell({{}, {lo}});
-  }
-  if (variable.modulus > 1) {
-    partitions.emplace_back();
-    for (int64_t residue = 0; residue < variable.modulus; ++residue)
-      addCell({{}, {}, variable.modulus, uint64_t(1) << residue});
-  }
-  return partitions;
-}
-
-/// What matters of a variable also matters of what it is computed from.
-void CaseSplitter::partitionVariables() {
-  while (!refined.empty()) {
-    const Atom *symbol = refined.pop_back_val();
-    for (auto [loop, transfer, value] : variables[symbol].definitions) {
-      bool isInside = transfer == &loop->onRepeat || transfer == &loop->onExit;
-      for (const auto &partition :
-           getPartitions(symbol, program.resolve(value)))
-        for (Transfer::Cell cell : partition)
-          note(isInside ? loop : loop->getLoop(), cell.before);
-    }
-  }
-  for (auto &[symbol, variable] : variables) {
-    for (auto [loop, transfer, value] : variable.definitions) {
-      llvm::append_range(transfer->partitions,
-                         getPartitions(symbol, program.resolve(value)));
-      loop->hasState |= !transfer->partitions.empty();
-    }
-  }
+  if (common != known && common > kMaxOffsetPeriod &&
+      !((known == 1 || common <= kMaxSlotPeriod) && areSlots()))
+    return false;
+  known = common;
+  return true;
 }
 
 //===----------------------------------------------------------------------===//
@@ -349,6 +208,8 @@ void CaseSplitter::splitUse(Node *node, MemoryUse &use,
   auto resolve = [&](Expr expr) { return expr ? program.resolve(expr) : expr; };
   for (Expr *expr : {&use.buffer, &use.firstBit, &use.lastBit, &use.isExact})
     *expr = resolve(*expr);
+  for (Expr &extent : use.viewShape)
+    extent = resolve(extent);
   use.footprint = transform(use.footprint, resolve);
   if (use.wholeTile)
     use.wholeTile = transform(*use.wholeTile, resolve);
@@ -366,12 +227,16 @@ void CaseSplitter::splitUse(Node *node, MemoryUse &use,
             (use.wholeTile ? tileOffset.mentions(loop->trip)
                            : loopsWithFlags.contains(loop)));
   };
-  if (!use.isView)
+  if (!use.isView())
     cases =
         logic.split({use.buffer, offset, tileOffset}, kMaxValues, picksSlot);
-  if (!use.isView && !cases)
+  if (!use.isView() && !cases)
     cases =
         logic.split({use.buffer, offset, tileOffset}, kMaxValues, hasFewValues);
+  if (int64_t period = cases ? getPeriod(offset) : 1;
+      period > 1 && !cases->empty() && node->getLoop() &&
+      !isWorthSplitting(node->getLoop(), use, period, *cases))
+    cases.reset();
   if (!cases && (cases = logic.split(use.buffer, kMaxValues, hasFewValues)))
     for (Case &each : *cases)
       each.values.append({offset, tileOffset});
@@ -486,16 +351,15 @@ void CaseSplitter::run() {
   };
   forEachNode([&](Node *node) {
     if (auto *loop = dyn_cast<LoopNode>(node))
-      collectVariables(loop);
+      variables.collect(loop);
     if (isa<FlagNode>(node))
       for (LoopNode *loop = node->getLoop(); loop; loop = loop->getLoop())
         loopsWithFlags.insert(loop);
   });
-  findValueSets();
-  findNonNegativeVariables();
+  variables.findRanges();
+  forEachNode([&](Node *node) { notePeriod(node); });
   forEachNode([&](Node *node) { split(node); });
-  position = 0;
-  partitionVariables();
+  variables.partition();
   for (KernelNode *kernel : program.kernels) {
     summarize(kernel);
     for (Expr &assumption : kernel->assumptions)

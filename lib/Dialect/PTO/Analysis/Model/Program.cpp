@@ -12,6 +12,10 @@ EdgeMask getEdges(PipeMask sources, PipeMask destinations) {
   return edges;
 }
 
+unsigned getBitWidth(Type scalar) {
+  return scalar.isIndex() ? 64 : scalar.getIntOrFloatBitWidth();
+}
+
 PipeMask getPipes(TargetArch target, Core core) {
   if (target == TargetArch::CPU || core == Core::Both)
     return kAllPipes;
@@ -70,8 +74,11 @@ NodeRange hoistOutOfLoops(NodeRange range) {
 //===----------------------------------------------------------------------===//
 
 Atom &Program::createSymbol(SymbolInfo info, Range range) {
+  Atom &symbol = logic.exprs.createSymbol(range);
+  symbol.isStepped = info.kind == SymbolInfo::Kind::Trip ||
+                     info.kind == SymbolInfo::Kind::Variable;
   symbols.push_back(std::move(info));
-  return logic.exprs.createSymbol(range);
+  return symbol;
 }
 
 bool Program::variesIn(Expr expr, const LoopNode *loop) {

@@ -43,8 +43,18 @@ EdgeMask getEdges(PipeMask sources, PipeMask destinations);
 /// Positions grow in program order, and leave room for added nodes.
 using Position = int64_t;
 
+/// What the proof takes for granted of an op, such as that it does not
+/// overflow. A witness has to meet it.
+struct Requirement {
+  /// That of the last node before the op.
+  Position position;
+  Expr value;
+  int64_t least, greatest;
+};
+
 struct NodeList {
   SmallVector<Node *, 0> nodes;
+  SmallVector<Requirement, 0> requirements;
   Node *owner = nullptr;
 
   size_t indexOf(const Node *node) const;
@@ -133,7 +143,7 @@ struct ScopeNode : CompoundNode {
   static bool classof(const Node *node) { return node->kind <= Kind::Scope; }
 
   /// Set for calls and kernels.
-  func::FuncOp function;
+  FunctionOpInterface function;
   /// The function is expanded more than once.
   bool isShared = false;
   /// The function's integers, before `Program::resolve`.
@@ -149,6 +159,8 @@ struct KernelNode : NodeOf<Node::Kind::Kernel, ScopeNode> {
   TargetArch target = TargetArch::CPU;
   /// What the launch decides: arguments and block ids.
   SmallVector<Expr> inputs;
+  /// Null if the kernel does not ask for it.
+  Expr blockIndex;
   /// Conditions, each 0 or 1, that every launch meets.
   SmallVector<Expr> assumptions;
   /// Set if the kernel holds something that cannot be followed.
@@ -177,7 +189,8 @@ struct Transfer {
 };
 
 /// `if (enters) for (trip = 0; ; ++trip) { lists[0]; if (!continues) break;
-/// lists[1]; }`, which covers both `scf.for` and `scf.while`.
+/// lists[1]; }`, which covers counted loops and `scf.while`. An op with several
+/// counters is a nest of these, in which only the outermost has the op.
 struct LoopNode : NodeOf<Node::Kind::Loop, CompoundNode> {
   Expr trip;
   /// The value of `trip` at the exit, in terms of what is outside.
@@ -209,11 +222,17 @@ struct AssumeNode : NodeOf<Node::Kind::Assume> {
   Condition condition;
 };
 
-/// Gives a symbol a value that the program does not determine.
+/// Gives a symbol a value that the proof knows only by its range. At most one
+/// of the other members says where a concrete run can find it.
 struct DefineNode : NodeOf<Node::Kind::Define> {
   Expr symbol;
-  /// The op that read the value from memory, if one did.
+  /// The op that read the value from memory.
   const IssueNode *load = nullptr;
+  /// An expression that is too large to reason about.
+  Expr value;
+  /// The result of a pure op on these scalars.
+  OpResult result;
+  SmallVector<Expr, 0> operands;
 };
 
 //===----------------------------------------------------------------------===//
@@ -238,7 +257,17 @@ struct MemoryUse {
   Expr firstBit, lastBit;
   /// At least 0 if every bit of the footprint is touched.
   Expr isExact;
-  bool isView = false;
+  /// For a window, the extents of its view.
+  SmallVector<Expr, 0> viewShape;
+
+  bool isView() const { return !viewShape.empty(); }
+};
+
+/// A tile or a ring that is made at an address.
+struct Allocation {
+  Value value;
+  const NodeList *list;
+  Expr address;
 };
 
 /// One case of a `MemoryUse`, in a known buffer and slot.
@@ -337,6 +366,9 @@ struct SymbolInfo {
     Variable,
     /// Comes from outside the program's logic, and so can be anything.
     Data,
+    /// Comes from an op with effects that we do not know. One such value can be
+    /// anything, but two may be tied.
+    Foreign,
     /// Computed in a way that the analysis does not follow.
     Opaque,
     /// The value that another symbol had in an earlier trip.
@@ -349,6 +381,8 @@ struct SymbolInfo {
   /// What a message calls an input.
   std::string name = {};
   std::optional<unsigned> argument = {};
+  /// A float is held by its bits. Null for what is no value of the IR.
+  Type type = {};
   /// Set once a closed form is known.
   Expr definition = {};
   Expr past = {};
@@ -361,12 +395,15 @@ public:
   Logic logic;
   SmallVector<KernelNode *> kernels;
   SmallVector<Buffer> buffers;
+  SmallVector<Allocation> allocations;
   std::deque<Touch> touches;
   SmallVector<Flag> flags;
   /// For each flag, the nodes with a case for it, in program order.
   SmallVector<SmallVector<FlagNode *, 2>, 0> flagNodes;
   /// For each event channel, the position after which it is not used.
   SmallVector<Position> channelEnds;
+  /// An integer from memory decides a path or an address.
+  bool hasLoads = false;
   bool hasImplicitOrder = false;
   bool hasTileSync = false;
   bool hasTileSyncOperands = false;
@@ -423,6 +460,9 @@ struct NodeRange {
 NodeRange getCommonRange(Node *a, Node *b);
 /// `range`, or else the outermost loop around it.
 NodeRange hoistOutOfLoops(NodeRange range);
+
+/// 64 for `index`.
+unsigned getBitWidth(Type scalar);
 
 /// The pipes that `core` has on `target`.
 PipeMask getPipes(TargetArch target, Core core);

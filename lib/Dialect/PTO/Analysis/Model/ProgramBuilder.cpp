@@ -1,8 +1,7 @@
-//===- ProgramBuilder.cpp - Turns control flow and sync ops into nodes ----===//
+//===- ProgramBuilder.cpp - Turns functions and branches into nodes ----===//
 
 #include "ProgramBuilder.h"
 
-#include "pto/Dialect/PTO/IR/SyncOps.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace mlir::pto::ordering {
@@ -11,28 +10,22 @@ using llvm::SaveAndRestore;
 
 static constexpr unsigned kMaxDepth = 128;
 static constexpr uint64_t kMaxExpandedOps = 500'000;
-/// Larger expressions are replaced by unknowns.
-static constexpr unsigned kMaxExprSize = 600;
 /// Small programs get the work limit of one of this many ops.
 static constexpr uint64_t kMinChargedOps = 1000;
 
 LogicalResult buildProgram(Program &program, Operation *root,
                            const OrderingOptions &options, std::string &error) {
   program.hasImplicitOrder = options.tileOrder == TileOrder::Implicit;
-  ProgramBuilder builder(program, options);
-  auto function = dyn_cast<func::FuncOp>(root);
-  SmallVector<func::FuncOp> kernels =
-      function ? SmallVector<func::FuncOp>{function} : findKernels(root);
-  llvm::erase_if(kernels,
-                 [](func::FuncOp kernel) { return kernel.isExternal(); });
+  CallGraph calls(root);
+  ProgramBuilder builder(program, options, calls);
   FailureOr<SmallVector<Assumption>> assumptions =
-      parseAssumptions(options.assumptions, kernels, error);
+      parseAssumptions(options.assumptions, calls.getKernels(), error);
   if (failed(assumptions))
     return failure();
-  for (func::FuncOp kernel : kernels)
+  for (FunctionOpInterface kernel : calls.getKernels())
     builder.addKernel(kernel, *assumptions);
-  if (!function)
-    builder.addUnreachedCycle(root);
+  for (Operation *op : calls.getUnreached())
+    builder.addUnreached(op);
   builder.finish();
 
   uint64_t numOps = 0;
@@ -44,21 +37,23 @@ LogicalResult buildProgram(Program &program, Operation *root,
   return success();
 }
 
-void ProgramBuilder::startKernel(func::FuncOp function) {
+void ProgramBuilder::startKernel(Operation *op) {
   list = nullptr;
   frame = nullptr;
-  kernel = append<KernelNode>(function);
+  kernel = append<KernelNode>(op);
   kernel->kernel = kernel;
-  kernel->function = function;
-  kernel->target = options.target.value_or(
-      getTargetArch(function).value_or(TargetArch::CPU));
+  kernel->function = dyn_cast<FunctionOpInterface>(op);
+  kernel->target =
+      options.target.value_or(getTargetArch(op).value_or(TargetArch::CPU));
   program.kernels.push_back(kernel);
 }
 
-void ProgramBuilder::addKernel(func::FuncOp function,
+void ProgramBuilder::addKernel(FunctionOpInterface function,
                                ArrayRef<Assumption> assumptions) {
   startKernel(function);
   values.clear();
+  unsignedCounters.clear();
+  numbered.clear();
   addressedBuffers.clear();
   blockIndex = blockCount = subblockIndex = subblockCount = {};
   kernelChangesValidShapes = validShapesEscape = false;
@@ -79,19 +74,13 @@ void ProgramBuilder::addKernel(func::FuncOp function,
   visitFunction(kernel, arguments, results);
 }
 
-/// Functions that only call each other belong to no kernel, yet must not pass
-/// for checked.
-void ProgramBuilder::addUnreachedCycle(Operation *root) {
-  if (llvm::any_of(program.kernels,
-                   [](KernelNode *each) { return each->obstacle.has_value(); }))
-    return;
-  root->walk<WalkOrder::PreOrder>([&](func::FuncOp function) {
-    if (function.isExternal() || expansions.contains(function))
-      return WalkResult::skip();
-    startKernel(function);
-    block(function, "recursive calls are not followed");
-    return WalkResult::interrupt();
-  });
+/// What belongs to no kernel must not pass for checked.
+void ProgramBuilder::addUnreached(Operation *op) {
+  startKernel(op);
+  if (kernel->function)
+    block(op, "recursive calls are not followed");
+  else
+    block(op, "'" + op->getName().getStringRef() + "' is in no function");
 }
 
 void ProgramBuilder::finish() {
@@ -124,8 +113,7 @@ void ProgramBuilder::block(Operation *op, const Twine &reason) {
 
 void ProgramBuilder::define(Value value, Fields fields) {
   for (Expr &field : fields)
-    if (field.getSize() > kMaxExprSize)
-      field = createUnknown(value, SymbolInfo::Kind::Opaque);
+    field = limitSize(field, getRange(value.getType()));
   if (value.getType().isIntOrIndex())
     frame->integers.push_back({value, fields[0]});
   values[value] = std::move(fields);
@@ -143,22 +131,17 @@ static Core toCore(KernelKind kind) {
   return kind == KernelKind::Cube ? Core::Cube : Core::Vector;
 }
 
-func::FuncOp ProgramBuilder::getCallee(func::CallOp call) {
-  return symbolTables.lookupNearestSymbolFrom<func::FuncOp>(
-      call, call.getCalleeAttr());
-}
-
-ProgramBuilder::Summary ProgramBuilder::summarize(func::FuncOp function,
+ProgramBuilder::Summary ProgramBuilder::summarize(FunctionOpInterface function,
                                                   unsigned depth) {
   if (!summaries.try_emplace(function).second || depth > kMaxDepth)
     return summaries[function];
   Summary summary;
-  SmallVector<Region *> worklist = {&function.getBody()};
+  SmallVector<Region *> worklist = {&function.getFunctionBody()};
   while (!worklist.empty()) {
     for (Operation &op : worklist.pop_back_val()->getOps()) {
       auto scope = dyn_cast<ScopeOpInterface>(op);
-      auto call = dyn_cast<func::CallOp>(op);
-      func::FuncOp callee = call ? getCallee(call) : nullptr;
+      auto call = dyn_cast<CallOpInterface>(op);
+      FunctionOpInterface callee = call ? calls.getCallee(call) : nullptr;
       if ((scope && scope.getCoreKind()) || (callee && getKernelKind(callee))) {
         summary.sections = true;
       } else if (callee) {
@@ -210,12 +193,19 @@ Core ProgramBuilder::getCore(PipeMask pipes, ArrayRef<MemoryUse> uses) {
 // Structure
 //===----------------------------------------------------------------------===//
 
+/// Gives up on the kernel if so.
+bool ProgramBuilder::isTooDeep(Operation *op) {
+  if (depth > kMaxDepth)
+    block(op, "regions and calls are nested more than " + Twine(kMaxDepth) +
+                  " deep");
+  return depth > kMaxDepth;
+}
+
 void ProgramBuilder::visitBlock(Block &body, NodeList &into) {
   SaveAndRestore inList(list, &into);
   SaveAndRestore deeper(depth, depth + 1);
-  if (depth > kMaxDepth)
-    block(body.getParentOp(), "regions and calls are nested more than " +
-                                  Twine(kMaxDepth) + " deep");
+  if (isTooDeep(body.getParentOp()))
+    return;
   for (Operation &op : body.without_terminator()) {
     if (++numVisited > kMaxExpandedOps)
       block(kernel->op, "with its calls expanded, the program has more than " +
@@ -224,6 +214,8 @@ void ProgramBuilder::visitBlock(Block &body, NodeList &into) {
       return;
     visit(&op);
   }
+  if (body.mightHaveTerminator() && body.getTerminator()->getNumRegions())
+    visitUnknown(body.getTerminator());
 }
 
 void ProgramBuilder::visitFunction(ScopeNode *scope, ArrayRef<Fields> arguments,
@@ -235,32 +227,37 @@ void ProgramBuilder::visitFunction(ScopeNode *scope, ArrayRef<Fields> arguments,
   Block &entry = scope->function.front();
   for (auto [argument, fields] : llvm::zip(entry.getArguments(), arguments))
     define(argument, fields);
-  if (scope->function.getBody().hasOneBlock())
+  if (scope->function.getFunctionBody().hasOneBlock())
     visitBlock(entry, scope->lists[0]);
   else
     block(
-        entry.getTerminator(),
+        &entry.back(),
         "branches between blocks are not followed; write them with 'scf' ops");
-  if (!kernel->obstacle)
+  if (!kernel->obstacle && entry.mightHaveTerminator())
     for (Value result : entry.getTerminator()->getOperands())
       results.push_back(get(result));
   close(scope);
 }
 
-void ProgramBuilder::visitCall(func::CallOp call) {
-  func::FuncOp callee = getCallee(call);
-  if (!callee || callee.isExternal())
+void ProgramBuilder::visitCall(CallOpInterface call) {
+  FunctionOpInterface callee = calls.getCallee(call);
+  if (isa<Value>(call.getCallableForCallee()))
+    return block(call, "indirect calls are not followed");
+  if (!callee)
     return visitUnknown(call);
+  if (call.getArgOperands().getTypes() != callee.front().getArgumentTypes() ||
+      (call->getNumResults() && !callee.front().mightHaveTerminator()))
+    return block(call, "this kind of call is not followed");
   for (ScopeNode *caller = frame; caller; caller = caller->frame)
     if (caller->function == callee)
       return block(call, "recursive calls are not followed");
   SmallVector<Fields> arguments, results;
-  for (Value operand : call.getOperands())
+  for (Value operand : call.getArgOperands())
     arguments.push_back(get(operand));
   auto *scope = append<ScopeNode>(call);
   scope->function = callee;
   visitFunction(scope, arguments, results);
-  for (auto [result, fields] : llvm::zip(call.getResults(), results))
+  for (auto [result, fields] : llvm::zip(call->getResults(), results))
     define(result, fields);
 }
 
@@ -316,170 +313,48 @@ void ProgramBuilder::visitBranches(Operation *op, ArrayRef<Expr> conditions,
   }
 }
 
-//===----------------------------------------------------------------------===//
-// Ops
-//===----------------------------------------------------------------------===//
-
-void ProgramBuilder::visitIssue(PipeOpInterface op) {
-  SmallVector<Access> accesses;
-  if (auto footprint = dyn_cast<FootprintOpInterface>(op.getOperation()))
-    footprint.getAccesses(accesses);
-  SmallVector<MemoryUse, 0> uses;
-  for (const Access &access : accesses)
-    uses.push_back(describeAccess(access));
-
-  // Even an op that touches nothing is checked against the profile.
-  auto *node = append<IssueNode>(op);
-  node->pipe = op.getPipe();
-  node->opKind = op.getPipeOpKind();
-  node->uses = std::move(uses);
-  node->core = getCore(getMask(node->pipe), node->uses);
-  for (Value event : op.getWaitedEvents())
-    node->waited.push_back(useEvent(event));
-  if (Value event = op.getRecordedEvent()) {
-    node->recorded = createChannel();
-    define(event, {constant(*node->recorded)});
-  }
-  defineRegisterResults(op, node);
-}
-
-bool ProgramBuilder::visitSync(Operation *op) {
-  if (auto flag = dyn_cast<FlagOpInterface>(op)) {
-    auto *node = append<FlagNode>(op);
-    node->isSet = flag.isSet();
-    node->src = flag.getSrcPipe();
-    node->dst = flag.getDstPipe();
-    node->core = getCore(getMask(node->src) | getMask(node->dst));
-    if (Value id = flag.getDynamicId())
-      node->id = getInteger(id);
-    else if (std::optional<unsigned> number = flag.getEventIdAttr().getNumber())
-      node->id = constant(*number);
-    else
-      node->name = flag.getEventIdAttr();
-  } else if (auto barrier = dyn_cast<BarrierOp>(op)) {
-    auto *node = append<BarrierNode>(op);
-    node->effect = BarrierNode::Effect::Pipes;
-    node->pipe = barrier.getPipe();
-  } else if (auto memBar = dyn_cast<MemBarOp>(op)) {
-    auto *node = append<BarrierNode>(op);
-    node->effect = BarrierNode::Effect::VectorMemory;
-    node->pipe = Pipe::V;
-    node->memBarKind = memBar.getKind();
-  } else if (isa<TSyncOp>(op)) {
-    SmallVector<MemoryUse, 0> uses;
-    for (OpOperand &tile : op->getOpOperands())
-      uses.push_back(
-          describeAccess(Access::wholeTile(Access::Mode::Read, tile)));
-    auto *node = append<BarrierNode>(op);
-    node->effect = BarrierNode::Effect::TileOps;
-    node->uses = std::move(uses);
-    program.hasTileSync = true;
-    program.hasTileSyncOperands |= !node->uses.empty();
-  } else if (isa<CompletedEventOp>(op)) {
-    define(op->getResult(0), {constant(createChannel())});
-  } else if (auto assume = dyn_cast<AssumeOp>(op)) {
-    Expr condition = getInteger(assume.getCondition());
-    bool isAboutLaunch =
-        llvm::all_of(condition.getSymbols(), [&](auto *symbol) {
-          return program.getInfo(symbol).kind == SymbolInfo::Kind::Input;
-        });
-    if (conditionalDepth == 0 && isAboutLaunch)
-      kernel->assumptions.push_back(condition);
-    else
-      append<AssumeNode>(op)->condition.value = condition;
-  } else {
-    return false;
-  }
-  return true;
-}
-
-static bool affectsOrder(Operation *op) {
-  return isa<PipeOpInterface, FootprintOpInterface, FlagOpInterface, BarrierOp,
-             TSyncOp, CallOpInterface>(op);
-}
-
-void ProgramBuilder::visitUnknown(Operation *op) {
-  auto isOpaqueUser = [&](Operation *user) {
-    auto isFollowed = [](Type type) {
-      return isHandle(type) || isa<EventType>(type);
-    };
-    return llvm::any_of(user->getResultTypes(), isFollowed) ||
-           (llvm::any_of(user->getOperandTypes(), isHandle) &&
-            !isMemoryEffectFree(user));
-  };
-  if (op->hasTrait<ParseOnly>())
-    return block(op, "cross-core op '" + op->getName().getStringRef() +
-                         "' is not supported yet");
-  if (isOpaqueUser(op))
-    return block(op, "'" + op->getName().getStringRef() +
-                         "' does not say which pipe it runs on or which bytes "
-                         "it touches");
-
-  SmallVector<Region *> worklist(llvm::make_pointer_range(op->getRegions()));
-  while (!worklist.empty()) {
-    for (Operation &inner : worklist.pop_back_val()->getOps()) {
-      if (affectsOrder(&inner) ||
-          (!inner.getNumRegions() && isOpaqueUser(&inner)))
-        return block(op, "the regions of '" + op->getName().getStringRef() +
-                             "' are not followed");
-      llvm::append_range(worklist,
-                         llvm::make_pointer_range(inner.getRegions()));
-    }
-  }
-
-  bool isData =
-      !isMemoryEffectFree(op) ||
-      llvm::any_of(op->getOperands(), [](Value operand) {
-        return operand.getDefiningOp<FootprintOpInterface>() != nullptr;
-      });
-  for (Value result : op->getResults())
-    if (result.getType().isIntOrIndex() || isa<MaskType>(result.getType()))
-      define(result,
-             {createUnknown(result, isData ? SymbolInfo::Kind::Data
-                                           : SymbolInfo::Kind::Opaque)});
-}
-
-void ProgramBuilder::visit(Operation *op) {
-  if (visitArithmetic(op) || visitLaunchId(op) || visitSync(op) ||
-      visitHandle(op))
-    return;
-  if (auto issued = dyn_cast<PipeOpInterface>(op))
-    return visitIssue(issued);
-  if (auto scope = dyn_cast<ScopeOpInterface>(op))
-    return visitScope(op, scope.getCoreKind());
-  if (auto call = dyn_cast<func::CallOp>(op))
-    return visitCall(call);
-  if (auto loop = dyn_cast<scf::ForOp>(op))
-    return visitFor(loop);
-  if (auto loop = dyn_cast<scf::WhileOp>(op))
-    return visitWhile(loop);
-  if (isa<scf::ExecuteRegionOp>(op) && op->getRegion(0).hasOneBlock())
-    return visitScope(op, std::nullopt);
-
-  SmallVector<Expr> conditions;
-  SmallVector<Region *> regions;
-  if (auto ifOp = dyn_cast<scf::IfOp>(op)) {
-    conditions = {getInteger(ifOp.getCondition())};
-    regions = {&ifOp.getThenRegion(), &ifOp.getElseRegion()};
-  } else if (auto switchOp = dyn_cast<scf::IndexSwitchOp>(op)) {
-    for (auto [value, region] :
-         llvm::zip(switchOp.getCases(), switchOp.getCaseRegions())) {
-      conditions.push_back(
-          isEqual(getInteger(switchOp.getArg()), constant(value)));
-      regions.push_back(&region);
-    }
-    if (conditions.empty())
-      return visitScope(op, std::nullopt);
-    regions.push_back(&switchOp.getDefaultRegion());
-  } else {
-    return visitUnknown(op);
-  }
+void ProgramBuilder::visitChoice(Operation *op, ArrayRef<Expr> conditions,
+                                 ArrayRef<Region *> regions) {
   SmallVector<Fields> results;
   visitBranches(op, conditions, regions, results);
   forgetValidShapes(op);
   if (!kernel->obstacle)
     for (auto [result, fields] : llvm::zip(op->getResults(), results))
       define(result, fields);
+}
+
+void ProgramBuilder::visit(Operation *op) {
+  if (visitArithmetic(op) || visitLaunchId(op) || visitSync(op))
+    return;
+  if (auto issued = dyn_cast<PipeOpInterface>(op))
+    return visitIssue(issued);
+  if (auto handle = dyn_cast<HandleOpInterface>(op);
+      handle && !hasOrder(op) && !op->getNumRegions())
+    return visitHandle(handle);
+  if (auto scope = dyn_cast<ScopeOpInterface>(op))
+    return visitScope(op, scope.getCoreKind());
+  if (auto call = dyn_cast<CallOpInterface>(op))
+    return visitCall(call);
+  if (isa<scf::ExecuteRegionOp>(op) && op->getRegion(0).hasOneBlock())
+    return visitScope(op, std::nullopt);
+  if (auto ifOp = dyn_cast<scf::IfOp>(op))
+    return visitChoice(op, getInteger(ifOp.getCondition()),
+                       {&ifOp.getThenRegion(), &ifOp.getElseRegion()});
+  if (auto switchOp = dyn_cast<scf::IndexSwitchOp>(op)) {
+    auto conditions =
+        llvm::map_to_vector(switchOp.getCases(), [&](int64_t value) {
+          return isEqual(getInteger(switchOp.getArg()), constant(value));
+        });
+    if (conditions.empty())
+      return visitScope(op, std::nullopt);
+    auto regions =
+        llvm::to_vector(llvm::make_pointer_range(switchOp.getCaseRegions()));
+    regions.push_back(&switchOp.getDefaultRegion());
+    return visitChoice(op, conditions, regions);
+  }
+  auto loop = dyn_cast<LoopLikeOpInterface>(op);
+  if (!visitAffine(op) && !(loop && visitLoop(loop)))
+    visitUnknown(op);
 }
 
 } // namespace mlir::pto::ordering

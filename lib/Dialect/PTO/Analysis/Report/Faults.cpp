@@ -1,5 +1,6 @@
 //===- Faults.cpp - Words the errors, with their paths and mends ----------===//
 
+#include "../Witness/Causes.h"
 #include "Precondition.h"
 #include "Report.h"
 #include "Spelling.h"
@@ -19,7 +20,7 @@ public:
   FaultReporter(AnalyzedProgram &program, const Witness &witness)
       : program(program), witness(witness) {}
 
-  void report(ArrayRef<const Witness *> consequences, ArrayRef<Cube> faulty);
+  void report(const Cause &cause, ArrayRef<Cube> faulty);
 
 private:
   std::string describe() const;
@@ -128,10 +129,14 @@ void FaultReporter::notePath(Diagnostic &diagnostic) const {
 
   SmallVector<std::string> values;
   for (auto [input, value] : witness.inputs)
-    values.push_back(formatv("{0} = {1}", program.getInfo(input).name, value));
+    values.push_back(spellInput(program.getInfo(input), value));
   if (!values.empty())
     diagnostic.attachNote(witness.at.node->kernel->op->getLoc())
         << "for example with " << llvm::join(values, ", ");
+  constexpr size_t kMaxLoads = 4;
+  for (auto [load, value] : ArrayRef(witness.loads).take_back(kMaxLoads))
+    diagnostic.attachNote(getLocation(load))
+        << "with " << value << " as the last value loaded here";
 }
 
 void FaultReporter::noteRace(Diagnostic &diagnostic) const {
@@ -224,8 +229,21 @@ void FaultReporter::noteFlagMend(Diagnostic &diagnostic) const {
   }
 }
 
-void FaultReporter::report(ArrayRef<const Witness *> consequences,
-                           ArrayRef<Cube> faulty) {
+static void noteWrongPipe(Diagnostic &diagnostic,
+                          const Cause::WrongPipe &wrong) {
+  const FlagNode *node = wrong.node;
+  Diagnostic &note = diagnostic.attachNote(getLocation(node));
+  if (node->src == wrong.dst && node->dst == wrong.src)
+    note << "this flag has its pipes reversed";
+  else
+    note << "this flag stands in the right place, but names the wrong pipe";
+  note << ": the edge must run from " << stringifyPipe(wrong.src) << " to "
+       << stringifyPipe(wrong.dst);
+  if (wrong.numOps > 2)
+    note << "; " << wrong.numOps << " sets and waits have that mistake";
+}
+
+void FaultReporter::report(const Cause &cause, ArrayRef<Cube> faulty) {
   KernelNode *kernel = witness.at.node->kernel;
   std::optional<Precondition> precondition =
       findPrecondition(program, kernel, faulty);
@@ -239,14 +257,22 @@ void FaultReporter::report(ArrayRef<const Witness *> consequences,
   if (witness.kind == Kind::Race)
     noteRace(diagnostic);
   notePath(diagnostic);
-  for (const Witness *other : consequences)
+  if (const Witness *other = cause.consequence)
     diagnostic.attachNote(getLocation(other->at.node))
         << "related: " << FaultReporter(program, *other).describe() << " "
         << getTag(other->kind);
-  if (witness.kind == Kind::Race)
-    noteRaceMend(diagnostic, !consequences.empty());
+  // The advice for a race already speaks of a flag that is reversed.
+  if (cause.wrongPipe && cause.wrongPipe->node != witness.missedFlag)
+    noteWrongPipe(diagnostic, *cause.wrongPipe);
+  else if (witness.kind == Kind::Race)
+    noteRaceMend(diagnostic, cause.consequence != nullptr);
   else
     noteFlagMend(diagnostic);
+  if (size_t count = cause.alsoCured.size())
+    diagnostic.attachNote(getLocation(cause.alsoCured[0]->at.node))
+        << "the same mend cures "
+        << (count == 1 ? "a fault here"
+                       : formatv("{0} more faults, from here on", count).str());
   if (precondition)
     diagnostic.attachNote(kernel->op->getLoc())
         << "if no launch has such arguments, say so with pto.assume or with "
@@ -254,63 +280,24 @@ void FaultReporter::report(ArrayRef<const Witness *> consequences,
         << precondition->excluding;
 }
 
-/// Whether mending `cause` is likely to mend `other` as well.
-static bool explains(const Witness &cause, const Witness &other) {
-  if (other.kind == Kind::Race)
-    return false;
-  bool isLeftSet =
-      other.kind == Kind::DoubleSet || other.kind == Kind::Unpaired;
-  if (cause.kind == Kind::Race)
-    return cause.miss == Witness::Miss::NotAwaited && isLeftSet &&
-           cause.flag.src == other.flag.src && cause.flag.dst == other.flag.dst;
-  if (cause.flag == other.flag || cause.at.node->op == other.at.node->op)
-    return true;
-  // A set that misses its wait, by its id or its direction.
-  return cause.kind == Kind::Deadlock && isLeftSet &&
-         std::minmax(cause.flag.src, cause.flag.dst) ==
-             std::minmax(other.flag.src, other.flag.dst);
-}
-
 void reportWitnesses(AnalyzedProgram &program, ArrayRef<Witness> witnesses,
                      ArrayRef<Alarm> alarms) {
-  auto byKind = llvm::to_vector(llvm::make_pointer_range(witnesses));
-  llvm::sort(byKind, [](const Witness *a, const Witness *b) {
-    return std::pair(a->kind, a) < std::pair(b->kind, b);
-  });
-  SmallVector<std::pair<const Witness *, SmallVector<const Witness *, 1>>>
-      causes;
-  for (const Witness *witness : byKind) {
-    auto *cause = witness->kind == Kind::Race
-                      ? causes.end()
-                      : llvm::find_if(causes, [&](auto &each) {
-                          return explains(*each.first, *witness);
-                        });
-    if (cause == causes.end())
-      causes.push_back({witness, {}});
-    else if (cause->second.empty() && (cause->first->kind == Kind::Race ||
-                                       cause->first->flag != witness->flag))
-      cause->second.push_back(witness);
-  }
-  llvm::sort(causes, [](const auto &a, const auto &b) {
-    return std::pair(a.first->at.node->begin, a.first) <
-           std::pair(b.first->at.node->begin, b.first);
-  });
-
+  SmallVector<Cause, 0> causes = findCauses(program, witnesses);
   DenseMap<Operation *, SmallVector<const Alarm *, 1>> related;
   for (const Alarm &alarm : alarms)
     related[alarm.dependence ? alarm.node->op : nullptr].push_back(&alarm);
   constexpr size_t kMaxErrors = 100;
-  for (const auto &[witness, consequences] :
-       ArrayRef(causes).take_front(kMaxErrors)) {
+  for (const Cause &cause : ArrayRef(causes).take_front(kMaxErrors)) {
+    const Witness *witness = cause.witness;
     Guard faulty;
     for (const Alarm *alarm :
          related[witness->kind == Kind::Race ? witness->at.node->op : nullptr])
       if (confirms(program, *witness, *alarm))
         program.logic.addAll(faulty, alarm->guard);
-    FaultReporter(program, *witness).report(consequences, faulty);
+    FaultReporter(program, *witness).report(cause, faulty);
   }
   if (causes.size() > kMaxErrors) {
-    const Witness &next = *causes[kMaxErrors].first;
+    const Witness &next = *causes[kMaxErrors].witness;
     emitError(getLocation(next.at.node))
         << "from here on, the kernel has " << causes.size() - kMaxErrors
         << " more faults, which are not shown " << getTag(next.kind);

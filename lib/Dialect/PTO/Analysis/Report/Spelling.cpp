@@ -30,6 +30,17 @@ std::string spellOp(const Node *node) {
                  stringifyPipe(cast<IssueNode>(node)->pipe));
 }
 
+std::string spellInput(const SymbolInfo &input, int64_t value) {
+  auto type = dyn_cast_or_null<FloatType>(input.type);
+  if (!type)
+    return formatv("{0} = {1}", input.name, value);
+  SmallString<16> digits;
+  APFloat(type.getFloatSemantics(),
+          APInt(type.getWidth(), value, /*isSigned=*/true))
+      .toString(digits);
+  return formatv("{0} = {1}", input.name, digits);
+}
+
 std::string spellTrip(int64_t trip) {
   static const char *const ordinals[] = {"first", "second", "third", "fourth"};
   return trip < 4 ? formatv("the {0} trip", ordinals[trip]).str()

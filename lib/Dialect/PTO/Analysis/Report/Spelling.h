@@ -13,6 +13,8 @@ std::string spellFlag(const ConcreteFlag &flag);
 std::string spellId(int64_t number);
 /// As in `'pto.tload' on PIPE_MTE2`.
 std::string spellOp(const Node *node);
+/// As in `arg3 = 2`.
+std::string spellInput(const SymbolInfo &input, int64_t value);
 std::string spellTrip(int64_t trip);
 StringRef spellHazard(bool earlierWrites, bool laterWrites);
 StringRef getTag(FaultKind kind);

@@ -2,9 +2,7 @@
 
 #include "Expr.h"
 
-#include "llvm/ADT/APInt.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/CheckedArithmetic.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <numeric>
@@ -19,6 +17,7 @@ static constexpr int64_t kMaxMagnitude = Range::kInfinity / 4;
 static constexpr size_t kMaxProductTerms = 64;
 static constexpr size_t kMaxFactors = 5;
 static constexpr unsigned kMaxCopiedSize = 12;
+static constexpr int64_t kMaxPlainModulus = 64;
 
 static bool fits(Wide value) {
   return value >= -kMaxMagnitude && value <= kMaxMagnitude;
@@ -133,6 +132,28 @@ static Range getRangeWhen(Expr test, Expr arm) {
   return range;
 }
 
+static Range getOpaqueRange(const Atom &atom) {
+  if (atom.fn == OpaqueFn::Constant)
+    return saturate(atom.parameter, atom.parameter);
+  if (atom.fn == OpaqueFn::Add || atom.fn == OpaqueFn::Mul)
+    return {};
+  Wide half = Wide(1) << (atom.parameter - 1);
+  Range range = saturate(-half, half - 1);
+  Range a = atom.operands[0].getRange(), b = atom.operands[1].getRange();
+  auto limitTo = [&](int64_t hi) { range = {0, std::min(range.hi, hi)}; };
+  if (a.lo >= 0 && atom.fn == OpaqueFn::And)
+    limitTo(a.hi);
+  if (b.lo >= 0 && (atom.fn == OpaqueFn::And || atom.fn == OpaqueFn::RemU))
+    limitTo(b.hi);
+  if ((b.lo > 1 && atom.fn == OpaqueFn::DivU) ||
+      (b.lo > 0 && b.hi < atom.parameter && atom.fn == OpaqueFn::ShrU))
+    limitTo(range.hi);
+  if (a.lo >= 0 && b.lo >= 0 &&
+      (atom.fn == OpaqueFn::Or || atom.fn == OpaqueFn::Xor))
+    limitTo(saturate(0, Wide(a.hi) + b.hi).hi);
+  return range;
+}
+
 static Range getAtomRange(const Atom &atom) {
   switch (atom.kind) {
   case Kind::Symbol:
@@ -162,9 +183,7 @@ static Range getAtomRange(const Atom &atom) {
     return {std::min(a.lo, b.lo), std::max(a.hi, b.hi)};
   }
   case Kind::Opaque:
-    if (atom.fn == OpaqueFn::Constant)
-      return saturate(atom.parameter, atom.parameter);
-    return {};
+    return getOpaqueRange(atom);
   }
   llvm_unreachable("unknown kind of atom");
 }
@@ -236,6 +255,15 @@ Expr operator*(Expr a, int64_t b) {
   for (Term &term : terms)
     term.weight *= b;
   return context.getSum(terms, a.getConstantTerm() * b);
+}
+
+Expr replaceTerm(Expr sum, Term term, Expr value) {
+  // The term goes first, so that it goes even if the rest is too large to add.
+  SmallVector<Term, 8> others;
+  llvm::copy_if(sum.getTerms(), std::back_inserter(others),
+                [&](Term other) { return other.atom != term.atom; });
+  return sum.getContext().getSum(others, sum.getConstantTerm()) +
+         value * term.weight;
 }
 
 static SmallVector<Expr, 4> getFactors(const Atom *atom) {
@@ -364,16 +392,39 @@ Expr floorDiv(Expr a, Expr divisor) {
   return quotient + context.getAtom(Kind::Div, {rest, divisor});
 }
 
+/// Something simpler with the same remainder, or null. This sees through the
+/// wrapping of an integer of fixed width.
+static Expr findCongruent(const Atom &atom, int64_t divisor) {
+  if (divisor == 1)
+    return {};
+  if (atom.kind == Kind::Mod && atom.parameter % divisor == 0)
+    return atom.operands[0];
+  if (atom.kind == Kind::Opaque && atom.fn == OpaqueFn::Constant)
+    return atom.self.getContext().getConstant(
+        llvm::mod(atom.parameter, divisor));
+  if (atom.kind == Kind::Select &&
+      floorMod(atom.operands[1] - atom.operands[2], divisor).is(0))
+    return atom.operands[1];
+  return {};
+}
+
 Expr floorMod(Expr a, int64_t divisor) {
   ExprContext &context = a.getContext();
   if (!fits(divisor))
     return floorMod(a, context.getConstant(divisor));
   Expr reduced = context.getConstant(llvm::mod(a.getConstantTerm(), divisor));
   for (auto [atom, weight] : a.getTerms()) {
-    if (atom->kind == Kind::Mod && weight % divisor != 0 &&
-        Wide(weight) * atom->parameter % divisor == 0)
-      return floorMod(a + (atom->operands[0] - atom->self) * weight, divisor);
-    reduced = reduced + atom->self * llvm::mod(weight, divisor);
+    if (Expr simpler =
+            findCongruent(*atom, divisor / std::gcd(weight, divisor)))
+      if (Expr sum = replaceTerm(a, {atom, weight}, simpler);
+          sum.getSize() < a.getSize())
+        return floorMod(sum, divisor);
+    // Small weights are kinder to the solver than positive ones.
+    int64_t rest = llvm::mod(weight, divisor);
+    reduced =
+        reduced + atom->self * (divisor > kMaxPlainModulus && 2 * rest > divisor
+                                    ? rest - divisor
+                                    : rest);
   }
   if (Range range = reduced.getRange(); range.lo >= 0 && range.hi < divisor)
     return reduced;
@@ -448,88 +499,8 @@ Expr clamp(Expr a, int64_t lo, int64_t hi) {
 }
 
 //===----------------------------------------------------------------------===//
-// Evaluation and substitution
+// Substitution
 //===----------------------------------------------------------------------===//
-
-static std::optional<int64_t> evaluateOpaque(OpaqueFn fn, unsigned bits,
-                                             int64_t left, int64_t right) {
-  APInt a(bits, left, true, true), b(bits, right, true, true);
-  switch (fn) {
-  case OpaqueFn::Constant:
-    break;
-  case OpaqueFn::Add:
-    return llvm::checkedAdd(left, right);
-  case OpaqueFn::Mul:
-    return llvm::checkedMul(left, right);
-  case OpaqueFn::And:
-    return left & right;
-  case OpaqueFn::Or:
-    return left | right;
-  case OpaqueFn::Xor:
-    return left ^ right;
-  case OpaqueFn::Shl:
-    return a.shl(b).getSExtValue();
-  case OpaqueFn::Shr:
-    return a.ashr(b).getSExtValue();
-  case OpaqueFn::DivU:
-  case OpaqueFn::RemU:
-    if (!b.isZero())
-      return (fn == OpaqueFn::DivU ? a.udiv(b) : a.urem(b)).getSExtValue();
-  }
-  return std::nullopt;
-}
-
-Expr opaque(OpaqueFn fn, Expr a, Expr b, unsigned bits) {
-  if (fn == OpaqueFn::Add)
-    return a + b;
-  if (fn == OpaqueFn::Mul)
-    return a * b;
-  if (a.getConstant() && b.getConstant())
-    if (auto value =
-            evaluateOpaque(fn, bits, *a.getConstant(), *b.getConstant()))
-      return a.getContext().getConstant(*value);
-  return a.getContext().getAtom(Kind::Opaque, {a, b}, bits, fn);
-}
-
-static std::optional<int64_t>
-evaluateAtom(const Atom &atom,
-             function_ref<int64_t(const Atom *)> symbolValue) {
-  if (atom.kind == Kind::Symbol)
-    return symbolValue(&atom);
-  if (atom.operands.empty())
-    return atom.parameter;
-  std::optional<int64_t> a = atom.operands[0].evaluate(symbolValue);
-  if (!a)
-    return std::nullopt;
-  if (atom.kind == Kind::Mod)
-    return llvm::mod(*a, atom.parameter);
-  if (atom.kind == Kind::Select)
-    return atom.operands[*a >= 0 ? 1 : 2].evaluate(symbolValue);
-  for (Expr operand : llvm::drop_begin(atom.operands)) {
-    std::optional<int64_t> b = operand.evaluate(symbolValue);
-    if (!a || !b || (atom.kind == Kind::Div && *b < 1))
-      return std::nullopt;
-    if (atom.kind == Kind::Div)
-      a = llvm::divideFloorSigned(*a, *b);
-    else if (atom.kind == Kind::Product)
-      a = llvm::checkedMul(*a, *b);
-    else
-      a = evaluateOpaque(atom.fn, atom.parameter, *a, *b);
-  }
-  return a;
-}
-
-std::optional<int64_t>
-Expr::evaluate(function_ref<int64_t(const Atom *)> symbolValue) const {
-  int64_t sum = getConstantTerm();
-  for (Term term : getTerms()) {
-    std::optional<int64_t> value = evaluateAtom(*term.atom, symbolValue);
-    if (!value || llvm::MulOverflow(*value, term.weight, *value) ||
-        llvm::AddOverflow(sum, *value, sum))
-      return std::nullopt;
-  }
-  return sum;
-}
 
 static Expr rebuildAtom(const Atom &atom,
                         function_ref<Expr(const Atom *)> replacement) {
@@ -562,13 +533,18 @@ static Expr rebuildAtom(const Atom &atom,
 }
 
 Expr Expr::replace(function_ref<Expr(const Atom *)> replacement) const {
-  Expr sum = *this;
+  SmallVector<Term, 8> kept;
+  Expr changed;
   for (Term term : getTerms()) {
     Expr rebuilt = rebuildAtom(*term.atom, replacement);
-    if (rebuilt != term.atom->self)
-      sum = sum + (rebuilt - term.atom->self) * term.weight;
+    if (rebuilt == term.atom->self)
+      kept.push_back(term);
+    else
+      changed =
+          changed ? changed + rebuilt * term.weight : rebuilt * term.weight;
   }
-  return sum;
+  return changed ? getContext().getSum(kept, getConstantTerm()) + changed
+                 : *this;
 }
 
 Expr Expr::replace(Expr atom, Expr replacement) const {

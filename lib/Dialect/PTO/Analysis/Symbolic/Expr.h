@@ -4,7 +4,7 @@
 // kept in a normal form, so most equal values compare equal: for
 // `i = start + step * trip`, `(i - start) / step` is simply `trip`.
 //
-// Integers are mathematical: programs are assumed not to overflow.
+// Integers are mathematical. Integers.h builds those of a fixed width on them.
 //
 //===----------------------------------------------------------------------===//
 
@@ -84,7 +84,7 @@ public:
   Expr replace(function_ref<Expr(const Atom *)> replacement) const;
   Expr replace(Expr atom, Expr replacement) const;
 
-  /// Null if the value overflows or divides by zero.
+  /// Null if the value does not fit, or is undefined.
   std::optional<int64_t>
   evaluate(function_ref<int64_t(const Atom *)> symbolValue) const;
 
@@ -92,8 +92,22 @@ private:
   const Storage *storage;
 };
 
-/// Operations that can be evaluated but not reasoned about.
-enum class OpaqueFn { Constant, Add, Mul, And, Or, Xor, Shl, Shr, DivU, RemU };
+/// Uninterpreted functions: they can be evaluated, but all that the solver
+/// knows is that equal operands give equal results. `Add` and `Mul` do not
+/// wrap.
+enum class OpaqueFn {
+  Constant,
+  Add,
+  Mul,
+  And,
+  Or,
+  Xor,
+  Shl,
+  ShrS,
+  ShrU,
+  DivU,
+  RemU
+};
 
 struct Atom {
   enum class Kind {
@@ -119,6 +133,8 @@ struct Atom {
 
   // Known of symbols only.
   Range range;
+  /// It takes one value after another, as a counter does.
+  bool isStepped = false;
   /// If not null, the symbol is less than this.
   Expr below;
   /// If not empty, the symbol is one of these.
@@ -158,6 +174,9 @@ Expr operator*(Expr a, int64_t b);
 inline Expr operator-(Expr a) { return a * -1; }
 inline Expr operator-(Expr a, Expr b) { return a + -b; }
 inline Expr operator-(Expr a, int64_t b) { return a + -b; }
+
+/// `sum` with `value` in place of the atom of `term`, one of its terms.
+Expr replaceTerm(Expr sum, Term term, Expr value);
 
 /// Splits `a` into `quotient * divisor + rest`, moving what divides exactly.
 std::pair<Expr, Expr> divideTerms(Expr a, Expr divisor);

@@ -49,7 +49,7 @@ evaluate(const Footprint &footprint,
   return known ? std::optional(result) : std::nullopt;
 }
 
-static Range getHull(const ConcreteFootprint &footprint) {
+Range getHull(const ConcreteFootprint &footprint) {
   Range hull = {footprint.offset, footprint.offset + footprint.elementBits - 1};
   for (auto [start, end, stride] : footprint.spans) {
     if (start >= end)
@@ -114,8 +114,7 @@ Overlap findOverlap(const ConcreteFootprint &a, const ConcreteFootprint &b,
 // Symbolic footprints
 //===----------------------------------------------------------------------===//
 
-/// The first and the last bit, unless the footprint is empty.
-static std::pair<Expr, Expr> getEnds(const Footprint &footprint) {
+std::pair<Expr, Expr> getEnds(const Footprint &footprint) {
   Expr first = footprint.offset;
   Expr last = footprint.offset + (footprint.elementBits - 1);
   for (auto [start, end, stride] : footprint.spans) {
@@ -182,7 +181,8 @@ bool assumesDistinctElements(const Footprint &a, const Footprint &b) {
   for (auto [stride, extent] : dimensions) {
     if (stride < below)
       return false;
-    if (extent < Range::kInfinity)
+    // The bound that an extent has from its type shows nothing.
+    if (extent < INT32_MAX)
       below = std::min<__int128>(__int128(stride) * extent, Range::kInfinity);
   }
   return true;
@@ -228,7 +228,7 @@ static void requireCommonRow(const Footprint &a, const Footprint &b, Expr pitch,
   requireCommonIndex(x.bits, y.bits, constraints);
 }
 
-bool mayOverlap(const Footprint &a, const Footprint &b, bool areViews,
+bool mayOverlap(const Footprint &a, const Footprint &b, bool inOneView,
                 Constraints &constraints, Budget &budget) {
   std::optional<ConcreteFootprint> x = getConstant(a), y = getConstant(b);
   if (x && y)
@@ -236,7 +236,7 @@ bool mayOverlap(const Footprint &a, const Footprint &b, bool areViews,
 
   for (const Span &span : llvm::concat<const Span>(a.spans, b.spans))
     constraints.push_back(span.end - span.start - 1);
-  if (areViews && haveSameIndexing(a, b) && assumesDistinctElements(a, b)) {
+  if (inOneView && haveSameIndexing(a, b) && assumesDistinctElements(a, b)) {
     for (auto [first, second] : llvm::zip(a.spans, b.spans))
       requireCommonIndex(first, second, constraints);
     return maySatisfy(constraints, budget);

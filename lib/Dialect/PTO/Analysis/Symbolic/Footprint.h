@@ -39,8 +39,11 @@ std::optional<ConcreteFootprint>
 evaluate(const Footprint &footprint,
          function_ref<std::optional<int64_t>(Expr)> valueOf);
 
+/// The first and the last bit, unless the footprint is empty.
+std::pair<Expr, Expr> getEnds(const Footprint &footprint);
 /// Bounds on the bits touched, for any values of the symbols.
 Range getHull(const Footprint &footprint);
+Range getHull(const ConcreteFootprint &footprint);
 
 /// Whether the offsets and strides are equal, so that equal indices name the
 /// same element.
@@ -61,8 +64,8 @@ bool contains(const Footprint &outer, const Footprint &inner);
 bool assumesDistinctElements(const Footprint &a, const Footprint &b);
 
 /// Whether the footprints may share a bit under `constraints`. If so, adds to
-/// them what that takes.
-bool mayOverlap(const Footprint &a, const Footprint &b, bool areViews,
+/// them what that takes. Two windows `inOneView` are compared by their indices.
+bool mayOverlap(const Footprint &a, const Footprint &b, bool inOneView,
                 Constraints &constraints, Budget &budget);
 
 struct Overlap {

@@ -423,9 +423,12 @@ Cube Logic::getRangeCube(Expr expr) {
 }
 
 Cube Logic::getResidueCube(Expr expr, int64_t modulus, uint64_t residues) {
-  // `(i / 4) % 2` is decided by `i % 8`.
+  // `(i / 4) % 2` is decided by `i % 8`, which can be followed from one value
+  // of `i` to the next. A quotient that stays as it is needs no such detour.
   std::optional<Term> quotient = findLoneQuotient(expr);
-  if (quotient && quotient->weight == 1) {
+  if (quotient && quotient->weight == 1 &&
+      llvm::any_of(quotient->atom->self.getSymbols(),
+                   [](const Atom *symbol) { return symbol->isStepped; })) {
     int64_t divisor = quotient->atom->operands[1].getConstant().value_or(0);
     if (divisor > 0 && divisor <= Fact::kMaxModulus / modulus)
       return getResidueCube(

@@ -2,6 +2,7 @@
 
 #include "Solver.h"
 
+#include "LocalSearch.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SetVector.h"
@@ -16,6 +17,8 @@ using Kind = Atom::Kind;
 static constexpr size_t kMaxRows = 256;
 static constexpr size_t kMaxLemmas = 96;
 static constexpr unsigned kMaxCaseSplits = 48;
+/// A bound past this comes from a type, and seldom decides anything.
+static constexpr int64_t kFar = int64_t(1) << 24;
 /// Searches for bounds and models stay below this magnitude.
 static constexpr int64_t kSearchLimit = int64_t(1) << 32;
 
@@ -56,11 +59,17 @@ class Theory {
 public:
   Theory(ArrayRef<Expr> constraints, Budget &budget) : budget(budget) {
     for (Expr constraint : constraints)
+      if (std::abs(constraint.getConstantTerm()) > kFar)
+        reach = Range::kInfinity;
+    for (Expr constraint : constraints)
       add(constraint);
   }
 
-  bool maySatisfy();
-  const Atom *findSelect() const;
+  /// With each product as an unknown of its own, and then with what is known of
+  /// products.
+  bool maySatisfyLinearly() { return LinearSystem(rows, budget).maySatisfy(); }
+  bool maySatisfyWithLemmas();
+  const Atom *findAtom(Kind kind) const;
 
 private:
   void add(Expr constraint);
@@ -70,6 +79,8 @@ private:
   void addProductLemmas();
 
   Budget &budget;
+  /// The bounds of atoms count up to here.
+  int64_t reach = kFar;
   SmallVector<Expr, 16> rows;
   llvm::SmallDenseSet<unsigned, 32> rowIds;
   llvm::SmallSetVector<const Atom *, 16> atoms;
@@ -218,7 +229,7 @@ void Theory::add(Expr constraint) {
     Expr dividend = term.atom->operands[0];
     int64_t divisor = term.atom->parameter;
     Expr spelledOut = dividend - floorDiv(dividend, divisor) * divisor;
-    return add(constraint + (spelledOut - term.atom->self) * term.weight);
+    return add(replaceTerm(constraint, term, spelledOut));
   }
   constraint = tighten(constraint);
   if (!rowIds.insert(constraint.getId()).second)
@@ -232,9 +243,9 @@ void Theory::add(Expr constraint) {
 void Theory::addAxioms(const Atom *atom) {
   Expr self = atom->self;
   Range range = self.getRange();
-  if (range.hasLo())
+  if (range.lo > -reach)
     add(self - range.lo);
-  if (range.hasHi())
+  if (range.hi < reach)
     add(-self + range.hi);
   if (atom->below)
     add(atom->below - self - 1);
@@ -273,9 +284,9 @@ SmallVector<Expr, 2> Theory::getBoundsOf(Expr factor) {
     range.lo = 0;
   if (range.lo == 0 && range.hi > 0 && !allows(factor - 1))
     range.hi = 0;
-  if (range.hasLo())
+  if (range.lo > -kFar)
     entry->second.push_back(factor - range.lo);
-  if (range.hasHi())
+  if (range.hi < kFar)
     entry->second.push_back(-factor + range.hi);
   return entry->second;
 }
@@ -309,17 +320,15 @@ void Theory::addProductLemmas() {
   }
 }
 
-bool Theory::maySatisfy() {
-  if (!LinearSystem(rows, budget).maySatisfy())
-    return false;
+bool Theory::maySatisfyWithLemmas() {
   size_t numGiven = rows.size();
   addProductLemmas();
-  return rows.size() == numGiven || LinearSystem(rows, budget).maySatisfy();
+  return rows.size() == numGiven || maySatisfyLinearly();
 }
 
-const Atom *Theory::findSelect() const {
+const Atom *Theory::findAtom(Kind kind) const {
   const auto *found = llvm::find_if(
-      atoms, [](const Atom *atom) { return atom->kind == Kind::Select; });
+      atoms, [&](const Atom *atom) { return atom->kind == kind; });
   return found == atoms.end() ? nullptr : *found;
 }
 
@@ -330,9 +339,13 @@ const Atom *Theory::findSelect() const {
 static bool maySatisfyCases(ArrayRef<Expr> constraints, unsigned &splitsLeft,
                             Budget &budget) {
   Theory theory(constraints, budget);
-  if (!theory.maySatisfy())
+  if (!theory.maySatisfyLinearly())
     return false;
-  const Atom *choice = theory.findSelect();
+  if (theory.findAtom(Kind::Product) && guessSolution(constraints, budget))
+    return true;
+  if (!theory.maySatisfyWithLemmas())
+    return false;
+  const Atom *choice = theory.findAtom(Kind::Select);
   if (!choice || splitsLeft == 0 || budget.isExhausted())
     return true;
   --splitsLeft;
@@ -365,13 +378,13 @@ static void addUnfolded(Expr constraint, Constraints &constraints) {
         !isLeastOfArms(atom, weight))
       continue;
     for (Expr arm : llvm::drop_begin(atom->operands))
-      addUnfolded(constraint + (arm - atom->self) * weight, constraints);
+      addUnfolded(replaceTerm(constraint, {atom, weight}, arm), constraints);
     return;
   }
   constraints.push_back(constraint);
 }
 
-bool maySatisfy(ArrayRef<Expr> constraints, Budget &budget) {
+static bool solve(ArrayRef<Expr> constraints, Budget &budget) {
   Constraints open;
   for (Expr constraint : constraints) {
     Range range = constraint.getRange();
@@ -383,6 +396,16 @@ bool maySatisfy(ArrayRef<Expr> constraints, Budget &budget) {
   unsigned splitsLeft = kMaxCaseSplits;
   return open.empty() || !budget.spend(8) ||
          maySatisfyCases(open, splitsLeft, budget);
+}
+
+static thread_local SolverInterceptor *interceptor = nullptr;
+
+SolverInterceptor::SolverInterceptor() { interceptor = this; }
+SolverInterceptor::~SolverInterceptor() { interceptor = nullptr; }
+
+bool maySatisfy(ArrayRef<Expr> constraints, Budget &budget) {
+  auto ours = [&] { return solve(constraints, budget); };
+  return interceptor ? interceptor->intercept(constraints, ours) : ours();
 }
 
 static bool maySatisfyWith(ArrayRef<Expr> constraints, Expr extra,

@@ -10,31 +10,30 @@
 #ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_SYMBOLIC_SOLVER_H
 #define PTO_LIB_DIALECT_PTO_ANALYSIS_SYMBOLIC_SOLVER_H
 
+#include "Budget.h"
 #include "Expr.h"
 
 namespace mlir::pto::ordering {
-
-/// Counts steps, so that the analysis ends at the same point on any machine.
-class Budget {
-public:
-  explicit Budget(uint64_t steps = 0) : left(steps) {}
-
-  /// Returns whether the steps were there.
-  bool spend(uint64_t steps = 1) {
-    left -= std::min(left, steps);
-    return left > 0;
-  }
-  bool isExhausted() const { return left == 0; }
-
-private:
-  uint64_t left;
-};
 
 /// Expressions that are all at least zero.
 using Constraints = SmallVector<Expr, 8>;
 
 /// False only if no integers meet `constraints`.
 bool maySatisfy(ArrayRef<Expr> constraints, Budget &budget);
+
+/// While it lives, each query of this thread goes to `intercept`, which may
+/// call `solve` for our answer. Tests hold the solver against another with
+/// this.
+class SolverInterceptor {
+public:
+  SolverInterceptor();
+  SolverInterceptor(const SolverInterceptor &) = delete;
+  SolverInterceptor &operator=(const SolverInterceptor &) = delete;
+  virtual ~SolverInterceptor();
+
+  virtual bool intercept(ArrayRef<Expr> constraints,
+                         function_ref<bool()> solve) = 0;
+};
 
 /// A value that `expr` cannot exceed under `constraints`, if one is found.
 std::optional<int64_t> findUpperBound(ArrayRef<Expr> constraints, Expr expr,

@@ -2,9 +2,6 @@
 
 #include "Replay.h"
 
-#include "llvm/ADT/SetVector.h"
-
-#include <random>
 #include <set>
 
 namespace mlir::pto::ordering {
@@ -43,6 +40,7 @@ struct Slot {
 struct Link {
   /// The last set that has been waited for, and when.
   Moment set;
+  FlagNode *wait = nullptr;
   uint64_t waitTime = 0;
   unsigned numSet = 0;
   Node *skipped = nullptr;
@@ -61,22 +59,19 @@ struct CoreState {
 
 class Runner {
 public:
-  Runner(AnalyzedProgram &program, const Launch &launch,
-         const BitVector &watched, Budget &steps)
+  Runner(AnalyzedProgram &program, KernelNode *kernel, const Launch &launch,
+         const BitVector &watched, Budget &steps, const PipeChange &change)
       : program(program), launch(launch), watched(watched), steps(steps),
-        values(program.logic.exprs.getNumSymbols()), doubts(values.size()),
-        events(program.channelEnds.size()), random(launch.seed) {}
+        change(change), scalars(program, kernel, launch, steps),
+        events(program.channelEnds.size()) {}
 
   Run run(KernelNode *kernel);
 
 private:
-  bool isRunning() const { return isValid && !steps.isExhausted(); }
-  std::optional<int64_t> tryEvaluate(Expr expr, const Atom *&doubt);
-  int64_t decide(Expr expr);
-  std::optional<ConcreteFootprint> locate(const Footprint &footprint);
-  void assign(const Transfer &transfer);
-  void define(DefineNode *node);
+  bool isRunning() const { return scalars.isValid && !steps.isExhausted(); }
+  int64_t decide(Expr expr) { return scalars.decide(expr); }
 
+  void runNode(Node *node);
   void runList(const NodeList &list);
   void runLoop(LoopNode *loop);
   void skip(CompoundNode *node, unsigned arm);
@@ -97,113 +92,30 @@ private:
   const Launch &launch;
   const BitVector &watched;
   Budget &steps;
+  const PipeChange &change;
 
-  std::vector<int64_t> values;
-  /// For each symbol, an opaque one that its value depends on.
-  std::vector<const Atom *> doubts;
-  /// One opaque value can be anything. Two may be tied in ways we cannot see.
-  const Atom *trustedDoubt = nullptr;
-  bool isDoubtful = false;
-  bool isValid = true;
-  llvm::SmallSetVector<const Atom *, 8> usedInputs;
-  /// Integers in memory that have been read, by buffer and address.
-  std::map<unsigned, std::map<int64_t, int64_t>> memory;
-
+  Valuation scalars;
   uint64_t time = 0;
   SmallVector<int64_t, 3> trips;
   CoreState cores[2];
   std::map<ConcreteFlag, Slot> slots;
   std::vector<VectorClock> events;
-  std::mt19937_64 random;
   std::set<std::tuple<Position, FaultKind, Pipe>> reported;
   std::vector<Witness> witnesses;
 };
 
 } // namespace
 
-//===----------------------------------------------------------------------===//
-// Integers
-//===----------------------------------------------------------------------===//
-
-std::optional<int64_t> Runner::tryEvaluate(Expr expr, const Atom *&doubt) {
-  steps.spend(expr.getSize() / 16);
-  return expr.evaluate([&](const Atom *symbol) {
-    if (const Atom *source = doubts[symbol->parameter]) {
-      isDoubtful |= doubt && doubt != source;
-      doubt = source;
-    }
-    if (program.getInfo(symbol).kind == SymbolInfo::Kind::Input)
-      usedInputs.insert(symbol);
-    return values[symbol->parameter];
-  });
-}
-
-/// A value that the path depends on.
-int64_t Runner::decide(Expr expr) {
-  std::optional<int64_t> value = tryEvaluate(expr, trustedDoubt);
-  isDoubtful |= trustedDoubt && program.getInfo(trustedDoubt).loop;
-  isValid &= value.has_value();
-  return value.value_or(0);
-}
-
-std::optional<ConcreteFootprint> Runner::locate(const Footprint &footprint) {
-  return evaluate(footprint, [&](Expr expr) {
-    const Atom *doubt = nullptr;
-    std::optional<int64_t> value = tryEvaluate(expr, doubt);
-    return doubt ? std::nullopt : value;
-  });
-}
-
-void Runner::assign(const Transfer &transfer) {
-  SmallVector<std::pair<int64_t, const Atom *>> results;
-  for (auto [variable, value] : transfer.assignments) {
-    const Atom *doubt = nullptr;
-    std::optional<int64_t> result = tryEvaluate(value, doubt);
-    // Overflow matters only if something comes to depend on the value.
-    results.push_back(
-        {result.value_or(0), result ? doubt : variable.getAtom()});
-  }
-  for (auto [assignment, result] : llvm::zip(transfer.assignments, results)) {
-    unsigned number = assignment.variable.getAtom()->parameter;
-    std::tie(values[number], doubts[number]) = result;
-  }
-}
-
-void Runner::define(DefineNode *node) {
-  const Atom *symbol = node->symbol.getAtom();
-  int64_t value = launch.seed ? random() % 4 : 1;
-  if (auto given = launch.values.find(symbol->parameter);
-      given != launch.values.end())
-    value = given->second;
-  value = std::clamp(value, symbol->range.lo, symbol->range.hi);
-  if (node->load) {
-    const MemoryUse &use = node->load->uses[0];
-    if (std::optional<ConcreteFootprint> place = locate(use.footprint))
-      value = memory[decide(use.buffer)]
-                  .try_emplace(place->offset, value)
-                  .first->second;
-  }
-  values[symbol->parameter] = value;
-  if (program.getInfo(symbol).kind == SymbolInfo::Kind::Opaque)
-    doubts[symbol->parameter] = symbol;
-}
-
 void Runner::report(Witness witness) {
-  auto *producer = dyn_cast_or_null<IssueNode>(witness.earlier.node);
-  if (isDoubtful || !isValid ||
+  if (!scalars.isCertain || !scalars.isValid ||
       !reported
            .insert({witness.at.node->begin, witness.kind,
-                    producer ? producer->pipe : Pipe::ALL})
+                    std::get<Pipe>(witness.getKey())})
            .second)
     return;
-  // A block's index means little without the number of blocks.
-  for (size_t i = 0; i < usedInputs.size(); ++i)
-    if (Expr bound = usedInputs[i]->below)
-      usedInputs.insert_range(bound.getSymbols());
-  for (const Atom *input : usedInputs)
-    witness.inputs.push_back({input, values[input->parameter]});
-  llvm::sort(witness.inputs,
-             [](auto a, auto b) { return a.first->id < b.first->id; });
+  witness.inputs = scalars.getUsedInputs();
+  witness.loads.assign(scalars.getLoads().begin(), scalars.getLoads().end());
+  witness.launch = launch;
   witnesses.push_back(std::move(witness));
 }
 
@@ -212,7 +124,12 @@ void Runner::report(Witness witness) {
 //===----------------------------------------------------------------------===//
 
 void Runner::runFlag(FlagNode *node) {
-  ConcreteFlag flag = {node->core, node->src, node->dst,
+  auto changed = change.pipes.find(node);
+  auto [src, dst] = changed == change.pipes.end()
+                        ? std::pair(node->src, node->dst)
+                        : changed->second;
+  ConcreteFlag flag = {node->core, change.keepsPairs ? node->src : src,
+                       change.keepsPairs ? node->dst : dst,
                        node->name ? 0 : decide(node->id),
                        node->name ? node->name.getName() : StringRef()};
   bool isHardware = node->kernel->target != TargetArch::CPU;
@@ -220,7 +137,7 @@ void Runner::runFlag(FlagNode *node) {
     report({FaultKind::BadId, now(node), {}, flag});
 
   CoreState &core = cores[unsigned(node->core)];
-  Link &link = core.links[unsigned(node->src)][unsigned(node->dst)];
+  Link &link = core.links[unsigned(src)][unsigned(dst)];
   Slot &slot = slots[flag];
   if (slot.isSet == node->isSet && !std::exchange(slot.hasFaulted, true)) {
     Witness fault = {node->isSet ? FaultKind::DoubleSet : FaultKind::Deadlock,
@@ -229,15 +146,21 @@ void Runner::runFlag(FlagNode *node) {
       fault.skipped = link.skipped;
       fault.skippedThenArm = link.skippedThenArm;
     }
+    for (const auto &[other, held] : slots)
+      if (!node->isSet && held.isSet && other.core == flag.core &&
+          other.number == flag.number && other.name == flag.name &&
+          (other.src == src) != (other.dst == dst))
+        fault.nearMisses.push_back({cast<FlagNode>(held.last.node), node});
     report(std::move(fault));
   }
   // A wait with no set goes on as if it had one, so that it is not blamed
   // twice.
   if (node->isSet || !slot.isSet)
-    slot.clock = core.pipes[unsigned(node->src)];
+    slot.clock = core.pipes[unsigned(src)];
   if (!node->isSet) {
-    core.pipes[unsigned(node->dst)].join(slot.clock);
+    core.pipes[unsigned(dst)].join(slot.clock);
     link.set = slot.last;
+    link.wait = node;
     link.waitTime = slot.isSet ? time : 0;
   }
   link.numSet += int(node->isSet) - int(slot.isSet);
@@ -250,8 +173,8 @@ void Runner::runFlag(FlagNode *node) {
 /// Joins the clocks of the tile ops that have touched the tile of `use`.
 void Runner::joinTileOps(CoreState &core, const MemoryUse &use, bool onlyWrites,
                          VectorClock &into) {
-  std::optional<ConcreteFootprint> tile = locate(*use.wholeTile);
-  isDoubtful |= !tile;
+  std::optional<ConcreteFootprint> tile = scalars.locate(*use.wholeTile);
+  scalars.isCertain &= tile.has_value();
   for (const PastAccess &past : core.tiles[decide(use.buffer)])
     if (tile && steps.spend() && (past.use->isWrite || !onlyWrites) &&
         findOverlap(past.footprint, *tile, steps).kind != Overlap::Kind::None)
@@ -291,6 +214,20 @@ void Runner::explainRace(Witness &race) {
       race.flag = flag;
     }
   }
+  auto standsBetween = [&](unsigned from, unsigned to) {
+    const Link &other = core.links[from][to];
+    return other.waitTime && other.set.time > race.earlier.time;
+  };
+  // Flags into and out of a third pipe are a chain, whose pipes are as meant.
+  auto isInChain = [&](unsigned pipe) {
+    return standsBetween(unsigned(src), pipe) &&
+           standsBetween(pipe, unsigned(dst));
+  };
+  for (unsigned from = 0; from < kNumPipes; ++from)
+    for (unsigned to = 0; to < kNumPipes; ++to)
+      if (const Link &other = core.links[from][to];
+          standsBetween(from, to) && !isInChain(from) && !isInChain(to))
+        race.nearMisses.push_back({cast<FlagNode>(other.set.node), other.wait});
   if (link.skipTime > race.earlier.time) {
     race.skipped = link.skipped;
     race.skippedThenArm = link.skippedThenArm;
@@ -310,7 +247,7 @@ void Runner::explainRace(Witness &race) {
 static bool areDistinctElements(const MemoryUse &a, const ConcreteFootprint &x,
                                 const MemoryUse &b,
                                 const ConcreteFootprint &y) {
-  return a.isView && b.isView && haveSameIndexing(x, y) &&
+  return a.isView() && a.viewShape == b.viewShape && haveSameIndexing(x, y) &&
          assumesDistinctElements(a.footprint, b.footprint) &&
          !llvm::equal(
              x.spans, y.spans, [](const auto &first, const auto &second) {
@@ -367,11 +304,10 @@ void Runner::runIssue(IssueNode *node) {
   SmallVector<VectorClock, 2> producers;
   for (const MemoryUse &use : node->uses) {
     uint64_t buffer = decide(use.buffer);
-    if (use.isWrite)
-      memory.erase(buffer);
     if (buffer >= watched.size() || !watched[buffer] || decide(use.isExact) < 0)
       continue;
-    if (std::optional<ConcreteFootprint> footprint = locate(use.footprint)) {
+    if (std::optional<ConcreteFootprint> footprint =
+            scalars.locate(use.footprint)) {
       findRaces(node, use, buffer, *footprint, races, producers);
       accesses.push_back({unsigned(buffer), {now(node), {}, &use, *footprint}});
     }
@@ -401,6 +337,8 @@ void Runner::runIssue(IssueNode *node) {
       history.pop_front();
     history.push_back(std::move(access));
   }
+  if (program.hasLoads)
+    scalars.write(node);
   if (node->recorded)
     events[*node->recorded] = clock;
   if (!isTileOp)
@@ -410,8 +348,8 @@ void Runner::runIssue(IssueNode *node) {
     return;
   for (const MemoryUse &use : node->uses) {
     std::optional<ConcreteFootprint> tile =
-        use.wholeTile ? locate(*use.wholeTile) : std::nullopt;
-    isDoubtful |= use.wholeTile && !tile;
+        use.wholeTile ? scalars.locate(*use.wholeTile) : std::nullopt;
+    scalars.isCertain &= tile || !use.wholeTile;
     if (!tile)
       continue;
     auto &tiles = core.tiles[decide(use.buffer)];
@@ -447,12 +385,13 @@ void Runner::skip(CompoundNode *node, unsigned arm) {
 void Runner::runLoop(LoopNode *loop) {
   if (!decide(loop->enters.value)) {
     skip(loop, 0);
-    return assign(loop->onSkip);
+    return scalars.assign(loop->onSkip);
   }
-  isValid &= decide(loop->isWellFormed) >= 0;
-  assign(loop->onEntry);
-  int64_t &trip = values[loop->trip.getAtom()->parameter];
-  for (trip = 0; isRunning() && steps.spend(); ++trip) {
+  scalars.isValid &= decide(loop->isWellFormed) >= 0;
+  scalars.assign(loop->onEntry);
+  int64_t trip = 0;
+  for (; isRunning() && steps.spend(); ++trip) {
+    scalars.set(loop->trip, trip);
     trips.push_back(trip);
     runList(loop->lists[0]);
     bool continues = isRunning() && decide(loop->continues.value);
@@ -461,81 +400,79 @@ void Runner::runLoop(LoopNode *loop) {
     trips.pop_back();
     if (!continues || !isRunning())
       break;
-    assign(loop->onRepeat);
+    scalars.assign(loop->onRepeat);
   }
   if (!isRunning())
     return;
-  assign(loop->onExit);
+  scalars.assign(loop->onExit);
   if (loop->definesLastTrip)
-    values[loop->lastTrip.getAtom()->parameter] = trip;
+    scalars.set(loop->lastTrip, trip);
+}
+
+void Runner::runNode(Node *node) {
+  if (auto *issue = dyn_cast<IssueNode>(node)) {
+    runIssue(issue);
+  } else if (auto *flag = dyn_cast<FlagNode>(node)) {
+    runFlag(flag);
+  } else if (auto *barrier = dyn_cast<BarrierNode>(node)) {
+    for (Core core : {Core::Vector, Core::Cube})
+      if (node->core == core || node->core == Core::Both)
+        runBarrier(barrier, cores[unsigned(core)]);
+  } else if (auto *loop = dyn_cast<LoopNode>(node)) {
+    runLoop(loop);
+  } else if (auto *branch = dyn_cast<BranchNode>(node)) {
+    unsigned arm = !decide(branch->condition.value);
+    skip(branch, 1 - arm);
+    runList(branch->lists[arm]);
+  } else if (auto *scope = dyn_cast<ScopeNode>(node)) {
+    runList(scope->lists[0]);
+  } else if (auto *assume = dyn_cast<AssumeNode>(node)) {
+    scalars.isValid &= decide(assume->condition.value) != 0;
+  } else if (auto *move = dyn_cast<MoveEventsNode>(node)) {
+    SmallVector<VectorClock> moved;
+    for (const auto &[channel, event] : move->moves)
+      moved.push_back(
+          events[std::min<uint64_t>(decide(event.channel), events.size() - 1)]);
+    for (auto [each, clock] : llvm::zip(move->moves, moved))
+      events[each.first] = clock;
+  } else {
+    scalars.define(cast<DefineNode>(node));
+  }
 }
 
 void Runner::runList(const NodeList &list) {
+  ArrayRef<Requirement> pending = list.requirements;
+  auto requireUpTo = [&](Position position) {
+    while (isRunning() && !pending.empty() && pending[0].position < position)
+      scalars.require(pending.consume_front());
+  };
   for (Node *node : list.nodes) {
+    requireUpTo(node->begin);
     if (!isRunning() || !steps.spend())
       return;
     ++time;
-    if (node->isRemoved)
-      continue;
-    if (auto *issue = dyn_cast<IssueNode>(node)) {
-      runIssue(issue);
-    } else if (auto *flag = dyn_cast<FlagNode>(node)) {
-      runFlag(flag);
-    } else if (auto *barrier = dyn_cast<BarrierNode>(node)) {
-      for (Core core : {Core::Vector, Core::Cube})
-        if (node->core == core || node->core == Core::Both)
-          runBarrier(barrier, cores[unsigned(core)]);
-    } else if (auto *loop = dyn_cast<LoopNode>(node)) {
-      runLoop(loop);
-    } else if (auto *branch = dyn_cast<BranchNode>(node)) {
-      unsigned arm = !decide(branch->condition.value);
-      skip(branch, 1 - arm);
-      runList(branch->lists[arm]);
-    } else if (auto *scope = dyn_cast<ScopeNode>(node)) {
-      runList(scope->lists[0]);
-    } else if (auto *assume = dyn_cast<AssumeNode>(node)) {
-      isValid &= decide(assume->condition.value) != 0;
-    } else if (auto *move = dyn_cast<MoveEventsNode>(node)) {
-      SmallVector<VectorClock> moved;
-      for (const auto &[channel, event] : move->moves)
-        moved.push_back(events[std::min<uint64_t>(decide(event.channel),
-                                                  events.size() - 1)]);
-      for (auto [each, clock] : llvm::zip(move->moves, moved))
-        events[each.first] = clock;
-    } else {
-      define(cast<DefineNode>(node));
-    }
+    if (!node->isRemoved)
+      runNode(node);
   }
+  requireUpTo(INT64_MAX);
 }
 
 Run Runner::run(KernelNode *kernel) {
-  for (Expr input : kernel->inputs) {
-    const Atom *symbol = input.getAtom();
-    auto given = launch.values.find(symbol->parameter);
-    int64_t value = std::clamp(given == launch.values.end() ? 1 : given->second,
-                               symbol->range.lo, symbol->range.hi);
-    const Atom *doubt = nullptr;
-    if (symbol->below && value >= tryEvaluate(symbol->below, doubt))
-      value = 0;
-    values[symbol->parameter] = value;
-  }
-  for (Expr assumption : kernel->assumptions)
-    isValid &= decide(assumption) != 0;
-  usedInputs.clear();
   runList(kernel->lists[0]);
 
   if (isRunning())
     for (const auto &[flag, slot] : slots)
       if (slot.isSet && !slot.hasFaulted)
         report({FaultKind::Unpaired, slot.last, {}, flag});
-  if (!isValid)
+  if (!scalars.isValid)
     witnesses.clear();
   return {std::move(witnesses), steps.isExhausted()};
 }
 
 Run runLaunch(AnalyzedProgram &program, KernelNode *kernel,
-              const Launch &launch, const BitVector &watched, Budget &steps) {
-  return Runner(program, launch, watched, steps).run(kernel);
+              const Launch &launch, const BitVector &watched, Budget &steps,
+              const PipeChange &change) {
+  return Runner(program, kernel, launch, watched, steps, change).run(kernel);
 }
 
 } // namespace mlir::pto::ordering

@@ -9,6 +9,7 @@
 #define PTO_LIB_DIALECT_PTO_ANALYSIS_WITNESS_REPLAY_H
 
 #include "../Dataflow/Alarms.h"
+#include "Valuation.h"
 
 namespace mlir::pto::ordering {
 
@@ -61,18 +62,33 @@ struct Witness {
 
   /// The inputs that the path depends on.
   SmallVector<std::pair<const Atom *, int64_t>> inputs = {};
+  /// The ops that have loaded an integer it depends on, with the last of each.
+  SmallVector<std::pair<const IssueNode *, int64_t>, 0> loads = {};
+  Launch launch = {};
+  /// Sets and waits that stand where they would mend the fault, were it not for
+  /// their pipes.
+  SmallVector<std::pair<FlagNode *, FlagNode *>, 0> nearMisses = {};
+
+  /// Equal for witnesses of one fault.
+  using Key = std::tuple<Operation *, FaultKind, Pipe>;
+  Key getKey() const {
+    auto *producer = dyn_cast_or_null<IssueNode>(earlier.node);
+    return {at.node->op, kind, producer ? producer->pipe : Pipe::ALL};
+  }
 };
 
-struct Launch {
-  /// Other inputs are 1, or as near as their range allows.
-  Model values;
-  /// Decides the data that `values` leaves open.
-  uint64_t seed = 0;
+/// Other pipes for some sets and waits, to see whether that mends a fault.
+struct PipeChange {
+  std::map<const FlagNode *, std::pair<Pipe, Pipe>> pipes = {};
+  /// The sets pair with the waits as before.
+  bool keepsPairs = true;
+
+  bool operator==(const PipeChange &) const = default;
 };
 
 struct Run {
   /// The first of each kind at each node. Empty if the launch breaks an
-  /// assumption or divides by zero.
+  /// assumption or a requirement.
   std::vector<Witness> witnesses;
   bool wasCutShort = false;
 };
@@ -80,7 +96,8 @@ struct Run {
 /// Runs `kernel` in program order, with a vector clock for each pipe. Races are
 /// looked for in the buffers that `watched` marks.
 Run runLaunch(AnalyzedProgram &program, KernelNode *kernel,
-              const Launch &launch, const BitVector &watched, Budget &steps);
+              const Launch &launch, const BitVector &watched, Budget &steps,
+              const PipeChange &change = {});
 
 } // namespace mlir::pto::ordering
 

@@ -2,6 +2,8 @@
 
 #include "Search.h"
 
+#include "../Symbolic/Integers.h"
+
 #include <random>
 #include <set>
 
@@ -52,6 +54,7 @@ private:
   void tryLaunch(const Launch &launch, uint64_t numSteps);
   void tryModels(HazardFinder &finder);
   void tryRandomLaunches();
+  void tryBoundaryLaunches();
   uint64_t getShortRun() const {
     return kShortRun + 32 * (kernel->end - kernel->begin) / Program::kSpacing;
   }
@@ -63,7 +66,7 @@ private:
   std::vector<Model> models;
   std::vector<Launch> cutShort;
   std::vector<Witness> found;
-  std::set<std::tuple<Operation *, FaultKind, Pipe>> foundAt;
+  std::set<Witness::Key> foundAt;
 };
 
 } // namespace
@@ -84,14 +87,9 @@ void Search::tryLaunch(const Launch &launch, uint64_t numSteps) {
                           return confirms(program, *witness, *alarm);
                         });
   });
-  for (Witness &witness : run.witnesses) {
-    auto *producer = dyn_cast_or_null<IssueNode>(witness.earlier.node);
-    if (foundAt
-            .insert({witness.at.node->op, witness.kind,
-                     producer ? producer->pipe : Pipe::ALL})
-            .second)
+  for (Witness &witness : run.witnesses)
+    if (foundAt.insert(witness.getKey()).second)
       found.push_back(std::move(witness));
-  }
 }
 
 void Search::tryModels(HazardFinder &finder) {
@@ -162,6 +160,31 @@ void Search::tryRandomLaunches() {
   }
 }
 
+/// Values at which arithmetic wraps or changes its sign. The solver cannot
+/// propose them where it sees only an uninterpreted function.
+void Search::tryBoundaryLaunches() {
+  std::mt19937_64 random(2);
+  for (size_t i = 0;
+       i < kNumRandomLaunches && found.empty() && !kernel->inputs.empty();
+       ++i) {
+    Launch launch = {models.empty() ? Model() : models[i % models.size()],
+                     i + 1};
+    for (Expr input : kernel->inputs) {
+      const Atom *symbol = input.getAtom();
+      Type type = program.getInfo(symbol).type;
+      if (!type || random() % 3 == 0)
+        continue;
+      static constexpr unsigned exponents[] = {0,  0,  1,  2,  7, 8,
+                                               15, 16, 31, 32, 63};
+      uint64_t power = uint64_t(1)
+                       << exponents[random() % std::size(exponents)];
+      uint64_t value = (random() % 2 ? power : -power) + random() % 5 - 2;
+      launch.values[symbol->parameter] = wrap(value, getBitWidth(type));
+    }
+    tryLaunch(launch, getShortRun() / 8);
+  }
+}
+
 std::vector<Witness> Search::run(HazardFinder &finder) {
   tryModels(finder);
   if (models.empty())
@@ -169,6 +192,7 @@ std::vector<Witness> Search::run(HazardFinder &finder) {
   std::vector<Launch> longer = std::move(cutShort);
   if (found.empty())
     tryRandomLaunches();
+  tryBoundaryLaunches();
   for (const Launch &launch : ArrayRef(longer).take_front(2))
     if (found.empty())
       tryLaunch(launch, kLongRun);

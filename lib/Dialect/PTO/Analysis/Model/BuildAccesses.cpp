@@ -1,0 +1,154 @@
+//===- BuildAccesses.cpp - The footprints of reads and writes -------------===//
+
+#include "HandleFields.h"
+#include "ProgramBuilder.h"
+
+namespace mlir::pto::ordering {
+
+MemoryUse ProgramBuilder::describeTileAccess(const Access &access) {
+  Fields tile = get(access.getValue());
+  auto type = cast<TileType>(access.getValue().getType());
+  auto getBox = [&](Expr offset, Expr rows, Expr cols) {
+    return Footprint{tile[kOffset] + offset,
+                     {{constant(0), rows, tile[kRowStride]},
+                      {constant(0), cols, tile[kColStride]}},
+                     getElementBits(type.getElementType())};
+  };
+  auto getOffset = [&](Expr row, Expr col) {
+    return row * tile[kRowStride] + col * tile[kColStride];
+  };
+
+  MemoryUse use;
+  use.buffer = tile[kBuffer];
+  use.firstBit = tile[kFirstBit];
+  use.lastBit = tile[kLastBit];
+  use.wholeTile = use.footprint =
+      getBox(constant(0), constant(type.getRows()), constant(type.getCols()));
+  if (access.part == Access::Part::ValidRegion) {
+    use.footprint = getBox(constant(0), tile[kValidRows], tile[kValidCols]);
+  } else if (access.part == Access::Part::Rectangle) {
+    Fields shape = get(access.shapeOf);
+    use.footprint =
+        getBox(getOffset(getInteger(access.row), getInteger(access.col)),
+               shape[kValidRows], shape[kValidCols]);
+  } else if (access.part == Access::Part::Element) {
+    Expr index = access.offset ? getInteger(access.offset) : constant(0);
+    require(index, 0, type.getNumElements() - 1);
+    int64_t run = type.isRowMajor() ? type.getCols() : type.getRows();
+    Expr major = floorDiv(index, run), minor = index - major * run;
+    use.footprint = getBox(type.isRowMajor() ? getOffset(major, minor)
+                                             : getOffset(minor, major),
+                           constant(1), constant(1));
+  }
+  return use;
+}
+
+MemoryUse ProgramBuilder::describeWindowAccess(const Access &access) {
+  Fields window = get(access.getValue()), tile = get(access.shapeOf);
+  auto tileType = cast<TileType>(access.shapeOf.getType());
+  size_t rank = (window.size() - kNumPointerFields) / kNumWindowFields;
+  auto field = [&](size_t dim, ViewField which) {
+    return window[kNumPointerFields + dim * kNumWindowFields + which];
+  };
+  Expr rows = tile[kValidRows], cols = tile[kValidCols];
+  if (rank == 1 && tileType.getCols() == 1 && tileType.getRows() > 1)
+    std::swap(rows, cols);
+
+  MemoryUse use;
+  use.buffer = window[kBuffer];
+  for (size_t dim : llvm::seq(rank))
+    use.viewShape.push_back(field(dim, kExtent));
+  use.footprint = {
+      window[kOffset], SmallVector<Span, 2>(rank),
+      getElementBits(cast<PartitionViewType>(access.getValue().getType())
+                         .getElementType())};
+  // Rows fill the leading dimensions from the inside. If they end within one
+  // step of an outer dimension, the box holds more than is touched.
+  Expr rowsPerStep = constant(1);
+  bool spansSeveral = false;
+  for (size_t dim : llvm::reverse(llvm::seq(rank))) {
+    Expr size = field(dim, kSize), used = cols;
+    if (dim + 1 < rank) {
+      spansSeveral |= !rowsPerStep.is(1) && !size.is(1);
+      used = rowsPerStep.getConstant() > 0
+                 ? floorDiv(rows + rowsPerStep - 1, rowsPerStep)
+                 : select(rows - 1, size, constant(0));
+      rowsPerStep = rowsPerStep * size;
+    } else if (rank == 1) {
+      used = select(rows - 1, cols, constant(0));
+    }
+    Expr start = field(dim, kStart);
+    use.footprint.spans[dim] = {
+        max(start, constant(0)),
+        min(start + min(size, used), field(dim, kExtent)), field(dim, kStride)};
+  }
+  if (spansSeveral)
+    use.isExact = rows - rowsPerStep;
+  return use;
+}
+
+MemoryUse ProgramBuilder::describeByteAccess(const Access &access) {
+  Fields pointer = advance(access.getValue(), access.offset);
+  Expr bytes = getFolded(access.bytes);
+  if (access.mask && access.maskStride)
+    bytes =
+        min(bytes, floorDiv(getInteger(access.mask) + (access.maskStride - 1),
+                            access.maskStride) *
+                       access.unitBytes);
+  MemoryUse use;
+  use.buffer = pointer[kBuffer];
+  use.footprint = {pointer[kOffset], {}, 8};
+  if (access.burstCount)
+    use.footprint.spans.push_back({constant(0), getInteger(access.burstCount),
+                                   getInteger(access.burstStride) * 8});
+  use.footprint.spans.push_back({constant(0), bytes, constant(8)});
+  return use;
+}
+
+/// Whether the operands are of the kinds that `access.part` is about.
+static bool isWellFormed(const Access &access) {
+  auto isTile = [](Value value) {
+    return value && isa<TileType>(value.getType());
+  };
+  auto isInteger = [](Value value) {
+    return value && value.getType().isIntOrIndex();
+  };
+  Value value = access.getValue();
+  if (access.offset && !isInteger(access.offset))
+    return false;
+  switch (access.part) {
+  case Access::Part::Window:
+    return isa<PartitionViewType>(value.getType()) && isTile(access.shapeOf);
+  case Access::Part::Bytes:
+    return isa<PtrType>(value.getType()) && access.bytes &&
+           (!access.burstCount ||
+            (isInteger(access.burstCount) && isInteger(access.burstStride)));
+  case Access::Part::Rectangle:
+    return isTile(value) && isTile(access.shapeOf) && isInteger(access.row) &&
+           isInteger(access.col);
+  default:
+    return isTile(value);
+  }
+}
+
+MemoryUse ProgramBuilder::describeAccess(const Access &access) {
+  MemoryUse use;
+  if (!isWellFormed(access)) {
+    Operation *op = access.operand->getOwner();
+    block(op, "the footprint of '" + op->getName().getStringRef() +
+                  "' does not fit the types of its operands");
+  } else if (access.part == Access::Part::Window) {
+    use = describeWindowAccess(access);
+  } else if (access.part == Access::Part::Bytes) {
+    use = describeByteAccess(access);
+  } else {
+    use = describeTileAccess(access);
+  }
+  use.value = access.getValue();
+  use.isWrite = access.isWrite();
+  if (!use.isExact)
+    use.isExact = constant(0);
+  return use;
+}
+
+} // namespace mlir::pto::ordering
