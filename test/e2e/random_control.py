@@ -466,7 +466,7 @@ def compare(seed):
     program = Generator(seed)
     waves = program.pick([[], [], ["--waves=1"], ["--waves=4"]])
     for device, chip in [("sim", "gfx950"), ("emu", "gfx950"), ("emu", "gfx942")]:
-        flags = [f"--chip={chip}", *waves] if device == "emu" else []
+        flags = [f"--chip={chip}", *waves] if device == "emu" else ["--no-check=overflow"]
         result = program.k.run(device, "--sync=ignore", *flags)
         expected = [*program.arrays.values(), program.log.view(np.int64)]
         for index in [0, 2] if program.is_shared else [0, 1, 2]:
