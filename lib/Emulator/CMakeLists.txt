@@ -21,11 +21,15 @@ pto_add_library(Emulator NO_MLIR
   Machine/Dispatch.cpp
   Machine/GlobalMemory.cpp
   Machine/Lds.cpp
-  Machine/LookAhead.cpp
+  Machine/Scout.cpp
   Machine/WaitCounters.cpp
   Machine/WaitStates.cpp
   Machine/Wave.cpp
   Machine/Workgroup.cpp
+  Prediction/Caches.cpp
+  Prediction/ChipModel.cpp
+  Prediction/Predict.cpp
+  Prediction/Sampler.cpp
   Timing/ComputeUnit.cpp
   Timing/MemoryCost.cpp
   Timing/Recorder.cpp

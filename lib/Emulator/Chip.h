@@ -27,12 +27,14 @@ struct Chip {
   uint32_t ldsGranule;
   uint32_t ldsBanks;
   uint32_t computeUnits;
+  /// The peak clock, and the bandwidth of HBM.
+  double gigahertz, terabytesPerSecond;
 };
 
-inline constexpr Chip kGfx942 = {"gfx942", Generation::Cdna3, 65536, 512, 32,
-                                 304};
-inline constexpr Chip kGfx950 = {"gfx950", Generation::Cdna4, 163840, 1280, 64,
-                                 256};
+inline constexpr Chip kGfx942 = {
+    "gfx942", Generation::Cdna3, 65536, 512, 32, 304, 2.1, 5.3};
+inline constexpr Chip kGfx950 = {
+    "gfx950", Generation::Cdna4, 163840, 1280, 64, 256, 2.4, 8};
 
 } // namespace mlir::pto::emu
 

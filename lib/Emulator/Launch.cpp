@@ -23,7 +23,6 @@ public:
   Expected<Counters> run();
 
 private:
-  Dim3 getWorkgroupId(uint64_t index) const;
   /// Runs the workgroups from `begin` up to `end` on all threads.
   void runRange(uint64_t begin, uint64_t end);
   void work(Workgroup &machine);
@@ -66,16 +65,9 @@ private:
 };
 } // namespace
 
-static uint64_t countWorkgroups(const LaunchOptions &options) {
-  if (!options.onlyWorkgroups.empty())
-    return options.onlyWorkgroups.size();
-  return SaturatingMultiply<uint64_t>(
-      uint64_t(options.grid[0]) * options.grid[1], options.grid[2]);
-}
-
 Launcher::Launcher(const Dispatch &dispatch, ArrayRef<KernelArgument> arguments)
     : dispatch(dispatch), options(dispatch.options),
-      total(countWorkgroups(options)), buffers(getBuffers(arguments)),
+      total(dispatch.countWorkgroups()), buffers(getBuffers(arguments)),
       // The order of atomics shows in their results.
       pool(chooseWorkers(
           dispatch.program.ordersWorkgroups ? 1 : options.threads, total)) {
@@ -98,14 +90,6 @@ Workgroup &Launcher::addMachine() {
   return *machines.back();
 }
 
-Dim3 Launcher::getWorkgroupId(uint64_t index) const {
-  if (!options.onlyWorkgroups.empty())
-    return options.onlyWorkgroups[index];
-  uint64_t row = index / options.grid[0];
-  return {uint32_t(index % options.grid[0]), uint32_t(row % options.grid[1]),
-          uint32_t(row / options.grid[1])};
-}
-
 bool Launcher::poll() {
   if (!options.progress)
     return true;
@@ -121,11 +105,11 @@ void Launcher::fail(uint64_t index, Finding finding) {
     return;
   firstFailure = index;
   report = std::move(finding);
-  report.workgroup = getWorkgroupId(index);
+  report.workgroup = dispatch.getWorkgroupId(index);
 }
 
 void Launcher::fail(uint64_t index, Check check, StringRef message) {
-  Dim3 id = getWorkgroupId(index);
+  Dim3 id = dispatch.getWorkgroupId(index);
   fail(index,
        {.kind = Finding::Kind::FailedCheck,
         .message = formatv("{0} (kernel '{1}', workgroup ({2})) [{3}]", message,
@@ -138,7 +122,7 @@ std::string Launcher::describeRace(const BlockRace &race) const {
   auto name = [](const BlockAccess &access) {
     return describe(static_cast<const Instruction *>(access.site));
   };
-  Dim3 other = getWorkgroupId(race.earlier.position);
+  Dim3 other = dispatch.getWorkgroupId(race.earlier.position);
   return formatv("{0}: {1} {2}, which workgroup ({3}) {4} by {5}; that is a "
                  "race, since nothing orders workgroups",
                  name(race.later), race.later.isWrite ? "writes" : "reads",
@@ -179,7 +163,7 @@ void Launcher::fail(uint64_t index, const Workgroup &machine, Error error) {
 void Launcher::start(Workgroup &machine, uint64_t index) {
   if (races)
     machine.memory.log.emplace();
-  machine.start(getWorkgroupId(index));
+  machine.start(dispatch.getWorkgroupId(index));
 }
 
 bool Launcher::runWorkgroup(Workgroup &machine, uint64_t index) {

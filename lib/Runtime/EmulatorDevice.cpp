@@ -11,6 +11,14 @@ class EmulatorDevice final : public CodeObjectDevice {
                              const emu::Kernel &kernel,
                              ArrayRef<KernelArgument> arguments,
                              const LaunchOptions &options) override {
+    if (options.prediction) {
+      Expected<Prediction> prediction =
+          emu::predict(object, kernel, arguments, options);
+      if (!prediction)
+        return prediction.takeError();
+      return RunReport{.prediction = std::move(*prediction),
+                       .place = object.getChip().str()};
+    }
     Expected<emu::Counters> counters =
         emu::launch(object, kernel, arguments, options);
     if (!counters)

@@ -36,7 +36,8 @@ static Error checkOptions(const RunToolOptions &options) {
 
   std::pair<bool, StringRef> emulatorOnly[] = {
       {options.profile.has_value(), "--profile"},
-      {options.memoryLatency.has_value(), "--memory-latency"}};
+      {options.memoryLatency.has_value(), "--memory-latency"},
+      {options.predict, "--predict"}};
   for (auto [given, flag] : emulatorOnly)
     if (given && options.device != DeviceKind::Emulator)
       return makeError("{0} needs --device=emu", flag);
@@ -44,7 +45,34 @@ static Error checkOptions(const RunToolOptions &options) {
       options.device == DeviceKind::Hip)
     return makeError("{0} needs --device=emu or --device=sim",
                      options.trace ? "--trace" : "--only-workgroup");
+
+  if (options.chipModel && !options.predict)
+    return makeError("--chip-model needs --predict");
+  std::pair<bool, StringRef> needRun[] = {
+      {!options.saves.empty(), "--save"},
+      {!options.expects.empty(), "--expect"},
+      {options.trace.has_value(), "--trace"},
+      {options.profile.has_value(), "--profile"},
+      {options.memoryLatency.has_value(), "--memory-latency"},
+      {!options.onlyWorkgroups.empty(), "--only-workgroup"}};
+  for (auto [given, flag] : needRun)
+    if (given && options.predict)
+      return makeError("{0} cannot be used with --predict, which does not run "
+                       "the launch",
+                       flag);
   return Error::success();
+}
+
+static Expected<std::map<std::string, double>>
+readChipModel(const std::string &path) {
+  Expected<std::unique_ptr<MemoryBuffer>> file = readInput(path);
+  if (!file)
+    return file.takeError();
+  auto parameters = json::parse<std::map<std::string, double>>(
+      decodeText((*file)->getBuffer()), "parameters");
+  if (!parameters)
+    return withContext(path, parameters.takeError());
+  return parameters;
 }
 
 static Expected<std::unique_ptr<Device>> openDevice(DeviceKind kind) {
@@ -136,6 +164,8 @@ Error Run::loadProgram() {
   if (!file)
     return file.takeError();
   outputs.protect(options.input);
+  if (options.chipModel)
+    outputs.protect(*options.chipModel);
   if (isLaunchFile(**file)) {
     if (Error error = applyLaunchFile(**file))
       return error;
@@ -228,7 +258,7 @@ Error Run::addCheck(unsigned index, const std::string &path,
 }
 
 Error Run::loadChecks() {
-  if (launchFile)
+  if (launchFile && !options.predict)
     for (auto [index, argument] : enumerate(launchFile->arguments))
       if (!argument.expected.empty())
         if (Error error =
@@ -276,6 +306,12 @@ Error Run::launch() {
     timing.memoryLatency = options.memoryLatency.value_or(timing.memoryLatency);
     launch.timing = timing;
   }
+  if (options.predict)
+    launch.prediction.emplace();
+  if (options.chipModel)
+    if (Error error = readChipModel(*options.chipModel)
+                          .moveInto(launch.prediction->parameters))
+      return error;
 
   Expected<RunReport> outcome =
       program->run(map_to_vector(arguments, borrow), launch);

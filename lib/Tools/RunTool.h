@@ -34,6 +34,8 @@ struct RunToolOptions {
   unsigned threads = 0;
   std::vector<Dim3> onlyWorkgroups;
   std::optional<unsigned> memoryLatency;
+  bool predict = false;
+  std::optional<std::string> chipModel;
 
   std::vector<ArgumentFile> saves, expects;
   std::optional<double> relativeTolerance, absoluteTolerance;

@@ -104,8 +104,9 @@ llvm::Expected<RunReport> SourceProgram::run(ArrayRef<KernelArgument> arguments,
   llvm::Expected<emu::CodeObject> object = compileFor(std::move(ordering));
   if (!object)
     return object.takeError();
-  if (llvm::Error error = checkLaunch(arguments, launch))
-    return error;
+  if (!launch.prediction)
+    if (llvm::Error error = checkLaunch(arguments, launch))
+      return error;
   llvm::Expected<RunReport> outcome = runOnDevice(*object, arguments, launch);
   if (outcome && obstacle)
     emitRemark(ir.getLocation(obstacle->location))

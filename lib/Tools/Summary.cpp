@@ -7,7 +7,20 @@
 using namespace llvm;
 using namespace mlir::pto;
 
+static std::string describe(const Prediction &prediction, StringRef chip) {
+  std::string text = formatv(
+      "predicted to take {0:f1} us on {1}, bound by {2}; {3:P0} of the matrix "
+      "roof, {4:P0} of the memory roof",
+      prediction.microseconds, chip, prediction.bound, prediction.matrixShare,
+      prediction.memoryShare);
+  if (!prediction.whyUncalibrated.empty())
+    text += "\nthe figure is uncalibrated: " + prediction.whyUncalibrated;
+  return text;
+}
+
 std::string mlir::pto::summarize(const RunReport &report) {
+  if (report.prediction)
+    return describe(*report.prediction, report.place);
   std::string text = "ran";
   uint64_t cycles = report.pipes ? report.pipes->modelledCycles : 0;
   if (report.counters) {
@@ -33,6 +46,13 @@ static json::Object toObject(const std::map<std::string, Number> &numbers) {
 }
 
 json::Object mlir::pto::getCounters(const RunReport &report) {
+  if (const std::optional<Prediction> &prediction = report.prediction)
+    return json::Object{{"predicted_microseconds", prediction->microseconds},
+                        {"bound", prediction->bound},
+                        {"matrix_roof_share", prediction->matrixShare},
+                        {"memory_roof_share", prediction->memoryShare},
+                        {"calibrated", prediction->whyUncalibrated.empty()},
+                        {"details", json::Object(prediction->details)}};
   if (const std::optional<InstructionCounters> &counters = report.counters)
     return json::Object{{"instructions", toObject(counters->instructions)},
                         {"bytes_stored", counters->bytesStored},

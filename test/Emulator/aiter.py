@@ -1,5 +1,5 @@
 # REQUIRES: aiter
-# RUN: rm -rf %t && %python %s %source/benchmark/aiter %aiter %t
+# RUN: rm -rf %t && %python %s %source/benchmark/calibration %aiter %t
 """AMD's hand-written kernels match numpy on ragged grids, with no report."""
 
 import importlib
@@ -10,7 +10,7 @@ from pathlib import Path
 import harness
 
 sys.path.insert(0, sys.argv[1])
-launch = importlib.import_module("launch")
+launch = importlib.import_module("aiter_launch")
 aiter, work = map(Path, sys.argv[2:])
 
 

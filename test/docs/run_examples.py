@@ -2,6 +2,7 @@
 # RUN: %python %s %source/docs/tutorial.md
 # RUN: %python %s %source/docs/loops.md
 # RUN: %python %s %source/docs/tools.md
+# RUN: %python %s %source/docs/prediction.md
 # RUN: %python %s %source/docs/embedding.md
 # RUN: %python %s %source/docs/emulator.md
 # RUN: %python %s %source/docs/simulator.md

@@ -144,6 +144,12 @@ int main(int argc, char **argv) {
   cl::opt<std::string> profile(
       "profile", cl::desc("Write the code with executions and stall cycles"),
       cl::value_desc("file"), emulator);
+  cl::opt<bool> predict(
+      "predict", cl::desc("Predict the time on a GPU, in place of a run"),
+      emulator);
+  cl::opt<std::string> chipModel("chip-model",
+                                 cl::desc("Fitted parameters for --predict"),
+                                 cl::value_desc("file.json"), emulator);
 
   parseCommandLine(argc, argv, "Runs a PTO kernel or an AMDGPU code object\n",
                    {&runCategory, &emulatorCategory, &compileFlags.category});
@@ -172,5 +178,7 @@ int main(int argc, char **argv) {
   options.threads = threads;
   options.onlyWorkgroups.assign(onlyWorkgroups.begin(), onlyWorkgroups.end());
   options.memoryLatency = ifGiven(memoryLatency);
+  options.predict = predict;
+  options.chipModel = ifGiven(chipModel);
   return reportResult(runRunTool(options));
 }

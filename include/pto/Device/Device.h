@@ -9,6 +9,7 @@
 #define PTO_DEVICE_DEVICE_H
 
 #include "pto/Device/Launch.h"
+#include "pto/Device/Prediction.h"
 
 #include <map>
 
@@ -103,6 +104,8 @@ struct PipeCounters {
 struct RunReport {
   /// From the emulator.
   std::optional<InstructionCounters> counters;
+  /// From the emulator, in place of a run.
+  std::optional<Prediction> prediction;
   /// The kernel's measured time, from a GPU.
   std::optional<double> milliseconds;
   /// From the simulator.

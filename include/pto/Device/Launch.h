@@ -9,6 +9,7 @@
 
 #include <array>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -71,6 +72,13 @@ struct TimingOptions {
   llvm::raw_ostream *profile = nullptr;
 };
 
+/// Asks the emulator for the time on a whole GPU, in place of a run. Buffers
+/// may be partly written.
+struct PredictionOptions {
+  /// Replaces fitted parameters of the chip's model, by name.
+  std::map<std::string, double> parameters;
+};
+
 /// A GPU heeds the first three. A block of a PTO kernel is one workgroup.
 struct LaunchOptions {
   /// `workgroup`, or its default for `kernel`.
@@ -93,6 +101,7 @@ struct LaunchOptions {
   /// of memory for each byte stored.
   bool countRepeatedStores = false;
   std::optional<TimingOptions> timing;
+  std::optional<PredictionOptions> prediction;
   /// Called now and then, from one thread at a time, with the number of
   /// finished workgroups and their total. Returning false cancels the launch.
   std::function<bool(uint64_t finished, uint64_t total)> progress;

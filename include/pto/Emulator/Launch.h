@@ -31,6 +31,13 @@ llvm::Expected<Counters> launch(const CodeObject &object, const Kernel &kernel,
                                 llvm::ArrayRef<Argument> arguments,
                                 const LaunchOptions &options = {});
 
+/// Predicts the launch's time on a GPU from a few of its workgroups. The kernel
+/// is not checked, and buffers may be partly written.
+llvm::Expected<Prediction> predict(const CodeObject &object,
+                                   const Kernel &kernel,
+                                   llvm::ArrayRef<Argument> arguments,
+                                   const LaunchOptions &options = {});
+
 } // namespace mlir::pto::emu
 
 #endif // PTO_EMULATOR_LAUNCH_H

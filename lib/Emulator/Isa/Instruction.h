@@ -188,6 +188,8 @@ public:
   /// form that is not supported.
   virtual bool bind(Instruction &inst) const = 0;
   virtual void execute(Wave &wave, const Instruction &inst) const = 0;
+  /// Notes the cost of a memory access, and moves no data.
+  virtual void rehearse(Wave &wave, const Instruction &inst) const {}
   /// Kernels with such an instruction depend on the order of workgroups.
   virtual bool isGlobalAtomic() const { return false; }
   virtual bool writesLdsBytes(const Instruction &inst) const { return false; }

@@ -71,6 +71,12 @@ public:
     }
   }
 
+  void rehearse(Wave &wave, const Instruction &inst) const override {
+    for (unsigned i = 0; i < getAccesses(); ++i)
+      locate(wave, inst.operands[!isWrite], getOffset(inst, i), format.bytes,
+             isWrite);
+  }
+
   bool writesLdsBytes(const Instruction &) const override {
     return isWrite && format.bytes < 4;
   }
@@ -120,9 +126,24 @@ public:
     });
   }
 
+  void rehearse(Wave &wave, const Instruction &inst) const override {
+    locate(wave, inst.operands[returnsOld], inst.modifiers.offset,
+           operation.bytes, /*isWrite=*/true);
+  }
+
 private:
   const AtomicOperation &operation;
   bool returnsOld;
+};
+
+class TransposeOpcode : public SimpleOpcode {
+public:
+  explicit TransposeOpcode(Function function)
+      : SimpleOpcode(Unit::Lds, 1, 1, function) {}
+
+  void rehearse(Wave &wave, const Instruction &inst) const override {
+    locate(wave, inst.operands[1], inst.modifiers.offset, 8, /*isWrite=*/false);
+  }
 };
 } // namespace
 
@@ -244,9 +265,9 @@ void mlir::pto::emu::addLdsOps(OpcodeTable &table) {
                        SimpleOpcode::Function function) {
     table.add<SimpleOpcode>(name, Unit::Lds, 1, sources, function);
   };
-  addSimple("ds_read_b64_tr_b16", 1, readTransposed<16>);
-  addSimple("ds_read_b64_tr_b8", 1, readTransposed<8>);
-  addSimple("ds_read_b64_tr_b4", 1, readTransposed<4>);
+  table.add<TransposeOpcode>("ds_read_b64_tr_b16", readTransposed<16>);
+  table.add<TransposeOpcode>("ds_read_b64_tr_b8", readTransposed<8>);
+  table.add<TransposeOpcode>("ds_read_b64_tr_b4", readTransposed<4>);
   addSimple("ds_bpermute_b32", 2, permuteBackward);
   addSimple("ds_permute_b32", 2, permuteForward);
   addSimple("ds_swizzle_b32", 1, swizzle);

@@ -3,6 +3,7 @@
 #include "Isa/Transfer.h"
 #include "Machine/Workgroup.h"
 #include "Timing/MemoryCost.h"
+#include "Timing/Traffic.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -26,6 +27,8 @@ class VectorMemoryOpcode : public Opcode {
 public:
   VectorMemoryOpcode(Segment segment, unsigned bytes)
       : Opcode(Unit::VectorMemory), segment(segment), bytes(bytes) {}
+
+  void rehearse(Wave &wave, const Instruction &inst) const override;
 
 protected:
   /// Completes the operands from `vaddr` on, and checks their form.
@@ -134,10 +137,31 @@ bool VectorMemoryOpcode::locate(Wave &wave, const Instruction &inst,
           wave.read64(base) + Make_64(high[lane], low[lane]) + offset;
   }
 
-  if (wave.workgroup.dispatch.isTimed())
-    setVectorMemoryCost(wave.step, targets.addresses, targets.sizes,
-                        wave.getExec(), bytes);
+  if (!wave.workgroup.dispatch.isTimed())
+    return true;
+  Segments segments = setVectorMemoryCost(wave.step, targets.addresses,
+                                          targets.sizes, wave.getExec(), bytes);
+  if (!wave.traffic)
+    return true;
+  if (isGlobalAtomic())
+    wave.traffic->atomicBytes += wave.step.bytes;
+  else if (inst.numResults || inst.modifiers.lds)
+    wave.traffic->addLoad(segments);
+  else
+    wave.traffic->storedBytes += wave.step.bytes;
   return true;
+}
+
+void VectorMemoryOpcode::rehearse(Wave &wave, const Instruction &inst) const {
+  Targets targets;
+  if (!locate(wave, inst, targets))
+    return;
+  const AddressSpace &space = wave.workgroup.dispatch.memory;
+  forEachLane(wave.getExec(), [&](unsigned lane) {
+    if (targets.sizes[lane] &&
+        !space.translate(targets.addresses[lane], targets.sizes[lane]))
+      wave.state = Wave::State::Faulted;
+  });
 }
 
 Lds::Access VectorMemoryOpcode::issue(Wave &wave,

@@ -36,6 +36,13 @@ public:
                : nullptr;
   }
 
+  static uint64_t getRegion(uint64_t address) {
+    return address >> kRegionShift;
+  }
+  uint64_t getSize(uint64_t region) const {
+    return region < regions.size() ? regions[region].size : 0;
+  }
+
   /// Says where `address` is, as in "offset -4 of argument 1 (256 bytes)".
   std::string describe(uint64_t address) const;
 

@@ -59,6 +59,19 @@ Dispatch::create(const Program &program, const Kernel &kernel,
   return dispatch;
 }
 
+uint64_t Dispatch::countWorkgroups() const {
+  return options.onlyWorkgroups.empty() ? getVolume(options.grid)
+                                        : options.onlyWorkgroups.size();
+}
+
+Dim3 Dispatch::getWorkgroupId(uint64_t index) const {
+  if (!options.onlyWorkgroups.empty())
+    return options.onlyWorkgroups[index];
+  uint64_t row = index / options.grid[0];
+  return {uint32_t(index % options.grid[0]), uint32_t(row % options.grid[1]),
+          uint32_t(row / options.grid[1])};
+}
+
 Error Dispatch::setShape() {
   uint32_t largest =
       std::min(kernel.maxWorkgroupSize, kMaxWavesPerWorkgroup * kLanes);

@@ -19,6 +19,9 @@ public:
          llvm::ArrayRef<Argument> arguments, const LaunchOptions &options);
 
   bool isTimed() const { return options.timing.has_value(); }
+  uint64_t countWorkgroups() const;
+  /// The workgroup at `index` in the order of dispatch.
+  Dim3 getWorkgroupId(uint64_t index) const;
   /// How many workgroups a compute unit holds at once.
   unsigned getResidentWorkgroups() const {
     return program.getResidentWorkgroups(kernel, waves, ldsBytes);

@@ -103,6 +103,22 @@ void Wave::closePollingLoop(bool repeats) {
     state = State::Polling;
 }
 
+void Wave::leavePollingLoop() {
+  const Instruction *start = next;
+  state = State::Running;
+  next = current + 1;
+  if (!current->getMnemonic().starts_with("s_branch"))
+    return;
+  for (const Instruction &inst : ArrayRef(start, current))
+    if (inst.branchTarget > current->address)
+      return jumpTo(*inst.branchTarget);
+}
+
+bool Wave::hasRegistersFor(const Instruction &inst) const {
+  return inst.vgprsNeeded <= workgroup.dispatch.vgprs &&
+         inst.agprsNeeded <= workgroup.dispatch.agprs;
+}
+
 void Wave::writeLanes(const Operand &operand, unsigned dword,
                       const Lanes &value, uint64_t mask) {
   Lanes &target = getLanes(operand, dword);
@@ -148,7 +164,7 @@ bool Wave::mayExecute(const Instruction &inst) {
     return false;
   }
   const Dispatch &dispatch = workgroup.dispatch;
-  if (inst.vgprsNeeded > dispatch.vgprs || inst.agprsNeeded > dispatch.agprs) {
+  if (!hasRegistersFor(inst)) {
     fail(Fault::OutOfBounds,
          formatv("names a register beyond the {0} VGPRs and {1} AGPRs that the "
                  "kernel's descriptor allocates",
@@ -191,25 +207,26 @@ const Instruction &Wave::applyRegisterIndex(const Instruction &original) {
 }
 
 const Instruction *Wave::fetch() {
-  if (next != ArrayRef(workgroup.dispatch.program.instructions).end())
-    return current = next++;
-  fail(Fault::OutOfBounds, "execution runs past the end of the code");
-  return nullptr;
+  ArrayRef<Instruction> code = workgroup.dispatch.program.instructions;
+  if (next == code.end()) {
+    fail(Fault::OutOfBounds, "execution runs past the end of the code");
+    return nullptr;
+  }
+  current = next++;
+  step = {.instruction = uint32_t(current - code.begin())};
+  if (indexedOperands && current->opcode &&
+      current->opcode->unit == Unit::Vector)
+    return &applyRegisterIndex(*current);
+  return current;
 }
 
 uint64_t Wave::run(uint64_t budget) {
-  ArrayRef<Instruction> code = workgroup.dispatch.program.instructions;
   bool isTimed = workgroup.dispatch.isTimed();
   uint64_t executed = 0;
   for (; state == State::Running && executed < budget; ++executed) {
     const Instruction *inst = fetch();
-    if (!inst)
+    if (!inst || !mayExecute(*inst))
       break;
-    if (indexedOperands && inst->opcode && inst->opcode->unit == Unit::Vector)
-      inst = &applyRegisterIndex(*inst);
-    if (!mayExecute(*inst))
-      break;
-    step = {.instruction = uint32_t(current - code.begin())};
     inst->opcode->execute(*this, *inst);
     ++workgroup.executions[step.instruction];
     if (isTimed)

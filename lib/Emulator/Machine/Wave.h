@@ -13,6 +13,7 @@
 namespace mlir::pto::emu {
 
 class Workgroup;
+struct Traffic;
 
 /// One vector register.
 struct alignas(64) Lanes : std::array<uint32_t, kLanes> {};
@@ -59,8 +60,8 @@ public:
   /// Executes up to `budget` instructions, until the wave stops running, and
   /// returns how many.
   uint64_t run(uint64_t budget);
-  /// Makes the next instruction the current one, without executing it. Past the
-  /// end of the code, fails and returns null.
+  /// Makes the next instruction the current one, and returns it with its
+  /// registers indexed. Past the end of the code, fails and returns null.
   const Instruction *fetch();
   /// Stops the launch with a report on the current instruction. Only the first
   /// report counts, so an instruction may go on to its end after one.
@@ -71,6 +72,9 @@ public:
   /// Stops the wave if the loop that the current instruction closes is waiting
   /// for another workgroup.
   void closePollingLoop(bool repeats);
+  /// Goes on as if the wait of the loop that it has just closed were over.
+  void leavePollingLoop();
+  bool hasRegistersFor(const Instruction &inst) const;
 
   uint64_t readPair(unsigned reg) const {
     return sgprs[reg] | uint64_t(sgprs[reg + 1]) << 32;
@@ -130,6 +134,8 @@ public:
   Step step;
   /// All steps so far, if the launch is timed.
   std::vector<Step> steps;
+  /// If set, receives the global accesses of a timed launch.
+  Traffic *traffic = nullptr;
 
 private:
   /// Reports why `inst` may not run now, if there is a reason.

@@ -1,7 +1,7 @@
 //===- Workgroup.cpp - Runs the waves of a workgroup ----------------------===//
 
 #include "Machine/Workgroup.h"
-#include "Machine/LookAhead.h"
+#include "Machine/Scout.h"
 
 using namespace llvm;
 using namespace mlir::pto::emu;

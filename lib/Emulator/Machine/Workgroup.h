@@ -24,6 +24,7 @@ public:
   llvm::Error run(llvm::function_ref<bool()> keepGoing);
   /// Whether the last run stopped to let other workgroups write memory.
   bool isPolling() const { return pollingWave; }
+  void skipPolling() { pollingWave->leavePollingLoop(); }
   /// Reports that the polling wave has waited in vain.
   llvm::Error giveUpPolling(const llvm::Twine &message);
   /// The instructions executed since the start.
@@ -33,6 +34,7 @@ public:
 
   const Dim3 &getId() const { return id; }
   const Wave &getWave(unsigned index) const { return *waves[index]; }
+  Wave &getWave(unsigned index) { return *waves[index]; }
   void setReport(Fault kind, std::string text) {
     fault = kind;
     report = std::move(text);

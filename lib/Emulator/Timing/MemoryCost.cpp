@@ -58,10 +58,10 @@ void mlir::pto::emu::addLaneExchangeCost(Step &step) {
   step.cycles += timing::kLaneExchangeCycles;
 }
 
-void mlir::pto::emu::setVectorMemoryCost(
+Segments mlir::pto::emu::setVectorMemoryCost(
     Step &step, const std::array<uint64_t, kLanes> &addresses,
     const std::array<uint8_t, kLanes> &sizes, uint64_t exec, unsigned bytes) {
-  SmallVector<uint64_t, 2 * kLanes> segments;
+  Segments segments;
   forEachLane(exec, [&](unsigned lane) {
     if (!sizes[lane])
       return;
@@ -76,6 +76,8 @@ void mlir::pto::emu::setVectorMemoryCost(
         segments.push_back(address / timing::kSegmentBytes);
   });
   sort(segments);
-  step.segments = llvm::unique(segments) - segments.begin();
+  segments.erase(llvm::unique(segments), segments.end());
+  step.segments = segments.size();
   step.bytesPerLane = bytes;
+  return segments;
 }

@@ -6,6 +6,8 @@
 #include "Chip.h"
 #include "Timing/Step.h"
 
+#include "llvm/ADT/SmallVector.h"
+
 #include <array>
 
 namespace mlir::pto::emu {
@@ -18,12 +20,15 @@ void addLdsCost(Step &step, const Chip &chip,
 /// Adds the LDS cycles of a permute or swizzle, which has no conflicts.
 void addLaneExchangeCost(Step &step);
 
+/// Addresses over `timing::kSegmentBytes`, in rising order.
+using Segments = llvm::SmallVector<uint64_t, 2 * kLanes>;
+
 /// Notes what a vector memory instruction of width `bytes` moves, when lane `l`
 /// of `exec` accesses `sizes[l]` bytes at `addresses[l]`.
-void setVectorMemoryCost(Step &step,
-                         const std::array<uint64_t, kLanes> &addresses,
-                         const std::array<uint8_t, kLanes> &sizes,
-                         uint64_t exec, unsigned bytes);
+Segments setVectorMemoryCost(Step &step,
+                             const std::array<uint64_t, kLanes> &addresses,
+                             const std::array<uint8_t, kLanes> &sizes,
+                             uint64_t exec, unsigned bytes);
 
 } // namespace mlir::pto::emu
 

@@ -46,6 +46,14 @@ inline constexpr unsigned kWideAccessCycles = 16;
 inline constexpr unsigned kMemoryQueue = 12;
 inline constexpr unsigned kMaxBytesInFlight = 32 << 10;
 
+// The caches, which only a prediction looks at. Each compute unit has an L1,
+// and each XCD an L2.
+inline constexpr unsigned kLineBytes = 128;
+inline constexpr unsigned kL1Bytes = 32 << 10;
+inline constexpr unsigned kL2Bytes = 4 << 20;
+inline constexpr unsigned kLastLevelBytes = 256 << 20;
+inline constexpr unsigned kXcds = 8;
+
 } // namespace mlir::pto::emu::timing
 
 #endif // PTO_LIB_EMULATOR_TIMING_PARAMETERS_H

@@ -239,8 +239,9 @@ def main() -> None:
     parser.add_argument("--splits", type=int, default=1, help="workgroups along K")
     parser.add_argument("--zeros", action="store_true", help="no data and no check, for timing")
     options = vars(parser.parse_args())
+    options["size"] = tuple(options["size"])
     try:
-        print(write(**options | dict(size=tuple(options["size"]))))
+        print(write(**options))
     except ValueError as error:
         parser.error(str(error))
 
