@@ -75,6 +75,24 @@ TEST_F(RewriteProperties, InsertionMakesRingsLegal) {
   }
 }
 
+/// These have affine loops, `scf.forall`, and counters of every width.
+TEST_F(RewriteProperties, InsertionOrdersEveryKindOfLoop) {
+  for (uint64_t seed : getSeeds(100)) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    Random random(seed);
+    Lines lines = writeIntegerProgram(random);
+    llvm::erase_if(lines, [](StringRef line) {
+      return line.contains("_flag[") || line.contains("pto.barrier");
+    });
+    OwningOpRef<ModuleOp> module = parse(lines);
+    ASSERT_TRUE(module) << diagnostics;
+    EXPECT_TRUE(runPasses(
+        *module,
+        "pto-insert-sync{target=a2a3},pto-verify-sync{target=a2a3 strict}"))
+        << diagnostics << print(*module);
+  }
+}
+
 /// This program takes an access through so many states that they are merged.
 TEST_F(RewriteProperties, InsertionSurvivesMergedStates) {
   Random random(5854);

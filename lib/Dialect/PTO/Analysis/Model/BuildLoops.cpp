@@ -166,6 +166,23 @@ bool ProgramBuilder::visitLoop(LoopLikeOpInterface op) {
   return true;
 }
 
+/// A bound on the last trip. The slots of a short loop are told apart by trip,
+/// so the solver is asked where ranges alone do not show it to be short.
+static int64_t findTripBound(Expr lastTrip, Expr span) {
+  constexpr int64_t kShort = 16;
+  int64_t bound = lastTrip.getRange().hi;
+  if (bound < kShort ||
+      llvm::none_of(
+          span.getTerms(),
+          [](Term term) { return term.atom->kind == Atom::Kind::Select; }))
+    return bound;
+  Budget budget(10'000);
+  for (int64_t trip = kShort; trip > 0 && !maySatisfy(span - trip, budget);
+       --trip)
+    bound = trip - 1;
+  return bound;
+}
+
 /// The bounds are mathematical integers, so a step past the end does not wrap.
 void ProgramBuilder::startCounting(LoopNode *loop, const Counter &counter) {
   unsigned bits = getBitWidth(counter.variable.getType());
@@ -182,9 +199,8 @@ void ProgramBuilder::startCounting(LoopNode *loop, const Counter &counter) {
   loop->isInBounds = end - index - 1;
   loop->isWellFormed = step - 1;
   loop->lastTrip = floorDiv(end - start - 1, step);
-  if (Range last = loop->lastTrip.getRange(); last.hasHi())
-    program.logic.exprs.getSymbol(loop->trip.getAtom()->parameter).range.hi =
-        std::max<int64_t>(last.hi, 0);
+  program.logic.exprs.getSymbol(loop->trip.getAtom()->parameter).range.hi =
+      std::max<int64_t>(findTripBound(loop->lastTrip, end - start - 1), 0);
   if (bits > 1)
     loop->inductions.push_back({counter.variable, start, step});
   if (counter.isUnsigned) {
