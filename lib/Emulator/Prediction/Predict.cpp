@@ -153,8 +153,10 @@ StringRef Surveyor::findDifference(const Workload &workload) const {
   const Chip &chip = *dispatch.program.chip;
   if (chip.generation != Generation::Cdna4)
     return "all measurements are from gfx950";
-  if (workload.vectorInstructions >= workload.matrixCycles ||
-      64 * workload.transcendentals > workload.matrixCycles)
+  // Even the shortest GEMM spends about this much on finding its tile.
+  double room = workload.matrixCycles + 512.0 * dispatch.waves;
+  if (workload.matrixCycles == 0 || workload.vectorInstructions > room ||
+      64 * workload.transcendentals > room)
     return "only GEMMs were measured, and this kernel's work is of another "
            "kind";
   if (dispatch.scratchBytes)
