@@ -14,7 +14,7 @@ protected:
                                sim::Order order) {
     for (const sim::Fault &fault :
          simulate(module, launch, order).report.faults)
-      if (fault.kind <= sim::Fault::Kind::Unpaired)
+      if (StringRef(fault.message).contains("[sync-"))
         return fault.message;
     return "";
   }
@@ -94,7 +94,7 @@ protected:
     Launch launch = getExample();
     // The verifier knows how constants wrap.
     launch.stopsAtOverflow = false;
-    launch.stepLimit = sim::Options().stepLimit;
+    launch.stepLimit *= 10;
     return llvm::any_of(llvm::seq(64u), [&](uint32_t i) {
       launch.bits = i < 2 ? -i : i * 0x9e3779b9;
       return !findFault(module, launch, order).empty();

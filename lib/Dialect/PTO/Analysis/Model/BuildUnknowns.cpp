@@ -8,8 +8,10 @@ namespace mlir::pto::ordering {
 
 using SymbolKind = SymbolInfo::Kind;
 
-/// Larger expressions are replaced by unknowns.
+/// Larger expressions are replaced by unknowns. The choices in a function of
+/// one symbol split into few cases, so it may be larger.
 static constexpr unsigned kMaxExprSize = 600;
+static constexpr unsigned kMaxSizeOfOneSymbol = 2000;
 
 Range ProgramBuilder::getRange(Type type) {
   return type && type.isIntOrIndex() ? getIntegerRange(getBitWidth(type))
@@ -73,7 +75,8 @@ static bool dominates(const Node *node, const NodeList *list) {
 }
 
 Expr ProgramBuilder::limitSize(Expr value, Range range) {
-  if (value.getSize() <= kMaxExprSize)
+  if (value.getSize() <=
+      (value.getSymbols().size() == 1 ? kMaxSizeOfOneSymbol : kMaxExprSize))
     return value;
   bool isComparable = !unmodelled || !value.mentions(unmodelled);
   DefineNode *&node = numbered[{value.getId(), range.lo, range.hi}];
