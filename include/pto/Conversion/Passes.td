@@ -48,7 +48,8 @@ def ConvertPTOGPUToROCDL : Pass<"convert-ptogpu-to-rocdl"> {
     `math`, `scf`, `llvm` and `rocdl` ops on scalars and short vectors in their
     place, and one LDS global for each kernel that needs it. Other ops of the
     function stay, so it may belong to another compiler.
-    Lanes are numbered by the work-item's x.
+    Lanes and waves are numbered as `known_block_size` implies, and by the
+    work-item's x without it.
   }];
   let dependentDialects = [
     "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect",

@@ -95,7 +95,8 @@ void Lowering::createBarrier(std::optional<int64_t> leaving) {
   // LLVM drops this instruction for one wave.
   ROCDL::SBarrierOp::create(b);
   // LLVM would move arithmetic above it, which then waits for loads while the
-  // other waves wait here. `ptogpu-schedule-mfma` places the barriers of products.
+  // other waves wait here. `ptogpu-schedule-mfma` places the barriers of
+  // products.
   if (kernel.waves > 1 && !hasProducts)
     ROCDL::SchedBarrier::create(b, 0);
 }
@@ -134,16 +135,21 @@ Value Lowering::createDescriptor(Value base, Int bytes) {
   // If LLVM computed this on the vector unit, it would loop over the lanes.
   if (!bytes.getConstant())
     bytes = Int(b, ROCDL::ReadfirstlaneOp::create(b, bytes.getType(), bytes));
+  if (hasSeveralGroups)
+    base = ROCDL::ReadfirstlaneOp::create(b, base.getType(), base);
   return ROCDL::MakeBufferRsrcOp::create(
       b, LLVM::LLVMPointerType::get(b.getContext(), /*addressSpace=*/8), base,
       createInteger(b, b.getI16Type(), 0), bytes.cast(b.getI64Type(), false),
       i32(kFlags));
 }
 
-LogicalResult Lowering::createLds() {
+LogicalResult Lowering::createLds(Operation *root) {
   SmallVector<AllocOp> allocs = kernel.collect<AllocOp>();
   if (allocs.empty())
     return success();
+  if (hasSeveralGroups && kernel.blockSize)
+    return allocs.front().emitError("a buffer needs a workgroup of just the ")
+           << kernel.waves << " waves that share each tile";
   sinkBytesPerWave = getSinkBytesPerWave(kernel);
   int64_t sinkBytes = sinkBytesPerWave * kernel.waves;
   for (AllocOp alloc : allocs) {
@@ -163,6 +169,10 @@ LogicalResult Lowering::createLds() {
   if (!scope || !scope->hasTrait<OpTrait::SymbolTable>())
     return kernel.function.emitError(
         "a kernel that uses LDS must be in a module");
+  // Other threads may be at work on the function's siblings.
+  if (root == kernel.function)
+    return kernel.function.emitError("a kernel that uses LDS gets a global, so "
+                                     "run this pass on the module around it");
   std::string name = (kernel.function.getName() + ".lds").str();
   while (SymbolTable::lookupSymbolIn(scope, name))
     name += '_';
@@ -270,7 +280,38 @@ LogicalResult Lowering::lower(Operation *op) {
       .Default([&](Operation *op) { return lowerElementwise(*this, op); });
 }
 
-LogicalResult Lowering::lowerKernel() {
+/// Waves are made of work-items in the order of x, then y, then z.
+LogicalResult Lowering::createIndices() {
+  constexpr int64_t kMaxWorkItems = 1024;
+  int64_t group = kernel.waves * kWaveSize;
+  std::array<int64_t, 3> size =
+      kernel.blockSize.value_or(std::array<int64_t, 3>{kMaxWorkItems, 1, 1});
+  bool isValid =
+      llvm::all_of(size, [](int64_t n) { return 0 < n && n <= kMaxWorkItems; });
+  int64_t total = isValid ? size[0] * size[1] * size[2] : 0;
+  if (total == 0 || total > kMaxWorkItems || total % group != 0)
+    return emitError(kernel.function.getLoc(), "tiles are laid out over ")
+           << group << " work-items, but a workgroup of " << size[0] << "x"
+           << size[1] << "x" << size[2] << " is no multiple of that, up to "
+           << kMaxWorkItems;
+  hasSeveralGroups = total != group;
+
+  auto getId = [&]<typename OpT>(OpT, int64_t count) {
+    auto range = LLVM::ConstantRangeAttr::get(b.getContext(), 32, 0, count);
+    return count == 1 ? i32(0) : Int(b, OpT::create(b, b.getI32Type(), range));
+  };
+  Int index = getId(ROCDL::ThreadIdZOp(), size[2]) * size[1];
+  index = (getId(ROCDL::ThreadIdYOp(), size[1]) + index) * size[0];
+  index = getId(ROCDL::ThreadIdXOp(), size[0]) + index;
+  thread = hasSeveralGroups ? index % group : index;
+  lane = kernel.waves == 1 ? thread : getThread() % kWaveSize;
+  wave = kernel.waves == 1 ? i32(0).get()
+                           : ROCDL::ReadfirstlaneOp::create(
+                                 b, b.getI32Type(), getThread() / kWaveSize);
+  return success();
+}
+
+LogicalResult Lowering::lowerKernel(Operation *root) {
   b.setInsertionPointToStart(&kernel.getBody());
   hasProducts = contains<MmaOp>(kernel.function);
   MLIRContext *context = b.getContext();
@@ -278,14 +319,8 @@ LogicalResult Lowering::lowerKernel() {
       context, b.getStringAttr("direct loads"),
       LLVM::AliasScopeDomainAttr::get(context, b.getStringAttr("lds"), {}),
       {}));
-  thread = ROCDL::ThreadIdXOp::create(
-      b, b.getI32Type(),
-      LLVM::ConstantRangeAttr::get(context, 32, 0, kernel.waves * kWaveSize));
-  lane = kernel.waves == 1 ? thread : getThread() % kWaveSize;
-  wave = kernel.waves == 1 ? i32(0).get()
-                           : ROCDL::ReadfirstlaneOp::create(
-                                 b, b.getI32Type(), getThread() / kWaveSize);
-  return failure(failed(createLds()) || failed(run()));
+  return failure(failed(createIndices()) || failed(createLds(root)) ||
+                 failed(run()));
 }
 
 namespace {
@@ -293,8 +328,8 @@ struct ConvertPTOGPUToROCDLPass final
     : pto::impl::ConvertPTOGPUToROCDLBase<ConvertPTOGPUToROCDLPass> {
   void runOnOperation() override {
     if (failed(
-            forEachKernel(getOperation(), Needs::Layouts, [](Kernel &kernel) {
-              return Lowering(kernel).lowerKernel();
+            forEachKernel(getOperation(), Needs::Layouts, [&](Kernel &kernel) {
+              return Lowering(kernel).lowerKernel(getOperation());
             })))
       signalPassFailure();
   }

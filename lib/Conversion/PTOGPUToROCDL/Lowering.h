@@ -25,7 +25,8 @@ public:
   explicit Lowering(Kernel &kernel)
       : Expander(kernel.function), kernel(kernel) {}
 
-  LogicalResult lowerKernel();
+  /// Changes nothing outside of `root`, the op that the pass runs on.
+  LogicalResult lowerKernel(Operation *root);
 
   const Registers &get(Value tile) { return tiles.at(tile); }
   void set(Value tile, Registers registers) {
@@ -79,11 +80,14 @@ private:
   SmallVector<Value> getParts(Value tile) override;
   void setParts(Value tile, ValueRange parts) override;
   void lowerChoice(arith::SelectOp op);
-  LogicalResult createLds();
+  LogicalResult createIndices();
+  LogicalResult createLds(Operation *root);
 
   DenseMap<Value, Registers> tiles;
   DenseMap<Block *, bool> packedBlocks;
   bool hasProducts = false;
+  /// Whether the workgroup may have more waves than share a tile.
+  bool hasSeveralGroups = false;
   Value thread, lane, wave, lds;
   int64_t sinkAddress = 0, sinkBytesPerWave = 0;
 };

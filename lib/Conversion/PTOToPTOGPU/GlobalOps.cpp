@@ -40,15 +40,8 @@ static Axis getUnitAxis(Converter &c) {
   return {c.index(1), c.index(0), c.index(0), c.index(1)};
 }
 
-/// Lanes access adjacent columns, so those should be what memory has adjacent.
-static bool prefersTransposed(WindowOp window, Coord shape) {
-  bool hasAdjacentRows = getFacts(window.getStrides()[0]).isWithin(1, 1);
-  return hasAdjacentRows && shape[0] > 1 &&
-         (shape[1] == 1 || !ptogpu::hasUnitColumnStride(window));
-}
-
 static Value load(Converter &c, WindowOp window, Coord shape, Type element) {
-  if (!prefersTransposed(window, shape))
+  if (!ptogpu::prefersTransposed(window, shape))
     return ptogpu::LoadOp::create(
         c.b, RankedTensorType::get(shape, getCarrierType(element)), window);
   return ptogpu::TransposeOp::create(
@@ -57,7 +50,7 @@ static Value load(Converter &c, WindowOp window, Coord shape, Type element) {
 }
 
 static void store(Converter &c, Value tile, WindowOp window) {
-  if (prefersTransposed(window, ptogpu::getShape(tile))) {
+  if (ptogpu::prefersTransposed(window, ptogpu::getShape(tile))) {
     tile = c.b.createOrFold<ptogpu::TransposeOp>(tile);
     window = ptogpu::createTransposed(c.b, window);
   }

@@ -14,6 +14,12 @@ bool ptogpu::hasUnitColumnStride(WindowOp window) {
   return getFacts(window.getStrides()[1]).isWithin(1, 1);
 }
 
+bool ptogpu::prefersTransposed(WindowOp window, Coord shape) {
+  bool hasAdjacentRows = getFacts(window.getStrides()[0]).isWithin(1, 1);
+  return hasAdjacentRows && shape[0] > 1 &&
+         (shape[1] == 1 || !hasUnitColumnStride(window));
+}
+
 int64_t ptogpu::getGlobalRunLength(Value tile, WindowOp window) {
   if (!hasUnitColumnStride(window))
     return 1;

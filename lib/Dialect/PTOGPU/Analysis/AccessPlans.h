@@ -10,6 +10,9 @@ namespace mlir::ptogpu {
 /// Whether a window's columns are known to be adjacent in memory.
 bool hasUnitColumnStride(WindowOp window);
 
+/// Lanes access adjacent columns, so those should be what memory has adjacent.
+bool prefersTransposed(WindowOp window, Coord shape);
+
 /// The adjacent elements that one instruction of a load or store moves in each
 /// lane, before any swaps.
 int64_t getGlobalRunLength(Value tile, WindowOp window);

@@ -34,7 +34,11 @@ struct Kernel {
 
   FunctionOpInterface function;
   const Chip &chip;
+  /// The waves that share a tile. Another compiler's workgroup may be several
+  /// such groups, each with tiles of its own.
   int64_t waves;
+  /// The work-items along x, y and z, if they are known.
+  std::optional<std::array<int64_t, 3>> blockSize;
 };
 
 /// What a pass needs of a kernel.

@@ -80,6 +80,16 @@ static LogicalResult orientProducts(Kernel &kernel, bool mayInterleave) {
   return assignLayouts(kernel);
 }
 
+/// A column-major result is the row-major store of its transpose.
+static void turnToMatchMemory(StoreOp store) {
+  if (!prefersTransposed(store.getWindowOp(), getShape(store.getValue())))
+    return;
+  ImplicitLocOpBuilder b(store.getLoc(), store);
+  StoreOp::create(b, b.createOrFold<TransposeOp>(store.getValue()),
+                  createTransposed(b, store.getWindowOp()));
+  store.erase();
+}
+
 /// Returns the adjacent elements that a lane then stores.
 static int64_t chooseSwaps(StoreOp store, bool maySwap) {
   const Layout &layout = *findLayout(store.getValue());
@@ -135,6 +145,8 @@ struct CoalesceEpilogueStoresPass final
 
   void runOnOperation() override {
     auto coalesce = [&](Kernel &kernel) {
+      for (StoreOp store : kernel.collect<StoreOp>())
+        turnToMatchMemory(store);
       if (exchangeOperands && failed(orientProducts(kernel, swapLanes)))
         return failure();
       for (StoreOp store : kernel.collect<StoreOp>())

@@ -75,8 +75,19 @@ private:
 
 /// The same value from before the loop, or null.
 Value CountedWhile::getInvariant(Value value) {
-  if (SmallVector<Value> origins = getOrigins(value); origins.size() == 1)
-    value = isDefinedWithin(value, loop) ? origins.front() : value;
+  // The loop may only hand it round.
+  llvm::SmallSetVector<Value, 4> seen;
+  seen.insert(value);
+  SmallVector<Value> origins;
+  for (unsigned i = 0; i < seen.size(); ++i) {
+    SmallVector<Value, 2> choices;
+    if (isDefinedWithin(seen[i], loop) && getChoices(seen[i], choices))
+      seen.insert_range(choices);
+    else
+      origins.push_back(seen[i]);
+  }
+  if (origins.size() == 1)
+    value = origins.front();
   if (!isComputableFrom(value, loop, {}))
     return nullptr;
   IRMapping mapping;
