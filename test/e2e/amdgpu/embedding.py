@@ -5,7 +5,6 @@ import re
 import tempfile
 from pathlib import Path
 
-import numpy as np
 from formats import F16
 from harness import ToolError, check, main, poison, run, tool
 

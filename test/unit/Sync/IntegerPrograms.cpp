@@ -118,7 +118,8 @@ IntegerWriter::Integer IntegerWriter::alter(const Integer &a) {
   switch (random.below(10)) {
   case 9: {
     // As in a walk through tiles that turns round in every other band.
-    Integer band = apply("divsi", a, resize(random.pick(scope), bits, /*isUnsigned=*/false));
+    Integer band = apply(
+        "divsi", a, resize(random.pick(scope), bits, /*isUnsigned=*/false));
     return apply("remsi", band, number(2, bits));
   }
   case 0:

@@ -17,7 +17,8 @@ static constexpr size_t kMaxCells = 64;
 static bool isAlwaysDefined(Expr expr) {
   return llvm::all_of(expr.getTerms(), [](Term term) {
     const Atom *atom = term.atom;
-    return (atom->kind != Atom::Kind::Div || atom->operands[1].getRange().lo > 0) &&
+    return (atom->kind != Atom::Kind::Div ||
+            atom->operands[1].getRange().lo > 0) &&
            llvm::all_of(atom->operands, isAlwaysDefined);
   });
 }
