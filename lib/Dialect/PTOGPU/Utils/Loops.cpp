@@ -2,6 +2,8 @@
 
 #include "Loops.h"
 
+#include "mlir/IR/PatternMatch.h"
+
 using namespace mlir;
 using namespace mlir::ptogpu;
 
@@ -19,7 +21,8 @@ Int ptogpu::createHasTrip(ImplicitLocOpBuilder &b, scf::ForOp loop,
   std::optional<bool> holds = decide(op);
   if (!holds)
     return {b, op};
-  op.erase();
+  // A pattern driver that saw the op made must also see it go.
+  IRRewriter(b).eraseOp(op);
   return Int::boolean(b, *holds);
 }
 
@@ -45,7 +48,7 @@ Value ptogpu::recompute(ImplicitLocOpBuilder &b, Value value, Operation *loop,
   SmallVector<Value> folded;
   if (succeeded(b.tryFold(copy, folded)) && !folded.empty()) {
     mapping.map(op->getResults(), folded);
-    copy->erase();
+    IRRewriter(b).eraseOp(copy);
   }
   return mapping.lookup(value);
 }
