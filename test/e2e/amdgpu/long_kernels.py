@@ -59,8 +59,9 @@ def load_after_stores(count, waves, device, rng):
 
 def test_many_pending_stores(device, rng):
     source = load_after_stores(140, 4, device, rng)
-    # One ends the first 128 stores, and one stands on each side of the load.
-    assert compile_to_text(source, "--waves=4").stdout.count("s_barrier") == 3
+    # One follows the loads of x and y, which z may overlap. One ends the first 128 stores, and
+    # one stands on each side of the last load.
+    assert compile_to_text(source, "--waves=4").stdout.count("s_barrier") == 4
 
 
 def test_a_block_that_is_split(device, rng):

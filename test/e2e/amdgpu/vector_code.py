@@ -1,6 +1,8 @@
 # RUN: %python %s emu
 """Elementwise chains and reductions compile to the code that one would write by hand."""
 
+import re
+
 import numpy as np
 from harness import EXAMPLES, compile_to_text, main, run
 
@@ -16,9 +18,14 @@ def test_elementwise_chains_live_in_registers(device, rng):
     ]:
         statistics = compile_to_text(EXAMPLES / name, "--stats").stderr
         assert "LDS        0 bytes" in statistics, statistics
-        result = run(EXAMPLES / name, arguments, device=device, counters=True)
-        accesses = result.executed("buffer_", "global_", "flat_", "ds_", "s_barrier")
-        assert set(accesses) == {"buffer_load_dwordx4", "buffer_store_dwordx4"}, (name, accesses)
+        plain = (EXAMPLES / name).read_text()
+        apart = re.sub(r"(%arg\d: !pto.ptr<\w+>)", r"\1 {llvm.noalias}", plain)
+        # Barriers keep the order of loads and stores, unless the arrays cannot overlap.
+        for source, barriers in [(plain, {"s_barrier"}), (apart, set())]:
+            result = run(source, arguments, device=device, counters=True)
+            accesses = result.executed("buffer_", "global_", "flat_", "ds_", "s_barrier")
+            expected = {"buffer_load_dwordx4", "buffer_store_dwordx4", *barriers}
+            assert set(accesses) == expected, (name, accesses)
 
 
 def test_a_reduction_crosses_waves_once(device, rng):
