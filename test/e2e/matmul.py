@@ -48,6 +48,18 @@ def test_types(device, rng):
         k.check(device, f"--chip={chip}")
 
 
+def test_a_loop_starts_from_a_filled_accumulator(device, rng):
+    for element, total, start, trips in [(F16, F32, 0, 3), (F16, F32, -2.5, 0), (I8, I32, 7, 2)]:
+        k = Kernel()
+        a, b = factor(rng, (M, K)), factor(rng, (K, N))
+        acc = k.op("texpands", [k.constant(start, total.scalar)], k.tile((M, N), total, "acc"))
+        with k.loop(k.argument(trips)):
+            tiles = [staged(k, a, element, "left"), staged(k, b, element, "right")]
+            k.op("tmatmul.acc", [acc, *tiles], acc)
+        k.expect(acc, start + trips * a @ b)
+        k.check(device)
+
+
 def test_valid_shapes_bound_the_product(device, rng):
     for extent in [int, Kernel.argument]:
         k = Kernel()

@@ -68,6 +68,22 @@ static int64_t chooseWaves(func::FuncOp kernel) {
                   spread(elements, 32, 16));
 }
 
+/// An option of the pass, or else the kernel's own default for it, or else 0.
+static FailureOr<int64_t> getSetting(func::FuncOp kernel, unsigned option,
+                                     StringRef name,
+                                     ArrayRef<int64_t> allowed) {
+  Attribute attr = kernel->getDiscardableAttr(name);
+  if (option != 0 || !attr)
+    return int64_t{option};
+  if (auto number = dyn_cast<IntegerAttr>(attr))
+    if (std::optional<int64_t> value = number.getValue().trySExtValue();
+        value && llvm::is_contained(allowed, *value))
+      return *value;
+  InFlightDiagnostic diag = emitError(kernel.getLoc()) << name << " must be ";
+  llvm::interleaveComma(allowed.drop_back(), diag);
+  return diag << " or " << allowed.back() << ", but is " << attr;
+}
+
 namespace {
 struct ConvertPTOToPTOGPUPass final
     : pto::impl::ConvertPTOToPTOGPUBase<ConvertPTOToPTOGPUPass> {
@@ -100,9 +116,13 @@ struct ConvertPTOToPTOGPUPass final
           ptogpu::contains<func::CallOp, ScopeOpInterface>(kernel))
         return emitError(kernel.getLoc(), "run pto-prepare-kernels first");
       rewriteScalarFloats(kernel);
-      int64_t count = waves != 0 ? waves.getValue() : chooseWaves(kernel);
+      auto asked = getSetting(kernel, waves, "pto.waves", {1, 2, 4, 8, 16});
+      auto size = getSetting(kernel, mfma, "pto.mfma", {16, 32});
+      if (failed(asked) || failed(size))
+        return failure();
+      int64_t count = *asked != 0 ? *asked : chooseWaves(kernel);
       if (failed(annotate(kernel, wavesName, b.getI64IntegerAttr(count))) ||
-          failed(Converter(kernel, count, mfma != 0 ? mfma.getValue() : 16)
+          failed(Converter(kernel, count, *size != 0 ? *size : 16)
                      .convertKernel()))
         return failure();
     }

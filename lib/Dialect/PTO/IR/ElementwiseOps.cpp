@@ -41,7 +41,8 @@ LogicalResult pto::verifyTileElementwise(TileElementwiseOpInterface op) {
     return input.broadcast == Broadcast::Scalar;
   });
   if (failed(isFill ? verifySpace(op, "the destination", dst,
-                                  {AddressSpace::Vec, AddressSpace::Mat})
+                                  {AddressSpace::Vec, AddressSpace::Mat,
+                                   AddressSpace::Acc})
                     : verifyAllVec(op)) ||
       failed(verifyElementFn(op, op.getElementFn(),
                              dst.getType().getElementType())))
