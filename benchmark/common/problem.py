@@ -1,0 +1,41 @@
+"""What a kernel is given, and what it must leave."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from common.formats import Array, from_bf16
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Arrays are row-major. A kernel may have `sizes` compiled in, but none of its `inputs`."""
+
+    inputs: dict[str, Array | int | float]
+    outputs: dict[str, Array]  # What each must end as.
+    sizes: dict[str, int] = field(default_factory=dict)
+    rtol: float = 0
+    atol: float = 0
+    accumulates: bool = False
+    # A prediction needs only the arrays' shapes and types.
+    has_data: bool = True
+
+    def array(self, name: str) -> Array:
+        value = self.inputs[name]
+        assert isinstance(value, np.ndarray)
+        return value
+
+    def count(self, name: str) -> int:
+        value = self.inputs[name]
+        assert isinstance(value, int)
+        return value
+
+    def blank(self, name: str) -> Array:
+        """What an output starts as: zeros if it is added to, and otherwise all-ones bytes."""
+        bits = np.full_like(self.outputs[name].view(np.uint8), 0 if self.accumulates else 0xFF)
+        return bits.view(self.outputs[name].dtype)
+
+    def count_wrong(self, name: str, got: Array) -> int:
+        found, wanted = (from_bf16(x) if x.dtype == np.uint16 else x.astype(float)
+                         for x in (got, self.outputs[name]))
+        return np.count_nonzero(~(np.abs(found - wanted) <= self.atol + self.rtol * np.abs(wanted)))

@@ -1,0 +1,1 @@
+"""The eleven kernels of an MXFP4 decoder layer."""

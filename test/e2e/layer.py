@@ -1,0 +1,57 @@
+# RUN: %python %s sim
+# RUN: %python %s emu
+"""Each kernel of examples/layer solves its problem of benchmark/layer, on two sets of data."""
+
+import functools
+import importlib
+import sys
+
+from harness import EXAMPLES, main, run
+
+sys.path.insert(0, str(EXAMPLES.parent / "benchmark"))
+ROWS = importlib.import_module("layer.rows").ROWS
+
+# The most modelled cycles that each may take, on either set.
+CEILINGS = {
+    "quantize": None,
+
+    "rmsnorm_quantize": None,
+
+    "decode_gemm": None,
+
+    "decode_gemm_2880": None,
+
+    "decode_gemm_shuffled": None,
+
+    "moe_gate_up": None,
+
+    "moe_down": None,
+
+    "paged_decode": None,
+
+    "causal_gqa": None,
+
+    "block_scale_gemm": None,
+
+    "weight_only_gemm": None,
+}
+
+
+def check_row(row, device, rng):
+    for seed in (0, 1):
+        problem = row.problem(seed)
+        arguments = [f"i32:{x}" if isinstance(x, int) else x for x in problem.inputs.values()]
+        arguments += map(problem.blank, problem.outputs)
+        grid = row.ours.count_blocks(problem, {})
+        result = run(row.ours.source, arguments, device=device, grid=grid, counters=device == "emu")
+        for index, name in enumerate(problem.outputs, len(problem.inputs)):
+            wrong = problem.count_wrong(name, result[index])
+            assert not wrong, f"{row.name}, seed {seed}: {wrong} elements of {name} are wrong"
+        if device == "emu" and CEILINGS[row.name]:
+            cycles = result.counters["modelled_cycles"]
+            assert cycles <= CEILINGS[row.name], f"{row.name}, seed {seed}: {cycles} cycles"
+
+
+present = [row for row in ROWS if row.ours.source.exists()]
+if present:
+    main({f"test_{row.name}": functools.partial(check_row, row) for row in present})
