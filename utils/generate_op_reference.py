@@ -20,6 +20,7 @@ FAMILIES = {
     "TileOps.td": "Moving and converting tiles",
     "ElementwiseOps.td": "Elementwise ops and reductions",
     "MatmulOps.td": "Matrix products",
+    "BlockScaleOps.td": "Block-scaled formats",
     "VectorOps.td": "DMA copies and vector ops",
     "SyncOps.td": "Synchronization",
     "CrossCoreOps.td": "Cross-core pipes",

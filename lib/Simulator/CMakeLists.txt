@@ -1,6 +1,7 @@
 pto_add_library(Simulator
   AffineOps.cpp
   Arrays.cpp
+  BlockScaleOps.cpp
   ControlOps.cpp
   Device.cpp
   Elements.cpp

@@ -90,26 +90,10 @@ static LogicalResult execute(Interpreter &in, math::SincosOp op) {
   return success();
 }
 
-static RoundMode getMode(arith::RoundingMode mode) {
-  switch (mode) {
-  case arith::RoundingMode::to_nearest_even:
-    return RoundMode::NearestEven;
-  case arith::RoundingMode::to_nearest_away:
-    return RoundMode::NearestAway;
-  case arith::RoundingMode::downward:
-    return RoundMode::Floor;
-  case arith::RoundingMode::upward:
-    return RoundMode::Ceil;
-  case arith::RoundingMode::toward_zero:
-    return RoundMode::Trunc;
-  }
-  llvm_unreachable("unknown rounding mode");
-}
-
 static LogicalResult execute(Interpreter &in, arith::TruncFOp op) {
   Rounding rounding;
   if (std::optional<arith::RoundingMode> mode = op.getRoundingmode())
-    rounding.mode = getMode(*mode);
+    rounding.mode = getRoundMode(*mode);
   in.set(op, Format(op.getType())
                  .convert(Format(op.getIn().getType()),
                           in.get<Bits>(op.getIn()), rounding));

@@ -12,9 +12,10 @@ using namespace mlir::pto;
 using namespace mlir::pto::sim;
 
 static Handler findHandler(Operation *op) {
-  for (auto find : {findScalarHandler, findMathHandler, findControlHandler,
-                    findViewHandler, findTileHandler, findVectorHandler,
-                    findMatmulHandler, findAffineHandler})
+  for (auto find :
+       {findScalarHandler, findMathHandler, findControlHandler, findViewHandler,
+        findTileHandler, findVectorHandler, findMatmulHandler,
+        findBlockScaleHandler, findAffineHandler})
     if (Handler handler = find(op))
       return handler;
   return nullptr;

@@ -38,6 +38,7 @@ Handler selectHandler(Operation *op, Execute) {
 
 // One for each family of ops.
 Handler findAffineHandler(Operation *op);
+Handler findBlockScaleHandler(Operation *op);
 Handler findControlHandler(Operation *op);
 Handler findMathHandler(Operation *op);
 Handler findMatmulHandler(Operation *op);

@@ -2,7 +2,7 @@
 
 #include "pto/Dialect/PTO/IR/TileOps.h"
 
-#include "Interpreter.h"
+#include "IssueMap.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -12,27 +12,6 @@ using Patches = MutableArrayRef<Patch>;
 
 static Format getFormat(TileValue tile) {
   return Format(tile.getType().getElementType());
-}
-
-/// Issues an op that sets each element of `dst` to `element(sources, r, c)`,
-/// where `sources` holds the elements of `srcs` from before any write.
-template <typename ElementAt>
-static LogicalResult issueMap(Interpreter &in, Operation *op,
-                              std::vector<Patch> srcs, Patch dst,
-                              ElementAt element, Interpreter::MarkAt markAt) {
-  return in.issue(op, [&](Patches) -> Work {
-    in.passMarks(op, srcs, dst, markAt);
-    return [srcs = std::move(srcs), dst = std::move(dst), element] {
-      SmallVector<Grid, 3> sources;
-      for (const Patch &src : srcs)
-        sources.push_back(src.read());
-      Grid result(dst.rowStarts.size(), dst.cols);
-      for (int64_t r = 0; r < result.rows; ++r)
-        for (int64_t c = 0; c < result.cols; ++c)
-          result.at(r, c) = element(ArrayRef(sources), r, c);
-      dst.write(result);
-    };
-  });
 }
 
 //===----------------------------------------------------------------------===//
@@ -286,25 +265,42 @@ static LogicalResult execute(Interpreter &in, TSelOp op) {
   int64_t width = getFormat(op.getMask()).getWidth();
   Patch mask =
       in.getTile(op.getMask()).getPatch(rows, llvm::divideCeil(cols, width));
+  std::vector<Patch> patches = {
+      mask, in.getTile(op.getTrueValue()).getPatch(rows, cols)};
+  bool isScalar = !isa<TileType>(op.getFalseValue().getType());
+  Input other(
+      in, {op.getFalseValue(), isScalar ? Broadcast::Scalar : Broadcast::None},
+      getFormat(op.getDst()), dst.valid, patches);
+  auto isSet = [=](const Grid &words, int64_t r, int64_t c) {
+    return words.at(r, c / width) >> c % width & 1;
+  };
   std::optional<Grid> choices;
   return issueMap(
-      in, op,
-      {mask, in.getTile(op.getTrueValue()).getPatch(rows, cols),
-       in.getTile(op.getFalseValue()).getPatch(rows, cols)},
-      dst.getValidPatch(),
+      in, op, std::move(patches), dst.getValidPatch(),
       [=](ArrayRef<Grid> src, int64_t r, int64_t c) {
-        return src[src[0].at(r, c / width) >> c % width & 1 ? 1 : 2].at(r, c);
+        return isSet(src[0], r, c) ? src[1].at(r, c) : other.at(src, r, c);
       },
       [&](ArrayRef<Grid> marks, int64_t r, int64_t c) {
-        if (marks[0].at(r, c / width) >> c % width & 1)
+        if (isSet(marks[0], r, c))
           return kMarked;
-        if (marks[1].at(r, c) != marks[2].at(r, c) && !choices &&
-            in.revealData())
+        Bits ifTrue = marks[1].at(r, c);
+        Bits ifFalse = isScalar ? 0 : other.at(marks, r, c);
+        if (ifTrue != ifFalse && !choices && in.revealData())
           choices = mask.read();
-        return marks[choices && choices->at(r, c / width) >> c % width & 1 ? 1
-                                                                           : 2]
-            .at(r, c);
+        return choices && isSet(*choices, r, c) ? ifTrue : ifFalse;
       });
+}
+
+static LogicalResult execute(Interpreter &in, TTriOp op) {
+  int64_t diagonal = in.getInteger(op.getDiagonal());
+  Format format = getFormat(op.getDst());
+  Bits one = format.isFloat() ? format.fromFloat(1) : 1;
+  return issueMap(
+      in, op, {}, in.getTile(op.getDst()).getValidPatch(),
+      [=, isUpper = op.getUpper()](ArrayRef<Grid>, int64_t r, int64_t c) {
+        return one * (isUpper ? c - r >= diagonal : c - r <= diagonal);
+      },
+      /*markAt=*/nullptr);
 }
 
 static LogicalResult execute(Interpreter &in, TCiOp op) {
@@ -377,8 +373,8 @@ static LogicalResult execute(Interpreter &in, StoreScalarOp op) {
 Handler sim::findTileHandler(Operation *op) {
   return selectHandler<TLoadOp, TStoreOp, TMovOp, TExtractOp, TInsertOp, TCvtOp,
                        TReshapeCopyOp, TTransOp, TGatherOp, TFillPadOp, TCmpOp,
-                       TSelOp, TCiOp, TGetValOp, LoadScalarOp, TSetValOp,
-                       StoreScalarOp, TileElementwiseOpInterface,
+                       TSelOp, TTriOp, TCiOp, TGetValOp, LoadScalarOp,
+                       TSetValOp, StoreScalarOp, TileElementwiseOpInterface,
                        TileReductionOpInterface>(
       op, [](Interpreter &in, auto op) { return execute(in, op); });
 }

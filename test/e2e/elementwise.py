@@ -154,7 +154,42 @@ def test_compare_and_select(device, rng):
                 k.expect(mask, word.decode(bits.view(word.dtype)), f"{op} {mode}")
                 result = k.op("tsel", [mask, *tiles], k.tile(SHAPE, element, valid=(16, cols)))
                 k.expect(result, np.where(holds, x, y), f"tsel after {op} {mode}")
+        result = k.op("tsels", [mask, tiles[0], one], k.tile(SHAPE, element, valid=(16, cols)))
+        k.expect(result, np.where(holds, x, 1), "tsels")
         k.check(device)
+
+
+def test_triangles(device, rng):
+    k = Kernel()
+    rows, cols = np.indices((13, 50))
+    diagonals = [-(2**63), -(2**32), -13, -12, -1, 0, 7, 49, 50, 2**32, 2**63 - 1]
+    for diagonal, element in zip(diagonals, itertools.cycle([F32, U8, BF16, F8E4M3, I32])):
+        operand = k.argument(diagonal, "i8" if abs(diagonal) < 128 else "i64")
+        for attribute, holds in [("", np.less_equal), ("upper = true", np.greater_equal)]:
+            tile = k.op("ttri", [operand], k.tile(SHAPE, element, valid=(13, 50)), attribute)
+            k.expect(tile, holds(cols - rows, diagonal).astype(int), f"{diagonal} {attribute}")
+    k.check(device)
+
+
+def test_a_causal_mask_is_a_comparison_and_a_select(device, rng):
+    x = rng.integers(-9, 9, (32, 64))
+    visible = np.tri(32, 64, 5, dtype=bool)
+    for element, mode, number, holds in [
+        (F32, "ne", 0, visible),
+        (F16, "lt", 0.5, ~visible),
+        (I8, "eq", 1, visible),
+        (I32, "ge", 0, True),
+    ]:
+        k = Kernel()
+        ones = k.op("ttri", [k.argument(5, "i32")], k.tile(x.shape, element))
+        operands = [ones, k.constant(number, element.scalar)]
+        mask = k.op("tcmps", operands, k.tile((32, 8), U8), f"cmpMode = #pto<cmp {mode}>")
+        scores, hidden = k.load(x), k.define("arith.constant 0xFF800000 : f32", "f32")
+        k.expect(k.op("tsels", [mask, scores, hidden], scores), np.where(holds, x, -np.inf))
+        result = k.check(device, "--waves=1", counters=device == "emu")
+        if device == "emu":
+            # A lane holds 32 elements. The rest is for addresses.
+            assert sum(result.executed("v_").values()) <= 2 * 32 + 16 and not result.executed("ds_")
 
 
 def test_default_conversions(device, rng):

@@ -13,9 +13,9 @@ ROWS = importlib.import_module("layer.rows").ROWS
 
 # The most modelled cycles that each may take, on either set.
 CEILINGS = {
-    "quantize": None,
+    "quantize": 8_700,
 
-    "rmsnorm_quantize": None,
+    "rmsnorm_quantize": 16_200,
 
     "decode_gemm": None,
 

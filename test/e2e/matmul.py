@@ -48,6 +48,26 @@ def test_types(device, rng):
         k.check(device, f"--chip={chip}")
 
 
+def test_eight_bit_floats_take_the_deepest_instruction(device, rng):
+    for size, depth, valid, instruction in [
+        (16, 256, 256, "16x16x128_f8f6f4"),
+        (32, 64, 64, "32x32x64_f8f6f4"),
+        (16, 128, 77, "16x16x128_f8f6f4"),
+        (16, 96, 96, "16x16x32"),
+    ]:
+        k = Kernel()
+        a, b = factor(rng, (M, depth)).astype(float), factor(rng, (depth, N)).astype(float)
+        a[:, valid:], b[valid:] = np.nan, np.inf
+        extents = (M, k.argument(valid))
+        left = k.subview(k.load(a, F8E4M3, space="left"), (0, 0), a.shape, extents, extents)
+        acc = k.op("tmatmul", [left, staged(k, b, F8E5M2, "right")], k.tile((M, N), F32, "acc"))
+        k.expect(acc, a[:, :valid] @ b[:valid])
+        result = k.check(device, f"--mfma={size}", counters=device == "emu")
+        if device == "emu":
+            (name,) = result.executed("v_mfma")
+            assert name.startswith(f"v_mfma_f32_{instruction}"), name
+
+
 def test_a_loop_starts_from_a_filled_accumulator(device, rng):
     for element, total, start, trips in [(F16, F32, 0, 3), (F16, F32, -2.5, 0), (I8, I32, 7, 2)]:
         k = Kernel()

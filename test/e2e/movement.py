@@ -144,6 +144,21 @@ def test_run_time_valid_shapes(device, rng):
     k.check(device)
 
 
+def test_a_reshape_to_a_type_as_wide_stays_in_registers(device, rng):
+    for element, integer in [(F32, I32), (BF16, I16)]:
+        k = Kernel()
+        x = rng.integers(-8, 9, SHAPE)
+        tile = k.load(x, element)
+        bits = k.reshape(tile, SHAPE, integer)
+        with k.loop(k.argument(3)):
+            k.op("txors", [bits, k.constant(integer.least, integer.scalar)], bits)
+            k.op("tadd", [tile, tile], tile)
+        k.expect(tile, -8 * x)
+        k.expect(bits, element.encode(-8.0 * x).view(integer.dtype))
+        result = k.check(device, counters=device == "emu")
+        assert device == "sim" or not result.executed("ds_")
+
+
 def test_reshapes(device, rng):
     k = Kernel()
     x, column = numbers(rng, SHAPE), numbers(rng, (16, 1))

@@ -31,9 +31,9 @@ def ConvertPTOToPTOGPU : Pass<"convert-pto-to-ptogpu", "::mlir::ModuleOp"> {
   let options = [
     Option<"chip", "chip", "std::string", "\"gfx950\"", "The target">,
     Option<"waves", "waves", "unsigned", "0",
-           "Waves in a workgroup; 0 chooses by the tiles">,
+           "Waves in a workgroup; 0 takes `pto.waves`, or chooses by the tiles">,
     Option<"mfma", "mfma", "unsigned", "0",
-           "Rows and columns of an MFMA, 16 or 32; 0 chooses">,
+           "Rows and columns of an MFMA, 16 or 32; 0 takes `pto.mfma`, or chooses">,
   ];
   let dependentDialects = [
     "::mlir::gpu::GPUDialect", "::mlir::LLVM::LLVMDialect",

@@ -10,6 +10,7 @@ pto_add_library(GPUToROCDL
   LoopCounters.cpp
   Lowering.cpp
   Mma.cpp
+  MxFormats.cpp
   NarrowFloats.cpp
   Registers.cpp
   ScalarPatterns.cpp

@@ -48,13 +48,12 @@ static std::pair<Value, Value> meetPartner(Lowering &l, Value word,
                                      /*bankMask=*/0xF, /*boundCtrl=*/true)};
 }
 
-static Value combineLanes(Lowering &l, ReduceOp op, Value value) {
+Value ptogpu::combineLanes(Lowering &l, arith::AtomicRMWKind kind, Value value,
+                           const Layout &from, const Layout &to) {
   ImplicitLocOpBuilder &b = l.b;
-  ArrayRef<Digit> lanes = findLayout(op.getSource())->lanes;
-  unsigned dim = op.getDim();
-  bool lowBitsAgree = !lanes[0].isAlong(1 - dim) && !lanes[1].isAlong(1 - dim);
+  bool lowBitsAgree = to.lanes[0].makesCopies() && to.lanes[1].makesCopies();
   for (unsigned bit = 0; bit < kLaneBits; ++bit) {
-    if (!lanes[bit].isAlong(dim))
+    if (from.lanes[bit].makesCopies() || !to.lanes[bit].makesCopies())
       continue;
     SmallVector<Value, 2> ours, theirs;
     for (int64_t first = 0; first < getBits(value.getType()); first += 32) {
@@ -64,7 +63,7 @@ static Value combineLanes(Lowering &l, ReduceOp op, Value value) {
     }
     Value lhs = bitcast(b, concatenate(b, theirs), value.getType());
     Value rhs = bitcast(b, concatenate(b, ours), value.getType());
-    value = arith::getReductionOp(op.getKind(), b, b.getLoc(), lhs, rhs);
+    value = arith::getReductionOp(kind, b, b.getLoc(), lhs, rhs);
   }
   return value;
 }
@@ -121,7 +120,7 @@ LogicalResult ptogpu::lowerOp(Lowering &l, ReduceOp op) {
   SmallVector<Value> totals;
   for (size_t first = 0; first < values.size(); first += count) {
     Value total = combineRegisters(l, op, ArrayRef(values).slice(first, count));
-    totals.push_back(combineLanes(l, op, total));
+    totals.push_back(combineLanes(l, op.getKind(), total, source, result));
   }
   l.set(op, {op.getType().getElementType(), totals});
   return success();

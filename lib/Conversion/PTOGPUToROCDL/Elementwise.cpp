@@ -55,6 +55,23 @@ LogicalResult ptogpu::lowerOp(Lowering &l, IotaOp op) {
   return success();
 }
 
+LogicalResult ptogpu::lowerOp(Lowering &l, TriangleOp op) {
+  const Layout &layout = *findLayout(op);
+  IntPair first = l.getPosition(layout.lanes, layout.waves);
+  // Seen from a lane's first element, each of the others is at a constant.
+  Int diagonal = Int(l.b, op.getDiagonal())
+                     .clamp(-getShape(op)[0], getShape(op)[1])
+                     .toI32();
+  diagonal = diagonal + (first[0] - first[1]);
+  SmallVector<Value> values;
+  for (int64_t i = 0; i < layout.getNumRegisters(); ++i) {
+    auto [row, col] = getCoord(layout.registers, i);
+    values.push_back(diagonal >= col - row);
+  }
+  l.set(op, {l.b.getI1Type(), values});
+  return success();
+}
+
 LogicalResult ptogpu::lowerOp(Lowering &l, WrapOp op) {
   Type element = op.getType().getElementType();
   SmallVector<Value> values;
@@ -213,7 +230,8 @@ bool Lowering::prefersPacked(Block *block) {
 }
 
 static bool isWorthPairing(Lowering &l, Operation *op) {
-  return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, math::ExpOp>(op) &&
+  return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, math::ExpOp,
+             math::FmaOp>(op) &&
          getElementTypeOrSelf(op->getResult(0)).isF32() &&
          findLayout(op->getResult(0))->getNumRegisters() % 2 == 0 &&
          l.prefersPacked(op->getBlock());
@@ -273,7 +291,8 @@ LogicalResult ptogpu::lowerElementwise(Lowering &l, Operation *op) {
   if (!registers.getElementType())
     return op->emitOpError("cannot be compiled on ")
            << (isTiny(from) ? from : to)
-           << "; of the floats below 16 bits, only the signed 8-bit ones "
+           << "; of the floats below 16 bits, only the signed 8-bit and 4-bit "
+              "ones "
               "convert, and only to and from f32 or narrower";
   if (isTile(result))
     l.set(result, registers);

@@ -273,9 +273,10 @@ LogicalResult Lowering::lower(Operation *op) {
         createBarrier(op.getLeaving());
         return success();
       })
-      .Case<BroadcastOp, ConvertLayoutOp, CopyOp, ExtractOp, HasTripOp, IotaOp,
-            LoadOp, MergeOp, MmaOp, ReadOp, ReduceOp, RepackOp, SlotOp, SplatOp,
-            StoreOp, UndefinedOp, WrapOp, WriteOp, arith::ConstantOp>(
+      .Case<BroadcastOp, ConvertLayoutOp, CopyOp, DequantizeOp, ExtractOp,
+            HasTripOp, IotaOp, LoadOp, MergeOp, MmaOp, QuantizeOp, ReadOp,
+            ReduceOp, RepackOp, SlotOp, SplatOp, StoreOp, TriangleOp,
+            UndefinedOp, WrapOp, WriteOp, arith::ConstantOp>(
           [&](auto op) { return lowerOp(*this, op); })
       .Default([&](Operation *op) { return lowerElementwise(*this, op); });
 }

@@ -100,6 +100,11 @@ Registers zeroBeyond(Lowering &l, const Registers &registers,
 /// the bit set give their `x` for the `y` of their partner.
 std::pair<Value, Value> swapLanes(Lowering &l, Value x, Value y, unsigned bit);
 
+/// Combines `value` across the lanes that differ in `from` and are copies of
+/// one another in `to`.
+Value combineLanes(Lowering &l, arith::AtomicRMWKind kind, Value value,
+                   const Layout &from, const Layout &to);
+
 /// Between floats of up to 32 bits, to nearest even. The result is empty if one
 /// of the types is not supported.
 Registers convertFloats(Lowering &l, const Registers &source, FloatType from,
@@ -109,18 +114,21 @@ LogicalResult lowerElementwise(Lowering &l, Operation *op);
 LogicalResult lowerOp(Lowering &l, BroadcastOp op);
 LogicalResult lowerOp(Lowering &l, ConvertLayoutOp op);
 LogicalResult lowerOp(Lowering &l, CopyOp op);
+LogicalResult lowerOp(Lowering &l, DequantizeOp op);
 LogicalResult lowerOp(Lowering &l, ExtractOp op);
 LogicalResult lowerOp(Lowering &l, HasTripOp op);
 LogicalResult lowerOp(Lowering &l, IotaOp op);
 LogicalResult lowerOp(Lowering &l, LoadOp op);
 LogicalResult lowerOp(Lowering &l, MergeOp op);
 LogicalResult lowerOp(Lowering &l, MmaOp op);
+LogicalResult lowerOp(Lowering &l, QuantizeOp op);
 LogicalResult lowerOp(Lowering &l, ReadOp op);
 LogicalResult lowerOp(Lowering &l, ReduceOp op);
 LogicalResult lowerOp(Lowering &l, RepackOp op);
 LogicalResult lowerOp(Lowering &l, SlotOp op);
 LogicalResult lowerOp(Lowering &l, SplatOp op);
 LogicalResult lowerOp(Lowering &l, StoreOp op);
+LogicalResult lowerOp(Lowering &l, TriangleOp op);
 LogicalResult lowerOp(Lowering &l, UndefinedOp op);
 LogicalResult lowerOp(Lowering &l, WrapOp op);
 LogicalResult lowerOp(Lowering &l, WriteOp op);

@@ -108,6 +108,9 @@ Value Side::getFragment(size_t index, int64_t step) {
 }
 
 std::array<Value, 2> Side::getScale(size_t index, int64_t step) {
+  // Constant zeros on both sides select the instruction without scales.
+  if (!op.isScaled())
+    return {l.i32(0), l.i32(0)};
   int64_t byte = step % scalesPerWord, first = index * steps + step - byte;
   Value &word = scaleWords[first];
   if (!word) {
@@ -185,7 +188,7 @@ LogicalResult ptogpu::lowerOp(Lowering &l, MmaOp op) {
       state.addTypes(sumType);
       state.addOperands({sides[first].getFragment(index[first], step),
                          sides[second].getFragment(index[second], step), sum});
-      if (op.isScaled()) {
+      if (mfma->isF8F6F4) {
         state.addOperands(
             {sides[first].getFormat(), sides[second].getFormat()});
         for (unsigned side : {first, second})

@@ -6,25 +6,30 @@ using namespace mlir;
 using namespace mlir::ptogpu;
 
 namespace {
-/// The encoding of an 8-bit float.
+/// The encoding of an 8-bit or 4-bit float.
 struct Format {
   static std::optional<Format> get(FloatType type, const Chip &chip) {
-    bool isOcp = isa<Float8E4M3FNType, Float8E5M2Type>(type);
+    bool isOcp = isa<Float8E4M3FNType, Float8E5M2Type, Float4E2M1FNType>(type);
     if (!isOcp && !isa<Float8E4M3FNUZType, Float8E5M2FNUZType>(type))
       return std::nullopt;
     const llvm::fltSemantics &semantics = type.getFloatSemantics();
     auto encode = [](const APFloat &value) {
       return static_cast<int64_t>(value.bitcastToAPInt().getZExtValue());
     };
-    return Format{static_cast<int>(type.getFPMantissaWidth()) - 1,
+    return Format{static_cast<int>(type.getWidth()),
+                  static_cast<int>(type.getFPMantissaWidth()) - 1,
                   1 - APFloat::semanticsMinExponent(semantics),
                   encode(APFloat::getLargest(semantics)),
                   isa<Float8E5M2Type>(type),
                   isOcp,
-                  isOcp == chip.hasOcpFp8};
+                  isOcp == chip.hasOcpFp8 && type.getWidth() == 8};
   }
 
-  int mantissaBits, bias;
+  int64_t getSignBit() const { return int64_t{1} << (width - 1); }
+  /// Infinity or NaN. With 4 bits there is neither, and values saturate.
+  int64_t getOverflow() const { return width == 4 ? largest : largest + 1; }
+
+  int width, mantissaBits, bias;
   int64_t largest;
   /// Infinity, or else NaN, is the code after the largest.
   bool hasInfinity;
@@ -50,19 +55,20 @@ static Int encode(Lowering &l, Value x, const Format &format) {
                                     bitcast(b, magic, b.getF32Type()));
   Int subnormal = Int(b, bitcast(b, sum, b.getI32Type())) - magic;
   Int code = (magnitude < (kF32Bias + 1 - format.bias) << kF32Mantissa)
-                 .select(subnormal, normal.min(format.largest + 1));
+                 .select(subnormal, normal.min(format.getOverflow()));
   if (format.hasInfinity)
     code = (magnitude > kF32Infinity).select(0x7F, code);
-  Int withSign = code | (bits >> 24 & 0x80);
+  Int withSign = code | (bits >> (32 - format.width) & format.getSignBit());
   if (!format.hasNegativeZero)
     withSign = code.eq(0).select(0, withSign);
-  return withSign.cast(b.getI8Type());
+  return withSign.cast(b.getIntegerType(format.width));
 }
 
 static Value decode(Lowering &l, Value byte, const Format &format) {
   ImplicitLocOpBuilder &b = l.b;
   Type f32 = b.getF32Type();
-  Int code = Int(b, byte).cast(b.getI32Type(), false), magnitude = code & 0x7F;
+  Int code = Int(b, byte).cast(b.getI32Type(), false);
+  Int magnitude = code & (format.getSignBit() - 1);
   Int shifted = magnitude << (kF32Mantissa - format.mantissaBits);
   Value scaled = arith::MulFOp::create(
       b, bitcast(b, shifted, f32),
@@ -72,7 +78,8 @@ static Value decode(Lowering &l, Value byte, const Format &format) {
       format.hasNegativeZero ? magnitude > format.largest : code.eq(0x80);
   Int special = format.hasInfinity ? shifted | kF32Infinity : l.i32(INT32_MAX);
   bits = isSpecial.select(special, bits);
-  return bitcast(b, bits | (code & 0x80) << 24, f32);
+  return bitcast(b, bits | (code & format.getSignBit()) << (32 - format.width),
+                 f32);
 }
 
 static Registers truncateFloats(Lowering &l, const Registers &source,

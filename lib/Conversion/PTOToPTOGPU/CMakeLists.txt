@@ -1,5 +1,6 @@
 pto_add_library(ToPTOGPU
   Arithmetic.cpp
+  BlockScaleOps.cpp
   Conversions.cpp
   Converter.cpp
   GlobalOps.cpp

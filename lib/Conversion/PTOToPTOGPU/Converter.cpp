@@ -244,7 +244,8 @@ LogicalResult Converter::lower(Operation *op) {
   if (isa<FlagOpInterface, BarrierOp, MemBarOp, TSyncOp, CompletedEventOp,
           AssumeOp, TGetScaleAddrOp>(op))
     return success();
-  for (auto family : {lowerViewOp, lowerGlobalOp, lowerTileOp, lowerVectorOp})
+  for (auto family : {lowerViewOp, lowerGlobalOp, lowerTileOp,
+                      lowerBlockScaleOp, lowerVectorOp})
     if (std::optional<LogicalResult> result = family(*this, op))
       return *result;
   return op->emitOpError("cannot be compiled for AMDGPU here; has "

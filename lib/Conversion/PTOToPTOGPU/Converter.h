@@ -105,6 +105,7 @@ Coord getWorkShape(TileType type);
 std::optional<LogicalResult> lowerViewOp(Converter &c, Operation *op);
 std::optional<LogicalResult> lowerGlobalOp(Converter &c, Operation *op);
 std::optional<LogicalResult> lowerTileOp(Converter &c, Operation *op);
+std::optional<LogicalResult> lowerBlockScaleOp(Converter &c, Operation *op);
 std::optional<LogicalResult> lowerVectorOp(Converter &c, Operation *op);
 
 } // namespace mlir::pto

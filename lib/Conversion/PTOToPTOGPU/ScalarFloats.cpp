@@ -18,22 +18,6 @@ static bool isFloat8(Type type) {
          type.getIntOrFloatBitWidth() == 8;
 }
 
-static RoundMode getMode(arith::TruncFOp op) {
-  switch (op.getRoundingmode().value_or(arith::RoundingMode::to_nearest_even)) {
-  case arith::RoundingMode::to_nearest_even:
-    return RoundMode::NearestEven;
-  case arith::RoundingMode::to_nearest_away:
-    return RoundMode::NearestAway;
-  case arith::RoundingMode::downward:
-    return RoundMode::Floor;
-  case arith::RoundingMode::upward:
-    return RoundMode::Ceil;
-  case arith::RoundingMode::toward_zero:
-    return RoundMode::Trunc;
-  }
-  llvm_unreachable("unknown rounding mode");
-}
-
 /// The product is exact in f64. Its sum is rounded to odd there, with the error
 /// from Knuth's two-sum, so that the last rounding is as good as the only one.
 static Value multiplyAndAdd(ImplicitLocOpBuilder &b, math::FmaOp op) {
@@ -92,7 +76,9 @@ static SmallVector<Value> rewrite(ImplicitLocOpBuilder &b, Operation *op) {
   }
   if (auto truncation = dyn_cast<arith::TruncFOp>(op))
     if (isKnown(from) && isKnown(to))
-      return {convert(b, x, from, to, {getMode(truncation)})};
+      return {convert(b, x, from, to,
+                      {getRoundMode(truncation.getRoundingmode().value_or(
+                          arith::RoundingMode::to_nearest_even))})};
   if (isa<arith::ExtFOp>(op) && isFloat8(from) && to.isF64())
     return {convert(b, x, from, to)};
   if (isa<arith::ExtFOp, arith::TruncFOp, arith::BitcastOp>(op) ||

@@ -37,6 +37,13 @@ static Value readInput(Converter &c, ElementwiseInput input, Coord shape,
   llvm_unreachable("unknown broadcast");
 }
 
+static Value readTileOrScalar(Converter &c, Value input, Coord shape,
+                              Type element) {
+  bool isTile = isa<TileType>(input.getType());
+  return readInput(c, {input, isTile ? Broadcast::None : Broadcast::Scalar},
+                   shape, element);
+}
+
 //===----------------------------------------------------------------------===//
 // Arithmetic
 //===----------------------------------------------------------------------===//
@@ -81,10 +88,7 @@ static void lower(Converter &c, TCmpOp op) {
       getMaskShape(op.getDst(), {whole[0], getWorkShape(op.getLhs())[1]});
   Coord shape = {words[0], words[1] * getElementBits(word)};
   Value lhs = c.read(op.getLhs(), shape);
-  bool isScalar = !isa<TileType>(op.getRhs().getType());
-  Value rhs = readInput(
-      c, {op.getRhs(), isScalar ? Broadcast::Scalar : Broadcast::None}, shape,
-      element);
+  Value rhs = readTileOrScalar(c, op.getRhs(), shape, element);
   Int bits(c.b, compare(c.b, op.getCmpMode(), lhs, rhs, element));
 
   TileRef source = c.getTile(op.getLhs()), dst = c.getTile(op.getDst());
@@ -103,8 +107,25 @@ static void lower(Converter &c, TSelOp op) {
   // A row that ends inside a word is computed to the end of that word.
   shape = ptogpu::getShape(mask);
   Value ifTrue = c.read(op.getTrueValue(), shape);
-  c.write(mask.select(ifTrue, c.read(op.getFalseValue(), shape)),
-          c.getTile(op.getDst()));
+  Value ifFalse =
+      readTileOrScalar(c, op.getFalseValue(), shape, getElement(op.getDst()));
+  c.write(mask.select(ifTrue, ifFalse), c.getTile(op.getDst()));
+}
+
+static void lower(Converter &c, TTriOp op) {
+  Coord shape = getWorkShape(op.getDst());
+  Type element = getCarrierType(getElement(op.getDst()));
+  auto type = RankedTensorType::get(shape, element);
+  Value below = ptogpu::createConstant(c.b, type, c.b.getOneAttr(element));
+  Value above = ptogpu::createConstant(c.b, type, c.b.getZeroAttr(element));
+  Int diagonal = Int(c.b, op.getDiagonal()).toIndex();
+  if (op.getUpper()) {
+    std::swap(below, above);
+    diagonal = diagonal.max(-shape[0]) - 1;
+  }
+  Int isBelow(c.b, ptogpu::TriangleOp::create(c.b, type.clone(c.b.getI1Type()),
+                                              diagonal));
+  c.write(isBelow.select(below, above), c.getTile(op.getDst()));
 }
 
 static void lower(Converter &c, TCiOp op) {
@@ -249,7 +270,7 @@ std::optional<LogicalResult> pto::lowerTileOp(Converter &c, Operation *op) {
   std::optional<LogicalResult> result = success();
   TypeSwitch<Operation *>(op)
       .Case<TileElementwiseOpInterface, TileReductionOpInterface,
-            MatmulOpInterface, TCvtOp, TCmpOp, TSelOp, TCiOp, TMovOp,
+            MatmulOpInterface, TCvtOp, TCmpOp, TSelOp, TTriOp, TCiOp, TMovOp,
             TExtractOp, TInsertOp, TReshapeCopyOp, TTransOp, TGatherOp,
             TFillPadOp, TGetValOp, TSetValOp>([&](auto op) { lower(c, op); })
       .Default([&](Operation *) { result.reset(); });

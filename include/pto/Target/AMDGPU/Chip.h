@@ -62,6 +62,8 @@ struct Chip {
   bool hasTransposingReads;
   /// `v_mfma_scale_*_f8f6f4`.
   bool hasScaledMfma;
+  /// `v_cvt_scalef32_pk_*`, to and from 4-bit and OCP 8-bit floats.
+  bool hasScaledConversions;
   /// MFMAs that take 16 bytes of f16, bf16 or i8 from each lane.
   bool hasWideMfma;
   /// Whether 8-bit floats are the OCP formats, as opposed to FNUZ.

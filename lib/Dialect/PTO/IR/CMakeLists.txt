@@ -7,7 +7,9 @@ pto_add_library(Dialect
   Generated/CrossCoreOps.cpp
   Generated/MatmulOps.cpp
   Generated/SyncOps.cpp
+  Generated/BlockScaleOps.cpp
 
+  BlockScaleOps.cpp
   Boxes.cpp
   CrossCoreOps.cpp
   ElementwiseOps.cpp

@@ -2,20 +2,16 @@
 
 #include "OpHooks.h"
 #include "Verification.h"
+#include "pto/Dialect/PTO/IR/BlockScaleOps.h"
 
 using namespace mlir;
 using namespace mlir::pto;
-
-static constexpr int64_t kScaleGroup = 32;
 
 static Type getElementType(TileValue tile) {
   return tile.getType().getElementType();
 }
 
-/// How many values along K one element of `tile` holds.
-static int64_t getPacking(TileValue tile) {
-  return isa<F4E2M1x2Type>(getElementType(tile)) ? 2 : 1;
-}
+static int64_t getPacking(TileValue tile) { return getPacking(tile.getType()); }
 
 static LogicalResult verifyPlainTypes(MatmulOpInterface op) {
   Type lhs = getElementType(op.getLhs()), rhs = getElementType(op.getRhs());
@@ -55,7 +51,7 @@ static LogicalResult verifyScaled(Operation *op, StringRef role,
 
   int64_t groups = factor.getType().getValidShape()[kDim];
   if (!ShapedType::isDynamic(groups))
-    groups = llvm::divideCeil(groups * getPacking(factor), kScaleGroup);
+    groups = llvm::divideCeil(groups * getPacking(factor), kMxBlock);
   if (failed(verifyCovers(op, {role, scale, kDim}, groups,
                           "one scale for each 32 values along K")))
     return failure();

@@ -21,10 +21,11 @@ void getScopeSuccessors(Operation *op, RegionBranchPoint point,
                         SmallVectorImpl<RegionSuccessor> &regions);
 
 // Tile ops, whose operands are `numInputs` inputs, perhaps a `tmp`, the
-// destination and the events.
+// destinations and the events.
 ParseResult parseTileOp(OpAsmParser &parser, OperationState &result,
-                        unsigned numInputs, bool hasTmp);
-void printTileOp(OpAsmPrinter &printer, Operation *op);
+                        unsigned numInputs, bool hasTmp,
+                        unsigned numOutputs = 1);
+void printTileOp(OpAsmPrinter &printer, Operation *op, unsigned numOutputs = 1);
 void getValidRegionAccesses(Operation *op, unsigned numInputs,
                             SmallVectorImpl<Access> &accesses);
 Pipe getMovePipe(TileType src, TileType dst);

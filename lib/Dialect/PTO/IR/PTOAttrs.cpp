@@ -3,6 +3,7 @@
 #include "pto/Dialect/PTO/IR/PTOAttrs.h"
 
 #include "EnumSyntax.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "pto/Dialect/PTO/IR/PTODialect.h"
@@ -116,4 +117,20 @@ void EventIdAttr::print(AsmPrinter &printer) const {
   printer << '<';
   printer.printKeywordOrString(getName());
   printer << '>';
+}
+
+RoundMode pto::getRoundMode(arith::RoundingMode mode) {
+  switch (mode) {
+  case arith::RoundingMode::to_nearest_even:
+    return RoundMode::NearestEven;
+  case arith::RoundingMode::to_nearest_away:
+    return RoundMode::NearestAway;
+  case arith::RoundingMode::downward:
+    return RoundMode::Floor;
+  case arith::RoundingMode::upward:
+    return RoundMode::Ceil;
+  case arith::RoundingMode::toward_zero:
+    return RoundMode::Trunc;
+  }
+  llvm_unreachable("unknown rounding mode");
 }

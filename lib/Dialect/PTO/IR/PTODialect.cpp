@@ -54,6 +54,7 @@ struct PTOBytecodeInterface : BytecodeDialectInterface {
 void PTODialect::initialize() {
   registerAttributes();
   registerTypes();
+  registerBlockScaleOps();
   registerCrossCoreOps();
   registerElementwiseOps();
   registerMatmulOps();

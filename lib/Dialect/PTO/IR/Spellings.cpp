@@ -33,6 +33,7 @@ static constexpr Spelling kSpellings[] = {
     {"pto.tcmps", "pto.tcmp"},
     {"pto.tfillpad_expand", "pto.tfillpad"},
     {"pto.tfillpad_inplace", "pto.tfillpad"},
+    {"pto.tsels", "pto.tsel"},
     {"pto.vbr", "pto.vdup"},
     {"pto.vcmps", "pto.vcmp"},
     {"pto.vlog", "pto.vln"},

@@ -96,7 +96,8 @@ static ParseResult parseOperandGroup(OpAsmParser &parser,
 }
 
 ParseResult pto::parseTileOp(OpAsmParser &parser, OperationState &result,
-                             unsigned numInputs, bool hasTmp) {
+                             unsigned numInputs, bool hasTmp,
+                             unsigned numOutputs) {
   SMLoc insLoc = parser.getCurrentLocation();
   if (parseOperandGroup(parser, result, "ins"))
     return failure();
@@ -110,8 +111,10 @@ ParseResult pto::parseTileOp(OpAsmParser &parser, OperationState &result,
   SMLoc outsLoc = parser.getCurrentLocation();
   if (parseOperandGroup(parser, result, "outs"))
     return failure();
-  if (result.operands.size() != numIns + 1)
-    return parser.emitError(outsLoc, "takes one destination");
+  if (result.operands.size() != numIns + numOutputs)
+    return parser.emitError(outsLoc, "takes ")
+           << (numOutputs == 1 ? "one destination"
+                               : Twine(numOutputs) + " destinations");
 
   if (parseAttributes(parser, result) || parseWaitedEvents(parser, result) ||
       parseAttributes(parser, result) ||
@@ -128,17 +131,19 @@ ParseResult pto::parseTileOp(OpAsmParser &parser, OperationState &result,
   return success();
 }
 
-void pto::printTileOp(OpAsmPrinter &printer, Operation *op) {
+void pto::printTileOp(OpAsmPrinter &printer, Operation *op,
+                      unsigned numOutputs) {
   OperandRange events = cast<PipeOpInterface>(op).getWaitedEvents();
   OperandRange operands = op->getOperands().drop_back(events.size());
-  OperandRange ins = operands.drop_back();
+  OperandRange ins = operands.drop_back(numOutputs);
+  OperandRange outs = operands.take_back(numOutputs);
 
   NamedAttrList inherent;
   op->getName().populateInherentAttrs(op, inherent);
   printer << " ins(" << ins;
   printer.printOptionalAttrDict(inherent.getAttrs(), {kSegmentsAttrName});
-  printer << " : " << ins.getTypes() << ") outs(" << operands.back() << " : "
-          << operands.back().getType() << ')';
+  printer << " : " << ins.getTypes() << ") outs(" << outs << " : "
+          << outs.getTypes() << ')';
   printWaitedEvents(printer, events);
   printer.printOptionalAttrDict(op->getDiscardableAttrDictionary().getValue());
   printOptionalResultTypes(printer, op);

@@ -284,11 +284,24 @@ LogicalResult TCmpOp::verify() {
 LogicalResult TSelOp::verify() {
   if (failed(verifyAllVec(*this)))
     return failure();
-  for (TileValue input : {getTrueValue(), getFalseValue()})
-    if (failed(verifySameElementType(*this, "an input", input, getDst())) ||
-        failed(verifySameShape(*this, "an input", input, getDst())))
+  auto other = dyn_cast<TileValue>(getFalseValue());
+  for (TileValue input : {getTrueValue(), other})
+    if (input &&
+        (failed(verifySameElementType(*this, "an input", input, getDst())) ||
+         failed(verifySameShape(*this, "an input", input, getDst()))))
       return failure();
+  if (!other && failed(verifyScalar(*this, getFalseValue().getType(),
+                                    getDst().getType().getElementType())))
+    return failure();
   return verifyPackedMask(*this, getMask(), getDst().getType());
+}
+
+LogicalResult TTriOp::verify() {
+  if (failed(verifyAllVec(*this)) ||
+      failed(verifyArithmetic(*this, getDst().getType().getElementType())))
+    return failure();
+  return verifyScalar(*this, getDiagonal().getType(),
+                      IntegerType::get(getContext(), 64));
 }
 
 Pipe TCiOp::getPipe() { return getTmp() ? Pipe::V : Pipe::S; }

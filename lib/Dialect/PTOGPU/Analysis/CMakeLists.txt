@@ -8,6 +8,7 @@ pto_add_library(GPUAnalysis
   LdsPlan.cpp
   LinearForm.cpp
   Mfma.cpp
+  MxLayouts.cpp
   Stages.cpp
 
   LINK PTOGPUDialect

@@ -49,6 +49,8 @@ FailureOr<Mfma> Mfma::select(MmaOp op, const Chip &chip) {
   auto isWide = [&](int64_t kPerLane) {
     return chip.hasWideMfma && op.getK() % (kPerLane * kWaveSize / size) == 0;
   };
+  Mfma f8f6f4 = make("scale.f32", 32, ".f8f6f4");
+  f8f6f4.isF8F6F4 = true;
 
   if (op.isScaled()) {
     auto isMx = [&](Type type) {
@@ -56,13 +58,15 @@ FailureOr<Mfma> Mfma::select(MmaOp op, const Chip &chip) {
              !getFp8Name(type, chip).empty();
     };
     if (chip.hasScaledMfma && isMx(first) && isMx(second) && sum.isF32())
-      return make("scale.f32", 32, ".f8f6f4");
+      return f8f6f4;
     return refuse(op, chip);
   }
   StringRef firstFp8 = getFp8Name(first, chip);
   StringRef secondFp8 = getFp8Name(second, chip);
   if (!firstFp8.empty() && !secondFp8.empty() && sum.isF32())
-    return make("f32", 8, "." + firstFp8 + "." + secondFp8);
+    return chip.hasScaledMfma && op.getK() % f8f6f4.getK() == 0
+               ? f8f6f4
+               : make("f32", 8, "." + firstFp8 + "." + secondFp8);
   if (first != second)
     return refuse(op, chip);
   if (first.isInteger(8) && sum.isInteger(32))
@@ -185,6 +189,12 @@ static std::optional<KOrder> getOrder(Layout layout, unsigned side,
   return order;
 }
 
+static bool isDequantized(Value factor) {
+  while (auto transpose = factor.getDefiningOp<TransposeOp>())
+    factor = transpose.getSource();
+  return factor.getDefiningOp<DequantizeOp>();
+}
+
 FactorLayouts ptogpu::getFactorLayouts(MmaOp op, const Mfma &mfma,
                                        const Layout &accumulator,
                                        std::array<const Layout *, 2> held) {
@@ -209,11 +219,16 @@ FactorLayouts ptogpu::getFactorLayouts(MmaOp op, const Mfma &mfma,
   }
 
   // A lane takes adjacent values of k for `joined` instructions in a row. Then
-  // one read of LDS yields 16 bytes of a factor, or a register full of scales.
+  // one read of LDS yields 16 bytes of a factor, or a register full of scales,
+  // or a whole block to dequantize.
   int64_t steps = llvm::divideCeilSigned(k, mfma.getK());
   int64_t run = mfma.kPerLane, groups = kWaveSize / mfma.size;
-  int64_t joined = std::gcd(
-      steps, op.isScaled() ? 4 : 128 / (run * getElementBits(op.getLhs())));
+  int64_t wanted = std::max<int64_t>(128 / getElementBits(op.getLhs()), run);
+  if (op.isScaled())
+    wanted = 4 * run;
+  else if (isDequantized(op.getLhs()) || isDequantized(op.getRhs()))
+    wanted = MmaOp::kScaleBlock;
+  int64_t joined = std::gcd(steps, wanted / run);
   auto makeOrder = [&](int64_t run) {
     KOrder order;
     appendSteps(order.registers, 0, 1, run * joined);

@@ -21,6 +21,8 @@ struct Mfma {
   int64_t size;
   /// The values of k that a lane passes in each factor.
   int64_t kPerLane;
+  /// Whether operands give the factors' formats and scales.
+  bool isF8F6F4 = false;
 };
 
 /// With `keepRowsWhole`, waves split the rows before they split the columns, so

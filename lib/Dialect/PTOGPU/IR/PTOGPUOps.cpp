@@ -121,6 +121,12 @@ LogicalResult IotaOp::verify() {
   return success();
 }
 
+LogicalResult TriangleOp::verify() {
+  if (!getType().getElementType().isInteger(1))
+    return emitOpError("makes a tile of i1");
+  return success();
+}
+
 LogicalResult ExtractOp::verify() {
   if (getShape(getSource()) != Coord{1, 1})
     return emitOpError("takes a 1x1 tile");
@@ -249,4 +255,34 @@ LogicalResult ReduceOp::verify() {
     return emitOpError("cannot combine ")
            << element << " by " << stringifyEnum(getKind());
   return success();
+}
+
+//===----------------------------------------------------------------------===//
+// MX formats
+//===----------------------------------------------------------------------===//
+
+static LogicalResult verifyMx(Operation *op, Value values, Value elements,
+                              Value scales) {
+  Type wide = getElementTypeOrSelf(values);
+  Type narrow = getElementTypeOrSelf(elements);
+  if (!isa<Float32Type, Float16Type, BFloat16Type>(wide) ||
+      !(narrow.isInteger(8) || isa<Float8E4M3FNType, Float8E5M2Type>(narrow)) ||
+      !getElementTypeOrSelf(scales).isInteger(8))
+    return op->emitOpError("needs values of f32, f16 or bf16, elements of i8, "
+                           "f8E4M3FN or f8E5M2, and scales of i8");
+  auto [rows, cols] = getShape(values);
+  if (cols % MmaOp::kScaleBlock != 0 ||
+      getShape(elements) != Coord{rows, narrow.isInteger() ? cols / 2 : cols} ||
+      getShape(scales) != Coord{rows, cols / MmaOp::kScaleBlock})
+    return op->emitOpError("needs an element for each value or pair, and a "
+                           "scale for each 32 values of a row");
+  return success();
+}
+
+LogicalResult QuantizeOp::verify() {
+  return verifyMx(*this, getValues(), getElements(), getScales());
+}
+
+LogicalResult DequantizeOp::verify() {
+  return verifyMx(*this, getValues(), getElements(), getScales());
 }

@@ -20,6 +20,7 @@ pto_add_library(GPUTransforms
   Schedule/PeelLastTrip.cpp
   Schedule/PipelineLoops.cpp
   Schedule/SplitLoops.cpp
+  Simplify/FoldChoices.cpp
   Simplify/MergeProducts.cpp
   Simplify/Simplify.cpp
   Simplify/SimplifyIntegers.cpp

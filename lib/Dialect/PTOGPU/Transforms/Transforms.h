@@ -17,6 +17,7 @@ namespace mlir::ptogpu {
 void populateUpstreamPatterns(RewritePatternSet &patterns);
 void populateIntegerPatterns(RewritePatternSet &patterns);
 void populateLoopPatterns(RewritePatternSet &patterns);
+void populateChoicePatterns(RewritePatternSet &patterns);
 void populateProductPatterns(RewritePatternSet &patterns);
 
 /// Cuts the cycles of loop-carried values that nothing else uses, so that

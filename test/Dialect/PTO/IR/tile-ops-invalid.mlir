@@ -315,3 +315,27 @@ func.func @unknown_property_in_the_generic_form(%t: !tile) {
   "pto.tcvt"(%t, %t) <{operandSegmentSizes = array<i32: 1, 0, 1, 0>, rmod = 1}> : (!tile, !tile) -> ()
   return
 }
+
+// -----
+
+!diagonal = i32
+!t = !pto.tile_buf<vec, 8x2xf8E8M0FNU>
+
+func.func @triangle_of_scales(%diagonal: !diagonal, %t: !t) {
+  // expected-error @below {{cannot compute with 'f8E8M0FNU'}}
+  pto.ttri ins(%diagonal : !diagonal) outs(%t : !t)
+  return
+}
+
+// -----
+
+!m = !pto.tile_buf<vec, 8x8xi8>
+!x = !pto.tile_buf<vec, 8x64xbf16>
+!n = i32
+!y = !pto.tile_buf<vec, 8x64xbf16>
+
+func.func @select_a_scalar_of_another_kind(%m: !m, %x: !x, %n: !n, %y: !y) {
+  // expected-error @below {{has a scalar of type 'i32' for elements of type 'bf16'}}
+  pto.tsels ins(%m, %x, %n : !m, !x, !n) outs(%y : !y)
+  return
+}

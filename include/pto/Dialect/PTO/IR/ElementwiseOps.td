@@ -98,7 +98,7 @@ def PTO_TLReluOp : PTO_WithScalarOp<"tlrelu", FnPRelu>;
 def PTO_TExpandSOp
     : PTO_ElementwiseOp<"texpands", FnCopy, (ins PTO_Scalar:$src), "src"> {
   let summary = "Fills a tile with a scalar";
-  let note = " It may also fill a `mat` tile.";
+  let note = " It may also fill a `mat` or `acc` tile.";
 }
 
 def PTO_TRowExpandOp : PTO_ElementwiseOp<"trowexpand", FnCopy,

@@ -11,7 +11,13 @@
 #define GET_ATTRDEF_CLASSES
 #include "pto/Dialect/PTO/IR/PTOAttrs.h.inc"
 
+namespace mlir::arith {
+enum class RoundingMode : uint32_t;
+} // namespace mlir::arith
+
 namespace mlir::pto {
+
+RoundMode getRoundMode(arith::RoundingMode mode);
 
 /// The number of real pipes, which are the cases of `Pipe` before `ALL`.
 constexpr unsigned kNumPipes = static_cast<unsigned>(Pipe::ALL);

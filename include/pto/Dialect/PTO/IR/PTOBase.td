@@ -82,6 +82,7 @@ def PTO_Dialect : Dialect {
     // Each is defined beside its generated code, which compiles slowly.
     void registerAttributes();
     void registerTypes();
+    void registerBlockScaleOps();
     void registerCrossCoreOps();
     void registerElementwiseOps();
     void registerMatmulOps();

@@ -3,6 +3,7 @@
 #ifndef PTO_DIALECT_PTO_IR_PTOOPS_H
 #define PTO_DIALECT_PTO_IR_PTOOPS_H
 
+#include "pto/Dialect/PTO/IR/BlockScaleOps.h"
 #include "pto/Dialect/PTO/IR/CrossCoreOps.h"
 #include "pto/Dialect/PTO/IR/ElementwiseOps.h"
 #include "pto/Dialect/PTO/IR/MatmulOps.h"

@@ -3,6 +3,7 @@
 #ifndef PTO_DIALECT_PTO_IR_PTOOPS_TD
 #define PTO_DIALECT_PTO_IR_PTOOPS_TD
 
+include "pto/Dialect/PTO/IR/BlockScaleOps.td"
 include "pto/Dialect/PTO/IR/CrossCoreOps.td"
 include "pto/Dialect/PTO/IR/ElementwiseOps.td"
 include "pto/Dialect/PTO/IR/MatmulOps.td"

@@ -219,12 +219,31 @@ def PTO_TCmpOp
 }
 
 def PTO_TSelOp : PTO_TileOp<"tsel", "V",
-    (ins PTO_Tile:$mask, PTO_Tile:$trueValue, PTO_Tile:$falseValue), [], 1> {
+    (ins PTO_Tile:$mask, PTO_Tile:$trueValue, PTO_TileOrScalar:$falseValue),
+    [], 1> {
   let summary = "Selects elements by a packed mask";
   let semantics = [{
     `dst[r, c]` is `trueValue[r, c]` where the mask's bit for `[r, c]` is 1,
-    and `falseValue[r, c]` elsewhere. Bits are packed as by `pto.tcmp`.
+    and `falseValue[r, c]` elsewhere. Bits are packed as by `pto.tcmp`. With a
+    scalar as `falseValue`, the op is also spelled `pto.tsels`.
   }];
+}
+
+def PTO_TTriOp : PTO_TileOp<"ttri", "V", (ins PTO_Integer:$diagonal)> {
+  let summary = "Fills a triangle of a tile with ones";
+  let semantics = [{
+    `dst[r, c]` is 1 where `c <= r + diagonal`, or where `c >= r + diagonal` if
+    `upper`, and 0 elsewhere. `diagonal` is signed, and the sum does not wrap.
+    The destination is a `vec` tile of any arithmetic type. This is a causal
+    mask:
+
+    ```mlir
+    pto.ttri ins(%diagonal : i32) outs(%ones : !tile)
+    pto.tcmps ins(%ones, %zero {cmpMode = #pto<cmp ne>} : !tile, f32) outs(%m : !mask)
+    pto.tsels ins(%m, %x, %minus_infinity : !mask, !tile, f32) outs(%x : !tile)
+    ```
+  }];
+  let attributes = (ins DefaultValuedOptionalAttr<BoolAttr, "false">:$upper);
 }
 
 def PTO_TCiOp : PTO_TileOp<"tci", "", (ins PTO_Integer:$start), [], 1> {

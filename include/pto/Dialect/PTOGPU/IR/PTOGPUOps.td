@@ -320,6 +320,14 @@ def PTOGPU_IotaOp : PTOGPU_Op<"iota", [Pure]> {
   let hasVerifier = 1;
 }
 
+def PTOGPU_TriangleOp : PTOGPU_Op<"triangle", [Pure]> {
+  let summary = "An `i1` tile of whether `column - row <= diagonal`";
+  let arguments = (ins Index:$diagonal);
+  let results = (outs PTOGPU_Tile:$result);
+  let assemblyFormat = "$diagonal attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
 def PTOGPU_ExtractOp
     : PTOGPU_Op<"extract", [Pure, PTOGPU_ElementOf<"source", "result">]> {
   let summary = "The element of a 1x1 tile";
@@ -419,6 +427,41 @@ def PTOGPU_ReduceOp : PTOGPU_Op<"reduce",
   let assemblyFormat = [{
     $kind $source `along` $dim `count` $count attr-dict `:` type($source) `->`
     type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// MX formats
+//===----------------------------------------------------------------------===//
+
+def PTOGPU_QuantizeOp : PTOGPU_Op<"quantize", [Pure]> {
+  let summary = "The MX elements and scales of a tile";
+  let description = [{
+    As `pto.tquant.mx`. Scales are `i8`, and an element of `i8` holds two
+    `f4E2M1FN` values. A lane holds both values of a pair, and a wave all 32 of
+    a block.
+
+    ```mlir
+    %q, %s = ptogpu.quantize %x
+        : tensor<4x512xbf16> -> tensor<4x256xi8>, tensor<4x16xi8>
+    ```
+  }];
+  let arguments = (ins PTOGPU_Tile:$values);
+  let results = (outs PTOGPU_Tile:$elements, PTOGPU_Tile:$scales);
+  let assemblyFormat = [{
+    $values attr-dict `:` type($values) `->` type($elements) `,` type($scales)
+  }];
+  let hasVerifier = 1;
+}
+
+def PTOGPU_DequantizeOp : PTOGPU_Op<"dequantize", [Pure]> {
+  let summary = "The inverse of `ptogpu.quantize`";
+  let arguments = (ins PTOGPU_Tile:$elements, PTOGPU_Tile:$scales);
+  let results = (outs PTOGPU_Tile:$values);
+  let assemblyFormat = [{
+    $elements `,` $scales attr-dict `:` type($elements) `,` type($scales) `->`
+    type($values)
   }];
   let hasVerifier = 1;
 }

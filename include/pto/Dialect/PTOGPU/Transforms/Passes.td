@@ -39,6 +39,7 @@ def Simplify : PTOGPU_Pass<"ptogpu-simplify"> {
     - turns "multiply on the first trip, accumulate on the others" into a
       normalized loop that starts from zero;
     - lets a product that is added to a running total start from that total;
+    - computes on both constants of a choice between two, such as a mask's;
     - drops a branch whose two sides do the same.
   }];
 }
@@ -48,10 +49,11 @@ def PromoteBuffers : PTOGPU_Pass<"ptogpu-promote-buffers"> {
   let description = [{
     Expects reads and writes without layouts, and leaves other buffers alone.
     A read becomes the value last written to the same place in the same shape,
-    if no write under another name can have come between. Writes that no
-    remaining read can see are deleted. A place in a `staging` buffer that is
-    used that way gets a buffer of its own instead. Guarantees that what is left
-    is split into the smallest buffers that keep the overlaps.
+    if no write under another name can have come between. Types of one width are
+    one name. Writes that no remaining read can see are deleted. A place in a
+    `staging` buffer that is used that way gets a buffer of its own instead.
+    Guarantees that what is left is split into the smallest buffers that keep
+    the overlaps.
   }];
   let options = [Remarks<"Say why each tile that stays in LDS does">];
 }

@@ -4,6 +4,7 @@
 #include "LayoutClasses.h"
 
 #include "Dialect/PTOGPU/Analysis/Mfma.h"
+#include "Dialect/PTOGPU/Analysis/MxLayouts.h"
 
 #include <map>
 
@@ -71,6 +72,7 @@ private:
   LogicalResult assignProducts();
   int64_t getWantedRun(LayoutClass &tiles);
   void assignOthers();
+  void demandMxLayouts(Operation *op, MxTiles tiles);
   void demandLinkedLayouts();
   LogicalResult checkSize(LayoutClass &tiles);
   void meetDemands();
@@ -123,6 +125,12 @@ void Assignment::propose(LayoutClass &tiles, const Layout &layout,
         if (isKnown(broadcast))
           pass(broadcast.getSource(),
                known.layout->collapsed(broadcast.getDim()));
+      } else if (std::optional<MxTiles> mx = MxTiles::get(op)) {
+        auto derived = MxLayouts::get(*known.layout, mx->getPacking());
+        if (derived && isKnown(mx->values)) {
+          pass(mx->elements, derived->elements);
+          pass(mx->scales, derived->scales);
+        }
       }
     }
   }
@@ -198,6 +206,8 @@ int64_t Assignment::getWantedRun(LayoutClass &tiles) {
              full * kWaveSize > shape[0] * shape[1])
         full /= 2;
       run = std::max(run, full);
+    } else if (std::optional<MxTiles> mx = MxTiles::get(op)) {
+      run = std::max(run, 128 / getElementBits(mx->values));
     }
   }
   return std::min<int64_t>({run, 64, int64_t(llvm::PowerOf2Ceil(shape[1]))});
@@ -205,10 +215,16 @@ int64_t Assignment::getWantedRun(LayoutClass &tiles) {
 
 void Assignment::assignOthers() {
   // Large tiles choose first, and of those, the ones that memory cares about.
-  auto getRank = [](LayoutClass *tiles) {
+  // MX elements follow their values, even where they are as many.
+  auto getRank = [&](LayoutClass *tiles) {
     Coord shape = getShape(tiles->tiles.front());
+    bool follows = llvm::any_of(tiles->ops, [&](Operation *op) {
+      std::optional<MxTiles> mx = MxTiles::get(op);
+      return mx && &classes.of(mx->values) != tiles;
+    });
     return std::tuple(
-        -shape[0] * shape[1], llvm::none_of(tiles->ops, llvm::IsaPred<StoreOp>),
+        -shape[0] * shape[1], follows,
+        llvm::none_of(tiles->ops, llvm::IsaPred<StoreOp>),
         !touchesGlobalMemory(*tiles),
         llvm::none_of(tiles->ops, llvm::IsaPred<ReadOp, WriteOp>));
   };
@@ -223,9 +239,9 @@ void Assignment::assignOthers() {
               /*isFree=*/true);
 }
 
-/// Gives `op` the result layout that its operand implies, and converts from it.
-static void convertResult(Operation *op, const Layout &natural) {
-  Value result = op->getResult(0);
+/// Gives a result the layout that its op makes it in, and converts from that.
+static void convertResult(Value result, const Layout &natural) {
+  Operation *op = result.getDefiningOp();
   if (natural == *findLayout(result))
     return;
   OpBuilder b(op->getBlock(), std::next(op->getIterator()));
@@ -235,10 +251,30 @@ static void convertResult(Operation *op, const Layout &natural) {
   setLayout(result, natural);
 }
 
+void Assignment::demandMxLayouts(Operation *op, MxTiles tiles) {
+  auto layouts = MxLayouts::get(*findLayout(tiles.values), tiles.getPacking());
+  if (!layouts)
+    layouts = MxLayouts::get(getBlockedLayout(getShape(tiles.values),
+                                              MmaOp::kScaleBlock, kernel.waves),
+                             tiles.getPacking());
+  if (auto quantize = dyn_cast<QuantizeOp>(op)) {
+    demands.emplace_back(&quantize.getValuesMutable(), layouts->values);
+    convertResult(tiles.elements, layouts->elements);
+    convertResult(tiles.scales, layouts->scales);
+    return;
+  }
+  auto dequantize = cast<DequantizeOp>(op);
+  demands.emplace_back(&dequantize.getElementsMutable(), layouts->elements);
+  demands.emplace_back(&dequantize.getScalesMutable(), layouts->scales);
+  convertResult(tiles.values, layouts->values);
+}
+
 /// Where a result and an operand have been given layouts that do not go
 /// together, the conversion goes on the side of the smaller tile.
 void Assignment::demandLinkedLayouts() {
   for (Operation *op : kernel.collect<Operation *>()) {
+    if (std::optional<MxTiles> mx = MxTiles::get(op))
+      demandMxLayouts(op, *mx);
     if (!isa<TransposeOp, BroadcastOp, ExtractOp, ReduceOp, RepackOp>(op))
       continue;
     OpOperand &source = op->getOpOperand(0);
@@ -253,13 +289,13 @@ void Assignment::demandLinkedLayouts() {
       demands.emplace_back(&source, given.collapsed(0).collapsed(1));
     } else if (auto reduce = dyn_cast<ReduceOp>(op)) {
       if (getShape(result)[reduce.getDim()] == 1)
-        convertResult(op, given.collapsed(reduce.getDim()));
+        convertResult(result, given.collapsed(reduce.getDim()));
     } else {
       int64_t from = getShape(source.get())[1], to = getShape(result)[1];
       if (from > to)
         demands.emplace_back(&source, *findLayout(result)->repacked(to, from));
       else
-        convertResult(op, *given.repacked(from, to));
+        convertResult(result, *given.repacked(from, to));
     }
   }
 }
@@ -296,8 +332,8 @@ LogicalResult Assignment::checkSize(LayoutClass &tiles) {
   // Factors stream from LDS. Other tiles beyond a wave's share of the registers
   // would be all spills, which take LLVM minutes.
   for (Value tile : tiles.tiles)
-    if (!isAccumulator &&
-        !isa_and_present<ReadOp, TransposeOp>(tile.getDefiningOp()))
+    if (!isAccumulator && !isa_and_present<ReadOp, TransposeOp, DequantizeOp>(
+                              tile.getDefiningOp()))
       limit = std::min(limit, registers / kernel.getWavesPerSimd() * 32 /
                                   getElementBits(tile));
   if (needed <= limit)

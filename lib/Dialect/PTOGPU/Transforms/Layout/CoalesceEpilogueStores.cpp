@@ -44,7 +44,7 @@ static std::optional<Wish> getWish(LayoutClasses &classes, Value accumulator) {
           forStores = {!isTransposed, run};
       } else if (product && &classes.of(product.getRhs()) == &tiles) {
         forOthers = {isTransposed, 4};
-      } else if (isa<WriteOp>(op) ||
+      } else if (isa<WriteOp, QuantizeOp>(op) ||
                  (product && &classes.of(product.getLhs()) == &tiles)) {
         forOthers = {!isTransposed, 4};
       }

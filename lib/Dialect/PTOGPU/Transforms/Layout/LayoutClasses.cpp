@@ -11,7 +11,7 @@ using namespace mlir::ptogpu;
 
 static void copyConstantsToUses(Kernel &kernel) {
   for (Operation *op : kernel.collect<Operation *>()) {
-    if (!isa<arith::ConstantOp, SplatOp, IotaOp, UndefinedOp>(op) ||
+    if (!isa<arith::ConstantOp, SplatOp, IotaOp, TriangleOp, UndefinedOp>(op) ||
         !isTile(op->getResult(0)))
       continue;
     while (!op->use_empty() && !op->hasOneUse())

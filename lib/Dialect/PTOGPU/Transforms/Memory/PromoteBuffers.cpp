@@ -368,6 +368,49 @@ void Rewriter::run(Kernel &kernel) {
   variables.run(kernel.getBody(), [&](Operation *op) { visit(op); });
 }
 
+static bool differOnlyInType(const Cell &a, const Cell &b) {
+  return a.offset == b.offset && a.origin == b.origin && a.shape == b.shape &&
+         a.viewType.getShape() == b.viewType.getShape() &&
+         a.viewType.getElementBits() == b.viewType.getElementBits();
+}
+
+/// Has `op` access its place as `type`, with a bitcast on the way.
+static void retype(Operation *op, ViewType type) {
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  ViewOp old = getAccessedView(op);
+  op->replaceUsesOfWith(
+      old, ViewOp::create(b, type, old.getBuffer(), old.getOffset()));
+  if (old->use_empty())
+    old.erase();
+  Value tile = getAccessedTile(op);
+  Type stored = withElementType(tile.getType(), type.getElementType());
+  if (auto write = dyn_cast<WriteOp>(op))
+    return write.getValueMutable().set(
+        arith::BitcastOp::create(b, stored, tile));
+  b.setInsertionPointAfter(op);
+  auto cast = arith::BitcastOp::create(b, tile.getType(), tile);
+  tile.replaceAllUsesExcept(cast, cast);
+  tile.setType(stored);
+}
+
+/// Makes one cell of those that would otherwise meet in the buffer only because
+/// their types differ. Returns whether there were any.
+static bool joinTypes(MutableArrayRef<Cell> cells) {
+  bool changed = false;
+  for (Cell &cell : cells) {
+    if (!cell.readsBuffer || cell.accesses.empty())
+      continue;
+    for (unsigned index : cell.overlapping) {
+      if (!differOnlyInType(cell, cells[index]))
+        continue;
+      for (Operation *op : std::exchange(cells[index].accesses, {}))
+        retype(op, cell.viewType);
+      changed = true;
+    }
+  }
+  return changed;
+}
+
 /// Buffers that later passes have worked on are left alone.
 static bool isPromotable(AllocOp alloc) {
   return !alloc.getAddress() &&
@@ -410,6 +453,8 @@ static LogicalResult promoteBuffers(Kernel &kernel, bool remarks) {
   Rewriter rewriter;
   for (AllocOp alloc : allocs) {
     Analysis analysis(alloc);
+    if (!alloc.getStaging() && joinTypes(analysis.cells))
+      analysis = Analysis(alloc);
     if (remarks)
       explain(alloc, analysis);
     for (Cell &cell : analysis.cells) {

@@ -22,6 +22,7 @@ struct SimplifyPass final : ptogpu::impl::SimplifyBase<SimplifyPass> {
     populateUpstreamPatterns(set);
     populateIntegerPatterns(set);
     populateLoopPatterns(set);
+    populateChoicePatterns(set);
     populateProductPatterns(set);
     patterns = std::move(set);
     return success();
