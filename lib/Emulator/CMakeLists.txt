@@ -1,6 +1,7 @@
 pto_add_library(Emulator NO_MLIR
   CodeObject.cpp
   Launch.cpp
+  LineTable.cpp
   Isa/ControlOps.cpp
   Isa/ConversionOps.cpp
   Isa/CrossLaneOps.cpp

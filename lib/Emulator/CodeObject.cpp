@@ -1,6 +1,7 @@
 //===- CodeObject.cpp - Reads AMDGPU code objects -------------------------===//
 
 #include "Isa/Decoder.h"
+#include "LineTable.h"
 #include "Program.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -235,6 +236,10 @@ Error Loader::readSection(const ElfFile::Elf_Shdr &section) {
                              "supported; give their symbols hidden visibility");
   if (section.sh_type == ELF::SHT_DYNSYM)
     return readSymbols(section);
+  if (expectedToOptional(elf.getSectionName(section)) == ".debug_line" &&
+      !(section.sh_flags & ELF::SHF_COMPRESSED))
+    if (auto contents = expectedToOptional(elf.getSectionContents(section)))
+      readLineTables(toStringRef(*contents), program);
   return Error::success();
 }
 

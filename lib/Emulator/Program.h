@@ -6,6 +6,7 @@
 #include "Isa/Instruction.h"
 #include "pto/Emulator/CodeObject.h"
 
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/AMDHSAKernelDescriptor.h"
 
 namespace mlir::pto::emu {
@@ -45,6 +46,8 @@ struct CodeObject::Impl {
   bool mayUseEcc = true;
 
   std::vector<Instruction> instructions;
+  /// Holds the names that their source lines refer to.
+  llvm::StringSet<> sourceFiles;
   /// It has atomics or polls memory.
   bool ordersWorkgroups = false;
   bool writesLdsBytes = false;

@@ -2,6 +2,8 @@
 
 #include "Trace.h"
 
+#include "Support/Printable.h"
+
 #include "mlir/IR/Operation.h"
 
 using namespace mlir;
@@ -26,13 +28,14 @@ void Trace::addEvent(StringRef phase, StringRef name, Pipe pipe,
   fields["ph"] = phase;
   fields["name"] =
       llvm::json::isUTF8(name) ? name.str() : llvm::json::fixUTF8(name);
-  fields["pid"] = block;
-  fields["tid"] = unsigned(pipe);
+  // Viewers take an id of 0 for the idle task, and merge tracks of one id.
+  fields["pid"] = numBlocks;
+  fields["tid"] = (numBlocks - 1) * kNumPipes + unsigned(pipe) + 1;
   json.value(std::move(fields));
 }
 
 void Trace::beginBlock(uint64_t index) {
-  block = index;
+  ++numBlocks;
   auto named = [](std::string name) {
     return Object{{"args", Object{{"name", std::move(name)}}}};
   };
@@ -46,7 +49,8 @@ void Trace::beginBlock(uint64_t index) {
 void Trace::addOp(Operation *op, Pipe pipe, uint64_t start, uint64_t cycles) {
   Object fields{{"ts", start}, {"dur", cycles}};
   if (auto loc = op->getLoc()->findInstanceOf<FileLineColLoc>())
-    fields["args"] = Object{{"line", loc.getLine()}};
+    fields["args"] = Object{{"file", makePrintable(loc.getFilename())},
+                            {"line", loc.getLine()}};
   addEvent("X", op->getName().getStringRef(), pipe, std::move(fields));
 }
 

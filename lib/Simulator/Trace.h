@@ -26,7 +26,7 @@ private:
                 llvm::json::Object fields);
 
   llvm::json::OStream json;
-  uint64_t block = 0;
+  uint64_t numBlocks = 0;
   uint64_t numArrows = 0;
 };
 

@@ -160,7 +160,7 @@ class Reports(unittest.TestCase):
             events = json.loads(trace.read_text())["traceEvents"]
             self.assertRegex(profile.read_text(), r" 2 +1004 +502.0 memory-wait +0 +s_waitcnt vm")
         spans = [event for event in events if event["ph"] == "X"]
-        self.assertEqual({span["tid"] for span in spans}, {0, 1})
+        self.assertEqual({span["tid"] for span in spans}, {1, 2})
         self.assertEqual(max(s["ts"] + s["dur"] for s in spans), cycles["modelled_cycles"])
         self.assertEqual(sorted(s["dur"] for s in spans if s["name"] == "memory-wait"), [500, 504])
 

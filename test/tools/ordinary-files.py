@@ -13,8 +13,12 @@ from commands import ADD, ADD_ARGUMENTS, TADD, ToolTest
 
 
 class KernelFiles(ToolTest):
+    def compile_without_lines(self, path):
+        code = self.succeed("pto-compile", path, "-o", "-")
+        return self.succeed("llvm-strip", "--strip-debug", "-", input=code)
+
     def test_encodings_give_the_same_code(self):
-        reference = self.succeed("pto-compile", "add.mlir", "-o", "-")
+        reference = self.compile_without_lines("add.mlir")
         printed = self.succeed("pto-opt", "add.mlir")
         commented = "// Сложение 加法 جمع 🙂 {(\"\n" + ADD
         variants = {
@@ -33,7 +37,7 @@ class KernelFiles(ToolTest):
         for name, contents in variants.items():
             with self.subTest(name):
                 path = self.write(f"{name}.pto", contents)
-                self.assertEqual(self.succeed("pto-compile", path, "-o", "-"), reference)
+                self.assertEqual(self.compile_without_lines(path), reference)
                 self.assertEqual(self.succeed("pto-opt", path), printed)
 
     def test_standard_input(self):

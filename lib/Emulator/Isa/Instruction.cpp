@@ -4,6 +4,10 @@
 
 using namespace mlir::pto::emu;
 
+std::string SourceLine::str() const {
+  return std::string(file) + ":" + std::to_string(line);
+}
+
 OpcodeTable::OpcodeTable(const Chip &chip) : chip(chip) {
   addScalarOps(*this);
   addControlOps(*this);

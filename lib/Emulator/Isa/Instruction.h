@@ -122,6 +122,17 @@ struct SpacingRoles {
   bool usesHardwareRegister : 1;
 };
 
+/// Where an instruction comes from, if the code object has a line table.
+struct SourceLine {
+  explicit operator bool() const { return line != 0; }
+  auto operator<=>(const SourceLine &) const = default;
+  /// As `file:line`.
+  std::string str() const;
+
+  std::string_view file;
+  uint32_t line = 0;
+};
+
 struct Instruction {
   llvm::StringRef getMnemonic() const {
     return llvm::StringRef(text).split(' ').first;
@@ -152,6 +163,7 @@ struct Instruction {
   std::array<uint32_t, 2> words = {};
   std::optional<uint64_t> branchTarget;
   std::string text;
+  SourceLine source;
 };
 
 /// What an instruction occupies, as far as hazards and timing go.

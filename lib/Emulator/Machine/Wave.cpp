@@ -10,7 +10,8 @@ using namespace mlir::pto::emu;
 std::string mlir::pto::emu::describe(const Instruction *inst) {
   if (!inst)
     return "an earlier instruction";
-  return formatv("'{0}' at {1:x}", inst->text, inst->address);
+  std::string text = formatv("'{0}' at {1:x}", inst->text, inst->address);
+  return inst->source ? text + " (" + inst->source.str() + ")" : text;
 }
 
 static StringRef getTag(Fault fault) {

@@ -40,18 +40,25 @@ public:
   void finish(const Counters &counters);
 
 private:
-  /// Consecutive cycles of one track with the same name.
+  /// Consecutive cycles of one track with the same name and source line.
   struct Span {
     llvm::StringRef name;
     bool isStall = false;
-    uint64_t address = 0, begin = 0, end = 0;
+    const Instruction *first = nullptr;
+    uint64_t begin = 0, end = 0;
   };
   struct Totals {
+    void add(const Totals &other);
+    uint64_t countCycles() const;
+    /// The cause of the most stall cycles, or "-".
+    llvm::StringRef getMainStall() const;
+
     uint64_t executions = 0, conflictCycles = 0;
     std::array<uint64_t, kStalls> cycles = {};
   };
 
   void writeSpan(unsigned track);
+  void writeLines(llvm::raw_ostream &os, uint64_t allCycles) const;
   void writeProfile(llvm::raw_ostream &os, const Counters &counters) const;
 
   const Program &program;

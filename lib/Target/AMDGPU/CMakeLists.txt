@@ -2,6 +2,7 @@ pto_add_library(AMDGPUChip Chip.cpp NO_MLIR)
 
 pto_add_library(TargetAMDGPU
   CodeGen.cpp
+  LineScopes.cpp
   Link.cpp
   LongKernels.cpp
   Optimize.cpp

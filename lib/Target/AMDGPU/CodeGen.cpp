@@ -2,6 +2,7 @@
 
 #include "pto/Target/AMDGPU/CodeGen.h"
 
+#include "LineScopes.h"
 #include "Link.h"
 #include "Optimize.h"
 #include "Workarounds/Workarounds.h"
@@ -36,6 +37,9 @@ static constexpr llvm::StringLiteral kTriple = "amdgcn-amd-amdhsa";
 /// Version 6 adds nothing that we use, and older HIP runtimes refuse it.
 static constexpr unsigned kCodeObjectVersion = 500;
 
+/// The latest that the emulator reads.
+static constexpr unsigned kDwarfVersion = 4;
+
 namespace {
 /// Reports what LLVM diagnoses at the kernel that it concerns. Without this,
 /// LLVM prints errors itself and exits.
@@ -53,7 +57,13 @@ public:
     llvm::DiagnosticPrinterRawOStream printer(stream);
     info.print(printer);
     StringRef message = StringRef(text).trim();
-    message.consume_front("<unknown>:0:0: ");
+    // The diagnostic has a location of its own.
+    if (isa<llvm::DiagnosticInfoResourceLimit, llvm::DiagnosticInfoUnsupported>(
+            info))
+      message.consume_front(
+          static_cast<const llvm::DiagnosticInfoWithLocationBase &>(info)
+              .getLocationStr() +
+          ": ");
 
     Location loc = locate(info);
     (isError ? emitError(loc) : emitWarning(loc))
@@ -151,6 +161,9 @@ static std::unique_ptr<llvm::Module> translate(ModuleOp module,
                   builder.getStringAttr(
                       machine.createDataLayout().getStringRepresentation()));
 
+  for (auto function : module.getOps<LLVM::LLVMFuncOp>())
+    addLineScopes(function);
+
   std::unique_ptr<llvm::Module> result =
       translateModuleToLLVMIR(module, context, "pto");
   if (!result)
@@ -158,6 +171,8 @@ static std::unique_ptr<llvm::Module> translate(ModuleOp module,
   if (!result->getModuleFlag("amdhsa_code_object_version"))
     result->addModuleFlag(llvm::Module::Error, "amdhsa_code_object_version",
                           kCodeObjectVersion);
+  if (!result->getDwarfVersion())
+    result->addModuleFlag(llvm::Module::Max, "Dwarf Version", kDwarfVersion);
 
   for (auto source : module.getOps<LLVM::LLVMFuncOp>()) {
     llvm::Function *function = result->getFunction(source.getName());

@@ -28,6 +28,7 @@ struct CodeGenOptions {
 /// Generates code for `module`, which holds the LLVM and ROCDL dialects only,
 /// and sets its target triple and data layout. A function's `pto.arg_types`
 /// becomes the `.type_name` of its arguments in the code object's metadata.
+/// The ops' locations are given debug scopes, and become a line table.
 ///
 /// Failures are reported as diagnostics. Several threads may call this at once,
 /// on different modules; no `llvm::cl::opt` is changed.
