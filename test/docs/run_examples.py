@@ -3,7 +3,7 @@
 # RUN: %python %s %source/docs/loops.md
 # RUN: %python %s %source/docs/tools.md
 # RUN: %python %s %source/docs/prediction.md
-# RUN: %python %s %source/docs/embedding.md
+# RUN: env PTO_PRELOAD=%preload %python %s %source/docs/embedding.md
 # RUN: %python %s %source/docs/emulator.md
 # RUN: %python %s %source/docs/simulator.md
 """Runs the examples of a page, in order, in a new folder.
@@ -17,6 +17,7 @@ A block fenced as ```cpp from=PATH must be an excerpt of that file, which other 
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -35,7 +36,8 @@ def apply_diff(path, diff):
 def run_session(session):
     steps = re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", session, re.M)
     for command, shown in steps:
-        script = f'exec 2>&1; python3() {{ "{sys.executable}" "$@"; }}; {command}'
+        script = f'exec 2>&1; python3() {{ "{sys.executable}" "$@"; }}; '
+        script += f'mlir-opt-22() {{ env $PTO_PRELOAD mlir-opt "$@"; }}; {command}'
         result = subprocess.run(["bash", "-o", "pipefail", "-c", script], stdout=subprocess.PIPE)
         printed = result.stdout.decode()
         pattern = ".*".join(re.escape(part) for part in re.split(r"\.\.\.\n?", shown))
@@ -50,6 +52,7 @@ checked = 0
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
     os.symlink(root / "examples", "examples")
+    os.symlink(Path(shutil.which("pto-opt")).parents[1], "build")
     fence = r"^```(\w*)(?: title=(\S+))?(?: from=(\S+))?\n(.*?)^```$"
     for language, title, origin, body in re.findall(fence, page.read_text(), re.M | re.S):
         if language == "console":

@@ -22,6 +22,7 @@ pto_add_unittest(GPUTests
   GPU/IntegersTest.cpp
   GPU/LayoutTest.cpp
   GPU/LdsPlanTest.cpp
+  GPU/StorePlanTest.cpp
   LINK PTOGPUAnalysis)
 pto_add_unittest(DeviceTests Runtime/DeviceTest.cpp
   LINK PTOPipelines PTORuntime PTOSimulator)

@@ -10,6 +10,7 @@
 
 #include "Lowering.h"
 
+#include "Dialect/PTOGPU/Analysis/StorePlan.h"
 #include "Dialect/PTOGPU/Utils/Geometry.h"
 
 using namespace mlir;
@@ -276,41 +277,6 @@ LogicalResult ptogpu::lowerOp(Lowering &l, LoadOp op) {
 // Stores
 //===----------------------------------------------------------------------===//
 
-/// Has each lane give half of two vectors for the other halves of one, across a
-/// lane bit that steps by `half` words. Afterwards that bit chooses the vector.
-static Vector swapPair(Lowering &l, const Vector &x, const Vector &y,
-                       unsigned bit, size_t half) {
-  Vector joined = {x.coord, x.lanes};
-  joined.lanes[bit].stride = {y.coord[0] - x.coord[0], y.coord[1] - x.coord[1]};
-  joined.words.resize(2 * x.words.size());
-  for (size_t i = 0; i < x.words.size(); ++i) {
-    size_t place = i / half * 2 * half + i % half;
-    std::tie(joined.words[place], joined.words[place + half]) =
-        swapLanes(l, x.words[i], y.words[i], bit);
-  }
-  return joined;
-}
-
-/// Pairs vectors along rows first, then what is left down the columns. A vector
-/// without a partner is swapped with itself.
-static SmallVector<Vector> swapAll(Lowering &l, ArrayRef<Vector> vectors,
-                                   unsigned bit, size_t half) {
-  SmallVector<Vector> joined, left;
-  for (ArrayRef<Vector> row : getRows(vectors)) {
-    for (; row.size() >= 2; row = row.drop_front(2))
-      joined.push_back(swapPair(l, row[0], row[1], bit, half));
-    llvm::append_range(left, row);
-  }
-  for (ArrayRef<Vector> rest = left; !rest.empty();) {
-    bool hasPartner = rest.size() >= 2 && rest[0].lanes == rest[1].lanes &&
-                      rest[0].coord[0] < rest[1].coord[0] &&
-                      rest[0].coord[1] <= rest[1].coord[1];
-    joined.push_back(swapPair(l, rest[0], rest[hasPartner], bit, half));
-    rest = rest.drop_front(1 + hasPartner);
-  }
-  return joined;
-}
-
 /// Sets `run` to the elements in each of the vectors.
 static SmallVector<Vector> formVectors(Lowering &l, StoreOp op, int64_t &run) {
   const Layout &layout = *findLayout(op.getValue());
@@ -332,13 +298,20 @@ static SmallVector<Vector> formVectors(Lowering &l, StoreOp op, int64_t &run) {
   SmallVector<Value> words = l.get(op.getValue())
                                  .reorder(l.b, layout.registers, order)
                                  .getRuns(l.b, perWord, word);
-  SmallVector<Vector> vectors;
+  SmallVector<Coord> starts;
   for (int64_t first = 0; first < layout.getNumRegisters(); first += held)
-    vectors.push_back({getCoord(order, first), layout.lanes,
-                       SmallVector<Value, 4>(ArrayRef(words).slice(
-                           first / perWord, held / perWord))});
-  for (int32_t bit : swaps)
-    vectors = swapAll(l, vectors, bit, layout.lanes[bit].stride[1] / perWord);
+    starts.push_back(getCoord(order, first));
+  StorePlan plan(layout.lanes, starts, held, perWord, swaps,
+                 StorePlan::Leftovers::SwapWithThemselves);
+  for (StorePlan::Swap swap : plan.getSwaps()) {
+    auto [first, second] = swapLanes(l, words[swap.x], words[swap.y], swap.bit);
+    words.append({first, second});
+  }
+  SmallVector<Vector> vectors;
+  for (const StorePlan::Store &store : plan.getStores())
+    vectors.push_back({store.coord, store.lanes,
+                       llvm::map_to_vector<4>(
+                           store.words, [&](unsigned i) { return words[i]; })});
   return vectors;
 }
 

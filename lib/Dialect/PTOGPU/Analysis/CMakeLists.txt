@@ -5,11 +5,13 @@ pto_add_library(GPUAnalysis
   Facts.cpp
   Induction.cpp
   Kernel.cpp
+  Launch.cpp
   LdsPlan.cpp
   LinearForm.cpp
   Mfma.cpp
   MxLayouts.cpp
   Stages.cpp
+  StorePlan.cpp
 
   LINK PTOGPUDialect
 )

@@ -2,8 +2,8 @@
 
 #include "Kernel.h"
 
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
+#include "Launch.h"
+
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -15,38 +15,25 @@ static bool isOurs(Operation *op) {
 }
 
 /// The chip that the nearest op around `op` names. Null after an error.
-static const Chip *findChip(Operation *op, PTOGPUDialect &dialect) {
-  for (; op; op = op->getParentOp()) {
-    if (StringAttr name = dialect.getChipAttrHelper().getAttr(op))
-      return pto::amdgpu::lookupChip(name);
-    auto module = dyn_cast<gpu::GPUModuleOp>(op);
-    if (!module || !module.getTargetsAttr())
-      continue;
-    llvm::SmallSetVector<StringRef, 1> names;
-    for (Attribute target : module.getTargetsAttr())
-      if (auto rocdl = dyn_cast<ROCDL::ROCDLTargetAttr>(target))
-        names.insert(rocdl.getChip());
-    if (names.empty())
-      continue;
-    const Chip *chip = pto::amdgpu::lookupChip(names.front());
-    if (chip && names.size() == 1)
-      return chip;
-    InFlightDiagnostic diag = emitError(op->getLoc(), "this module targets ");
-    diag << llvm::join(names, " and ") << ", but needs exactly one of ";
-    llvm::interleaveComma(pto::amdgpu::getChips(), diag,
-                          [&](const Chip &chip) { diag << chip.name; });
-    return nullptr;
-  }
-  return &pto::amdgpu::getChips().front();
+static const Chip *findChip(Operation *op) {
+  SmallVector<StringRef, 1> names;
+  Operation *owner = findChipNames(op, names);
+  if (!owner)
+    return &pto::amdgpu::getChips().front();
+  const Chip *chip = pto::amdgpu::lookupChip(names.front());
+  if (chip && names.size() == 1)
+    return chip;
+  InFlightDiagnostic diag = emitError(owner->getLoc(), "this module targets ");
+  diag << llvm::join(names, " and ") << ", but needs exactly one of ";
+  llvm::interleaveComma(pto::amdgpu::getChips(), diag,
+                        [&](const Chip &chip) { diag << chip.name; });
+  return nullptr;
 }
 
-static std::optional<std::array<int64_t, 3>>
-findBlockSize(FunctionOpInterface function, PTOGPUDialect &dialect) {
-  for (StringRef name : {"known_block_size", "gpu.known_block_size",
-                         "rocdl.reqd_work_group_size"})
-    if (auto size = function->getAttrOfType<DenseI32ArrayAttr>(name);
-        size && size.size() == 3)
-      return {{size[0], size[1], size[2]}};
+static std::optional<BlockSize>
+findOrDeriveBlockSize(FunctionOpInterface function, PTOGPUDialect &dialect) {
+  if (std::optional<BlockSize> size = findBlockSize(function))
+    return size;
   if (IntegerAttr waves = dialect.getWavesAttrHelper().getAttr(function))
     return {{waves.getInt() * kWaveSize, 1, 1}};
   return std::nullopt;
@@ -143,11 +130,11 @@ ptogpu::forEachKernel(Operation *root, Needs needs,
   });
   for (Operation *op : functions) {
     auto function = cast<FunctionOpInterface>(op);
-    const Chip *chip = findChip(op, *dialect);
+    const Chip *chip = findChip(op);
     if (!chip)
       return failure();
     Kernel kernel = {function, *chip, findWaves(function, *dialect),
-                     findBlockSize(function, *dialect)};
+                     findOrDeriveBlockSize(function, *dialect)};
     if (failed(check(kernel, needs)) || failed(transform(kernel)))
       return failure();
   }

@@ -26,6 +26,16 @@ pto_add_library(GPUTransforms
   Simplify/SimplifyIntegers.cpp
   Simplify/SimplifyLoops.cpp
   Simplify/UpstreamPatterns.cpp
+  Upstream/Access.cpp
+  Upstream/Arithmetic.cpp
+  Upstream/Elements.cpp
+  Upstream/Exchange.cpp
+  Upstream/IndexBuilder.cpp
+  Upstream/LaneAnalysis.cpp
+  Upstream/Polynomial.cpp
+  Upstream/Rewrite.cpp
+  Upstream/StoreGroup.cpp
+  Upstream/WidenStores.cpp
 
   DEPENDS PTOGPUPassIncGen
   LINK PTOGPUUtils

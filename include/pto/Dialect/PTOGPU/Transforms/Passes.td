@@ -112,24 +112,35 @@ def AssignLayouts : PTOGPU_Pass<"ptogpu-assign-layouts"> {
 }
 
 def CoalesceEpilogueStores : PTOGPU_Pass<"pto-coalesce-epilogue-stores"> {
-  let summary = "Widen the stores of register tiles to 16 bytes a lane";
+  let summary = "Widen the stores of an epilogue to 16 bytes a lane";
   let description = [{
-    Expects tiles with layouts, from `ptogpu-assign-layouts` or `ptogpu.wrap`.
-    Works in two steps, each proved from the layout and the window's strides.
+    Expects tiles with layouts, from `ptogpu-assign-layouts` or `ptogpu.wrap`,
+    or a kernel in upstream dialects with a known block size, whose layout it
+    proves from the addresses. Works in two steps.
 
     1. It exchanges the operands of the matrix products that feed a store, if
-       that makes a lane's values adjacent in memory. On a chip without swap
-       instructions it also interleaves the first operand's rows.
+       that makes a lane's values adjacent in memory. For tiles on a chip
+       without swap instructions it also interleaves the first operand's rows.
     2. It has the store exchange lane bits 4 and 5 with register bits until a
        lane holds 16 bytes.
 
     Guarantees that where a step cannot be proved, the store stays correct and
-    narrower.
+    narrower, and that upstream dialects come out as upstream dialects.
   }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect",
+                           "::mlir::ROCDL::ROCDLDialect",
+                           "::mlir::affine::AffineDialect",
+                           "::mlir::gpu::GPUDialect",
+                           "::mlir::memref::MemRefDialect",
+                           "::mlir::ptogpu::PTOGPUDialect",
+                           "::mlir::scf::SCFDialect",
+                           "::mlir::vector::VectorDialect"];
   let options = [
     Option<"exchangeOperands", "exchange-operands", "bool", "true",
            "Take the first step">,
     Option<"swapLanes", "swap-lanes", "bool", "true", "Take the second step">,
+    Option<"chip", "chip", "std::string", "",
+           "The chip of an upstream kernel that names none; gfx950 by default">,
     Remarks<"Say how wide each store is, and why it is not wider">,
   ];
 }

@@ -11,7 +11,15 @@
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 #include "LayoutClasses.h"
 
+#include "Dialect/PTOGPU/Analysis/StorePlan.h"
+#include "Dialect/PTOGPU/Transforms/Upstream/WidenStores.h"
 #include "Dialect/PTOGPU/Utils/Geometry.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace mlir::ptogpu {
 #define GEN_PASS_DEF_COALESCEEPILOGUESTORES
@@ -20,8 +28,6 @@ namespace mlir::ptogpu {
 
 using namespace mlir;
 using namespace mlir::ptogpu;
-
-static constexpr int64_t kFullBits = 128;
 
 namespace {
 /// Which way a lane's results should run, and how many of them.
@@ -39,7 +45,7 @@ static std::optional<Wish> getWish(LayoutClasses &classes, Value accumulator) {
       auto store = dyn_cast<StoreOp>(op);
       auto product = dyn_cast<MmaOp>(op);
       if (store && hasUnitColumnStride(store.getWindowOp())) {
-        int64_t run = kFullBits / getElementBits(store.getValue());
+        int64_t run = kFullStoreBits / getElementBits(store.getValue());
         if (!forStores || run > forStores->run)
           forStores = {!isTransposed, run};
       } else if (product && &classes.of(product.getRhs()) == &tiles) {
@@ -92,22 +98,12 @@ static void turnToMatchMemory(StoreOp store) {
 
 /// Returns the adjacent elements that a lane then stores.
 static int64_t chooseSwaps(StoreOp store, bool maySwap) {
-  const Layout &layout = *findLayout(store.getValue());
-  int64_t bits = getElementBits(store.getValue());
-  int64_t run = layout.getRunLength(1, kFullBits / bits);
-  SmallVector<int32_t> swaps;
-  // A swap moves whole registers.
-  for (; maySwap && run * bits >= 32 && run * bits < kFullBits; run *= 2) {
-    if (llvm::is_contained(layout.registers, Digit::along(1, run)))
-      continue;
-    unsigned bit = layout.findLaneBit(1, run).value_or(0);
-    if (bit != 4 && bit != 5)
-      break;
-    swaps.push_back(static_cast<int32_t>(bit));
-  }
-  if (!swaps.empty())
-    store.setSwaps(swaps);
-  return run;
+  StoreWidth width = StoreWidth::choose(*findLayout(store.getValue()),
+                                        getElementBits(store.getValue()),
+                                        maySwap ? kSwappableLaneBits : 0);
+  if (!width.swaps.empty())
+    store.setSwaps(width.swaps);
+  return width.run;
 }
 
 namespace {
@@ -139,7 +135,7 @@ struct CoalesceEpilogueStoresPass final
                                 << " a lane";
     for (auto [index, bit] : llvm::enumerate(store.getSwaps()))
       remark << (index ? " and " : ", after swapping lane bit ") << bit;
-    if (bits < kFullBits)
+    if (bits < kFullStoreBits)
       remark << ": " << explainNarrowStore(store, run);
   }
 
@@ -154,7 +150,14 @@ struct CoalesceEpilogueStoresPass final
       return success();
     };
     if (failed(forEachKernel(getOperation(), Needs::Layouts, coalesce)))
-      signalPassFailure();
+      return signalPassFailure();
+
+    StringRef defaultChip =
+        chip.empty() ? pto::amdgpu::getChips().front().name : StringRef(chip);
+    getOperation()->walk([&](FunctionOpInterface function) {
+      upstream::widenStores(
+          function, {exchangeOperands, swapLanes, remarks, defaultChip});
+    });
   }
 };
 } // namespace
