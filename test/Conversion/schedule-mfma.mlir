@@ -38,3 +38,29 @@ func.func @steady_loop(%p: !lds, %q: !lds, %n: i32, %zeros: !sums) -> (!sums, !s
   } {ptogpu.steady}
   return %end#0, %end#1, %end#2, %end#3 : !sums, !sums, !sums, !sums
 }
+
+// A result is used a few MFMAs after its own, and a load for a later trip does not hold them up.
+// CHECK-LABEL: @arithmetic_runs_under_mfmas
+// CHECK: %[[FIRST:.*]] = rocdl.mfma
+// CHECK: rocdl.raw.ptr.buffer.load %
+// CHECK: arith.mulf %[[FIRST]]
+// CHECK: rocdl.mfma
+// CHECK: arith.mulf
+func.func @arithmetic_runs_under_mfmas(%a: !factor, %zeros: vector<16xf32>, %array: !llvm.ptr<8>, %p: !lds)
+    -> (vector<16xf32>, vector<16xf32>, i32) attributes {ptogpu.waves = 4} {
+  %c0 = arith.constant 0 : i32
+  %c4 = arith.constant 4 : i32
+  rocdl.raw.ptr.buffer.load.lds %array, %p, %c4, %c0, %c0, %c0, %c0
+  %next = rocdl.raw.ptr.buffer.load %array, %c0, %c0, %c0 : i32
+  %0 = rocdl.mfma.f32.32x32x16.f16 %a, %a, %zeros, %c0, %c0, %c0
+      : (!factor, !factor, vector<16xf32>, i32, i32, i32) -> vector<16xf32>
+  %1 = rocdl.mfma.f32.32x32x16.f16 %a, %a, %zeros, %c0, %c0, %c0
+      : (!factor, !factor, vector<16xf32>, i32, i32, i32) -> vector<16xf32>
+  %2 = rocdl.mfma.f32.32x32x16.f16 %a, %a, %1, %c0, %c0, %c0
+      : (!factor, !factor, vector<16xf32>, i32, i32, i32) -> vector<16xf32>
+  %3 = rocdl.mfma.f32.32x32x16.f16 %a, %a, %2, %c0, %c0, %c0
+      : (!factor, !factor, vector<16xf32>, i32, i32, i32) -> vector<16xf32>
+  %x = arith.mulf %0, %0 : vector<16xf32>
+  %y = arith.mulf %3, %3 : vector<16xf32>
+  return %x, %y, %next : vector<16xf32>, vector<16xf32>, i32
+}

@@ -29,11 +29,11 @@ CEILINGS = {
 
     "paged_decode": None,
 
-    "causal_gqa": None,
+    "causal_gqa": 173_000,
 
-    "block_scale_gemm": None,
+    "block_scale_gemm": 53_000,
 
-    "weight_only_gemm": None,
+    "weight_only_gemm": 20_500,
 }
 
 

@@ -57,15 +57,16 @@ def ConvertPTOGPUToROCDL : Pass<"convert-ptogpu-to-rocdl"> {
 }
 
 def ScheduleMfma : Pass<"ptogpu-schedule-mfma"> {
-  let summary = "Spread LDS reads and direct loads between MFMAs";
+  let summary = "Spread LDS reads, loads and arithmetic between MFMAs";
   let description = [{
     Expects a lowered ptogpu kernel, in which `ptogpu-insert-barriers` has
     separated the accesses that conflict. Between two barriers, it issues each
     LDS read a few MFMAs before its first use and the direct-to-LDS loads evenly
-    among the first MFMAs, at the distances of the chip table. The last MFMAs
-    move past the next barrier, in a `ptogpu.steady` loop into the next trip, and
-    stores go out as their results are ready. Guarantees that LLVM keeps that
-    order.
+    among the first MFMAs, at the distances of the chip table. Arithmetic on
+    floats fills the issue slots under the MFMAs as its operands become ready.
+    The last MFMAs move past the next barrier, in a `ptogpu.steady` loop into the
+    next trip, and stores go out as their results are ready. Guarantees that LLVM
+    keeps that order.
   }];
   let dependentDialects = ["::mlir::ROCDL::ROCDLDialect"];
 }

@@ -200,10 +200,11 @@ static Registers getOperand(Lowering &l, Value operand) {
   return {operand.getType(), toLaneType(l.b, operand)};
 }
 
-/// Whether the elementwise ops of `block` take longer than its products do.
+/// Whether the elementwise ops of `block` take longer than its products can
+/// hide, which is about half of their time.
 static bool isBoundByVectorWork(Block &block) {
   constexpr int64_t kCyclesPerElement = 4, kCyclesPerExp = 16;
-  constexpr int64_t kProductBitsPerCycle = 128;
+  constexpr int64_t kProductBitsPerCycle = 256;
   int64_t balance = 0;
   for (Operation &op : block) {
     if (op.getNumResults() != 1 || !isTile(op.getResult(0)))

@@ -1,4 +1,4 @@
-//===- ScheduleMfma.cpp - Spread memory instructions between MFMAs --------===//
+//===- ScheduleMfma.cpp - Spread other instructions between MFMAs ---------===//
 //
 // Lowering leaves all loads, then all reads, then all MFMAs. That would fill
 // the memory queues while the matrix pipe idles, and hold every factor in
@@ -9,6 +9,11 @@
 #include "Scheduling.h"
 
 #include "pto/Conversion/Passes.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/TypeUtilities.h"
+
+#include <set>
 
 namespace mlir::pto {
 #define GEN_PASS_DEF_SCHEDULEMFMA
@@ -37,6 +42,17 @@ static void visitWithOperands(Operation *root, DenseSet<Operation *> &pending,
   }
 }
 
+/// The issue slots that `op` takes, if it is arithmetic on floats.
+static size_t countFloatSlots(Operation *op) {
+  if (op->getNumResults() != 1 || op->getNumOperands() == 0 ||
+      !isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) ||
+      !isa<FloatType>(getElementTypeOrSelf(op->getResult(0))))
+    return 0;
+  size_t registers = llvm::divideCeil(getBits(op->getResult(0).getType()), 32);
+  // Two multiplications, and an instruction at half the rate.
+  return isa<math::ExpOp>(op) ? 4 * registers : registers;
+}
+
 namespace {
 /// Reorders a run of movable ops by moving them, one by one, before its end.
 class Scheduler {
@@ -59,7 +75,9 @@ private:
     size_t deadline;
   };
 
+  void findArithmetic();
   void place(Operation *op, bool isPinned = true);
+  void placeArithmetic(size_t index);
   void placeReads(size_t index, size_t count);
   void placeLoads(size_t index, size_t count);
   void placeStores(size_t index);
@@ -74,6 +92,13 @@ private:
   SmallVector<Read> reads;
   /// Each with the number of MFMAs that it needs.
   SmallVector<std::pair<Operation *, size_t>> stores;
+  /// Ops on floats, the most urgent first. `becomingReady` has the indices of
+  /// those whose operands are there once each MFMA has been issued.
+  SmallVector<Operation *> arithmetic;
+  SmallVector<SmallVector<size_t, 0>> becomingReady;
+  std::set<size_t> ready;
+  /// Whether memory sets the pace.
+  bool isCrowded;
   size_t issuedReads = 0, arrivedReads = 0, issuedLoads = 0, issuedStores = 0;
 };
 } // namespace
@@ -82,8 +107,7 @@ Scheduler::Scheduler(ArrayRef<Operation *> ops, Operation *end,
                      const Kernel &kernel)
     : ops(ops), waiting(llvm::from_range, ops), b(end->getLoc(), end),
       kernel(kernel), distances(kernel.chip.distances),
-      loads(llvm::filter_to_vector(
-          ops, llvm::IsaPred<ROCDL::RawPtrBufferLoadLdsOp>)) {
+      loads(llvm::filter_to_vector(ops, isGlobalLoad)) {
   // What is stored first is finished first.
   DenseSet<Operation *> unclaimed = waiting;
   auto claim = [&](Operation *op) {
@@ -110,6 +134,44 @@ Scheduler::Scheduler(ArrayRef<Operation *> ops, Operation *end,
   for (Operation *op : ops)
     if (isLdsRead(op) && unclaimed.contains(op))
       reads.push_back({op, products.size() + distances.latestRead});
+  size_t directLoads =
+      llvm::count_if(loads, llvm::IsaPred<ROCDL::RawPtrBufferLoadLdsOp>);
+  isCrowded =
+      scaleDistance(distances.productsPerLoad, products.front()) * directLoads >
+      products.size();
+  findArithmetic();
+}
+
+void Scheduler::findArithmetic() {
+  becomingReady.resize(products.size());
+  // Stores bring their own arithmetic along.
+  if (!stores.empty())
+    return;
+  DenseMap<Operation *, size_t> readyAt;
+  for (auto [index, product] : llvm::enumerate(products))
+    readyAt[product] = index + scaleDistance(distances.resultLag, product);
+  for (const Read &read : reads)
+    readyAt[read.op] = read.deadline;
+
+  DenseSet<Operation *> unvisited = waiting;
+  auto visit = [&](Operation *op) {
+    size_t time = 0;
+    for (Value operand : op->getOperands()) {
+      Operation *source = operand.getDefiningOp();
+      // An early use of a load would only wait for it.
+      bool isInFlight = source && isGlobalLoad(source) &&
+                        source->getBlock() == op->getBlock();
+      time =
+          std::max(time, isInFlight ? products.size() : readyAt.lookup(source));
+    }
+    readyAt.try_emplace(op, time);
+    if (time < products.size() && countFloatSlots(op) != 0) {
+      becomingReady[time].push_back(arithmetic.size());
+      arithmetic.push_back(op);
+    }
+  };
+  for (Operation *op : llvm::concat<Operation *const>(ArrayRef(products), ops))
+    visitWithOperands(op, unvisited, visit);
 }
 
 /// To pin an op, a scheduling barrier follows it.
@@ -121,6 +183,23 @@ void Scheduler::place(Operation *op, bool isPinned) {
     ROCDL::SchedBarrier::create(b, 0);
 }
 
+/// Fills the issue slots that an MFMA leaves free while it runs.
+void Scheduler::placeArithmetic(size_t index) {
+  ready.insert(becomingReady[index].begin(), becomingReady[index].end());
+  size_t slots =
+      getDuration(products[index]) * distances.slots - distances.ownSlots;
+  size_t used = 0;
+  while (used < slots && !ready.empty()) {
+    Operation *op = arithmetic[ready.extract(ready.begin()).value()];
+    if (!waiting.contains(op))
+      continue;
+    used += countFloatSlots(op);
+    place(op, /*isPinned=*/false);
+  }
+  if (used != 0)
+    ROCDL::SchedBarrier::create(b, 0);
+}
+
 /// Only a few instructions fit under one MFMA, so reads go out singly unless
 /// they are about to be needed, or the run is about to end.
 void Scheduler::placeReads(size_t index, size_t count) {
@@ -128,19 +207,21 @@ void Scheduler::placeReads(size_t index, size_t count) {
   size_t latest = scaleDistance(distances.latestRead, products[index]);
   if (count != products.size() && index + latest >= count)
     earliest = latest = products.size();
-  for (size_t lead = earliest; issuedReads < reads.size() &&
-                               reads[issuedReads].deadline <= index + lead;
-       lead = latest)
+  // With a read for each MFMA, it takes two to get ahead. Otherwise each wait
+  // would take in a read that has only just been issued.
+  size_t early = reads.size() >= products.size() && !isCrowded ? 2 : 1;
+  for (size_t issued = 0; issuedReads < reads.size() &&
+                          reads[issuedReads].deadline <=
+                              index + (issued < early ? earliest : latest);
+       ++issued)
     place(reads[issuedReads++].op);
 }
 
 /// A load is not pinned, so that an MFMA can fill the gap that it needs after
 /// its LDS address is set.
 void Scheduler::placeLoads(size_t index, size_t count) {
-  size_t needed =
-      scaleDistance(distances.productsPerLoad, products[index]) * loads.size();
-  size_t percent = needed > products.size() ? distances.crowdedLoadPercent
-                                            : distances.loadPercent;
+  size_t percent =
+      isCrowded ? distances.crowdedLoadPercent : distances.loadPercent;
   while (issuedLoads < loads.size() &&
          issuedLoads * count * percent <= index * loads.size() * 100)
     place(loads[issuedLoads++], /*isPinned=*/false);
@@ -188,6 +269,7 @@ void Scheduler::run(size_t held) {
     placeStores(index);
     if (!isReady)
       place(products[index]);
+    placeArithmetic(index);
   }
   for (Operation *op : ops)
     if (waiting.contains(op) && touchesMemory(op))
@@ -199,6 +281,20 @@ void Scheduler::placeRest() {
     op->moveBefore(b.getInsertionBlock(), b.getInsertionPoint());
 }
 
+/// Whether the result of `load` only leaves its block, repacked at most.
+static bool isOnlyPassedOn(Operation *load) {
+  llvm::SetVector<Operation *> users(llvm::from_range, load->getUsers());
+  for (size_t i = 0; i < users.size(); ++i) {
+    Operation *user = users[i];
+    if (user != &load->getBlock()->back() &&
+        !isa<LLVM::BitcastOp, LLVM::ExtractElementOp, LLVM::InsertElementOp,
+             LLVM::ShuffleVectorOp>(user))
+      return false;
+    users.insert_range(user->getUsers());
+  }
+  return true;
+}
+
 static void schedule(Block &block, const Kernel &kernel) {
   SmallVector<Operation *> run;
   bool hasLoads = false, hasStores = false;
@@ -206,7 +302,11 @@ static void schedule(Block &block, const Kernel &kernel) {
     // Stores keep their order, and must not meet loads from global memory.
     bool isStore = isa<ROCDL::RawPtrBufferStoreOp>(op);
     bool isLoad = isa<ROCDL::RawPtrBufferLoadLdsOp>(op);
-    if (isStore ? !hasLoads : isMovable(op) && !(isLoad && hasStores)) {
+    // What runs ahead into registers is spread with the direct loads before it.
+    bool follows =
+        hasLoads && isa<ROCDL::RawPtrBufferLoadOp>(op) && isOnlyPassedOn(op);
+    if (isStore ? !hasLoads
+                : follows || (isMovable(op) && !(isLoad && hasStores))) {
       hasLoads |= isLoad;
       hasStores |= isStore;
       run.push_back(op);

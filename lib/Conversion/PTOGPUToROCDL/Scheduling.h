@@ -19,9 +19,13 @@ inline bool isLdsRead(Operation *op) {
   return isa<ROCDL::ds_read_tr16_b64, ROCDL::ds_read_tr8_b64>(op);
 }
 
+inline bool isGlobalLoad(Operation *op) {
+  return isa<ROCDL::RawPtrBufferLoadLdsOp, ROCDL::RawPtrBufferLoadOp>(op);
+}
+
 inline bool touchesMemory(Operation *op) {
-  return isLdsRead(op) ||
-         isa<ROCDL::RawPtrBufferLoadLdsOp, ROCDL::RawPtrBufferStoreOp>(op);
+  return isLdsRead(op) || isGlobalLoad(op) ||
+         isa<ROCDL::RawPtrBufferStoreOp>(op);
 }
 
 /// Whether `op` may change places with any other such op that it does not use.
@@ -40,10 +44,17 @@ inline bool isBarrierPart(Operation *op) {
          (isa<LLVM::InlineAsmOp>(op) && op->getNumResults() == 0);
 }
 
-/// An MFMA with 16 results takes twice as long as one with 4.
-inline size_t scaleDistance(size_t distance, Operation *mfma) {
+/// How many MFMAs of 16 cycles this one is as long as. Both 16 results, as
+/// opposed to 4, and a factor of 32 bytes double the time.
+inline size_t getDuration(Operation *mfma) {
   auto results = cast<VectorType>(mfma->getResult(0).getType());
-  return results.getNumElements() == 4 ? distance : distance / 2;
+  int64_t bits = std::max(getBits(mfma->getOperand(0).getType()),
+                          getBits(mfma->getOperand(1).getType()));
+  return (results.getNumElements() == 4 ? 1 : 2) * (bits == 256 ? 2 : 1);
+}
+
+inline size_t scaleDistance(size_t distance, Operation *mfma) {
+  return std::max<size_t>(distance / getDuration(mfma), 1);
 }
 
 /// How many of a run's last MFMAs to hold back until after the next barrier.

@@ -19,7 +19,10 @@ static constexpr IssueDistances kCdnaDistances = {.earliestRead = 16,
                                                   .loadPercent = 68,
                                                   .productsPerLoad = 4,
                                                   .crowdedLoadPercent = 90,
-                                                  .storeLag = 3};
+                                                  .storeLag = 3,
+                                                  .resultLag = 4,
+                                                  .slots = 4,
+                                                  .ownSlots = 2};
 
 static constexpr Chip kChips[] = {
     {.name = "gfx950",

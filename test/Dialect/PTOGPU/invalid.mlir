@@ -58,3 +58,27 @@ func.func @reduction_of_another_type(%t: tensor<16x16xi32>, %n: index) {
   %r = ptogpu.reduce addf %t along 0 count %n : tensor<16x16xi32> -> tensor<1x16xi32>
   return
 }
+
+// -----
+
+func.func @a_scale_for_each_block(%x: tensor<4x64xf32>) {
+  // expected-error @below {{needs an element for each value or pair, and a scale for each 32 values of a row}}
+  %q, %s = ptogpu.quantize %x : tensor<4x64xf32> -> tensor<4x32xi8>, tensor<4x4xi8>
+  return
+}
+
+// -----
+
+func.func @dequantize_to_floats(%q: tensor<4x32xi8>, %s: tensor<4x2xi8>) {
+  // expected-error @below {{needs values of f32, f16 or bf16}}
+  %x = ptogpu.dequantize %q, %s : tensor<4x32xi8>, tensor<4x2xi8> -> tensor<4x64xi32>
+  return
+}
+
+// -----
+
+func.func @a_triangle_is_a_mask(%diagonal: index) {
+  // expected-error @below {{makes a tile of i1}}
+  %t = ptogpu.triangle %diagonal : tensor<4x64xi8>
+  return
+}

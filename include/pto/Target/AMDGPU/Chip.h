@@ -41,6 +41,10 @@ struct IssueDistances {
   size_t productsPerLoad, crowdedLoadPercent;
   /// How many MFMAs pass between the last that a store needs and the store.
   size_t storeLag;
+  /// How many pass before arithmetic on an MFMA's result needs no wait states.
+  size_t resultLag;
+  /// The issue slots while one runs, and how many of them any MFMA takes.
+  size_t slots, ownSlots;
 };
 
 /// Code asks for these facts, and never compares names.

@@ -39,7 +39,7 @@ def Simplify : PTOGPU_Pass<"ptogpu-simplify"> {
     - turns "multiply on the first trip, accumulate on the others" into a
       normalized loop that starts from zero;
     - lets a product that is added to a running total start from that total;
-    - computes on both constants of a choice between two, such as a mask's;
+    - folds a test of a tile of two constants to the condition that chose them;
     - drops a branch whose two sides do the same.
   }];
 }
