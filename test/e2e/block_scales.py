@@ -184,6 +184,44 @@ def test_dequantized_factors(device, rng):
         k.check(device, *flags)
 
 
+def test_dequantize_writes_only_the_valid_region(device, rng):
+    k = Kernel()
+    codes, scales, values = random_factor(rng, 7, 96, F4)
+    whole = k.load(np.full(values.shape, 99), F16)
+    valid = (k.argument(5), k.argument(37))
+    part = k.subview(whole, (0, 0), values.shape, valid, valid)
+    k.op("tdequant.mx", [k.load(codes, F4X2), k.load(scales, U8)], part)
+    values[5:], values[:, 37:] = 99, 99
+    k.expect(whole, values)
+    k.check(device)
+
+
+def test_a_quantized_tile_is_a_factor(device, rng):
+    for narrow in [F4, F8E4M3]:
+        k = Kernel()
+        x = rng.integers(-40, 41, (24, 128)) / 4
+        left = [
+            k.op("tmov", [tile], k.tile(tile.shape, tile.element, space))
+            for tile, space in zip(emit_quantize(k, k.load(x, BF16), narrow), ["left", "scaling"])
+        ]
+        codes, scales, b = random_factor(rng, 40, 128, F4)
+        right = [k.load(codes.T, F4X2, space="right"), k.load(scales.T, U8, space="scaling")]
+        product = k.op("tmatmul.mx", left + right, k.tile((24, 40), F32, "acc"))
+        k.expect(product, dequantize(*quantize(x, narrow), narrow) @ b.T)
+        k.check(device)
+
+
+def test_uninitialised_values_taint_their_block(device, rng):
+    k = Kernel()
+    x = k.tile((1, 128))
+    k.fill(k.subview(x, (0, 0), (1, 70)), np.ones((1, 70)))
+    for tile in emit_quantize(k, x, F4):
+        pointer = k.pointer(np.zeros(tile.shape, np.uint8), tile.element)
+        k.op("tstore", [tile], k.window(pointer, tile.element, tile.shape))
+    warnings = k.run(device).stderr
+    assert device == "emu" or all(f"stores {n} bytes of uninit" in warnings for n in (32, 2))
+
+
 def test_fma_does_not_round_the_product(device, rng):
     k = Kernel()
     for element in [*WIDE, F8E4M3]:
