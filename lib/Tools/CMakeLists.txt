@@ -3,7 +3,9 @@ pto_add_library(Tools PRIVATE
   Bytecode.cpp
   CodeObjectProgram.cpp
   CompileTool.cpp
+  EditorDiagnostics.cpp
   Flags.cpp
+  LanguageServer.cpp
   OptTool.cpp
   Outputs.cpp
   Process.cpp

@@ -1,1 +1,1 @@
-pto_add_tool(pto-lsp-server pto-lsp-server.cpp LINK PTOPipelines)
+pto_add_tool(pto-lsp-server pto-lsp-server.cpp LINK PTOTools)
