@@ -24,6 +24,7 @@ pto_add_unittest(GPUTests
   GPU/LdsPlanTest.cpp
   GPU/StorePlanTest.cpp
   LINK PTOGPUAnalysis)
+pto_add_unittest(DialectTests Dialect/InterfacesTest.cpp LINK PTODialect)
 pto_add_unittest(DeviceTests Runtime/DeviceTest.cpp
   LINK PTOPipelines PTORuntime PTOSimulator)
 pto_add_unittest(SimulatorTests Simulator/SimulatorTest.cpp LINK PTOSimulator)
@@ -42,6 +43,7 @@ pto_add_unittest(SyncTests
   Sync/RewriteProperties.cpp
   Sync/Rings.cpp
   Sync/SymbolicTest.cpp
+  Sync/UpstreamProperties.cpp
   Sync/VerifierProperties.cpp
   LINK PTOSimulator PTOTransforms ${Z3_LIBRARY})
 target_include_directories(SyncTests PRIVATE ${PROJECT_SOURCE_DIR}/lib)

@@ -11,7 +11,9 @@ pto_add_library(Dialect
 
   BlockScaleOps.cpp
   Boxes.cpp
+  Canonicalize.cpp
   CrossCoreOps.cpp
+  Effects.cpp
   ElementwiseOps.cpp
   HandleInterface.cpp
   Kernels.cpp

@@ -15,6 +15,11 @@ void printPtrTypes(OpAsmPrinter &printer, Operation *, Type source,
                    Type result);
 ParseResult parseImpliedI64(OpAsmParser &parser, Type &type);
 inline void printImpliedI64(OpAsmPrinter &, Operation *, Type) {}
+/// Whether `pto.set_validshape` accepts a tile of this type.
+bool hasMutableValidShape(Type type);
+void getAllocationEffects(
+    Operation *op, Value address,
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects);
 void getTileAliasEffects(
     Operation *op, SmallVectorImpl<MemoryEffects::EffectInstance> &effects);
 void getScopeSuccessors(Operation *op, RegionBranchPoint point,

@@ -51,21 +51,3 @@ void pto::getValidRegionAccesses(Operation *op, unsigned numInputs,
                                                  : Access::Mode::Write,
           operand));
 }
-
-void pto::getEffectsFromFootprint(
-    FootprintOpInterface op,
-    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
-  SmallVector<Access, 4> accesses;
-  op.getAccesses(accesses);
-  for (const Access &access : accesses) {
-    if (access.isWrite())
-      effects.emplace_back(MemoryEffects::Write::get(), access.operand);
-    else
-      effects.emplace_back(MemoryEffects::Read::get(), access.operand);
-  }
-  // An op that waits stalls its pipe, which later ops may rely on, so it must
-  // stay even if it only reads.
-  auto pipeOp = dyn_cast<PipeOpInterface>(op.getOperation());
-  if (pipeOp && !pipeOp.getWaitedEvents().empty())
-    effects.emplace_back(MemoryEffects::Write::get());
-}

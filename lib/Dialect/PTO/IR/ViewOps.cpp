@@ -42,6 +42,12 @@ static ParseResult parseIndexLists(OpAsmParser &parser, StringRef first,
          << values.size() - rank << " in '" << second << "'";
 }
 
+static SmallVector<int64_t> getExtents(ValueRange sizes) {
+  return llvm::map_to_vector(sizes, [](Value size) {
+    return getConstant(size).value_or(ShapedType::kDynamic);
+  });
+}
+
 static LogicalResult verifyRank(Operation *op, TensorViewType view) {
   size_t numIndices = op->getNumOperands() - 1;
   if (numIndices == 2 * view.getRank())
@@ -93,6 +99,14 @@ LogicalResult CastPtrOp::verify() {
   return verifyNotNegative(*this, "address", getSource());
 }
 
+void MakeTensorViewOp::build(OpBuilder &builder, OperationState &state,
+                             Value ptr, ValueRange shape, ValueRange strides) {
+  Type element = cast<PtrType>(ptr.getType()).getElementType();
+  build(builder, state,
+        TensorViewType::get(builder.getContext(), getExtents(shape), element),
+        ptr, shape, strides, /*layout=*/nullptr);
+}
+
 ParseResult MakeTensorViewOp::parse(OpAsmParser &parser,
                                     OperationState &result) {
   UnresolvedOperand ptr;
@@ -129,6 +143,16 @@ LogicalResult MakeTensorViewOp::verify() {
   return verifyNotNegative(*this, "extent", getShape());
 }
 
+void PartitionViewOp::build(OpBuilder &builder, OperationState &state,
+                            Value source, ValueRange offsets,
+                            ValueRange sizes) {
+  Type element = cast<TensorViewType>(source.getType()).getElementType();
+  build(
+      builder, state,
+      PartitionViewType::get(builder.getContext(), getExtents(sizes), element),
+      source, offsets, sizes);
+}
+
 ParseResult PartitionViewOp::parse(OpAsmParser &parser,
                                    OperationState &result) {
   UnresolvedOperand source;
@@ -147,9 +171,8 @@ ParseResult PartitionViewOp::parse(OpAsmParser &parser,
     if (parser.parseCustomTypeWithFallback(type))
       return failure();
   } else {
-    SmallVector<int64_t> shape;
-    for (Value size : ArrayRef(indices).take_back(indices.size() / 2))
-      shape.push_back(getConstant(size).value_or(ShapedType::kDynamic));
+    SmallVector<int64_t> shape =
+        getExtents(ArrayRef(indices).take_back(indices.size() / 2));
     type = parser.getChecked<PartitionViewType>(
         parser.getContext(), ArrayRef(shape), sourceType.getElementType());
     if (!type)
@@ -214,19 +237,16 @@ LogicalResult AllocMultiTileOp::verify() {
 // Other names for a tile's bytes
 //===----------------------------------------------------------------------===//
 
-/// Whether `pto.set_validshape` accepts a tile of this type.
-static bool hasMutableValidShape(Type type) {
+bool pto::hasMutableValidShape(Type type) {
   auto tile = dyn_cast<TileType>(type);
   return tile && ShapedType::isDynamic(tile.getValidRows()) &&
          ShapedType::isDynamic(tile.getValidCols());
 }
 
-void pto::getTileAliasEffects(
-    Operation *op, SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
-  if (hasMutableValidShape(op->getOperand(0).getType()))
-    effects.emplace_back(MemoryEffects::Read::get(), &op->getOpOperand(0));
-  if (hasMutableValidShape(op->getResult(0).getType()))
-    effects.emplace_back(MemoryEffects::Allocate::get(), op->getOpResult(0));
+void MultiTileGetOp::build(OpBuilder &builder, OperationState &state,
+                           Value source, Value slot) {
+  build(builder, state, cast<MultiTileType>(source.getType()).getTileType(),
+        source, slot);
 }
 
 LogicalResult MultiTileGetOp::verify() {
@@ -245,6 +265,17 @@ static int64_t deriveValidExtent(TileType source, unsigned dim, Value offset,
   if (ShapedType::isDynamic(valid) || !start || *start < 0)
     return ShapedType::kDynamic;
   return std::min(std::max<int64_t>(valid - *start, 0), size);
+}
+
+void SubviewOp::build(OpBuilder &builder, OperationState &state, Value source,
+                      Value row, Value col, int64_t rows, int64_t cols) {
+  auto from = cast<TileType>(source.getType());
+  Type type = TileType::get(
+      builder.getContext(), from.getSpace(), from.getElementType(), rows, cols,
+      deriveValidExtent(from, 0, row, rows),
+      deriveValidExtent(from, 1, col, cols), from.getBlockLayout(),
+      from.getBoxLayout(), from.getFractal(), from.getPad());
+  build(builder, state, type, source, row, col, Value(), Value());
 }
 
 ParseResult SubviewOp::parse(OpAsmParser &parser, OperationState &result) {
@@ -387,6 +418,13 @@ LogicalResult SetValidShapeOp::verify() {
   if (hasMutableValidShape(getTile().getType()))
     return success();
   return emitOpError("needs a tile whose valid shape is ?x?");
+}
+
+void TileBufAddrOp::build(OpBuilder &builder, OperationState &state,
+                          Value source) {
+  Type element = cast<TileType>(source.getType()).getElementType();
+  build(builder, state,
+        PtrType::get(builder.getContext(), element, AddressSpace::Vec), source);
 }
 
 LogicalResult TileBufAddrOp::verify() {

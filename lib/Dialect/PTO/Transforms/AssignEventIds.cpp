@@ -16,17 +16,16 @@ static bool mayNeedId(FlagOpInterface flag) {
                                     kNumHardwareIds) >= kNumHardwareIds;
 }
 
-static LogicalResult assignEventIds(ModuleOp module,
+static LogicalResult assignEventIds(Operation *root,
                                     const OrderingOptions &options) {
-  if (!module
-           .walk([](FlagOpInterface flag) {
+  if (!root->walk([](FlagOpInterface flag) {
              return mayNeedId(flag) ? WalkResult::interrupt()
                                     : WalkResult::advance();
            })
            .wasInterrupted())
     return success();
   std::unique_ptr<AnalyzedProgram> program =
-      buildForRewriting(module, options, {.races = false, .ids = false});
+      buildForRewriting(root, options, {.races = false, .ids = false});
   if (!program)
     return failure();
   FailureOr<SmallVector<FlagPlan>> plans =
@@ -34,7 +33,7 @@ static LogicalResult assignEventIds(ModuleOp module,
   if (failed(plans))
     return failure();
   if (program->logic.budget.isExhausted())
-    return emitError(module.getLoc())
+    return emitError(root->getLoc())
            << "cannot assign event ids within the work limit; the option "
               "work-limit raises it [sync-unproven]";
   Editor(*program).commit(*plans);

@@ -72,10 +72,9 @@ static void stripEvents(FunctionOpInterface function,
     completed.getDefiningOp()->erase();
 }
 
-static LogicalResult convertEventsToFlags(ModuleOp module,
+static LogicalResult convertEventsToFlags(Operation *root,
                                           const OrderingOptions &options) {
-  if (!module
-           .walk([](Operation *op) {
+  if (!root->walk([](Operation *op) {
              return isa<TSyncOp>(op) ||
                             llvm::any_of(op->getResultTypes(), isEvent)
                         ? WalkResult::interrupt()
@@ -85,13 +84,13 @@ static LogicalResult convertEventsToFlags(ModuleOp module,
     return success();
   OpPairs races;
   if (std::unique_ptr<AnalyzedProgram> program =
-          buildForRewriting(module, options, {.races = false, .ids = false}))
+          buildForRewriting(root, options, {.races = false, .ids = false}))
     races = findRaces(*program);
   else
     return failure();
 
   DenseMap<Operation *, Operation *> replacements;
-  module.walk<WalkOrder::PreOrder>([&](FunctionOpInterface function) {
+  root->walk<WalkOrder::PreOrder>([&](FunctionOpInterface function) {
     if (!function.isExternal())
       stripEvents(function, replacements);
     return WalkResult::skip();
@@ -100,7 +99,7 @@ static LogicalResult convertEventsToFlags(ModuleOp module,
   for (auto [earlier, later] : races)
     tolerated.insert({replacements.lookup_or(earlier, earlier),
                       replacements.lookup_or(later, later)});
-  return insertSync(module, options, tolerated);
+  return insertSync(root, options, tolerated);
 }
 
 namespace {

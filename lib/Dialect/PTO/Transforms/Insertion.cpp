@@ -356,23 +356,23 @@ LogicalResult Inserter::run() {
 // Entry points
 //===----------------------------------------------------------------------===//
 
-static std::unique_ptr<AnalyzedProgram> build(ModuleOp module,
+static std::unique_ptr<AnalyzedProgram> build(Operation *root,
                                               OrderingOptions options) {
   options.workLimit = llvm::SaturatingMultiply(options.workLimit, kWorkFactor);
   std::string error;
   std::unique_ptr<AnalyzedProgram> program =
-      AnalyzedProgram::build(module, options, error);
+      AnalyzedProgram::build(root, options, error);
   if (!program)
-    emitError(module.getLoc(), error);
+    emitError(root->getLoc(), error);
   return program;
 }
 
 std::unique_ptr<AnalyzedProgram>
-buildForRewriting(ModuleOp module, const OrderingOptions &options,
+buildForRewriting(Operation *root, const OrderingOptions &options,
                   const Checks &checks, Verdict *verdict) {
-  if (failed(rejectParseOnlyOps(module)))
+  if (failed(rejectParseOnlyOps(root)))
     return nullptr;
-  std::unique_ptr<AnalyzedProgram> program = build(module, options);
+  std::unique_ptr<AnalyzedProgram> program = build(root, options);
   if (!program)
     return nullptr;
   // A caller that asks for the verdict leaves an unproven module alone.
@@ -389,9 +389,9 @@ buildForRewriting(ModuleOp module, const OrderingOptions &options,
 }
 
 /// Checks the written IR afresh, as the verifier will.
-static bool isOrdered(ModuleOp module, const OrderingOptions &options,
+static bool isOrdered(Operation *root, const OrderingOptions &options,
                       const OpPairs &tolerated, size_t numFlagAlarms) {
-  std::unique_ptr<AnalyzedProgram> program = build(module, options);
+  std::unique_ptr<AnalyzedProgram> program = build(root, options);
   HazardFinder finder(*program);
   finder.tolerated = tolerated;
   std::vector<Dependence> open = findDependences(finder);
@@ -409,30 +409,32 @@ static bool isOrdered(ModuleOp module, const OrderingOptions &options,
   return true;
 }
 
-LogicalResult insertSync(ModuleOp module, const OrderingOptions &options,
+LogicalResult insertSync(Operation *root, const OrderingOptions &options,
                          const OpPairs &tolerated) {
   std::unique_ptr<AnalyzedProgram> program =
-      buildForRewriting(module, options, {.races = false, .ids = false});
+      buildForRewriting(root, options, {.races = false, .ids = false});
   if (!program)
     return failure();
   size_t numFlagAlarms = findFlagAlarms(*program, /*ids=*/false).size();
 
   IRMapping mapping;
-  OwningOpRef<ModuleOp> original = cast<ModuleOp>(module->clone(mapping));
+  OwningOpRef<Operation *> original = root->clone(mapping);
   OpPairs toleratedInOriginal;
   for (auto [earlier, later] : tolerated)
     toleratedInOriginal.insert(
         {mapping.lookup(earlier), mapping.lookup(later)});
   if (succeeded(Inserter(*program, Style::Precise, tolerated).run()) &&
-      isOrdered(module, options, tolerated, numFlagAlarms))
+      isOrdered(root, options, tolerated, numFlagAlarms))
     return success();
 
-  module.getBodyRegion().takeBody(original->getBodyRegion());
-  program = build(module, options);
+  for (auto [region, copy] :
+       llvm::zip_equal(root->getRegions(), original->getRegions()))
+    region.takeBody(copy);
+  program = build(root, options);
   if (succeeded(Inserter(*program, Style::Plain, toleratedInOriginal).run()) &&
-      isOrdered(module, options, toleratedInOriginal, numFlagAlarms))
+      isOrdered(root, options, toleratedInOriginal, numFlagAlarms))
     return success();
-  reportUnchecked(module.getLoc(),
+  reportUnchecked(root->getLoc(),
                   "no placement of flags was proved within the work limit; the "
                   "option work-limit raises it");
   return failure();

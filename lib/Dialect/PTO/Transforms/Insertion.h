@@ -11,11 +11,11 @@ namespace mlir::pto::ordering {
 /// Builds the program of a module that a pass is to rewrite. Null, after an
 /// error, if it cannot be followed or does not pass `checks`.
 std::unique_ptr<AnalyzedProgram>
-buildForRewriting(ModuleOp module, const OrderingOptions &options,
+buildForRewriting(Operation *root, const OrderingOptions &options,
                   const Checks &checks, Verdict *verdict = nullptr);
 
 /// Orders every conflict, except between the pairs of ops in `tolerated`.
-LogicalResult insertSync(ModuleOp module, const OrderingOptions &options,
+LogicalResult insertSync(Operation *root, const OrderingOptions &options,
                          const OpPairs &tolerated = OpPairs());
 
 } // namespace mlir::pto::ordering

@@ -75,11 +75,11 @@ static void remarkOnRemoval(const Unit &unit) {
           << "with this " << (cast<FlagNode>(node)->isSet ? "set" : "wait");
 }
 
-static LogicalResult removeRedundantSync(ModuleOp module,
+static LogicalResult removeRedundantSync(Operation *root,
                                          const OrderingOptions &options) {
   Verdict verdict;
   std::unique_ptr<AnalyzedProgram> program = buildForRewriting(
-      module, options, {.ids = false, .samePipe = false}, &verdict);
+      root, options, {.ids = false, .samePipe = false}, &verdict);
   if (!program || verdict != Verdict::Proved)
     return success(program != nullptr);
 

@@ -8,17 +8,11 @@
 #include "Dialect/PTOGPU/Utils/Loops.h"
 #include "Dialect/PTOGPU/Utils/Views.h"
 #include "pto/Dialect/PTOGPU/Transforms/Passes.h"
+#include "pto/Dialect/PTOGPU/Transforms/Patterns.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 namespace mlir::ptogpu {
-
-/// The canonicalizations of `arith` and `scf` that we need and can trust.
-void populateUpstreamPatterns(RewritePatternSet &patterns);
-void populateIntegerPatterns(RewritePatternSet &patterns);
-void populateLoopPatterns(RewritePatternSet &patterns);
-void populateChoicePatterns(RewritePatternSet &patterns);
-void populateProductPatterns(RewritePatternSet &patterns);
 
 /// Cuts the cycles of loop-carried values that nothing else uses, so that
 /// canonicalization can delete them.

@@ -52,17 +52,40 @@ func.func @subviews_see_set_validshape(%t: !ragged, %i: index) -> (!ragged, !rag
   return %before, %after : !ragged, !ragged
 }
 
+// With no trips, a subview at a run-time offset need not fit.
 // CHECK-LABEL: @only_names_leave_a_loop
-// CHECK: pto.subview
+// CHECK: pto.subview %{{.*}}[%c8, %c0]
 // CHECK-NEXT: scf.for
+// CHECK-NEXT: pto.subview
 // CHECK-NEXT: pto.alloc_tile
-// CHECK-NEXT: pto.tmov
+// CHECK-NEXT: pto.tadd
+!half = !pto.tile_buf<vec, 8x64xf32>
 func.func @only_names_leave_a_loop(%t: !tile, %n: index, %i: index) {
+  %c0 = arith.constant 0 : index
+  %c8 = arith.constant 8 : index
   scf.for %trip = %i to %n step %i {
-    %s = pto.subview %t[%i, %i] sizes [16, 64] : !tile
-    %local = pto.alloc_tile : !tile
-    pto.tmov ins(%s : !tile) outs(%local : !tile)
+    %fixed = pto.subview %t[%c8, %c0] sizes [8, 64] : !tile
+    %moving = pto.subview %t[%i, %c0] sizes [8, 64] : !tile
+    %local = pto.alloc_tile : !half
+    pto.tadd ins(%fixed, %moving : !half, !half) outs(%local : !half)
   }
+  return
+}
+
+// CHECK-LABEL: @tiles_at_one_address
+// CHECK: %[[A:.*]] = pto.alloc_tile addr
+// CHECK-NEXT: pto.tneg ins(%[[A]] : {{.*}}) outs(%[[A]] :
+// CHECK-COUNT-2: pto.alloc_tile addr
+// CHECK-NEXT: pto.set_validshape
+func.func @tiles_at_one_address(%addr: i64, %i: index) {
+  %a = pto.alloc_tile addr = %addr : !tile
+  %b = pto.alloc_tile addr = %addr : !tile
+  pto.tneg ins(%a : !tile) outs(%b : !tile)
+  %unused = pto.alloc_tile addr = %addr : !ragged
+  %c = pto.alloc_tile addr = %addr : !ragged
+  %d = pto.alloc_tile addr = %addr : !ragged
+  pto.set_validshape %c, %i, %i : !ragged
+  pto.tneg ins(%d : !ragged) outs(%c : !ragged)
   return
 }
 

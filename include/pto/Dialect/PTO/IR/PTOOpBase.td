@@ -58,6 +58,20 @@ class PTO_TileOp<string mnemonic, string pipe, dag inputs,
       (ins dstType:$dst, Variadic<PTO_Event>:$waitedEvents), attributes);
   let results = (outs Optional<PTO_Event>:$event);
   let orderingDoc = PTO_TileOrderingDoc;
+
+  // Unless the op needs an attribute, its inputs and destination can build it.
+  defvar names = !listconcat(!foreach(i, !range(!size(inputs)),
+                                      !getdagname(inputs, i)), ["dst"]);
+  defvar segments = !interleave(!listsplat("1", !size(inputs)), ", ");
+  let builders = !if(!empty(!filter(i, !range(!size(attributes)),
+      !and(!not(!getdagarg<Attr>(attributes, i).isOptional),
+           !not(!initialized(!getdagarg<Attr>(attributes, i).defaultValue))))), [
+    OpBuilder<!dag(ins, !listsplat("::mlir::Value", !size(names)), names),
+      "$_state.addOperands(::llvm::ArrayRef<::mlir::Value>{" #
+      !interleave(names, ", ") # "});" #
+      !if(hasTmp, "$_state.getOrAddProperties<Properties>()"
+                  ".operandSegmentSizes = {" # segments # ", 0, 1, 0};", "")>
+  ], []);
   let syntaxDefinitions = [{
     ::mlir::ParseResult $cppClass::parse(::mlir::OpAsmParser &parser,
                                          ::mlir::OperationState &result) {

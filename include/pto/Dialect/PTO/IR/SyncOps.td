@@ -6,23 +6,29 @@
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "pto/Dialect/PTO/IR/PTOOpBase.td"
 
-// Ops that order others declare no memory effects, so that passes take them to
-// have every effect and move no access across them.
+class PTO_SyncOp<string mnemonic, list<Trait> traits = []>
+    : PTO_Op<mnemonic, !listconcat(traits,
+        [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>])>;
 
 class PTO_FlagOp<string mnemonic, string isSet>
-    : PTO_Op<mnemonic, [FlagOpInterface]> {
+    : PTO_SyncOp<mnemonic, [FlagOpInterface]> {
   let arguments = (ins PTO_PipeAttr:$srcPipe, PTO_PipeAttr:$dstPipe,
                        OptionalAttr<PTO_EventIdAttr>:$eventId,
                        Optional<Index>:$dynamicId);
   let builders = [
     OpBuilder<(ins "Pipe":$srcPipe, "Pipe":$dstPipe, "EventIdAttr":$eventId), [{
       build($_builder, $_state, srcPipe, dstPipe, eventId, ::mlir::Value());
+    }]>,
+    OpBuilder<(ins "Pipe":$srcPipe, "Pipe":$dstPipe, "unsigned":$slot), [{
+      build($_builder, $_state, srcPipe, dstPipe,
+            EventIdAttr::get($_builder.getContext(), slot));
     }]>
   ];
   let assemblyFormat = [{
     `` custom<Flag>($srcPipe, $dstPipe, $eventId, $dynamicId) attr-dict
   }];
   let hasVerifier = 1;
+  let hasCanonicalizeMethod = 1;
   let extraClassDeclaration = "bool isSet() { return " # isSet # "; }";
 }
 
@@ -57,7 +63,7 @@ def PTO_WaitFlagOp : PTO_FlagOp<"wait_flag", "false"> {
   }];
 }
 
-def PTO_BarrierOp : PTO_Op<"barrier"> {
+def PTO_BarrierOp : PTO_SyncOp<"barrier"> {
   let summary = "Drains one pipe or all of them";
   let description = [{
     It consumes no flag. `pto.barrier_sync[<TVEC>]` is another spelling.
@@ -74,7 +80,7 @@ def PTO_BarrierOp : PTO_Op<"barrier"> {
   let assemblyFormat = "custom<BarrierPipe>($pipe) attr-dict";
 }
 
-def PTO_MemBarOp : PTO_Op<"mem_bar"> {
+def PTO_MemBarOp : PTO_SyncOp<"mem_bar"> {
   let summary = "Orders vector loads and stores";
   let description = [{
     ```mlir
@@ -88,7 +94,7 @@ def PTO_MemBarOp : PTO_Op<"mem_bar"> {
   let assemblyFormat = "custom<MemBarKind>($kind) attr-dict";
 }
 
-def PTO_TSyncOp : PTO_Op<"tsync"> {
+def PTO_TSyncOp : PTO_SyncOp<"tsync"> {
   let summary = "Waits for tile ops";
   let description = [{
     ```mlir
@@ -119,7 +125,7 @@ def PTO_CompletedEventOp : PTO_Op<"completed_event", [Pure]> {
   let assemblyFormat = "attr-dict `:` qualified(type($event))";
 }
 
-def PTO_AssumeOp : PTO_Op<"assume"> {
+def PTO_AssumeOp : PTO_SyncOp<"assume"> {
   let summary = "States a condition that the caller guarantees";
   let description = [{
     The verifier ignores paths on which the condition is false, and the
@@ -129,6 +135,7 @@ def PTO_AssumeOp : PTO_Op<"assume"> {
   }];
   let arguments = (ins I1:$condition);
   let assemblyFormat = "$condition attr-dict";
+  let hasCanonicalizeMethod = 1;
 }
 
 #endif // PTO_DIALECT_PTO_IR_SYNCOPS_TD

@@ -3,8 +3,11 @@
 #ifndef PTO_DIALECT_PTO_IR_VIEWOPS_TD
 #define PTO_DIALECT_PTO_IR_VIEWOPS_TD
 
+include "mlir/IR/OpAsmInterface.td"
 include "mlir/Interfaces/ControlFlowInterfaces.td"
+include "mlir/Interfaces/InferIntRangeInterface.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/ViewLikeInterface.td"
 include "pto/Dialect/PTO/IR/HandleInterface.td"
 include "pto/Dialect/PTO/IR/PTOOpBase.td"
 
@@ -16,15 +19,37 @@ class PTO_NamingOp<string mnemonic, list<Trait> traits>
       "\n    **Pipe:** none. **Ordering:** none, since it moves no data.\n";
 }
 
-class PTO_HandleOp<string mnemonic, list<Trait> traits>
-    : PTO_NamingOp<mnemonic, !listconcat(traits, [PTO_MakesHandle])>;
+// One whose result prints as `%name`.
+class PTO_NamedResultOp<string mnemonic, string name, list<Trait> traits>
+    : PTO_NamingOp<mnemonic, !listconcat(traits, [
+        DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmResultNames"]>])> {
+  code definitions = "";
+  let extraClassDefinition = [{
+    void $cppClass::getAsmResultNames(::mlir::OpAsmSetValueNameFn setName) {
+      setName(getResult(), "}] # name # [{");
+    }
+  }] # definitions;
+}
+
+class PTO_HandleOp<string mnemonic, string name, list<Trait> traits>
+    : PTO_NamedResultOp<mnemonic, name, !listconcat(traits, [PTO_MakesHandle])>;
+
+// One that names bytes of its first operand.
+class PTO_ViewOp<string mnemonic, string name, list<Trait> traits>
+    : PTO_HandleOp<mnemonic, name, !listconcat(traits, [ViewLikeOpInterface])> {
+  code declarations = "";
+  let extraClassDeclaration = [{
+    ::mlir::Value getViewSource() { return getOperation()->getOperand(0); }
+  }] # declarations;
+}
 
 //===----------------------------------------------------------------------===//
 // Pointers and views of GM
 //===----------------------------------------------------------------------===//
 
-def PTO_AddPtrOp : PTO_HandleOp<"addptr",
-    [Pure, AllTypesMatch<["ptr", "result"]>]> {
+def PTO_AddPtrOp : PTO_ViewOp<"addptr", "ptr",
+    [NoMemoryEffect, DeclareOpInterfaceMethods<ConditionallySpeculatable>,
+     AllTypesMatch<["ptr", "result"]>]> {
   let summary = "Advances a pointer by a number of elements";
   let semantics = [{
     The offset is signed. For 4-bit elements it must be even.
@@ -38,9 +63,12 @@ def PTO_AddPtrOp : PTO_HandleOp<"addptr",
   let assemblyFormat = [{
     $ptr `,` $offset attr-dict `:` custom<PtrTypes>(type($ptr), type($result))
   }];
+  let hasFolder = 1;
+  let hasCanonicalizeMethod = 1;
 }
 
-def PTO_CastPtrOp : PTO_HandleOp<"castptr", [Pure]> {
+// It is no view, since an integer source names no memory.
+def PTO_CastPtrOp : PTO_HandleOp<"castptr", "ptr", [Pure]> {
   let summary = "Makes a pointer from an on-chip address or another pointer";
   let semantics = [{
     An integer is a byte address in the result's space, which cannot be GM. It
@@ -56,10 +84,11 @@ def PTO_CastPtrOp : PTO_HandleOp<"castptr", [Pure]> {
   let assemblyFormat = [{
     $source attr-dict `:` type($source) `->` qualified(type($result))
   }];
+  let hasFolder = 1;
   let hasVerifier = 1;
 }
 
-def PTO_MakeTensorViewOp : PTO_HandleOp<"make_tensor_view",
+def PTO_MakeTensorViewOp : PTO_ViewOp<"make_tensor_view", "view",
     [Pure, SameVariadicOperandSize]> {
   let summary = "Describes a strided tensor in GM";
   let semantics = [{
@@ -78,11 +107,13 @@ def PTO_MakeTensorViewOp : PTO_HandleOp<"make_tensor_view",
                        Variadic<Index>:$strides,
                        OptionalAttr<PTO_ViewLayoutAttr>:$layout);
   let results = (outs PTO_TensorView:$result);
+  let builders = [OpBuilder<(ins "Value":$ptr, "ValueRange":$shape,
+                                 "ValueRange":$strides)>];
   let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
 }
 
-def PTO_PartitionViewOp : PTO_HandleOp<"partition_view",
+def PTO_PartitionViewOp : PTO_ViewOp<"partition_view", "window",
     [Pure, SameVariadicOperandSize]> {
   let summary = "Selects a window of a tensor view";
   let semantics = [{
@@ -97,6 +128,8 @@ def PTO_PartitionViewOp : PTO_HandleOp<"partition_view",
   let arguments = (ins PTO_TensorView:$source, Variadic<Index>:$offsets,
                        Variadic<Index>:$sizes);
   let results = (outs PTO_PartitionView:$result);
+  let builders = [OpBuilder<(ins "Value":$source, "ValueRange":$offsets,
+                                 "ValueRange":$sizes)>];
   let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
 }
@@ -105,11 +138,23 @@ def PTO_PartitionViewOp : PTO_HandleOp<"partition_view",
 // Tiles
 //===----------------------------------------------------------------------===//
 
-class PTO_AllocOp<string mnemonic, Type type>
-    : PTO_HandleOp<mnemonic, [AttrSizedOperandSegments]> {
+class PTO_AllocOp<string mnemonic, string name, Type type>
+    : PTO_HandleOp<mnemonic, name, [AttrSizedOperandSegments,
+        DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
   let arguments = (ins Optional<I64>:$addr, Optional<Index>:$validRow,
                        Optional<Index>:$validCol);
-  let results = (outs Res<type, "", [MemAlloc]>:$result);
+  let results = (outs type:$result);
+  let builders = [
+    OpBuilder<(ins "Type":$type, CArg<"Value", "{}">:$addr), [{
+      build($_builder, $_state, type, addr, Value(), Value());
+    }]>
+  ];
+  let definitions = [{
+    void $cppClass::getEffects(
+        ::llvm::SmallVectorImpl<::mlir::MemoryEffects::EffectInstance> &effects) {
+      getAllocationEffects(*this, getAddr(), effects);
+    }
+  }];
   let assemblyFormat = [{
     oilist(`addr` `=` $addr | `valid_row` `=` $validRow
            | `valid_col` `=` $validCol)
@@ -118,7 +163,7 @@ class PTO_AllocOp<string mnemonic, Type type>
   let hasVerifier = 1;
 }
 
-def PTO_AllocTileOp : PTO_AllocOp<"alloc_tile", PTO_Tile> {
+def PTO_AllocTileOp : PTO_AllocOp<"alloc_tile", "tile", PTO_Tile> {
   let summary = "Makes a tile";
   let semantics = [{
     Without `addr`, the tile has bytes of its own with unspecified contents. In
@@ -134,9 +179,11 @@ def PTO_AllocTileOp : PTO_AllocOp<"alloc_tile", PTO_Tile> {
         : !pto.tile_buf<vec, 8x64xf32, valid=8x?>
     ```
   }];
+  let hasCanonicalizeMethod = 1;
 }
 
-def PTO_AllocMultiTileOp : PTO_AllocOp<"alloc_multi_tile", PTO_MultiTile> {
+def PTO_AllocMultiTileOp
+    : PTO_AllocOp<"alloc_multi_tile", "ring", PTO_MultiTile> {
   let summary = "Makes a ring of tiles";
   let semantics = [{
     Each slot is like the result of `pto.alloc_tile`. With `addr`, the slots
@@ -151,12 +198,12 @@ def PTO_AllocMultiTileOp : PTO_AllocOp<"alloc_multi_tile", PTO_MultiTile> {
 // The result is a handle of its own, which takes the source's valid shape as it
 // is when the op runs. So where `pto.set_validshape` could tell the difference,
 // the op is not pure.
-class PTO_TileAliasOp<string mnemonic, list<Trait> traits = []>
-    : PTO_HandleOp<mnemonic, !listconcat(traits, [AlwaysSpeculatable,
+class PTO_TileAliasOp<string mnemonic, string name, list<Trait> traits>
+    : PTO_ViewOp<mnemonic, name, !listconcat(traits, [
         DeclareOpInterfaceMethods<MemoryEffectsOpInterface>])> {
   let results = (outs PTO_Tile:$result);
   let hasVerifier = 1;
-  let extraClassDefinition = [{
+  let definitions = [{
     void $cppClass::getEffects(
         ::llvm::SmallVectorImpl<::mlir::MemoryEffects::EffectInstance> &effects) {
       getTileAliasEffects(*this, effects);
@@ -164,7 +211,8 @@ class PTO_TileAliasOp<string mnemonic, list<Trait> traits = []>
   }];
 }
 
-def PTO_MultiTileGetOp : PTO_TileAliasOp<"multi_tile_get"> {
+def PTO_MultiTileGetOp
+    : PTO_TileAliasOp<"multi_tile_get", "slot", [AlwaysSpeculatable]> {
   let summary = "Selects a slot of a ring";
   let semantics = [{
     The slot is taken as unsigned, modulo the ring's count.
@@ -174,13 +222,16 @@ def PTO_MultiTileGetOp : PTO_TileAliasOp<"multi_tile_get"> {
     ```
   }];
   let arguments = (ins PTO_MultiTile:$source, Index:$slot);
+  let builders = [OpBuilder<(ins "Value":$source, "Value":$slot)>];
   let assemblyFormat = [{
     $source `[` $slot `]` attr-dict `:` qualified(type($source)) `->`
     qualified(type($result))
   }];
 }
 
-def PTO_SubviewOp : PTO_TileAliasOp<"subview", [SameVariadicOperandSize]> {
+def PTO_SubviewOp : PTO_TileAliasOp<"subview", "subview",
+    [DeclareOpInterfaceMethods<ConditionallySpeculatable>,
+     SameVariadicOperandSize]> {
   let summary = "Names a rectangle of a tile";
   let semantics = [{
     Element `[r, c]` of the result is element `[row + r, col + c]` of the
@@ -199,10 +250,14 @@ def PTO_SubviewOp : PTO_TileAliasOp<"subview", [SameVariadicOperandSize]> {
   }];
   let arguments = (ins PTO_Tile:$source, Index:$row, Index:$col,
                        Optional<Index>:$validRow, Optional<Index>:$validCol);
+  let builders = [OpBuilder<(ins "Value":$source, "Value":$row, "Value":$col,
+                                 "int64_t":$rows, "int64_t":$cols)>];
   let hasCustomAssemblyFormat = 1;
+  let hasFolder = 1;
 }
 
-def PTO_TReshapeOp : PTO_TileAliasOp<"treshape"> {
+def PTO_TReshapeOp
+    : PTO_TileAliasOp<"treshape", "reshaped", [AlwaysSpeculatable]> {
   let summary = "Names a tile's bytes with another shape or element type";
   let semantics = [{
     The source must be contiguous, and as many bytes as the result. A `?` in
@@ -219,13 +274,15 @@ def PTO_TReshapeOp : PTO_TileAliasOp<"treshape"> {
   }];
   let arguments = (ins PTO_Tile:$source);
   let hasCustomAssemblyFormat = 1;
-  let extraClassDeclaration = [{
+  let hasFolder = 1;
+  let declarations = [{
     /// The source dimension whose valid extent a `?` in `dim` takes, if any.
     std::optional<unsigned> getValidSourceDim(unsigned dim);
   }];
 }
 
-def PTO_SetValidShapeOp : PTO_HandleOp<"set_validshape", []> {
+def PTO_SetValidShapeOp : PTO_NamingOp<"set_validshape",
+    [PTO_MakesHandle, DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
   let summary = "Changes the valid region of a tile handle";
   let semantics = [{
     Later ops on this handle see the new extents, clamped to the tile. Other
@@ -235,15 +292,14 @@ def PTO_SetValidShapeOp : PTO_HandleOp<"set_validshape", []> {
     pto.set_validshape %t, %rows, %cols : !pto.tile_buf<vec, 8x64xf32, valid=?x?>
     ```
   }];
-  let arguments = (ins Arg<PTO_Tile, "", [MemWrite]>:$tile, Index:$validRow,
-                       Index:$validCol);
+  let arguments = (ins PTO_Tile:$tile, Index:$validRow, Index:$validCol);
   let assemblyFormat = [{
     $tile `,` $validRow `,` $validCol attr-dict `:` qualified(type($tile))
   }];
   let hasVerifier = 1;
 }
 
-def PTO_TileBufAddrOp : PTO_HandleOp<"tile_buf_addr", [Pure]> {
+def PTO_TileBufAddrOp : PTO_ViewOp<"tile_buf_addr", "ptr", [Pure]> {
   let summary = "Points to the first element of a vec tile";
   let semantics = [{
     Vector code reaches the tile's bytes through the result.
@@ -254,6 +310,7 @@ def PTO_TileBufAddrOp : PTO_HandleOp<"tile_buf_addr", [Pure]> {
   }];
   let arguments = (ins PTO_Tile:$source);
   let results = (outs PTO_UbPtr:$result);
+  let builders = [OpBuilder<(ins "Value":$source)>];
   let assemblyFormat = [{
     $source attr-dict `:` qualified(type($source)) `->` qualified(type($result))
   }];
@@ -264,22 +321,36 @@ def PTO_TileBufAddrOp : PTO_HandleOp<"tile_buf_addr", [Pure]> {
 // Blocks and scopes
 //===----------------------------------------------------------------------===//
 
-class PTO_LaunchIdOp<string mnemonic, string text, string doc>
-    : PTO_NamingOp<mnemonic, [Pure]> {
+class PTO_LaunchIdOp<string name, int least, int most, string text, string doc>
+    : PTO_NamedResultOp<"get_" # name, name, [Pure,
+        DeclareOpInterfaceMethods<InferIntRangeInterface,
+                                  ["inferResultRanges"]>]> {
   let summary = text;
   let semantics = "\n    " # doc # "\n";
   let results = (outs I64:$result);
   let assemblyFormat = "attr-dict `` custom<ImpliedI64>(type($result))";
+  let definitions = [{
+    void $cppClass::inferResultRanges(
+        ::llvm::ArrayRef<::mlir::ConstantIntRanges>,
+        ::mlir::SetIntRangeFn setRange) {
+      setRange(getResult(), ::mlir::ConstantIntRanges::fromUnsigned(
+          ::llvm::APInt(64, }] # least # "), ::llvm::APInt(64, " # most # [{)));
+    }
+  }];
 }
 
-def PTO_GetBlockIdxOp : PTO_LaunchIdOp<"get_block_idx", "This block's index",
+defvar PTO_MaxBlocks = 2147483647;
+
+def PTO_GetBlockIdxOp : PTO_LaunchIdOp<"block_idx", 0, !sub(PTO_MaxBlocks, 1),
+  "This block's index",
   "From 0 to `pto.get_block_num` - 1. Blocks are independent of each other.">;
-def PTO_GetBlockNumOp : PTO_LaunchIdOp<"get_block_num", "The number of blocks",
-  "The size of the launch, which is at least 1.">;
-def PTO_GetSubblockIdxOp : PTO_LaunchIdOp<"get_subblock_idx",
+def PTO_GetBlockNumOp : PTO_LaunchIdOp<"block_num", 1, PTO_MaxBlocks,
+  "The number of blocks",
+  "The size of the launch, which is at least 1 and below 2^31.">;
+def PTO_GetSubblockIdxOp : PTO_LaunchIdOp<"subblock_idx", 0, 1,
   "This vector core's index in its block",
   "Always 0 in the simulator and on AMDGPU.">;
-def PTO_GetSubblockNumOp : PTO_LaunchIdOp<"get_subblock_num",
+def PTO_GetSubblockNumOp : PTO_LaunchIdOp<"subblock_num", 1, 2,
   "The number of vector cores in a block",
   "Always 1 in the simulator and on AMDGPU.">;
 

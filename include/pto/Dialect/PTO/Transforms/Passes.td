@@ -5,8 +5,8 @@
 
 include "mlir/Pass/PassBase.td"
 
-class PTO_SyncPass<string name, list<Option> ownOptions = []>
-    : Pass<name, "::mlir::ModuleOp"> {
+// Runs on a module of any dialect, or on a function that calls no other.
+class PTO_SyncPass<string name, list<Option> ownOptions = []> : Pass<name> {
   let options = !listconcat([
     Option<"target", "target", "std::string", "",
            "cpu, a2a3 or a5; by default, what the module names, or else cpu">,
