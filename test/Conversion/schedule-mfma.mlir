@@ -64,3 +64,21 @@ func.func @arithmetic_runs_under_mfmas(%a: !factor, %zeros: vector<16xf32>, %arr
   %y = arith.mulf %3, %3 : vector<16xf32>
   return %x, %y, %next : vector<16xf32>, vector<16xf32>, i32
 }
+
+// A scalar load for a later trip would make each wait for a read wait for it too.
+// CHECK-LABEL: @scalar_load_follows_the_reads
+// CHECK-COUNT-2: llvm.load {{.*}} !llvm.ptr<3>
+// CHECK: rocdl.s.waitcnt
+// CHECK: llvm.load {{.*}} !llvm.ptr<4>
+// CHECK-NOT: rocdl.s.waitcnt
+// CHECK: rocdl.mfma
+func.func @scalar_load_follows_the_reads(%p: !lds, %q: !lds, %table: !llvm.ptr<4>, %zeros: !sums) -> (!sums, i32)
+    attributes {ptogpu.waves = 4} {
+  %c0 = arith.constant 0 : i32
+  %next = llvm.load %table : !llvm.ptr<4> -> i32
+  %a = llvm.load %p : !lds -> !factor
+  %b = llvm.load %q : !lds -> !factor
+  %0 = rocdl.mfma.f32.16x16x32.f16 %a, %b, %zeros, %c0, %c0, %c0 : (!factor, !factor, !sums, i32, i32, i32) -> !sums
+  %1 = rocdl.mfma.f32.16x16x32.f16 %b, %a, %0, %c0, %c0, %c0 : (!factor, !factor, !sums, i32, i32, i32) -> !sums
+  return %1, %next : !sums, i32
+}

@@ -80,6 +80,7 @@ private:
   void placeArithmetic(size_t index);
   void placeReads(size_t index, size_t count);
   void placeLoads(size_t index, size_t count);
+  void placeScalarLoads();
   void placeStores(size_t index);
   void waitForReads(size_t index);
 
@@ -88,7 +89,7 @@ private:
   ImplicitLocOpBuilder b;
   const Kernel &kernel;
   const pto::amdgpu::IssueDistances &distances;
-  SmallVector<Operation *> products, loads;
+  SmallVector<Operation *> products, loads, scalarLoads;
   SmallVector<Read> reads;
   /// Each with the number of MFMAs that it needs.
   SmallVector<std::pair<Operation *, size_t>> stores;
@@ -107,7 +108,8 @@ Scheduler::Scheduler(ArrayRef<Operation *> ops, Operation *end,
                      const Kernel &kernel)
     : ops(ops), waiting(llvm::from_range, ops), b(end->getLoc(), end),
       kernel(kernel), distances(kernel.chip.distances),
-      loads(llvm::filter_to_vector(ops, isGlobalLoad)) {
+      loads(llvm::filter_to_vector(ops, isGlobalLoad)),
+      scalarLoads(llvm::filter_to_vector(ops, isScalarLoad)) {
   // What is stored first is finished first.
   DenseSet<Operation *> unclaimed = waiting;
   auto claim = [&](Operation *op) {
@@ -227,6 +229,14 @@ void Scheduler::placeLoads(size_t index, size_t count) {
     place(loads[issuedLoads++], /*isPinned=*/false);
 }
 
+/// Scalar loads return in any order, and share the counter of LDS. While one is
+/// in flight, a wait for any read would be a wait for everything.
+void Scheduler::placeScalarLoads() {
+  if (arrivedReads == reads.size())
+    for (Operation *load : std::exchange(scalarLoads, {}))
+      place(load);
+}
+
 /// Results take a while to leave the matrix pipe.
 void Scheduler::placeStores(size_t index) {
   while (issuedStores < stores.size() &&
@@ -266,6 +276,7 @@ void Scheduler::run(size_t held) {
     placeReads(index, count);
     waitForReads(index);
     placeLoads(index, count);
+    placeScalarLoads();
     placeStores(index);
     if (!isReady)
       place(products[index]);
@@ -281,33 +292,41 @@ void Scheduler::placeRest() {
     op->moveBefore(b.getInsertionBlock(), b.getInsertionPoint());
 }
 
-/// Whether the result of `load` only leaves its block, repacked at most.
-static bool isOnlyPassedOn(Operation *load) {
-  llvm::SetVector<Operation *> users(llvm::from_range, load->getUsers());
-  for (size_t i = 0; i < users.size(); ++i) {
-    Operation *user = users[i];
-    if (user != &load->getBlock()->back() &&
-        !isa<LLVM::BitcastOp, LLVM::ExtractElementOp, LLVM::InsertElementOp,
-             LLVM::ShuffleVectorOp>(user))
-      return false;
-    users.insert_range(user->getUsers());
+/// `load` and the ops that repack its result, if that then only leaves the
+/// block. Otherwise nothing.
+static SmallVector<Operation *> findPassingOn(Operation *load) {
+  llvm::SetVector<Operation *> ops;
+  ops.insert(load);
+  for (size_t i = 0; i < ops.size(); ++i) {
+    for (Operation *user : ops[i]->getUsers()) {
+      if (user == &load->getBlock()->back())
+        continue;
+      if (!isa<LLVM::BitcastOp, LLVM::ExtractElementOp, LLVM::InsertElementOp,
+               LLVM::ShuffleVectorOp, LLVM::InlineAsmOp,
+               ROCDL::ReadfirstlaneOp>(user))
+        return {};
+      ops.insert(user);
+    }
   }
-  return true;
+  return ops.takeVector();
 }
 
 static void schedule(Block &block, const Kernel &kernel) {
   SmallVector<Operation *> run;
+  DenseSet<Operation *> ahead;
   bool hasLoads = false, hasStores = false;
   for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
     // Stores keep their order, and must not meet loads from global memory.
     bool isStore = isa<ROCDL::RawPtrBufferStoreOp>(op);
     bool isLoad = isa<ROCDL::RawPtrBufferLoadLdsOp>(op);
-    // What runs ahead into registers is spread with the direct loads before it.
-    bool follows =
-        hasLoads && isa<ROCDL::RawPtrBufferLoadOp>(op) && isOnlyPassedOn(op);
+    // What runs ahead into registers does not end a run either.
+    if (isScalarLoad(op) ? !hasStores
+                         : hasLoads && isa<ROCDL::RawPtrBufferLoadOp>(op))
+      ahead.insert_range(findPassingOn(op));
+    bool isAhead = ahead.contains(op) && !hasStores;
     if (isStore ? !hasLoads
-                : follows || (isMovable(op) && !(isLoad && hasStores))) {
-      hasLoads |= isLoad;
+                : isAhead || (isMovable(op) && !(isLoad && hasStores))) {
+      hasLoads |= isLoad || isAhead;
       hasStores |= isStore;
       run.push_back(op);
       continue;

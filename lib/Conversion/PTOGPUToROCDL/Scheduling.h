@@ -23,9 +23,17 @@ inline bool isGlobalLoad(Operation *op) {
   return isa<ROCDL::RawPtrBufferLoadLdsOp, ROCDL::RawPtrBufferLoadOp>(op);
 }
 
+inline bool isScalarLoad(Operation *op) {
+  constexpr unsigned kConstantAddressSpace = 4;
+  auto load = dyn_cast<LLVM::LoadOp>(op);
+  return load &&
+         load.getAddr().getType().getAddressSpace() == kConstantAddressSpace;
+}
+
+/// Inline assembly counts, since it may pin a load to its side of a barrier.
 inline bool touchesMemory(Operation *op) {
-  return isLdsRead(op) || isGlobalLoad(op) ||
-         isa<ROCDL::RawPtrBufferStoreOp>(op);
+  return isLdsRead(op) || isGlobalLoad(op) || isScalarLoad(op) ||
+         isa<ROCDL::RawPtrBufferStoreOp, LLVM::InlineAsmOp>(op);
 }
 
 /// Whether `op` may change places with any other such op that it does not use.
