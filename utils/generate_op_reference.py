@@ -19,10 +19,13 @@ FAMILIES = {
     "ViewOps.td": "Views, allocation and structure",
     "TileOps.td": "Moving and converting tiles",
     "ElementwiseOps.td": "Elementwise ops and reductions",
+    "PermuteOps.td": "Gathers, scatters and sorts",
+    "QuantOps.td": "Quantization by plain scales",
     "MatmulOps.td": "Matrix products",
     "BlockScaleOps.td": "Block-scaled formats",
     "VectorOps.td": "DMA copies and vector ops",
     "SyncOps.td": "Synchronization",
+    "PrintOps.td": "Printing",
     "CrossCoreOps.td": "Cross-core pipes",
 }
 HEADER = """\

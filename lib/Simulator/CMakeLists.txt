@@ -10,7 +10,9 @@ pto_add_library(Simulator
   MatmulOps.cpp
   Memory.cpp
   Overflows.cpp
+  PermuteOps.cpp
   Pipes.cpp
+  PrintOps.cpp
   Program.cpp
   ScalarOps.cpp
   Scheduler.cpp

@@ -131,6 +131,7 @@ public:
     return ::run(kernel->getKernel(), arguments, options,
                  {.order = kernel->getOrder(),
                   .trace = options.timing ? options.timing->trace : nullptr,
+                  .printed = options.printed ? options.printed : &llvm::outs(),
                   .disabledChecks = options.disabledChecks});
   }
 };

@@ -160,6 +160,13 @@ static float maximum(float x, float y) {
   return x > y || (x == y && !std::signbit(x)) ? x : y;
 }
 
+static float flooredRemainder(float x, float y) {
+  float rest = std::fmod(x, y);
+  if (rest == 0)
+    return std::copysign(0.0F, y);
+  return (rest < 0) == (y < 0) ? rest : rest + y;
+}
+
 static float applyFloat(ElementFn fn, float x, float y) {
   switch (fn) {
   case ElementFn::Abs:
@@ -186,6 +193,10 @@ static float applyFloat(ElementFn fn, float x, float y) {
     return x * y;
   case ElementFn::Div:
     return x / y;
+  case ElementFn::Rem:
+    return flooredRemainder(x, y);
+  case ElementFn::ExpDif:
+    return std::exp(x - y);
   case ElementFn::Max:
     return maximum(x, y);
   case ElementFn::Min:
@@ -229,6 +240,11 @@ Bits Format::applyInteger(ElementFn fn, Bits x, Bits y) const {
       return x / y;
     // Dividing the least integer by -1 would trap.
     return toInteger(y) == -1 ? -x : toInteger(x) / toInteger(y);
+  case ElementFn::Rem: {
+    Bits rest = y ? fromInteger(x - applyInteger(ElementFn::Div, x, y) * y) : 0;
+    return rest != 0 && isNegative != compare(CmpMode::LT, y, 0) ? rest + y
+                                                                 : rest;
+  }
   case ElementFn::Max:
     return compare(CmpMode::LT, x, y) ? y : x;
   case ElementFn::Min:
@@ -254,6 +270,7 @@ Bits Format::applyInteger(ElementFn fn, Bits x, Bits y) const {
   case ElementFn::Sqrt:
   case ElementFn::Rsqrt:
   case ElementFn::Recip:
+  case ElementFn::ExpDif:
     break;
   }
   llvm_unreachable("the verifier admits no such function of integers");
@@ -311,4 +328,16 @@ Bits Format::reduce(ElementFn fn, ArrayRef<Bits> elements) const {
   for (Bits element : elements)
     total = apply(fn, total, element);
   return total;
+}
+
+Bits Format::findExtreme(ElementFn fn, ArrayRef<Bits> elements) const {
+  CmpMode beats = fn == ElementFn::Max ? CmpMode::GT : CmpMode::LT;
+  size_t best = 0;
+  for (auto [index, element] : llvm::enumerate(elements)) {
+    if (compare(CmpMode::NE, element, element))
+      return index;
+    if (compare(beats, element, elements[best]))
+      best = index;
+  }
+  return best;
 }

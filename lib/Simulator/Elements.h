@@ -45,6 +45,8 @@ public:
   bool compare(CmpMode mode, Bits x, Bits y) const;
   /// Folds `elements` with `Add`, `Mul`, `Max` or `Min`.
   Bits reduce(ElementFn fn, ArrayRef<Bits> elements) const;
+  /// The index of the first NaN, or else of the first `Max` or `Min`.
+  Bits findExtreme(ElementFn fn, ArrayRef<Bits> elements) const;
 
 private:
   Bits applyInteger(ElementFn fn, Bits x, Bits y) const;

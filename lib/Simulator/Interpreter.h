@@ -48,6 +48,13 @@ public:
   uint64_t getBlockIndex() const { return block; }
   uint64_t getNumBlocks() const { return options.numBlocks; }
 
+  /// Null if what the kernel prints is dropped.
+  llvm::raw_ostream *getPrinted() const {
+    return mode == Mode::Real && !pipes.isDeadlocked() ? options.printed
+                                                       : nullptr;
+  }
+  LogicalResult takeSteps(Operation *op, uint64_t count);
+
   /// Adds a fault whose message starts with the name of `op`.
   LogicalResult fail(Fault::Kind kind, Operation *op, const Twine &message);
   bool isEnabled(Check check) const {
@@ -135,7 +142,6 @@ private:
   /// Reaching the step limit could take minutes. This runs the block again with
   /// its scalars alone, and fails if even that passes the limit.
   LogicalResult lookAhead();
-  LogicalResult takeSteps(Operation *op, uint64_t count);
   LogicalResult grow(Operation *op, Memory &memory, int64_t size);
   FailureOr<Patch> locate(Operation *op, const Access &access);
   FailureOr<Patch> locateBytes(Operation *op, const Access &access);

@@ -12,10 +12,10 @@ using namespace mlir::pto;
 using namespace mlir::pto::sim;
 
 static Handler findHandler(Operation *op) {
-  for (auto find :
-       {findScalarHandler, findMathHandler, findControlHandler, findViewHandler,
-        findTileHandler, findVectorHandler, findMatmulHandler,
-        findBlockScaleHandler, findAffineHandler})
+  for (auto find : {findScalarHandler, findMathHandler, findControlHandler,
+                    findViewHandler, findTileHandler, findVectorHandler,
+                    findMatmulHandler, findBlockScaleHandler, findAffineHandler,
+                    findPermuteHandler, findPrintHandler})
     if (Handler handler = find(op))
       return handler;
   return nullptr;
@@ -90,6 +90,7 @@ std::optional<Fault> Program::load(func::FuncOp kernel) {
     if (auto mask = dyn_cast<PrefixMaskOpInterface>(op))
       info.activeLanes = mask.getActiveLanes();
     hasTileSync |= isa<TSyncOp>(op) && op->getNumOperands() != 0;
+    hasPrint |= findPrintHandler(op) != nullptr;
     return WalkResult::advance();
   };
   for (size_t i = 0; i < functions.size() && !fault; ++i) {

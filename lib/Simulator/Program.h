@@ -42,6 +42,8 @@ Handler findBlockScaleHandler(Operation *op);
 Handler findControlHandler(Operation *op);
 Handler findMathHandler(Operation *op);
 Handler findMatmulHandler(Operation *op);
+Handler findPermuteHandler(Operation *op);
+Handler findPrintHandler(Operation *op);
 Handler findScalarHandler(Operation *op);
 Handler findTileHandler(Operation *op);
 Handler findVectorHandler(Operation *op);
@@ -77,10 +79,11 @@ public:
   const OpInfo &getInfo(Operation *op) const { return infos.find(op)->second; }
   /// Whether some `pto.tsync` names tiles.
   bool syncsTiles() const { return hasTileSync; }
+  bool prints() const { return hasPrint; }
 
 private:
   DenseMap<Operation *, OpInfo> infos;
-  bool hasTileSync = false;
+  bool hasTileSync = false, hasPrint = false;
 };
 
 } // namespace mlir::pto::sim

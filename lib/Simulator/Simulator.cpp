@@ -73,8 +73,9 @@ public:
   }
 
   Report run() {
+    bool writesText = trace || (options.printed && program.prints());
     llvm::DefaultThreadPool pool(
-        chooseWorkers(trace ? 1 : options.threads, total));
+        chooseWorkers(writesText ? 1 : options.threads, total));
     for (unsigned i = 1; i < pool.getMaxConcurrency(); ++i)
       pool.async([this] { runBlocks(); });
     runBlocks();

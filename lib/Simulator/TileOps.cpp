@@ -3,6 +3,7 @@
 #include "pto/Dialect/PTO/IR/TileOps.h"
 
 #include "IssueMap.h"
+#include "pto/Dialect/PTO/IR/QuantOps.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -153,29 +154,39 @@ public:
   Input(Interpreter &in, ElementwiseInput input, const Format &format,
         std::array<int64_t, 2> shape, std::vector<Patch> &patches)
       : broadcast(input.broadcast), index(patches.size()) {
-    if (broadcast == Broadcast::Scalar)
+    if (broadcast == Broadcast::Scalar) {
       scalar = in.getScalarAs(input.value, format);
-    else
-      patches.push_back(
-          in.getTile(input.value)
-              .getPatch(broadcast == Broadcast::PerColumn ? 1 : shape[0],
-                        broadcast == Broadcast::PerRow ? 1 : shape[1]));
+      return;
+    }
+    const Tile &tile = in.getTile(input.value);
+    patches.push_back(
+        tile.getPatch(broadcast == Broadcast::PerColumn ? 1 : shape[0],
+                      broadcast == Broadcast::PerRow ? 1 : shape[1]));
+    if (patches.back().elementBits < format.getWidth())
+      narrow.emplace(tile.type.getElementType());
   }
 
   Bits at(ArrayRef<Grid> sources, int64_t r, int64_t c) const {
     if (broadcast == Broadcast::Scalar)
       return scalar;
-    return sources[index].at(broadcast == Broadcast::PerColumn ? 0 : r,
-                             broadcast == Broadcast::PerRow ? 0 : c);
+    Bits bits = pick(sources, r, c);
+    return narrow ? llvm::bit_cast<uint32_t>(narrow->toFloat(bits)) : bits;
   }
   bool isMarked(ArrayRef<Grid> marks, int64_t r, int64_t c) const {
-    return broadcast != Broadcast::Scalar && at(marks, r, c) != 0;
+    return broadcast != Broadcast::Scalar && pick(marks, r, c) != 0;
   }
 
 private:
+  Bits pick(ArrayRef<Grid> grids, int64_t r, int64_t c) const {
+    return grids[index].at(broadcast == Broadcast::PerColumn ? 0 : r,
+                           broadcast == Broadcast::PerRow ? 0 : c);
+  }
+
   Broadcast broadcast = Broadcast::Scalar;
   size_t index = 0;
   Bits scalar = 0;
+  /// The format of a tile of narrower floats, which are taken as f32.
+  std::optional<Format> narrow;
 };
 } // namespace
 
@@ -204,6 +215,73 @@ static LogicalResult execute(Interpreter &in, TileElementwiseOpInterface op) {
       });
 }
 
+static LogicalResult execute(Interpreter &in, TilePartialOpInterface op) {
+  auto join = [](auto both, Bits neither) {
+    return [=](ArrayRef<Grid> src, int64_t r, int64_t c) -> Bits {
+      auto has = [&](const Grid &grid) {
+        return r < grid.rows && c < grid.cols;
+      };
+      if (has(src[0]) && has(src[1]))
+        return both(src[0].at(r, c), src[1].at(r, c));
+      const Grid *only = llvm::find_if(src, has);
+      return only == src.end() ? neither : only->at(r, c);
+    };
+  };
+  const Tile &lhs = in.getTile(op.getLhs()), &rhs = in.getTile(op.getRhs());
+  return issueMap(
+      in, op, {lhs.getValidPatch(), rhs.getValidPatch()},
+      in.getTile(op.getDst()).getValidPatch(),
+      join([format = getFormat(op.getDst()), fn = op.getElementFn()](
+               Bits x, Bits y) { return format.apply(fn, x, y); },
+           0),
+      join([](Bits x, Bits y) { return x || y ? kMarked : 0; }, kMarked));
+}
+
+static LogicalResult execute(Interpreter &in, TQuantOp op) {
+  const Tile &dst = in.getTile(op.getDst());
+  Format f32(Float32Type::get(op.getContext())), to = getFormat(op.getDst());
+  std::vector<Patch> patches;
+  Input x(in, {op.getSrc(), Broadcast::None}, f32, dst.valid, patches);
+  Input scale(in, {op.getScale(), Broadcast::PerRow}, f32, dst.valid, patches);
+  Input offset;
+  if (op.getOffset())
+    offset =
+        Input(in, {op.getOffset(), Broadcast::PerRow}, f32, dst.valid, patches);
+  return issueMap(
+      in, op, std::move(patches), dst.getValidPatch(),
+      [=](ArrayRef<Grid> src, int64_t r, int64_t c) {
+        Bits scaled =
+            f32.apply(ElementFn::Mul, x.at(src, r, c), scale.at(src, r, c));
+        return to.convert(
+            f32, f32.apply(ElementFn::Add, scaled, offset.at(src, r, c)));
+      },
+      [&](ArrayRef<Grid> marks, int64_t r, int64_t c) {
+        return kMarked * (x.isMarked(marks, r, c) ||
+                          scale.isMarked(marks, r, c) ||
+                          offset.isMarked(marks, r, c));
+      });
+}
+
+static LogicalResult execute(Interpreter &in, TStoreFpOp op) {
+  Format f32(Float32Type::get(op.getContext())), from = getFormat(op.getSrc());
+  Format to(op.getDst().getType().getElementType());
+  return in.issue(op, [&](Patches patches) {
+    std::vector<Patch> srcs = {patches[0]};
+    Input scale(in, {op.getScales(), Broadcast::PerColumn}, f32,
+                in.getTile(op.getSrc()).valid, srcs);
+    in.passMarks(
+        op, srcs, patches[2], [&](ArrayRef<Grid> marks, int64_t r, int64_t c) {
+          return kMarked * (marks[0].at(r, c) || scale.isMarked(marks, r, c));
+        });
+    return makeMap(std::move(srcs), std::move(patches[2]),
+                   [=](ArrayRef<Grid> src, int64_t r, int64_t c) {
+                     Bits x = f32.convert(from, src[0].at(r, c));
+                     return to.convert(f32, f32.apply(ElementFn::Mul, x,
+                                                      scale.at(src, r, c)));
+                   });
+  });
+}
+
 static LogicalResult execute(Interpreter &in, TileReductionOpInterface op) {
   const Tile &src = in.getTile(op.getSrc()), &dst = in.getTile(op.getDst());
   unsigned dim = op.getReducedDim();
@@ -213,12 +291,13 @@ static LogicalResult execute(Interpreter &in, TileReductionOpInterface op) {
   to[dim] = std::min<int64_t>(to[dim], 1);
   return issueMap(
       in, op, {src.getPatch(from[0], from[1])}, dst.getPatch(to[0], to[1]),
-      [=, format = getFormat(op.getDst()),
+      [=, format = getFormat(op.getSrc()), givesPosition = op.givesPosition(),
        fn = op.getElementFn()](ArrayRef<Grid> src, int64_t r, int64_t c) {
         SmallVector<Bits, 256> line;
         for (int64_t i = 0; i < from[dim]; ++i)
           line.push_back(dim ? src[0].at(r, i) : src[0].at(i, c));
-        return format.reduce(fn, line);
+        return givesPosition ? format.findExtreme(fn, line)
+                             : format.reduce(fn, line);
       },
       [&](ArrayRef<Grid> marks, int64_t r, int64_t c) -> Bits {
         for (int64_t i = 0; i < from[dim]; ++i)
@@ -374,7 +453,8 @@ Handler sim::findTileHandler(Operation *op) {
   return selectHandler<TLoadOp, TStoreOp, TMovOp, TExtractOp, TInsertOp, TCvtOp,
                        TReshapeCopyOp, TTransOp, TGatherOp, TFillPadOp, TCmpOp,
                        TSelOp, TTriOp, TCiOp, TGetValOp, LoadScalarOp,
-                       TSetValOp, StoreScalarOp, TileElementwiseOpInterface,
+                       TSetValOp, StoreScalarOp, TQuantOp, TStoreFpOp,
+                       TileElementwiseOpInterface, TilePartialOpInterface,
                        TileReductionOpInterface>(
       op, [](Interpreter &in, auto op) { return execute(in, op); });
 }

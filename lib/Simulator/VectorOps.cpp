@@ -335,9 +335,120 @@ static LogicalResult execute(Interpreter &in, VBitcastOp op) {
       [&](unsigned lane) { return x.isMarked(lane); });
 }
 
+//===----------------------------------------------------------------------===//
+// Pairs of registers
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// Two registers, whose units take turns in a sequence of bytes, or else follow
+/// one another there.
+struct RegisterPair {
+  static RegisterPair create() {
+    return {{std::make_shared<Register>(), std::make_shared<Register>()}};
+  }
+  static RegisterPair get(Interpreter &in, Value first, Value second) {
+    return {{in.get<RegisterRef>(first), in.get<RegisterRef>(second)}};
+  }
+
+  /// Where a byte of one of the registers is in the sequence.
+  unsigned locate(unsigned half, unsigned byte) const {
+    return (byte / unitBytes * 2 + half) * unitBytes + byte % unitBytes;
+  }
+  RegisterPair inUnitsOf(unsigned bytes) const { return {halves, bytes}; }
+
+  bool hasMarks() const { return halves[0]->marks || halves[1]->marks; }
+  /// The marks, as registers of their own.
+  RegisterPair getMarks() const {
+    RegisterPair marks = inUnitsOf(unitBytes);
+    for (RegisterRef &half : marks.halves)
+      half = half->marks ? RegisterRef(half, half->marks.get())
+                         : std::make_shared<Register>();
+    return marks;
+  }
+  void setMarks(const Grid &bytes) const {
+    for (const RegisterRef &half : halves)
+      half->marks = std::make_unique<Register>();
+    getMarks().write(bytes);
+  }
+
+  /// The sequence, cut into `rows`.
+  Grid read(int64_t rows = 1) const {
+    Grid bytes(rows, 2 * kBytes / rows);
+    for (auto [index, half] : llvm::enumerate(halves))
+      for (unsigned byte = 0; byte < kBytes; ++byte)
+        bytes.elements[locate(index, byte)] = half->bytes[byte];
+    return bytes;
+  }
+  void write(const Grid &bytes) const {
+    for (auto [index, half] : llvm::enumerate(halves))
+      for (unsigned byte = 0; byte < kBytes; ++byte)
+        half->bytes[byte] = bytes.elements[locate(index, byte)];
+  }
+
+  std::array<RegisterRef, 2> halves;
+  unsigned unitBytes = kBytes;
+};
+} // namespace
+
+/// Issues an op whose work fills `results`.
+static LogicalResult issuePair(Interpreter &in, Operation *op,
+                               const RegisterPair &results,
+                               Interpreter::MakeWork makeWork) {
+  FailureOr<OpRunRef> run = in.issue(op, makeWork);
+  if (failed(run))
+    return failure();
+  for (auto [result, half] :
+       llvm::zip_equal(op->getResults(), results.halves)) {
+    half->producer = *run;
+    in.set(result, half);
+  }
+  return success();
+}
+
+static LogicalResult execute(Interpreter &in, VLdsx2Op op) {
+  RegisterPair results = RegisterPair::create().inUnitsOf(op.getUnitBytes());
+  return issuePair(in, op, results, [&](Patches patches) -> Work {
+    if (patches[0].hasMarks())
+      results.setMarks(patches[0].readMarks());
+    return
+        [src = std::move(patches[0]), results] { results.write(src.read()); };
+  });
+}
+
+static LogicalResult execute(Interpreter &in, VStsx2Op op) {
+  RegisterPair values = RegisterPair::get(in, op.getEven(), op.getOdd())
+                            .inUnitsOf(op.getUnitBytes());
+  return in.issue(op, [&](Patches patches) -> Work {
+    Patch &dst = patches[0];
+    if (values.hasMarks())
+      in.storeMarks(op, dst, values.getMarks().read(dst.rowStarts.size()), op);
+    else
+      dst.fillMarks(false);
+    return [dst = std::move(dst), values] {
+      dst.write(values.read(dst.rowStarts.size()));
+    };
+  });
+}
+
+template <typename OpTy>
+  requires llvm::is_one_of<OpTy, VDintlvOp, VIntlvOp>::value
+static LogicalResult execute(Interpreter &in, OpTy op) {
+  RegisterPair inputs =
+      RegisterPair::get(in, op.getOperand(0), op.getOperand(1));
+  RegisterPair results = RegisterPair::create();
+  (std::is_same_v<OpTy, VIntlvOp> ? inputs : results).unitBytes =
+      kBytes / op.getLow().getType().getNumLanes();
+  return issuePair(in, op, results, [&](Patches) -> Work {
+    if (inputs.hasMarks())
+      results.setMarks(inputs.getMarks().read());
+    return [inputs, results] { results.write(inputs.read()); };
+  });
+}
+
 Handler sim::findVectorHandler(Operation *op) {
   return selectHandler<VLdsOp, VStsOp, VDupOp, VCiOp, VCmpOp, VSelOp, VCvtOp,
-                       VBitcastOp, CopyOpInterface, PrefixMaskOpInterface,
+                       VBitcastOp, VLdsx2Op, VStsx2Op, VDintlvOp, VIntlvOp,
+                       CopyOpInterface, PrefixMaskOpInterface,
                        VectorElementwiseOpInterface,
                        VectorReductionOpInterface>(
       op, [](Interpreter &in, auto op) { return execute(in, op); });

@@ -98,6 +98,9 @@ public:
   }
 
 private:
+  raw_ostream &getConsole() {
+    return outputs.takesStandardOutput() ? errs() : outs();
+  }
   struct Comparison {
     unsigned index;
     std::string path;
@@ -300,6 +303,7 @@ Error Run::launch() {
   launch.seed = options.seed;
   launch.disabledChecks = options.disabledChecks;
   launch.threads = options.threads;
+  launch.printed = &getConsole();
   launch.countRepeatedStores = counters != nullptr;
   if (counters || trace || profile || options.memoryLatency) {
     TimingOptions timing{.trace = trace, .profile = profile};
@@ -340,7 +344,7 @@ Error Run::check() {
 Error Run::save() {
   for (auto [array, stream] : saves)
     array->writeNpy(*stream);
-  raw_ostream &console = outputs.takesStandardOutput() ? errs() : outs();
+  raw_ostream &console = getConsole();
   if (Error error = outputs.commit())
     return error;
   console << summary;

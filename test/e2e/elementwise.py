@@ -260,4 +260,78 @@ def test_only_the_valid_region_is_written(device, rng):
     k.check(device)
 
 
+def test_remainder(device, rng):
+    for element, scalar_type, number in [
+        (F32, "f32", -1.3),
+        (F16, "f32", 2.5),
+        (I32, "i32", -1),
+        (I8, "i32", 7),
+        (U16, "i32", 0),
+        (U32, "i32", -3),
+    ]:
+        k = Kernel()
+        x, y = (reference.sample(rng, (4, 64), element) for _ in range(2))
+        if element is F32:
+            x[0] = F32.round(x[0] * 10.0 ** rng.integers(-42, 37, 64))
+        tile, divisor = k.load(x, element), reference.narrow(number, element)
+        result = k.op("trem", [tile, k.load(y, element)], k.tile(x.shape, element))
+        expected = reference.narrow(np.remainder(x, y), element)
+        k.expect(result, expected, "trem")
+        if element is F32:
+            k.expect(k.op("trecip", [result], result), F32.round(1 / expected), "signs", rtol=1e-6)
+        result = k.op("trems", [tile, k.argument(number, scalar_type)], k.tile(x.shape, element))
+        k.expect(result, reference.narrow(np.remainder(x, divisor), element), "trems")
+        k.check(device)
+
+
+def test_exponential_of_a_difference(device, rng):
+    k = Kernel()
+    for source, target, shape in [(F32, F32, SHAPE), (F16, F16, (5, 48)), (BF16, F32, (9, 32))]:
+        x = reference.sample(rng, shape, source)
+        for op, line in [("trowexpandexpdif", (shape[0], 1)), ("tcolexpandexpdif", (1, shape[1]))]:
+            y = reference.sample(rng, line, source)
+            result = k.op(op, [k.load(x, source), k.load(y, source)], k.tile(shape, target))
+            expected = reference.apply("exp", target, F32.round(x - y))
+            k.expect(result, expected, op, **reference.tolerance("exp", target))
+    k.check(device)
+
+
+def test_partial_ops(device, rng):
+    for element in [F32, I16]:
+        k = Kernel()
+        x, y = reference.sample(rng, SHAPE, element), reference.sample(rng, (8, 32), element)
+        whole = k.load(x, element)
+        for name, rows, cols in [("add", 8, 32), ("mul", 5, 19), ("max", 7, 9), ("min", 8, 1)]:
+            part = k.load(y, element, valid=(k.argument(rows), k.argument(cols)))
+            expected, both = x.copy(), np.s_[:rows, :cols]
+            expected[both] = reference.apply(name, element, x[both], y[both])
+            for inputs in [[whole, part], [part, whole]]:
+                k.expect(k.op(f"tpart{name}", inputs, k.tile(SHAPE, element)), expected, name)
+        k.check(device)
+
+
+def test_positions_of_extremes(device, rng):
+    for element, index, shape, valid in [
+        (F32, I32, SHAPE, SHAPE),
+        (F16, U32, (8, 1024), (5, 777)),
+        (U8, I32, (130, 32), (100, 3)),
+        (I32, U32, SHAPE, (7, 0)),
+    ]:
+        k = Kernel()
+        x = reference.narrow(rng.integers(-20, 20, shape), element)
+        if element.is_float:
+            x[0], x[1, :2], x[2, 5:7], x[3] = 0, -0.0, np.nan, -np.inf
+            x[0, 0] = -0.0
+        rows, cols = (k.argument(n) for n in valid)
+        tile, x = k.load(x, element, valid=(rows, cols)), x[: valid[0], : valid[1]]
+        for name, find in [("argmax", np.argmax), ("argmin", np.argmin)]:
+            column = k.tile((shape[0], 1), index, valid=(rows, 1), extra="blayout=col_major")
+            k.op(f"trow{name}", [tile, k.tile(shape, element)], column)
+            found = find(x, 1) if x.size else np.zeros(len(x))
+            k.expect(column, found[:, None], f"trow{name}")
+            row = k.op(f"tcol{name}", [tile], k.tile((1, shape[1]), index, valid=(1, cols)))
+            k.expect(row, find(x, 0)[None], f"tcol{name}")
+        k.check(device)
+
+
 main(globals())

@@ -201,4 +201,33 @@ def test_scaled(device, rng):
         k.check(device)
 
 
+def test_one_row(device, rng):
+    for chip, element, total, rows in [("gfx950", F16, F32, 1), ("gfx942", I8, I32, 16)]:
+        k = Kernel()
+        a, b, bias = factor(rng, (rows, K)), factor(rng, (K, N)), factor(rng, (1, N))
+        tiles = [staged(k, a, element, "left", valid=(1, K)), staged(k, b, element, "right")]
+        acc, product = k.tile((rows, N), total, "acc", (1, N)), a[:1] @ b
+        k.expect(k.op("tgemv", tiles, acc), product)
+        k.expect(k.op("tgemv.acc", [acc, *tiles], acc), 2 * product)
+        k.expect(k.op("tgemv.bias", [*tiles, staged(k, bias, total, "bias")], acc), product + bias)
+        k.check(device, f"--chip={chip}")
+
+
+def test_one_scaled_row(device, rng):
+    k = Kernel()
+    a, b, bias = factor(rng, (1, K)), factor(rng, (K, N)), factor(rng, (1, N))
+    left, right = 2.0 ** rng.integers(-2, 3, (1, K // 32)), 2.0 ** rng.integers(-2, 3, (K // 32, N))
+    tiles = [
+        staged(k, a, F8E4M3, "left"),
+        staged(k, left, E8M0, "scaling"),
+        staged(k, b, F8E4M3, "right"),
+        staged(k, right, E8M0, "scaling"),
+    ]
+    acc, product = k.tile((1, N), F32, "acc"), (a * left.repeat(32, 1)) @ (b * right.repeat(32, 0))
+    k.expect(k.op("tgemv.mx", tiles, acc), product)
+    k.expect(k.op("tgemv.mx.acc", [acc, *tiles], acc), 2 * product)
+    k.expect(k.op("tgemv.mx.bias", [*tiles, staged(k, bias, F32, "bias")], acc), product + bias)
+    k.check(device)
+
+
 main(globals())

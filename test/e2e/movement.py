@@ -5,7 +5,7 @@
 import numpy as np
 from formats import BF16, F4, F16, F32, I8, I16, I32, U8, U16
 from harness import main
-from kernel import Kernel, untouched
+from kernel import Kernel, Tile, tile_type, untouched
 
 SHAPE = (16, 64)
 
@@ -327,6 +327,18 @@ def test_store_then_load(device, rng):
     middle = k.output(x, F32)
     k.op("tstore", [k.load(x)], k.window(middle, F32, x.shape))
     k.expect(k.op("tload", [k.window(middle, F32, x.shape, (1, 64))], k.tile(x.shape)), x.T)
+    k.check(device)
+
+
+def test_subset_at_run_time_has_either_type(device, rng):
+    k = Kernel()
+    x = numbers(rng, SHAPE)
+    tile, at = k.load(x), f"{k.argument(3)}, {k.argument(21)}"
+    part = k.define(f"pto.subset {tile}[{at}] sizes [8, 32] : {tile.type}", None)
+    for valid in [None, (8, None), (None, 32), (None, None)]:
+        named = Tile(part.name, tile_type("vec", (8, 32), F32, valid), "vec", (8, 32), F32)
+        k.expect(named, x[3:11, 21:53], f"as {valid}")
+    k.expect(k.subview(named, (1, 2), (4, 8), (None, None)), x[4:8, 23:31], "its subview")
     k.check(device)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import reference
 from formats import BF16, F8E4M3, F16, F32, I8, I16, I32, U8, U16, U32
 from harness import main
-from kernel import Value, untouched
+from kernel import Value, names, types, untouched
 from vector_kernel import VectorKernel, lanes
 
 ELEMENTS = [F32, F16, BF16, I32, I16, I8, U8]
@@ -307,6 +307,50 @@ def test_counting_and_rounding_floats(device, rng):
     k.emit('pto.mem_bar "VST_VLD"')
     k.expect_register(k.vlds(buffer, F32), np.floor(x), F32, "vcvt to its own type")
     k.check(device)
+
+
+def two_results(k, text, element):
+    type = f"!pto.vreg<{lanes(element)}x{element}>"
+    k.count += 1
+    k.emit(f"%pair{k.count}:2 = {text} -> {type}, {type}")
+    return [Value(f"%pair{k.count}#{half}", type) for half in range(2)]
+
+
+def test_paired_loads_and_stores(device, rng):
+    for element, unit in [(F32, I32), (F16, I16), (I8, I8), (I32, I16)]:
+        k = VectorKernel()
+        count, skipped = 2 * lanes(element), 256 // element.bits
+        x, old = rng.integers(1, 100, skipped + count), -rng.integers(1, 100, count)
+        source = k.stage(x, element)
+        load = f'pto.vldsx2 {source}[{k.argument(skipped)}] {{dist = "DINTLV_B{unit.bits}"}}'
+        pair = two_results(k, f"{load} : {source.type}", element)
+        units = element.encode(x[skipped:]).view(unit.dtype).reshape(-1, 2)
+        for half, register in enumerate(pair):
+            expected = element.decode(units[:, half].copy().view(element.dtype))
+            k.expect_register(register, expected, element, f"half {half}")
+        for masks, active in [([], lanes(unit)), ([k.first(21, unit)], 21)]:
+            target = k.stage(old, element)
+            k.emit(
+                f"pto.vstsx2 {names(pair[::-1])}, {target}[{k.index(0)}]"
+                + "".join(f", {mask}" for mask in masks)
+                + f' {{dist = "INTLV_B{unit.bits}"}} : {types([*pair, target, *masks])}'
+            )
+            stored = element.encode(old)
+            stored.view(unit.dtype)[: 2 * active] = units[:active, ::-1].ravel()
+            k.expect_buffer(target, element.decode(stored), element, f"{active} pairs")
+        k.check(device)
+
+
+def test_interleaving(device, rng):
+    for element in [F32, F16, I8]:
+        k = VectorKernel()
+        x = rng.integers(-100, 100, (2, lanes(element)))
+        inputs = [k.register(row, element) for row in x]
+        for op, expected in [("vdintlv", x.reshape(-1, 2).T), ("vintlv", x.T.reshape(2, -1))]:
+            pair = two_results(k, f"pto.{op} {names(inputs)} : {types(inputs)}", element)
+            for register, row in zip(pair, expected):
+                k.expect_register(register, row, element, op)
+        k.check(device)
 
 
 main(globals())

@@ -39,6 +39,7 @@ class Result:
     arrays: list
     counters: dict
     stderr: str
+    stdout: str
 
     def __getitem__(self, index):
         return self.arrays[index]
@@ -81,6 +82,7 @@ def run(source, arguments, *flags, device="emu", grid=1, counters=False):
             [np.load(saved[i]) if i in saved else None for i in range(len(arguments))],
             json.loads((folder / "counters.json").read_text()) if counters else {},
             process.stderr,
+            process.stdout,
         )
 
 

@@ -108,6 +108,8 @@ struct LaunchOptions {
   /// Picks the simulator's schedule.
   uint64_t seed = 0;
   CheckSet disabledChecks;
+  /// Receives what a kernel prints on the simulator. Null is standard output.
+  llvm::raw_ostream *printed = nullptr;
 };
 
 } // namespace mlir::pto

@@ -50,6 +50,8 @@ struct Options {
   unsigned threads = 0;
   /// If set, receives Chrome trace events, with one track for each pipe.
   llvm::raw_ostream *trace = nullptr;
+  /// If set, receives what `pto.tprint` and `pto.print` print, block by block.
+  llvm::raw_ostream *printed = nullptr;
   /// Called now and then, from one thread at a time, with the number of
   /// finished blocks and their total. Returning false cancels the run.
   std::function<bool(uint64_t finished, uint64_t total)> progress;

@@ -6,6 +6,7 @@ pto_add_library(GPUToROCDL
   ExpandMath.cpp
   GlobalAccess.cpp
   HoldAcrossTrips.cpp
+  IndexedAccess.cpp
   KernelsToLLVM.cpp
   LoopCounters.cpp
   Lowering.cpp

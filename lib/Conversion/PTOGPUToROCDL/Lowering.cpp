@@ -278,6 +278,8 @@ LogicalResult Lowering::lower(Operation *op) {
             ReduceOp, RepackOp, SlotOp, SplatOp, StoreOp, TriangleOp,
             UndefinedOp, WrapOp, WriteOp, arith::ConstantOp>(
           [&](auto op) { return lowerOp(*this, op); })
+      .Case<LoadAtOp, ReadAtOp, WriteAtOp>(
+          [&](auto op) { return lowerOp(*this, op); })
       .Default([&](Operation *op) { return lowerElementwise(*this, op); });
 }
 

@@ -71,6 +71,18 @@ static Value takeReciprocal(ImplicitLocOpBuilder &b, Value x) {
   return arith::MulFOp::create(b, inverse, scale);
 }
 
+/// C's remainder is exact, but has the dividend's sign.
+static Value takeRemainder(ImplicitLocOpBuilder &b, Value x, Value y) {
+  Value rest = arith::RemFOp::create(b, x, y);
+  Int signs = Int(b, reinterpret(b, x, b.getI32Type())) ^
+              reinterpret(b, y, b.getI32Type());
+  Int isInexact(b, arith::CmpFOp::create(b, arith::CmpFPredicate::ONE, rest,
+                                         createFloat(b, x.getType(), 0)));
+  rest = (isInexact & (signs < 0))
+             .select(arith::AddFOp::create(b, rest, y).getResult(), rest);
+  return math::CopySignOp::create(b, rest, y);
+}
+
 static Value applyToFloats(ImplicitLocOpBuilder &b, ElementFn fn, Value x,
                            Value y) {
   auto constant = [&](double n) { return createFloat(b, x.getType(), n); };
@@ -99,6 +111,10 @@ static Value applyToFloats(ImplicitLocOpBuilder &b, ElementFn fn, Value x,
     return arith::MulFOp::create(b, x, y);
   case ElementFn::Div:
     return arith::DivFOp::create(b, x, y);
+  case ElementFn::Rem:
+    return takeRemainder(b, x, y);
+  case ElementFn::ExpDif:
+    return math::ExpOp::create(b, arith::SubFOp::create(b, x, y));
   case ElementFn::Max:
     return arith::MaximumFOp::create(b, x, y);
   case ElementFn::Min:
@@ -132,6 +148,15 @@ static Int divide(Int x, Int y, bool isSigned) {
   return isZero.select(0, negates.select(x.like(0) - x, quotient));
 }
 
+/// With the divisor's sign, and zero for a divisor of zero.
+static Int takeRemainder(Int x, Int y, bool isSigned) {
+  if (!isSigned)
+    return x % y.apply<arith::MaxUIOp>(1);
+  Int rest = x.apply<arith::RemSIOp>((y + 1).isBelow(2).select(1, y));
+  Int isInexact = rest.ne(0);
+  return (isInexact & ((rest ^ y) < 0)).select(rest + y, rest);
+}
+
 static Int applyToIntegers(ElementFn fn, Int x, Int y, Type type) {
   bool isSigned = !type.isUnsignedInteger();
   int64_t bits = type.getIntOrFloatBitWidth();
@@ -152,6 +177,8 @@ static Int applyToIntegers(ElementFn fn, Int x, Int y, Type type) {
     return x * y;
   case ElementFn::Div:
     return divide(x, y, isSigned);
+  case ElementFn::Rem:
+    return takeRemainder(x, y, isSigned);
   case ElementFn::Max:
     return isSigned ? x.max(y) : x.apply<arith::MaxUIOp>(y);
   case ElementFn::Min:
@@ -176,6 +203,7 @@ static Int applyToIntegers(ElementFn fn, Int x, Int y, Type type) {
   case ElementFn::Sqrt:
   case ElementFn::Rsqrt:
   case ElementFn::Recip:
+  case ElementFn::ExpDif:
     break;
   }
   llvm_unreachable("the verifier allows this function on floats only");

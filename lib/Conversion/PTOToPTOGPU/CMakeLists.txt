@@ -5,6 +5,7 @@ pto_add_library(ToPTOGPU
   Converter.cpp
   GlobalOps.cpp
   HandleClasses.cpp
+  PermuteOps.cpp
   PrepareKernels.cpp
   PTOToPTOGPU.cpp
   ScalarFloats.cpp

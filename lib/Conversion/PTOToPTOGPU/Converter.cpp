@@ -4,6 +4,7 @@
 
 #include "pto/Dialect/PTO/IR/MatmulOps.h"
 #include "pto/Dialect/PTO/IR/PTODialect.h"
+#include "pto/Dialect/PTO/IR/PrintOps.h"
 #include "pto/Dialect/PTO/IR/SyncOps.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -96,6 +97,11 @@ Int Converter::iota(Coord shape, unsigned dim) {
                  b, RankedTensorType::get(shape, b.getI32Type()), dim)};
 }
 
+Value Converter::broadcast(Value line, Coord shape) {
+  return b.createOrFold<ptogpu::BroadcastOp>(
+      RankedTensorType::get(shape, getElementTypeOrSelf(line)), line);
+}
+
 //===----------------------------------------------------------------------===//
 // Tiles
 //===----------------------------------------------------------------------===//
@@ -149,6 +155,12 @@ TileRef Converter::createStage(Type element, Coord shape) {
   auto type = TileType::get(AddressSpace::Mat, element, shape[0], shape[1]);
   return {ptogpu::AllocOp::create(b, type.getSizeInBytes(), /*staging=*/true),
           type, index(0), indices({0, 0}), indices(shape)};
+}
+
+TileRef Converter::createScratch(Type element, Coord shape) {
+  auto type = TileType::get(AddressSpace::Vec, element, shape[0], shape[1]);
+  return {ptogpu::AllocOp::create(b, type.getSizeInBytes()), type, index(0),
+          indices({0, 0}), indices(shape)};
 }
 
 /// Views are row-major. A single column counts as a row, so that a tile and its
@@ -206,6 +218,17 @@ void Converter::write(Value value, const TileRef &ref, Value mask) {
                           place.turn(b, mask));
 }
 
+Value Converter::readAt(const TileRef &ref, Value positions) {
+  Place place(b, ref);
+  Type type = ptogpu::withElementType(
+      positions.getType(), getCarrierType(ref.root.getElementType()));
+  return ptogpu::ReadAtOp::create(b, type, place.view, positions, place.bound);
+}
+
+void Converter::writeAt(Value value, const TileRef &ref, Value positions) {
+  ptogpu::WriteAtOp::create(b, value, Place(b, ref).view, positions);
+}
+
 //===----------------------------------------------------------------------===//
 // Driver
 //===----------------------------------------------------------------------===//
@@ -244,7 +267,13 @@ LogicalResult Converter::lower(Operation *op) {
   if (isa<FlagOpInterface, BarrierOp, MemBarOp, TSyncOp, CompletedEventOp,
           AssumeOp, TGetScaleAddrOp>(op))
     return success();
-  for (auto family : {lowerViewOp, lowerGlobalOp, lowerTileOp,
+  if (isa<TPrintOp, PrintOp>(op)) {
+    emitWarning(op->getLoc())
+        << "'" << op->getName()
+        << "' is left out of code for a GPU; it prints with --device=sim";
+    return success();
+  }
+  for (auto family : {lowerViewOp, lowerGlobalOp, lowerPermuteOp, lowerTileOp,
                       lowerBlockScaleOp, lowerVectorOp})
     if (std::optional<LogicalResult> result = family(*this, op))
       return *result;

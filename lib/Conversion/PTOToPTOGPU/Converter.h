@@ -60,6 +60,8 @@ public:
   IntPair indices(Coord pair) { return {index(pair[0]), index(pair[1])}; }
   Value splat(Value scalar, Coord shape);
   Int iota(Coord shape, unsigned dim);
+  /// Repeats a row or a column.
+  Value broadcast(Value line, Coord shape);
 
   const HandleClasses &getClasses() const { return classes; }
   /// Makes the buffer of an allocation, unless it exists already.
@@ -72,11 +74,17 @@ public:
   void allowOverhang(Value pointer, int64_t bytes);
   /// A new staging buffer.
   TileRef createStage(Type element, Coord shape);
+  /// A new buffer, which is in LDS only if it has to be.
+  TileRef createScratch(Type element, Coord shape);
 
   /// With `overhangs`, `shape` may reach beyond the whole tile.
   Value read(const TileRef &ref, Coord shape, bool overhangs = false);
   Value read(Value tile, Coord shape);
   void write(Value value, const TileRef &ref, Value mask = nullptr);
+  /// `positions` is an `i32` tile. It counts the elements of the whole tile in
+  /// the order of their addresses.
+  Value readAt(const TileRef &ref, Value positions);
+  void writeAt(Value value, const TileRef &ref, Value positions);
 
   const int64_t waves;
   const unsigned mfmaSize;
@@ -100,10 +108,14 @@ Int toBytes(Int elements, Type element);
 /// The shape in which ops compute on a tile. Front ends pad a single row or
 /// column to 32 bytes, and that padding is left out.
 Coord getWorkShape(TileType type);
+inline Coord getWorkShape(Value tile) {
+  return getWorkShape(cast<TileType>(tile.getType()));
+}
 
 // Each lowers the ops of its family, and returns nothing for other ops.
 std::optional<LogicalResult> lowerViewOp(Converter &c, Operation *op);
 std::optional<LogicalResult> lowerGlobalOp(Converter &c, Operation *op);
+std::optional<LogicalResult> lowerPermuteOp(Converter &c, Operation *op);
 std::optional<LogicalResult> lowerTileOp(Converter &c, Operation *op);
 std::optional<LogicalResult> lowerBlockScaleOp(Converter &c, Operation *op);
 std::optional<LogicalResult> lowerVectorOp(Converter &c, Operation *op);

@@ -4,6 +4,7 @@
 
 #include "Dialect/PTOGPU/Analysis/LinearForm.h"
 #include "Dialect/PTOGPU/Utils/Geometry.h"
+#include "pto/Dialect/PTO/IR/QuantOps.h"
 #include "pto/Dialect/PTO/IR/TileOps.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -193,6 +194,25 @@ static void lower(Converter &c, TStoreOp op) {
       });
 }
 
+static void lower(Converter &c, TStoreFpOp op) {
+  TileType type = op.getSrc().getType();
+  Type f32 = c.b.getF32Type();
+  Value scales = convert(c.b, c.read(op.getScales(), {1, type.getCols()}),
+                         op.getScales().getType().getElementType(), f32);
+  Partition partition(c, op.getDst(), type);
+  partition.forEachMatrix(
+      c.getTile(op.getSrc()), type.getShape(),
+      [&](WindowOp window, const TileRef &part, Coord shape) {
+        Value tile = convert(c.b, c.read(part, shape, !partition.isOneMatrix()),
+                             type.getElementType(), f32);
+        tile =
+            apply(c.b, ElementFn::Mul, {tile, c.broadcast(scales, shape)}, f32);
+        store(c,
+              convert(c.b, tile, f32, op.getDst().getType().getElementType()),
+              window);
+      });
+}
+
 /// The first `count` of the elements from `offset` on.
 static WindowOp createRow(Converter &c, Value base, Int offset, Int count) {
   return createWindow(c, base, offset, getUnitAxis(c),
@@ -369,8 +389,8 @@ static void lower(Converter &c, CopyOpInterface op) { DmaCopy(c, op).lower(); }
 std::optional<LogicalResult> pto::lowerGlobalOp(Converter &c, Operation *op) {
   std::optional<LogicalResult> result = success();
   TypeSwitch<Operation *>(op)
-      .Case<TLoadOp, TStoreOp, LoadScalarOp, StoreScalarOp, CopyOpInterface>(
-          [&](auto op) { lower(c, op); })
+      .Case<TLoadOp, TStoreOp, TStoreFpOp, LoadScalarOp, StoreScalarOp,
+            CopyOpInterface>([&](auto op) { lower(c, op); })
       .Default([&](Operation *) { result.reset(); });
   return result;
 }

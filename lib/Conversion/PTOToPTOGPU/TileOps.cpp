@@ -2,6 +2,7 @@
 
 #include "Converter.h"
 
+#include "pto/Dialect/PTO/IR/QuantOps.h"
 #include "pto/Dialect/PTO/IR/TileOps.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -13,26 +14,21 @@ static Type getElement(Value tile) {
   return cast<TileType>(tile.getType()).getElementType();
 }
 
-static Coord getWorkShape(Value tile) {
-  return getWorkShape(cast<TileType>(tile.getType()));
-}
-
-static Value broadcast(Converter &c, Value line, Coord shape) {
-  return c.b.createOrFold<ptogpu::BroadcastOp>(
-      RankedTensorType::get(shape, getElementTypeOrSelf(line)), line);
-}
-
 static Value readInput(Converter &c, ElementwiseInput input, Coord shape,
                        Type element) {
+  auto read = [&](Coord part) {
+    return convert(c.b, c.read(input.value, part), getElement(input.value),
+                   element);
+  };
   switch (input.broadcast) {
   case Broadcast::None:
-    return c.read(input.value, shape);
+    return read(shape);
   case Broadcast::Scalar:
     return c.splat(convertScalar(c.b, input.value, element), shape);
   case Broadcast::PerRow:
-    return broadcast(c, c.read(input.value, {shape[0], 1}), shape);
+    return c.broadcast(read({shape[0], 1}), shape);
   case Broadcast::PerColumn:
-    return broadcast(c, c.read(input.value, {1, shape[1]}), shape);
+    return c.broadcast(read({1, shape[1]}), shape);
   }
   llvm_unreachable("unknown broadcast");
 }
@@ -58,13 +54,44 @@ static void lower(Converter &c, TileElementwiseOpInterface op) {
           c.getTile(op.getDst()));
 }
 
+static void lower(Converter &c, TilePartialOpInterface op) {
+  Coord shape = getWorkShape(op.getDst());
+  auto ifValid = [&](Value tile, Value inside, Value outside) {
+    TileRef ref = c.getTile(tile);
+    IntPair valid = {ref.getValid(0), ref.getValid(1)};
+    return c.b.createOrFold<ptogpu::MergeOp>(inside, outside, valid[0],
+                                             valid[1]);
+  };
+  Value lhs = c.read(op.getLhs(), shape), rhs = c.read(op.getRhs(), shape);
+  Value both =
+      apply(c.b, op.getElementFn(), {lhs, rhs}, getElement(op.getDst()));
+  c.write(ifValid(op.getLhs(), ifValid(op.getRhs(), both, lhs), rhs),
+          c.getTile(op.getDst()));
+}
+
+/// The first place among `count` along `dim` that holds `extreme` or a NaN.
+static Value findExtreme(Converter &c, Value tile, Value extreme, Type element,
+                         unsigned dim, Value count) {
+  Coord shape = ptogpu::getShape(tile);
+  Int isFound(c.b, compare(c.b, CmpMode::EQ, tile, c.broadcast(extreme, shape),
+                           element));
+  if (!element.isInteger())
+    isFound = isFound | compare(c.b, CmpMode::NE, tile, tile, element);
+  Int first(c.b, reduce(c.b, ElementFn::Min, c.iota(shape, dim),
+                        c.b.getI32Type(), dim, count, isFound));
+  return first.eq(INT32_MAX).select(0, first);
+}
+
 static void lower(Converter &c, TileReductionOpInterface op) {
   unsigned dim = op.getReducedDim();
   Coord shape = getWorkShape(op.getDst());
   shape[dim] = getWorkShape(op.getSrc())[dim];
   Value source = c.read(op.getSrc(), shape);
-  Value total = reduce(c.b, op.getElementFn(), source, getElement(op.getSrc()),
-                       dim, c.getTile(op.getSrc()).getValid(dim));
+  Type element = getElement(op.getSrc());
+  Value count = c.getTile(op.getSrc()).getValid(dim);
+  Value total = reduce(c.b, op.getElementFn(), source, element, dim, count);
+  if (op.givesPosition())
+    total = findExtreme(c, source, total, element, dim, count);
   c.write(total, c.getTile(op.getDst()));
 }
 
@@ -72,6 +99,22 @@ static void lower(Converter &c, TCvtOp op) {
   Value source = c.read(op.getSrc(), getWorkShape(op.getDst()));
   c.write(convert(c.b, source, getElement(op.getSrc()), getElement(op.getDst()),
                   {op.getRmode(), op.getSatmode()}),
+          c.getTile(op.getDst()));
+}
+
+static void lower(Converter &c, TQuantOp op) {
+  Type f32 = c.b.getF32Type();
+  auto read = [&](Value tile, Broadcast broadcast) {
+    return readInput(c, {tile, broadcast}, getWorkShape(op.getDst()), f32);
+  };
+  Value x = apply(c.b, ElementFn::Mul,
+                  {read(op.getSrc(), Broadcast::None),
+                   read(op.getScale(), Broadcast::PerRow)},
+                  f32);
+  if (op.getOffset())
+    x = apply(c.b, ElementFn::Add, {x, read(op.getOffset(), Broadcast::PerRow)},
+              f32);
+  c.write(convert(c.b, x, f32, getElement(op.getDst())),
           c.getTile(op.getDst()));
 }
 
@@ -158,7 +201,7 @@ static void lower(Converter &c, MatmulOpInterface op) {
   } else if (op.getBias()) {
     Value row = c.read(op.getBias(), {1, shape[1]});
     addend =
-        broadcast(c, convert(c.b, row, getElement(op.getBias()), sum), shape);
+        c.broadcast(convert(c.b, row, getElement(op.getBias()), sum), shape);
   } else {
     Type carrier = getCarrierType(sum);
     addend = ptogpu::createConstant(c.b, RankedTensorType::get(shape, carrier),
@@ -269,10 +312,11 @@ static void lower(Converter &c, TSetValOp op) {
 std::optional<LogicalResult> pto::lowerTileOp(Converter &c, Operation *op) {
   std::optional<LogicalResult> result = success();
   TypeSwitch<Operation *>(op)
-      .Case<TileElementwiseOpInterface, TileReductionOpInterface,
-            MatmulOpInterface, TCvtOp, TCmpOp, TSelOp, TTriOp, TCiOp, TMovOp,
-            TExtractOp, TInsertOp, TReshapeCopyOp, TTransOp, TGatherOp,
-            TFillPadOp, TGetValOp, TSetValOp>([&](auto op) { lower(c, op); })
+      .Case<TileElementwiseOpInterface, TilePartialOpInterface,
+            TileReductionOpInterface, MatmulOpInterface, TCvtOp, TQuantOp,
+            TCmpOp, TSelOp, TTriOp, TCiOp, TMovOp, TExtractOp, TInsertOp,
+            TReshapeCopyOp, TTransOp, TGatherOp, TFillPadOp, TGetValOp,
+            TSetValOp>([&](auto op) { lower(c, op); })
       .Default([&](Operation *) { result.reset(); });
   return result;
 }

@@ -43,11 +43,6 @@ static Value getFirstLane(Converter &c, Value tile) {
   return reinterpret(c.b, first, getElementTypeOrSelf(tile));
 }
 
-static Value broadcast(Converter &c, Value element, Coord shape) {
-  return c.b.createOrFold<ptogpu::BroadcastOp>(
-      RankedTensorType::get(shape, getElementTypeOrSelf(element)), element);
-}
-
 /// Makes `tile` every `factor`th column from `phase` on, and the others zero.
 static Value spreadColumns(Converter &c, Value tile, unsigned factor,
                            unsigned phase) {
@@ -137,7 +132,7 @@ static void lower(Converter &c, VectorReductionOpInterface op) {
   Value active = getActiveLanes(c, op.getMask(), getElementBits(element));
   Value total = reduce(c.b, op.getElementFn(), c.getOnlyPart(op.getSrc()),
                        element, /*dim=*/1, c.index(shape[1]), active);
-  Value all = broadcast(c, total, shape);
+  Value all = c.broadcast(total, shape);
   Value zero = ptogpu::createConstant(c.b, all.getType(),
                                       c.b.getZeroAttr(getCarrierType(element)));
   c.setParts(op->getResult(0), c.iota(shape, 1).eq(0).select(all, zero).get());
@@ -147,7 +142,7 @@ static void lower(Converter &c, VDupOp op) {
   Type element = getElement(op.getResult());
   Value result = getInput(c, op.getSrc(), element);
   if (isa<VRegType>(op.getSrc().getType()))
-    result = broadcast(c, getFirstLane(c, result), getLaneShape(element));
+    result = c.broadcast(getFirstLane(c, result), getLaneShape(element));
   c.setParts(op.getResult(), zeroInactive(c, result, op.getMask()));
 }
 
@@ -214,7 +209,7 @@ static Value loadUnits(Converter &c, VLdsOp op) {
   auto choose = [&](int64_t count, Int choice) {
     Value result;
     for (int64_t i = 0; i < count; ++i) {
-      Value one = broadcast(c, read(unit, i * unitBytes, 1), shape);
+      Value one = c.broadcast(read(unit, i * unitBytes, 1), shape);
       result = result ? choice.eq(i).select(one, result).get() : one;
     }
     return result;
@@ -265,12 +260,78 @@ static void lower(Converter &c, VStsOp op) {
           active);
 }
 
+//===----------------------------------------------------------------------===//
+// Pairs of registers
+//===----------------------------------------------------------------------===//
+
+/// The bytes of a paired access, with each two units as one element.
+template <typename OpT>
+static TileRef getPairs(Converter &c, OpT op) {
+  Int bytes =
+      toBytes(Int(c.b, op.getOffset()), op.getPtr().getType().getElementType());
+  return c.getRow(op.getPtr(), bytes,
+                  c.b.getIntegerType(16 * op.getUnitBytes()),
+                  VRegType::kBytes / op.getUnitBytes());
+}
+
+static void lower(Converter &c, VLdsx2Op op) {
+  int64_t bits = 8 * op.getUnitBytes();
+  c.allowOverhang(op.getPtr(), 2 * VRegType::kBytes);
+  Int pairs(c.b, c.read(getPairs(c, op), getLaneShape(bits)));
+  for (auto [half, result] : llvm::enumerate(op.getResults())) {
+    Int units = (pairs >> (half * bits)).cast(c.b.getIntegerType(bits));
+    c.setParts(result, repack(c.b, units, getElement(result)));
+  }
+}
+
+static void lower(Converter &c, VStsx2Op op) {
+  int64_t bits = 8 * op.getUnitBytes();
+  auto widen = [&](Value reg) {
+    return Int(c.b, repack(c.b, c.getOnlyPart(reg), c.b.getIntegerType(bits)))
+        .cast(c.b.getIntegerType(2 * bits), /*isSigned=*/false);
+  };
+  Int pairs = widen(op.getEven());
+  pairs = pairs | widen(op.getOdd()) << bits;
+  Value active = getActiveLanes(c, op.getMask(), bits);
+  c.write(pairs, getPairs(c, op), active);
+}
+
+/// Gives each lane of the two results the lane `getSource(lane)` of the two
+/// operands. Both pairs count their lanes end to end.
+static void shuffle(Converter &c, Operation *op,
+                    function_ref<Int(Int lane, int64_t lanes)> getSource) {
+  Type element = getElement(op->getResult(0));
+  Coord shape = getLaneShape(element);
+  TileRef both = c.createScratch(element, {2, shape[1]});
+  for (auto [row, operand] : llvm::enumerate(op->getOperands()))
+    c.write(c.getOnlyPart(operand), both.from({c.index(row), c.index(0)}));
+  for (auto [row, result] : llvm::enumerate(op->getResults()))
+    c.setParts(
+        result,
+        c.readAt(both, getSource(c.iota(shape, 1) + row * shape[1], shape[1])));
+}
+
+static void lower(Converter &c, VDintlvOp op) {
+  shuffle(c, op, [](Int lane, int64_t lanes) {
+    Int pair = lane % lanes * 2;
+    return pair + lane / lanes;
+  });
+}
+
+static void lower(Converter &c, VIntlvOp op) {
+  shuffle(c, op, [](Int lane, int64_t lanes) {
+    Int start = lane % 2 * lanes;
+    return start + lane / 2;
+  });
+}
+
 std::optional<LogicalResult> pto::lowerVectorOp(Converter &c, Operation *op) {
   std::optional<LogicalResult> result = success();
   TypeSwitch<Operation *>(op)
       .Case<PrefixMaskOpInterface, VectorElementwiseOpInterface,
             VectorReductionOpInterface, VCmpOp, VSelOp, VDupOp, VCiOp, VCvtOp,
-            VBitcastOp, VLdsOp, VStsOp>([&](auto op) { lower(c, op); })
+            VBitcastOp, VLdsOp, VStsOp, VLdsx2Op, VStsx2Op, VDintlvOp,
+            VIntlvOp>([&](auto op) { lower(c, op); })
       .Default([&](Operation *) { result.reset(); });
   return result;
 }

@@ -82,3 +82,19 @@ func.func @a_triangle_is_a_mask(%diagonal: index) {
   %t = ptogpu.triangle %diagonal : tensor<4x64xi8>
   return
 }
+
+// -----
+
+func.func @positions_in_a_swizzled_view(%v: !ptogpu.view<8x16xf32, swizzle = [1]>, %t: tensor<1x64xf32>, %at: tensor<1x64xi32>) {
+  // expected-error @below {{with no swizzle}}
+  ptogpu.write_at %t, %v[%at] : tensor<1x64xf32>, !ptogpu.view<8x16xf32, swizzle = [1]>, tensor<1x64xi32>
+  return
+}
+
+// -----
+
+func.func @too_few_offsets(%p: !llvm.ptr<1>, %at: tensor<1x32xi64>) {
+  // expected-error @below {{needs an i64 for each element}}
+  %t = ptogpu.load_at %p[%at] : !llvm.ptr<1>, tensor<1x32xi64> -> tensor<1x64xf32>
+  return
+}

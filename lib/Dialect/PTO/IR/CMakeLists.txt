@@ -8,6 +8,9 @@ pto_add_library(Dialect
   Generated/MatmulOps.cpp
   Generated/SyncOps.cpp
   Generated/BlockScaleOps.cpp
+  Generated/PermuteOps.cpp
+  Generated/PrintOps.cpp
+  Generated/QuantOps.cpp
 
   BlockScaleOps.cpp
   Boxes.cpp
@@ -18,10 +21,14 @@ pto_add_library(Dialect
   HandleInterface.cpp
   Kernels.cpp
   MatmulOps.cpp
+  PairedVectorOps.cpp
+  PermuteOps.cpp
+  PrintOps.cpp
   PTOAttrs.cpp
   PTODialect.cpp
   PTOInterfaces.cpp
   PTOTypes.cpp
+  QuantOps.cpp
   RegisterOps.cpp
   Spellings.cpp
   Supported.cpp

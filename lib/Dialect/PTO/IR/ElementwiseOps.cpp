@@ -20,13 +20,20 @@ pto::getElementwiseInputs(Operation *op, unsigned numInputs, Broadcast last) {
   return inputs;
 }
 
-static LogicalResult verifyInput(Operation *op, ElementwiseInput input,
-                                 StringRef role, TileValue dst) {
+static bool widens(TileElementwiseOpInterface op, TileValue input) {
+  Type type = input.getType().getElementType();
+  return op.getElementFn() == ElementFn::ExpDif && type.isFloat(16) &&
+         op.getDst().getType().getElementType().isF32();
+}
+
+static LogicalResult verifyInput(TileElementwiseOpInterface op,
+                                 ElementwiseInput input, StringRef role,
+                                 TileValue dst) {
   if (input.broadcast == Broadcast::Scalar)
     return verifyScalar(op, input.value.getType(),
                         dst.getType().getElementType());
   auto tile = cast<TileValue>(input.value);
-  if (failed(verifySameElementType(op, role, tile, dst)))
+  if (!widens(op, tile) && failed(verifySameElementType(op, role, tile, dst)))
     return failure();
   if (input.broadcast == Broadcast::None)
     return verifySameShape(op, role, tile, dst);
@@ -54,11 +61,30 @@ LogicalResult pto::verifyTileElementwise(TileElementwiseOpInterface op) {
       succeeded(verifyInput(op, inputs[1], "the second input", dst)));
 }
 
+LogicalResult pto::verifyTilePartial(TilePartialOpInterface op) {
+  TileValue dst = op.getDst();
+  return failure(
+      failed(verifyAllVec(op)) ||
+      failed(verifyArithmetic(op, dst.getType().getElementType())) ||
+      failed(verifySameElementType(op, "the first input", op.getLhs(), dst)) ||
+      failed(verifySameElementType(op, "the second input", op.getRhs(), dst)));
+}
+
+static LogicalResult verifyResultType(TileReductionOpInterface op) {
+  if (!op.givesPosition())
+    return verifySameElementType(op, "the source", op.getSrc(), op.getDst());
+  Type type = op.getDst().getType().getElementType();
+  if (type.isInteger(32))
+    return success();
+  return op->emitOpError("gives 32-bit integers, but the destination holds ")
+         << type;
+}
+
 LogicalResult pto::verifyTileReduction(TileReductionOpInterface op) {
   TileValue src = op.getSrc(), dst = op.getDst();
   if (failed(verifyAllVec(op)) ||
       failed(verifyArithmetic(op, src.getType().getElementType())) ||
-      failed(verifySameElementType(op, "the source", src, dst)))
+      failed(verifyResultType(op)))
     return failure();
   unsigned kept = 1 - op.getReducedDim();
   return verifyMatches(op, {"the source", src, kept},

@@ -119,3 +119,14 @@ LogicalResult pto::verifyMatmul(MatmulOpInterface op) {
            << sum;
   return verifyAddend(op);
 }
+
+LogicalResult pto::verifyGemv(MatmulOpInterface op) {
+  int64_t rows = op.getLhs().getType().getValidRows();
+  if (rows <= 1)
+    return verifyMatmul(op);
+  InFlightDiagnostic diag =
+      op->emitOpError("needs a left factor of one valid row, but it has ")
+      << rows;
+  diag.attachNote() << "put the vector on the left, or use pto.tmatmul";
+  return diag;
+}

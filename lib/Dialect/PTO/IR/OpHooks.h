@@ -38,8 +38,10 @@ bool moveConverts(TileType src, TileType dst);
 SmallVector<ElementwiseInput, 2>
 getElementwiseInputs(Operation *op, unsigned numInputs, Broadcast last);
 LogicalResult verifyTileElementwise(TileElementwiseOpInterface op);
+LogicalResult verifyTilePartial(TilePartialOpInterface op);
 LogicalResult verifyTileReduction(TileReductionOpInterface op);
 LogicalResult verifyMatmul(MatmulOpInterface op);
+LogicalResult verifyGemv(MatmulOpInterface op);
 
 // Register ops, of which one attribute may be written as a bare string.
 ParseResult parseRegisterOp(OpAsmParser &parser, OperationState &result,

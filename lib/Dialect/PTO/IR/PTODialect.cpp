@@ -58,6 +58,9 @@ void PTODialect::initialize() {
   registerCrossCoreOps();
   registerElementwiseOps();
   registerMatmulOps();
+  registerPermuteOps();
+  registerPrintOps();
+  registerQuantOps();
   registerSyncOps();
   registerTileOps();
   registerVectorOps();

@@ -45,9 +45,8 @@ static constexpr Spelling kSpellings[] = {
 /// Prefixes of ops that PTO has and this dialect lacks. Suggesting a similar
 /// name for one of these would mislead.
 static constexpr StringLiteral kUnsupportedPrefixes[] = {
-    "pto.comm.",    "pto.get_buf", "pto.rls_buf", "pto.sync.",
-    "pto.tmrgsort", "pto.tsort32", "pto.vldas",   "pto.vldsx2",
-    "pto.vldus",    "pto.vmi.",    "pto.vstsx2"};
+    "pto.comm.", "pto.get_buf", "pto.rls_buf", "pto.sync.",
+    "pto.vldas", "pto.vldus",   "pto.vmi."};
 
 static SmallVector<StringRef> getOpNames(MLIRContext *context) {
   SmallVector<StringRef> names;

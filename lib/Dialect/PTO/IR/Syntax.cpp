@@ -54,12 +54,8 @@ void pto::printOptionalResultTypes(OpAsmPrinter &printer, Operation *op) {
     printer << " -> " << op->getResultTypes();
 }
 
-/// Reads `keyword(%a, %b {attributes} : types)`, and appends the operands.
-/// Front ends put attributes before or after the types, with or without a
-/// comma, and may give the types in several groups.
-static ParseResult parseOperandGroup(OpAsmParser &parser,
-                                     OperationState &result,
-                                     StringRef keyword) {
+ParseResult pto::parseOperandGroup(OpAsmParser &parser, OperationState &result,
+                                   StringRef keyword) {
   if (parser.parseKeyword(keyword) || parser.parseLParen())
     return failure();
   do {
@@ -86,7 +82,7 @@ static ParseResult parseOperandGroup(OpAsmParser &parser,
                << " types, one for each operand";
       Type type;
       if (parser.parseType(type) ||
-          parser.resolveOperand(operand, type, result.operands))
+          resolveTile(parser, operand, type, result.operands))
         return failure();
     }
     if (parseAttributes(parser, result))
@@ -101,12 +97,20 @@ ParseResult pto::parseTileOp(OpAsmParser &parser, OperationState &result,
   SMLoc insLoc = parser.getCurrentLocation();
   if (parseOperandGroup(parser, result, "ins"))
     return failure();
+  return parseAfterInputs(parser, result, insLoc, numInputs,
+                          hasTmp ? "scratch tile" : "", numOutputs);
+}
+
+ParseResult pto::parseAfterInputs(OpAsmParser &parser, OperationState &result,
+                                  SMLoc insLoc, unsigned numInputs,
+                                  StringRef optional, unsigned numOutputs) {
+  bool hasOptional = !optional.empty();
   unsigned numIns = result.operands.size();
-  if (numIns < numInputs || numIns > numInputs + hasTmp)
+  if (numIns < numInputs || numIns > numInputs + hasOptional)
     return parser.emitError(insLoc)
            << "takes " << numInputs << (numInputs == 1 ? " input" : " inputs")
-           << (hasTmp ? " and an optional scratch tile" : "") << ", but has "
-           << numIns;
+           << (hasOptional ? " and an optional " : "") << optional
+           << ", but has " << numIns;
 
   SMLoc outsLoc = parser.getCurrentLocation();
   if (parseOperandGroup(parser, result, "outs"))
@@ -121,7 +125,7 @@ ParseResult pto::parseTileOp(OpAsmParser &parser, OperationState &result,
       parseOptionalResultTypes(parser, result))
     return failure();
 
-  if (hasTmp) {
+  if (hasOptional) {
     SmallVector<int32_t> segments(numInputs, 1);
     segments.append({int32_t(numIns - numInputs), 1,
                      int32_t(result.operands.size() - numIns - 1)});

@@ -18,6 +18,24 @@ inline void parseAs(OperationState &result, StringRef name) {
 /// attributes in it, which MLIR would otherwise drop without a word.
 ParseResult parseAttributes(OpAsmParser &parser, OperationState &result);
 
+/// Resolves an operand. A subview at an offset that is not a constant may be
+/// written with `?` where its type says that all of a dimension is valid.
+ParseResult resolveTile(OpAsmParser &parser, const UnresolvedOperand &operand,
+                        Type type, SmallVectorImpl<Value> &operands);
+
+/// Reads `keyword(%a, %b {attributes} : types)`, and appends the operands.
+/// Front ends put attributes before or after the types, with or without a
+/// comma, and may give the types in several groups.
+ParseResult parseOperandGroup(OpAsmParser &parser, OperationState &result,
+                              StringRef keyword);
+
+/// Reads what follows the `ins` of a tile op, which started at `insLoc`.
+/// `optional` says what an input after the first `numInputs` is, if the op
+/// takes one.
+ParseResult parseAfterInputs(OpAsmParser &parser, OperationState &result,
+                             SMLoc insLoc, unsigned numInputs,
+                             StringRef optional, unsigned numOutputs = 1);
+
 /// Reads the optional `wait(%e, ...)`, and appends its operands.
 ParseResult parseWaitedEvents(OpAsmParser &parser, OperationState &result);
 void printWaitedEvents(OpAsmPrinter &printer, OperandRange events);

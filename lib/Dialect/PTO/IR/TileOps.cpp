@@ -169,6 +169,24 @@ LogicalResult TTransOp::verify() {
   return success();
 }
 
+ParseResult TGatherOp::parse(OpAsmParser &parser, OperationState &result) {
+  SMLoc loc = parser.getCurrentLocation();
+  if (parseOperandGroup(parser, result, "ins"))
+    return failure();
+  if (result.operands.size() == 1)
+    return parseAfterInputs(parser, result, loc, 1, /*optional=*/"");
+  if (result.attributes.get(getMaskPatternAttrName(result.name)))
+    return parser.emitError(loc, "takes a pattern or indices, but not both");
+  parseAs(result, "pto.tgather.index");
+  return parseAfterInputs(parser, result, loc, 2, "scratch tile");
+}
+
+void TGatherOp::print(OpAsmPrinter &printer) { printTileOp(printer, *this); }
+
+void TGatherOp::getAccesses(SmallVectorImpl<Access> &accesses) {
+  getValidRegionAccesses(*this, /*numInputs=*/1, accesses);
+}
+
 /// A pattern's digits, with the one for column 0 first.
 static std::string getPatternDigits(MaskPattern pattern) {
   StringRef digits = stringifyEnum(pattern).drop_front();
@@ -356,9 +374,13 @@ ParseResult TGetValOp::parse(OpAsmParser &parser, OperationState &result) {
   SMLoc loc = parser.getCurrentLocation();
   if (parser.parseKeyword("ins") || parser.parseLParen() ||
       parser.parseOperandList(operands, 2) ||
-      parser.parseColonTypeList(types) || parser.parseRParen() ||
-      parser.resolveOperands(operands, types, loc, result.operands))
+      parser.parseColonTypeList(types) || parser.parseRParen())
     return failure();
+  if (types.size() != operands.size())
+    return parser.emitError(loc, "expected 2 types, one for each operand");
+  for (auto [operand, type] : llvm::zip_equal(operands, types))
+    if (resolveTile(parser, operand, type, result.operands))
+      return failure();
   if (succeeded(parser.parseOptionalKeyword("outs")) &&
       parser.parseColonType(result.types.emplace_back()))
     return failure();

@@ -142,6 +142,13 @@ LogicalResult pto::verifyArithmetic(Operation *op, Type elementType) {
                            << ", which only moves and scaled matmuls take";
 }
 
+LogicalResult pto::verifyWholeBytes(Operation *op, Type elementType) {
+  if (getElementBits(elementType) >= 8)
+    return success();
+  return op->emitOpError("needs elements of whole bytes, but has ")
+         << elementType << "; use !pto.f4E2M1x2";
+}
+
 LogicalResult pto::verifyElementFn(Operation *op, ElementFn fn,
                                    Type elementType) {
   using enum ElementFn;
@@ -150,7 +157,7 @@ LogicalResult pto::verifyElementFn(Operation *op, ElementFn fn,
   if (failed(verifyArithmetic(op, elementType)))
     return failure();
   if (elementType.isInteger()) {
-    if (llvm::is_contained({Exp, Log, Sqrt, Rsqrt, Recip}, fn))
+    if (llvm::is_contained({Exp, Log, Sqrt, Rsqrt, Recip, ExpDif}, fn))
       return op->emitOpError("needs floats, but has ") << elementType;
   } else if (llvm::is_contained({Not, And, Or, Xor, Shl, Shr}, fn)) {
     return op->emitOpError("needs integers, but has ") << elementType;

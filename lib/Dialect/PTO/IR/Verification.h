@@ -53,6 +53,7 @@ LogicalResult verifySameElementType(Operation *op, StringRef role,
                                     TileValue source, TileValue dst);
 LogicalResult verifyBitCompatible(Operation *op, Type src, Type dst);
 LogicalResult verifyArithmetic(Operation *op, Type elementType);
+LogicalResult verifyWholeBytes(Operation *op, Type elementType);
 
 /// Checks that `fn` is defined on `elementType`.
 LogicalResult verifyElementFn(Operation *op, ElementFn fn, Type elementType);

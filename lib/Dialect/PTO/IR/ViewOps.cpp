@@ -6,6 +6,7 @@
 #include "Syntax.h"
 #include "Verification.h"
 #include "mlir/IR/Builders.h"
+#include "llvm/Support/Threading.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -278,6 +279,58 @@ void SubviewOp::build(OpBuilder &builder, OperationState &state, Value source,
   build(builder, state, type, source, row, col, Value(), Value());
 }
 
+/// The value that `operand` names, if it has that type. The parser has no way
+/// to ask for a value's type, and reports an error at a wrong guess.
+static Value tryToResolve(OpAsmParser &parser, const UnresolvedOperand &operand,
+                          Type type) {
+  ScopedDiagnosticHandler silence(
+      parser.getContext(), [thread = llvm::get_threadid()](Diagnostic &) {
+        return success(llvm::get_threadid() == thread);
+      });
+  SmallVector<Value, 1> found;
+  return parser.resolveOperand(operand, type, found) ? Value() : found.front();
+}
+
+/// `type` with all of each dimension in the bit set `dims` valid, if it has `?`
+/// for those.
+static TileType closeValidShape(TileType type, unsigned dims) {
+  std::array<int64_t, 2> valid = type.getValidShape();
+  for (unsigned dim : {0, 1}) {
+    if (!(dims >> dim & 1))
+      continue;
+    if (!ShapedType::isDynamic(valid[dim]))
+      return {};
+    valid[dim] = type.getShape()[dim];
+  }
+  return TileType::get(type.getContext(), type.getSpace(),
+                       type.getElementType(), type.getRows(), type.getCols(),
+                       valid[0], valid[1], type.getBlockLayout(),
+                       type.getBoxLayout(), type.getFractal(), type.getPad());
+}
+
+static bool hasRunTimeOffset(SubviewOp op) {
+  return !getConstant(op->getOperand(1)) || !getConstant(op->getOperand(2));
+}
+
+ParseResult pto::resolveTile(OpAsmParser &parser,
+                             const UnresolvedOperand &operand, Type type,
+                             SmallVectorImpl<Value> &operands) {
+  auto tile = dyn_cast<TileType>(type);
+  if (tile && !tile.hasStaticValidShape() &&
+      !tryToResolve(parser, operand, type)) {
+    for (unsigned dims : {1, 2, 3}) {
+      TileType closed = closeValidShape(tile, dims);
+      Value value = closed ? tryToResolve(parser, operand, closed) : Value();
+      auto subview = value ? value.getDefiningOp<SubviewOp>() : nullptr;
+      // In the generic form it may have any operands, until it is verified.
+      if (subview && subview->getNumOperands() == 3 &&
+          hasRunTimeOffset(subview))
+        type = closed;
+    }
+  }
+  return parser.resolveOperand(operand, type, operands);
+}
+
 ParseResult SubviewOp::parse(OpAsmParser &parser, OperationState &result) {
   UnresolvedOperand source;
   SmallVector<UnresolvedOperand> indices, valid;
@@ -301,7 +354,7 @@ ParseResult SubviewOp::parse(OpAsmParser &parser, OperationState &result) {
   TileType from, type;
   if (parseAttributes(parser, result) || parser.parseColon() ||
       parser.parseCustomTypeWithFallback(from) ||
-      parser.resolveOperand(source, from, result.operands) ||
+      resolveTile(parser, source, from, result.operands) ||
       parser.resolveOperands(indices, parser.getBuilder().getIndexType(),
                              result.operands))
     return failure();
@@ -392,7 +445,7 @@ ParseResult TReshapeOp::parse(OpAsmParser &parser, OperationState &result) {
       parser.parseArrow() || parser.parseCustomTypeWithFallback(type))
     return failure();
   result.addTypes(type);
-  return parser.resolveOperand(source, from, result.operands);
+  return resolveTile(parser, source, from, result.operands);
 }
 
 void TReshapeOp::print(OpAsmPrinter &printer) {

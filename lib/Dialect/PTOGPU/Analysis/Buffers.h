@@ -22,6 +22,11 @@ ShapedType getMovedType(Operation *op);
 /// The reads, writes and copies of a buffer, in no particular order.
 SmallVector<Operation *> getAccesses(AllocOp alloc);
 
+inline bool isRead(Operation *op) { return isa<ReadOp, ReadAtOp>(op); }
+
+/// Whether `op` finds each element of its view by a position in a tile.
+inline bool isIndexed(Operation *op) { return isa<ReadAtOp, WriteAtOp>(op); }
+
 /// The type of all the views of `alloc`, if they are whole, separate slots of
 /// one type. Then how a slot is arranged in LDS cannot be observed.
 ViewType getSlotType(AllocOp alloc);

@@ -100,7 +100,7 @@ int64_t LdsPlan::countResidentWorkgroups(const Chip &chip) const {
 int64_t ptogpu::getSinkBytesPerWave(Kernel &kernel) {
   int64_t forCopies = 0, forWrites = 0;
   kernel.function->walk([&](Operation *op) {
-    if (isa<WriteOp>(op))
+    if (isa<WriteOp, WriteAtOp>(op))
       forWrites = ViewType::kChunkBytes;
     if (auto copy = dyn_cast<CopyOp>(op)) {
       std::optional<CopyPlan> plan =

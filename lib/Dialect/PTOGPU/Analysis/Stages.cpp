@@ -59,8 +59,7 @@ static std::optional<Obstacle> findBufferObstacle(CopyOp copy,
           copy.getView().getType().getSizeInBytes())
     return Obstacle{"it fills only a part of its buffer"};
   for (Operation *op : getAccesses(alloc))
-    if (op != copy &&
-        (!isa<ReadOp>(op) || mayPrecede(op, copy, loop.getBody())))
+    if (op != copy && (!isRead(op) || mayPrecede(op, copy, loop.getBody())))
       return Obstacle{"its buffer has other contents too", op};
   return std::nullopt;
 }

@@ -35,10 +35,16 @@ ViewOp CopyOp::getViewOp() { return getView().getDefiningOp<ViewOp>(); }
 ViewOp ReadOp::getViewOp() { return getView().getDefiningOp<ViewOp>(); }
 ViewOp WriteOp::getViewOp() { return getView().getDefiningOp<ViewOp>(); }
 
-LogicalResult WindowOp::verify() {
-  auto pointer = dyn_cast<LLVM::LLVMPointerType>(getBase().getType());
+static LogicalResult verifyBase(Operation *op, Value base) {
+  auto pointer = dyn_cast<LLVM::LLVMPointerType>(base.getType());
   if (!pointer || pointer.getAddressSpace() > 1)
-    return emitOpError("needs a base of type !llvm.ptr or !llvm.ptr<1>");
+    return op->emitOpError("needs a base of type !llvm.ptr or !llvm.ptr<1>");
+  return success();
+}
+
+LogicalResult WindowOp::verify() {
+  if (failed(verifyBase(*this, getBase())))
+    return failure();
   return verifyPair(*this, getShape());
 }
 
@@ -77,6 +83,44 @@ LogicalResult WriteOp::verify() {
   if (failed(verifyPair(*this, getBound())))
     return failure();
   return verifyViewAccess(*this, getView().getType(), getValue(), getOrigin());
+}
+
+static LogicalResult verifyPlaces(Operation *op, TileValue tile,
+                                  TileValue places, unsigned bits) {
+  if (tile.getType().getElementTypeBitWidth() < 8)
+    return op->emitOpError("needs elements of at least 8 bits");
+  if (places.getType() !=
+      tile.getType().clone(IntegerType::get(op->getContext(), bits)))
+    return op->emitOpError("needs an i")
+           << bits << " for each element, in the same layout";
+  return success();
+}
+
+static LogicalResult verifyPositions(Operation *op, ViewType view,
+                                     TileValue tile, TileValue positions) {
+  if (view.getElementType() != tile.getType().getElementType() ||
+      !view.getSwizzle().empty())
+    return op->emitOpError(
+        "needs a view of the tile's element type, with no swizzle");
+  return verifyPlaces(op, tile, positions, 32);
+}
+
+LogicalResult LoadAtOp::verify() {
+  if (failed(verifyBase(*this, getBase())))
+    return failure();
+  return verifyPlaces(*this, getResult(), getOffsets(), 64);
+}
+
+LogicalResult ReadAtOp::verify() {
+  if (failed(verifyPair(*this, getBound())))
+    return failure();
+  return verifyPositions(*this, getView().getType(), getResult(),
+                         getPositions());
+}
+
+LogicalResult WriteAtOp::verify() {
+  return verifyPositions(*this, getView().getType(), getValue(),
+                         getPositions());
 }
 
 LogicalResult CopyOp::verify() { return verifyPair(*this, getBound()); }

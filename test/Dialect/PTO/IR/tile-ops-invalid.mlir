@@ -19,8 +19,8 @@ func.func @misspelt_other_spelling() {
 
 !tile = !pto.tile_buf<vec, 16x64xf32>
 func.func @unsupported(%t: !tile) {
-  // expected-error @below {{custom op 'pto.tsort32' is not supported yet}}
-  pto.tsort32 ins(%t : !tile) outs(%t : !tile)
+  // expected-error @below {{custom op 'pto.get_buf' is not supported yet}}
+  pto.get_buf %t : !tile
   return
 }
 
@@ -337,5 +337,42 @@ func.func @triangle_of_scales(%diagonal: !diagonal, %t: !t) {
 func.func @select_a_scalar_of_another_kind(%m: !m, %x: !x, %n: !n, %y: !y) {
   // expected-error @below {{has a scalar of type 'i32' for elements of type 'bf16'}}
   pto.tsels ins(%m, %x, %n : !m, !x, !n) outs(%y : !y)
+  return
+}
+
+// -----
+
+func.func @matrix_on_the_left(%a: !pto.tile_buf<left, 16x16xf16>, %b: !pto.tile_buf<right, 16x1xf16>, %out: !pto.tile_buf<acc, 16x1xf32>) {
+  // expected-note @below {{put the vector on the left}}
+  // expected-error @below {{needs a left factor of one valid row, but it has 16}}
+  pto.tgemv ins(%a, %b : !pto.tile_buf<left, 16x16xf16>, !pto.tile_buf<right, 16x1xf16>)
+      outs(%out : !pto.tile_buf<acc, 16x1xf32>)
+  return
+}
+
+// -----
+
+func.func @positions_are_integers(%a: !pto.tile_buf<vec, 8x32xf32>, %out: !pto.tile_buf<vec, 8x1xf32>) {
+  // expected-error @below {{gives 32-bit integers, but the destination holds 'f32'}}
+  pto.trowargmax ins(%a : !pto.tile_buf<vec, 8x32xf32>)
+      outs(%out : !pto.tile_buf<vec, 8x1xf32>)
+  return
+}
+
+// -----
+
+func.func @exponential_does_not_narrow(%a: !pto.tile_buf<vec, 8x32xf32>, %b: !pto.tile_buf<vec, 8x1xf32>, %out: !pto.tile_buf<vec, 8x32xf16>) {
+  // expected-error @below {{the first input holds 'f32', not 'f16'}}
+  pto.trowexpandexpdif ins(%a, %b : !pto.tile_buf<vec, 8x32xf32>, !pto.tile_buf<vec, 8x1xf32>)
+      outs(%out : !pto.tile_buf<vec, 8x32xf16>)
+  return
+}
+
+// -----
+
+func.func @partial_op_of_two_types(%a: !pto.tile_buf<vec, 8x32xf32>, %b: !pto.tile_buf<vec, 8x16xf16>, %out: !pto.tile_buf<vec, 8x32xf32>) {
+  // expected-error @below {{the second input holds 'f16', not 'f32'}}
+  pto.tpartadd ins(%a, %b : !pto.tile_buf<vec, 8x32xf32>, !pto.tile_buf<vec, 8x16xf16>)
+      outs(%out : !pto.tile_buf<vec, 8x32xf32>)
   return
 }

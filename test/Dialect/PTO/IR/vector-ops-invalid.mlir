@@ -113,3 +113,27 @@ func.func @unknown_rounding(%v: !vreg) {
   %h = pto.vcvt %v {rnd = "H"} : !vreg -> !halves
   return
 }
+
+// -----
+
+func.func @paired_load_with_a_store_dist(%u: !pto.ptr<f32, ub>, %i: index) {
+  // expected-error @below {{needs the dist DINTLV_B8, DINTLV_B16 or DINTLV_B32}}
+  %x, %y = pto.vldsx2 %u[%i] {dist = "INTLV_B32"} : !pto.ptr<f32, ub> -> !pto.vreg<64xf32>, !pto.vreg<64xf32>
+  return
+}
+
+// -----
+
+func.func @paired_store_with_a_narrow_mask(%x: !pto.vreg<64xf32>, %u: !pto.ptr<f32, ub>, %i: index, %m: !pto.mask<b16>) {
+  // expected-error @below {{has a mask of 16-bit lanes, but works on 32-bit lanes}}
+  pto.vstsx2 %x, %x, %u[%i], %m : !pto.vreg<64xf32>, !pto.vreg<64xf32>, !pto.ptr<f32, ub>, !pto.mask<b16>
+  return
+}
+
+// -----
+
+func.func @interleaving_two_types(%x: !pto.vreg<64xf32>, %y: !pto.vreg<64xi32>) {
+  // expected-error @below {{needs registers of one type}}
+  %a, %b = pto.vintlv %x, %y : !pto.vreg<64xf32>, !pto.vreg<64xi32> -> !pto.vreg<64xf32>, !pto.vreg<64xf32>
+  return
+}

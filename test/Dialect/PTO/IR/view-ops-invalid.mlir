@@ -190,3 +190,15 @@ func.func @size_from_a_malformed_constant(%v: !pto.tensor_view<?xf32>) {
   %w = pto.partition_view %v, offsets = [%n], sizes = [%n] : !pto.tensor_view<?xf32>
   return
 }
+
+// -----
+
+!part = !pto.tile_buf<vec, 1x32xf32, valid=1x?>
+func.func @constant_subset_has_one_type(%t: !pto.tile_buf<vec, 1x64xf32>) {
+  %c0 = arith.constant 0 : index
+  // expected-note @below {{prior use here}}
+  %part = pto.subset %t[%c0, %c0] sizes [1, 32] : !pto.tile_buf<vec, 1x64xf32>
+  // expected-error @below {{expects different type than prior uses}}
+  pto.tneg ins(%part : !part) outs(%part : !part)
+  return
+}

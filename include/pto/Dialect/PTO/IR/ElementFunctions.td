@@ -54,5 +54,8 @@ def FnXor : PTO_Fn<"Xor", "Bitwise exclusive or", "$x ^ $y", "integers">;
 def FnShl : PTO_Fn<"Shl", "Shifts left", "$x << $y", "integers">;
 def FnShr : PTO_Fn<"Shr", "Shifts right", "$x >> $y", "integers">;
 def FnPRelu : PTO_Fn<"PRelu", "Leaky rectifier", "$x > 0 ? $x : $x * $y">;
+def FnRem : PTO_Fn<"Rem", "Remainder", "$x - floor($x / $y) * $y">;
+def FnExpDif
+    : PTO_Fn<"ExpDif", "Exponential of a difference", "exp($x - $y)", "floats">;
 
 #endif // PTO_DIALECT_PTO_IR_ELEMENTFUNCTIONS_TD

@@ -79,6 +79,13 @@ def PTO_TShlOp : PTO_BinaryOp<"tshl", FnShl>;
 def PTO_TShrOp : PTO_BinaryOp<"tshr", FnShr>;
 def PTO_TPReluOp : PTO_BinaryOp<"tprelu", FnPRelu, /*hasTmp=*/1>;
 
+defvar PTO_RemainderNote = [{
+    The result has the divisor's sign, and for floats is exact before it is
+    rounded, as Python's `%` is. A divisor of zero gives NaN, or the integer 0.}];
+def PTO_TRemOp : PTO_BinaryOp<"trem", FnRem, /*hasTmp=*/1> {
+  let note = PTO_RemainderNote;
+}
+
 def PTO_TAddSOp : PTO_WithScalarOp<"tadds", FnAdd>;
 def PTO_TSubSOp : PTO_WithScalarOp<"tsubs", FnSub>;
 def PTO_TMulSOp : PTO_WithScalarOp<"tmuls", FnMul>;
@@ -94,6 +101,12 @@ def PTO_TXorSOp : PTO_WithScalarOp<"txors", FnXor, /*hasTmp=*/1>;
 def PTO_TShlSOp : PTO_WithScalarOp<"tshls", FnShl>;
 def PTO_TShrSOp : PTO_WithScalarOp<"tshrs", FnShr>;
 def PTO_TLReluOp : PTO_WithScalarOp<"tlrelu", FnPRelu>;
+def PTO_TRemSOp : PTO_WithScalarOp<"trems", FnRem, /*hasTmp=*/1> {
+  let note = PTO_RemainderNote;
+}
+
+defvar PTO_WideningNote = [{
+    If the destination is f32, the inputs may also be f16 or bf16.}];
 
 def PTO_TExpandSOp
     : PTO_ElementwiseOp<"texpands", FnCopy, (ins PTO_Scalar:$src), "src"> {
@@ -111,6 +124,9 @@ def PTO_TRowExpandMulOp : PTO_RowExpandOp<"trowexpandmul", FnMul>;
 def PTO_TRowExpandDivOp : PTO_RowExpandOp<"trowexpanddiv", FnDiv>;
 def PTO_TRowExpandMaxOp : PTO_RowExpandOp<"trowexpandmax", FnMax>;
 def PTO_TRowExpandMinOp : PTO_RowExpandOp<"trowexpandmin", FnMin>;
+def PTO_TRowExpandExpDifOp : PTO_RowExpandOp<"trowexpandexpdif", FnExpDif> {
+  let note = PTO_WideningNote;
+}
 
 def PTO_TColExpandOp : PTO_ElementwiseOp<"tcolexpand", FnCopy,
     (ins PTO_Tile:$src), "src[0, c]", "PerColumn"> {
@@ -122,6 +138,32 @@ def PTO_TColExpandMulOp : PTO_ColExpandOp<"tcolexpandmul", FnMul>;
 def PTO_TColExpandDivOp : PTO_ColExpandOp<"tcolexpanddiv", FnDiv>;
 def PTO_TColExpandMaxOp : PTO_ColExpandOp<"tcolexpandmax", FnMax>;
 def PTO_TColExpandMinOp : PTO_ColExpandOp<"tcolexpandmin", FnMin>;
+def PTO_TColExpandExpDifOp : PTO_ColExpandOp<"tcolexpandexpdif", FnExpDif> {
+  let note = PTO_WideningNote;
+}
+
+class PTO_PartialOp<string mnemonic, PTO_Fn fn>
+    : PTO_TileOp<mnemonic, "V", (ins PTO_Tile:$lhs, PTO_Tile:$rhs),
+                 [TilePartialOpInterface]> {
+  let summary = fn.summary # ", where both inputs are valid";
+  let semantics = "\n    `dst[r, c] = " #
+      PTO_Apply<fn, "lhs[r, c]", "rhs[r, c]">.text # "`" # [{ inside the valid
+    regions of both inputs. Inside only one it is a copy of that input, and
+    inside neither it is unspecified. The tiles are `vec`, of any shapes.
+  }];
+  let declarations =
+      "ElementFn getElementFn() { return ElementFn::" # fn.name # "; }";
+  let definitions = [{
+    ::llvm::LogicalResult $cppClass::verify() {
+      return verifyTilePartial(*this);
+    }
+  }];
+}
+
+def PTO_TPartAddOp : PTO_PartialOp<"tpartadd", FnAdd>;
+def PTO_TPartMulOp : PTO_PartialOp<"tpartmul", FnMul>;
+def PTO_TPartMaxOp : PTO_PartialOp<"tpartmax", FnMax>;
+def PTO_TPartMinOp : PTO_PartialOp<"tpartmin", FnMin>;
 
 //===----------------------------------------------------------------------===//
 // Reductions
@@ -158,5 +200,30 @@ def PTO_TColSumOp : PTO_ReductionOp<"tcolsum", FnAdd, 0>;
 def PTO_TColProdOp : PTO_ReductionOp<"tcolprod", FnMul, 0>;
 def PTO_TColMaxOp : PTO_ReductionOp<"tcolmax", FnMax, 0>;
 def PTO_TColMinOp : PTO_ReductionOp<"tcolmin", FnMin, 0>;
+
+class PTO_ArgReductionOp<string mnemonic, PTO_Fn fn, int dim>
+    : PTO_ReductionOp<mnemonic, fn, dim> {
+  let summary = "Where the " # fn.total # " of each " #
+                !if(dim, "row", "column") # " is";
+  let semantics = "\n    " #
+      !if(dim, "`dst[r, 0]` is the column", "`dst[0, c]` is the row") #
+      " of the " # fn.total # " of " #
+      !if(dim, "row `r` over the source's valid columns",
+               "column `c` over the source's valid rows") # [{,
+    or 0 if there are none. A NaN beats every number, and of equals, such as -0
+    and +0, the first wins. The destination holds 32-bit integers, and the rest
+    of it keeps its values. Both tiles are `vec`.
+  }];
+  let declarations = [{
+    ElementFn getElementFn() { return ElementFn::}] # fn.name # [{; }
+    unsigned getReducedDim() { return }] # dim # [{; }
+    bool givesPosition() { return true; }
+  }];
+}
+
+def PTO_TRowArgMaxOp : PTO_ArgReductionOp<"trowargmax", FnMax, 1>;
+def PTO_TRowArgMinOp : PTO_ArgReductionOp<"trowargmin", FnMin, 1>;
+def PTO_TColArgMaxOp : PTO_ArgReductionOp<"tcolargmax", FnMax, 0>;
+def PTO_TColArgMinOp : PTO_ArgReductionOp<"tcolargmin", FnMin, 0>;
 
 #endif // PTO_DIALECT_PTO_IR_ELEMENTWISEOPS_TD

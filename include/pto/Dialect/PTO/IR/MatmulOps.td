@@ -84,6 +84,25 @@ def PTO_TMatmulMxBiasOp
   }];
 }
 
+class PTO_GemvOp<string form, dag inputs> : PTO_MatmulOp<"tgemv" # form, inputs> {
+  let summary = "`pto.tmatmul" # form # "` for one row";
+  let semantics = "\n    As `pto.tmatmul" # form #
+                  "`, with a left factor of one valid row.\n";
+  let definitions = [{
+    ::llvm::LogicalResult $cppClass::verify() { return verifyGemv(*this); }
+  }];
+}
+
+def PTO_TGemvOp : PTO_GemvOp<"", PlainFactors>;
+def PTO_TGemvAccOp : PTO_GemvOp<".acc", !con((ins PTO_Tile:$acc), PlainFactors)>;
+def PTO_TGemvBiasOp
+    : PTO_GemvOp<".bias", !con(PlainFactors, (ins PTO_Tile:$bias))>;
+def PTO_TGemvMxOp : PTO_GemvOp<".mx", ScaledFactors>;
+def PTO_TGemvMxAccOp
+    : PTO_GemvOp<".mx.acc", !con((ins PTO_Tile:$acc), ScaledFactors)>;
+def PTO_TGemvMxBiasOp
+    : PTO_GemvOp<".mx.bias", !con(ScaledFactors, (ins PTO_Tile:$bias))>;
+
 def PTO_TGetScaleAddrOp : PTO_Op<"tget_scale_addr", [Pure]> {
   let summary = "Ties a scale tile to its data tile";
   let description = [{

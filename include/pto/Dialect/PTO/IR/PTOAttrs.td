@@ -62,6 +62,10 @@ def PTO_CmpMode : PTO_Enum<"CmpMode", "a comparison", [
   ["GE", "ge"]]>;
 def PTO_CmpModeAttr : PTO_EnumAttr<PTO_CmpMode, "cmp">;
 
+def PTO_QuantType : PTO_Enum<"QuantType", "a kind of quantization", [
+  ["Symmetric", "INT8_SYM"], ["Asymmetric", "INT8_ASYM"]]>;
+def PTO_QuantTypeAttr : PTO_EnumAttr<PTO_QuantType, "quant_type">;
+
 def PTO_MemBarKind : PTO_Enum<"MemBarKind", "a kind of memory barrier", [
   ["All", "VV_ALL"], ["StoreLoad", "VST_VLD"], ["LoadStore", "VLD_VST"],
   ["StoreStore", "VST_VST"]]>;
@@ -76,12 +80,12 @@ def PTO_BoxLayout : PTO_Enum<"BoxLayout", "a box layout", [
 def PTO_PadValue : PTO_Enum<"PadValue", "a pad value", [
   ["None", "null"], ["Zero", "zero"], ["Max", "max"], ["Min", "min"]]>;
 
-// What an elementwise op or a reduction computes. Copy(x) is x, and
-// PRelu(x, slope) is x > 0 ? x : x * slope.
+// What an elementwise op or a reduction computes. ElementFunctions.td has the
+// formulas.
 def PTO_ElementFn : PTO_Enum<"ElementFn", "a function of elements",
   !foreach(name, ["Copy", "Abs", "Neg", "Relu", "Exp", "Log", "Sqrt", "Rsqrt",
                   "Recip", "Not", "Add", "Sub", "Mul", "Div", "Max", "Min",
-                  "And", "Or", "Xor", "Shl", "Shr", "PRelu"],
+                  "And", "Or", "Xor", "Shl", "Shr", "PRelu", "Rem", "ExpDif"],
            [name, !tolower(name)])>;
 
 def PTO_EventIdAttr : AttrDef<PTO_Dialect, "EventId"> {

@@ -86,6 +86,9 @@ def PTO_Dialect : Dialect {
     void registerCrossCoreOps();
     void registerElementwiseOps();
     void registerMatmulOps();
+    void registerPermuteOps();
+    void registerPrintOps();
+    void registerQuantOps();
     void registerSyncOps();
     void registerTileOps();
     void registerVectorOps();

@@ -59,12 +59,24 @@ def FootprintOpInterface : PTO_OpInterface<"FootprintOpInterface"> {
 def TileElementwiseOpInterface : PTO_OpInterface<"TileElementwiseOpInterface"> {
   let description = [{
     `dst[r, c] = fn(inputs...)` over the destination's valid region. Every tile
-    has the destination's element type.
+    has the destination's element type, or one that widens to it exactly.
   }];
   let methods = [
     InterfaceMethod<"", "::mlir::pto::ElementFn", "getElementFn">,
     InterfaceMethod<"The function's one or two arguments, in order.",
       "::llvm::SmallVector<::mlir::pto::ElementwiseInput, 2>", "getInputs">,
+    InterfaceMethod<"", "::mlir::pto::TileValue", "getDst">,
+  ];
+}
+
+def TilePartialOpInterface : PTO_OpInterface<"TilePartialOpInterface"> {
+  let description = [{
+    `fn(lhs, rhs)` where both are valid, and a copy where only one is.
+  }];
+  let methods = [
+    InterfaceMethod<"", "::mlir::pto::ElementFn", "getElementFn">,
+    InterfaceMethod<"", "::mlir::pto::TileValue", "getLhs">,
+    InterfaceMethod<"", "::mlir::pto::TileValue", "getRhs">,
     InterfaceMethod<"", "::mlir::pto::TileValue", "getDst">,
   ];
 }
@@ -76,6 +88,8 @@ def TileReductionOpInterface : PTO_OpInterface<"TileReductionOpInterface"> {
       "::mlir::pto::ElementFn", "getElementFn">,
     InterfaceMethod<"The dimension that is folded away: 1 for `trow*` ops.",
       "unsigned", "getReducedDim">,
+    InterfaceMethod<"Whether the result is where the extreme is, not its value.",
+      "bool", "givesPosition", (ins), "", "return false;">,
     InterfaceMethod<"", "::mlir::pto::TileValue", "getSrc">,
     InterfaceMethod<"", "::mlir::pto::TileValue", "getDst">,
   ];

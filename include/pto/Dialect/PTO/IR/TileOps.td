@@ -144,7 +144,8 @@ def PTO_TGatherOp : PTO_TileOp<"tgather", "V", (ins PTO_Tile:$src)> {
     `dst[r, c] = src[r, c * period + phase]`, for `vec` tiles. Patterns read
     from the right: `P0101` keeps even columns and `P1010` odd ones; `P0001`,
     `P0010`, `P0100` and `P1000` keep one in four, from column 0, 1, 2 or 3;
-    `P1111` keeps all.
+    `P1111` keeps all. With a tile of indices in place of the pattern, this is
+    `pto.tgather.index`.
 
     ```mlir
     pto.tgather ins(%x, {maskPattern = #pto.mask_pattern<P0101>} : !wide)
@@ -156,6 +157,7 @@ def PTO_TGatherOp : PTO_TileOp<"tgather", "V", (ins PTO_Tile:$src)> {
     unsigned getPeriod();
     unsigned getPhase();
   }];
+  let syntaxDefinitions = "";
 }
 
 def PTO_TFillPadOp : PTO_TileOp<"tfillpad", "V", (ins PTO_Tile:$src)> {

@@ -117,6 +117,46 @@ def PTO_VStsOp : PTO_VectorAccessOp<"vsts"> {
   let results = (outs Optional<PTO_UbPtr>:$next);
 }
 
+class PTO_PairedAccessOp<string mnemonic>
+    : PTO_MemoryOp<mnemonic, "V", "Vector", []> {
+  let orderingDoc = PTO_FlagOrderingDoc;
+  let declarations = [{
+    /// What `dist` says.
+    unsigned getUnitBytes();
+  }];
+}
+
+def PTO_VLdsx2Op : PTO_PairedAccessOp<"vldsx2"> {
+  let summary = "Loads the even and the odd units of UB into two registers";
+  let semantics = [{
+    Reads 512 bytes from `offset` elements after `ptr`: `even[i] = mem[2i]` and
+    `odd[i] = mem[2i + 1]`. `dist` is `DINTLV_B8`, `DINTLV_B16` or `DINTLV_B32`,
+    which gives the bits of a unit. Without it, a unit is a lane.
+
+    ```mlir
+    %even, %odd = pto.vldsx2 %u[%i] {dist = "DINTLV_B32"} : !ub -> !vreg, !vreg
+    ```
+  }];
+  let arguments = (ins PTO_UbPtr:$ptr, Index:$offset, OptionalAttr<StrAttr>:$dist);
+  let results = (outs PTO_VReg:$even, PTO_VReg:$odd);
+}
+
+def PTO_VStsx2Op : PTO_PairedAccessOp<"vstsx2"> {
+  let summary = "Stores two registers to UB, interleaved";
+  let semantics = [{
+    The inverse of `pto.vldsx2`, with `INTLV_B*` as its `dist`. Both units of
+    pair `i` are stored only if the mask is active at unit `i` of a register.
+
+    ```mlir
+    pto.vstsx2 %even, %odd, %u[%i], %m {dist = "INTLV_B32"}
+        : !vreg, !vreg, !ub, !mask
+    ```
+  }];
+  let arguments = (ins PTO_VReg:$even, PTO_VReg:$odd, PTO_UbPtr:$ptr,
+                       Index:$offset, Optional<PTO_Mask>:$mask,
+                       OptionalAttr<StrAttr>:$dist);
+}
+
 //===----------------------------------------------------------------------===//
 // Ops on registers alone
 //===----------------------------------------------------------------------===//
@@ -359,6 +399,27 @@ def PTO_VCvtOp : PTO_RegisterOp<"vcvt"> {
     std::optional<SaturationMode> getSaturationMode();
     unsigned getPartIndex();
   }];
+}
+
+def PTO_VDintlvOp : PTO_RegisterOp<"vdintlv"> {
+  let summary = "Splits two registers into their even and odd lanes";
+  let semantics = [{
+    With `all` the lanes of `low` and then those of `high`, `even[i] = all[2i]`
+    and `odd[i] = all[2i + 1]`.
+
+    ```mlir
+    %even, %odd = pto.vdintlv %low, %high : !vreg, !vreg -> !vreg, !vreg
+    ```
+  }];
+  let arguments = (ins PTO_VReg:$low, PTO_VReg:$high);
+  let results = (outs PTO_VReg:$even, PTO_VReg:$odd);
+}
+
+def PTO_VIntlvOp : PTO_RegisterOp<"vintlv"> {
+  let summary = "Interleaves the lanes of two registers";
+  let semantics = "\n    The inverse of `pto.vdintlv`.\n";
+  let arguments = (ins PTO_VReg:$even, PTO_VReg:$odd);
+  let results = (outs PTO_VReg:$low, PTO_VReg:$high);
 }
 
 def PTO_VBitcastOp : PTO_RegisterOp<"vbitcast"> {

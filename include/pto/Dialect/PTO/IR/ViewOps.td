@@ -243,6 +243,8 @@ def PTO_SubviewOp : PTO_TileAliasOp<"subview", "subview",
     `clamp(source's valid extent - offset, 0, size)`.
 
     `pto.subset` is another spelling. Without a result type, it is derived.
+    Where that gives a number and the offset is not a constant, tile ops,
+    subviews and reshapes may also write the type with `?`.
 
     ```mlir
     %s = pto.subview %t[%i, %j] sizes [16, 32] valid [%h, %l] : !whole -> !part

@@ -61,6 +61,25 @@ def PTOGPU_LoadOp : PTOGPU_Op<"load"> {
   let extraClassDeclaration = WindowAccessor;
 }
 
+def PTOGPU_LoadAtOp : PTOGPU_Op<"load_at"> {
+  let summary = "Loads each element from an address of its own";
+  let description = [{
+    `result[r, c]` is the element that lies `offsets[r, c]` elements after
+    `base`. Offsets are `i64`. The elements there and at `base` must exist.
+
+    ```mlir
+    %t = ptogpu.load_at %p[%at] : !llvm.ptr<1>, tensor<2x48xi64> -> tensor<2x48xf16>
+    ```
+  }];
+  let arguments = (ins Arg<AnyType, "", [MemRead]>:$base, PTOGPU_Tile:$offsets);
+  let results = (outs PTOGPU_Tile:$result);
+  let assemblyFormat = [{
+    $base `[` $offsets `]` attr-dict `:` type($base) `,` type($offsets) `->`
+    type($result)
+  }];
+  let hasVerifier = 1;
+}
+
 def PTOGPU_StoreOp : PTOGPU_Op<"store"> {
   let summary = "Stores a tile to global memory";
   let description = [{
@@ -166,6 +185,44 @@ def PTOGPU_WriteOp : PTOGPU_Op<"write", [AttrSizedOperandSegments]> {
     type($value) `,` qualified(type($view))
   }];
   let extraClassDeclaration = ViewAccessor;
+  let hasVerifier = 1;
+}
+
+def PTOGPU_ReadAtOp : PTOGPU_Op<"read_at"> {
+  let summary = "Reads each element from a place of its own in a buffer";
+  let description = [{
+    `result[r, c]` is element number `positions[r, c]` of the view, counted row
+    by row, if that is in the view and below `bound`. Otherwise it is
+    unspecified, and nothing outside the view is read. The view has no swizzle.
+
+    ```mlir
+    %t = ptogpu.read_at %v[%at] below [%rows, %cols]
+        : !ptogpu.view<4x64xf16>, tensor<2x48xi32> -> tensor<2x48xf16>
+    ```
+  }];
+  let arguments = (ins Arg<PTOGPU_View, "", [MemRead<PTOGPU_Lds>]>:$view,
+                       PTOGPU_Tile:$positions, Variadic<Index>:$bound);
+  let results = (outs PTOGPU_Tile:$result);
+  let assemblyFormat = [{
+    $view `[` $positions `]` `below` ` ` `[` $bound `]` attr-dict `:`
+    qualified(type($view)) `,` type($positions) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def PTOGPU_WriteAtOp : PTOGPU_Op<"write_at"> {
+  let summary = "Writes each element to a place of its own in a buffer";
+  let description = [{
+    Element number `positions[r, c]` of the view, if it has one, becomes
+    `value[r, c]`. Of equal positions any one wins. The view has no swizzle.
+  }];
+  let arguments = (ins PTOGPU_Tile:$value,
+                       Arg<PTOGPU_View, "", [MemWrite<PTOGPU_Lds>]>:$view,
+                       PTOGPU_Tile:$positions);
+  let assemblyFormat = [{
+    $value `,` $view `[` $positions `]` attr-dict `:` type($value) `,`
+    qualified(type($view)) `,` type($positions)
+  }];
   let hasVerifier = 1;
 }
 

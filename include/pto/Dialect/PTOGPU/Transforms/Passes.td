@@ -75,7 +75,8 @@ def SliceLargeTiles : PTOGPU_Pass<"ptogpu-slice-large-tiles"> {
     Expects copies. While the buffers exceed the LDS, the largest buffer that is
     only filled from global memory is removed. The kernel keeps the *window*
     that each fill would have copied, and each read copies the part that it
-    needs. This does not apply if the kernel may store to that array in between.
+    needs; a `ptogpu.read_at` loads its elements one by one. This does not apply
+    if the kernel may store to that array in between.
     If it stores to another argument, it is guaranteed to trap rather than to
     store a result of overwritten data.
   }];

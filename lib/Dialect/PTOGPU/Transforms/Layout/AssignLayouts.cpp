@@ -340,6 +340,10 @@ LogicalResult Assignment::checkSize(LayoutClass &tiles) {
     return success();
 
   Value tile = isAccumulator ? (*product)->getResult(0) : tiles.tiles.front();
+  // A constant that several ops share has no location.
+  for (Value other : tiles.tiles)
+    if (isa<UnknownLoc>(tile.getLoc()))
+      tile = other;
   Coord shape = getShape(tile);
   InFlightDiagnostic diag =
       emitError(tile.getLoc())

@@ -55,7 +55,8 @@ static int64_t countConflicts(ArrayRef<Phase> phases, ViewType view,
 static void chooseSwizzle(AllocOp alloc, const Chip &chip) {
   constexpr size_t kRowBits = 6;
   ViewType view = getSlotType(alloc);
-  if (!view || view.getRowBytes() % (2 * ViewType::kChunkBytes) != 0)
+  if (!view || view.getRowBytes() % (2 * ViewType::kChunkBytes) != 0 ||
+      llvm::any_of(getAccesses(alloc), isIndexed))
     return;
   SmallVector<Phase> phases;
   for (Operation *op : getAccesses(alloc))

@@ -36,7 +36,8 @@ LayoutClasses::LayoutClasses(Kernel &kernel) {
     SmallVector<Value, 3> partners;
     if (auto product = dyn_cast_if_present<MmaOp>(op))
       partners.push_back(product.getAcc());
-    else if (op && (isa<MergeOp>(op) || op->hasTrait<OpTrait::Elementwise>()))
+    else if (op && (isa<MergeOp, LoadAtOp, ReadAtOp>(op) ||
+                    op->hasTrait<OpTrait::Elementwise>()))
       llvm::append_range(partners,
                          llvm::concat<Value>(ValueRange(op->getOperands()),
                                              ValueRange(op->getResults())));
@@ -50,6 +51,8 @@ LayoutClasses::LayoutClasses(Kernel &kernel) {
   for (WriteOp write : kernel.collect<WriteOp>())
     if (write.getMask())
       joined.unionSets(write.getValue(), write.getMask());
+  for (WriteAtOp write : kernel.collect<WriteAtOp>())
+    joined.unionSets(write.getValue(), write.getPositions());
 
   for (Value tile : tiles) {
     auto [entry, isNew] =

@@ -25,6 +25,7 @@ static void turnToMatchLoads(AllocOp alloc) {
   if (!type || !type.getSwizzle().empty() ||
       type.getRows() * type.getElementBits() % 8 != 0 ||
       llvm::any_of(accesses, llvm::IsaPred<CopyOp>) ||
+      llvm::any_of(accesses, isIndexed) ||
       llvm::none_of(accesses, [](Operation *op) {
         return isa<WriteOp>(op) && getTransposedLoad(op->getOperand(0));
       }))
@@ -79,7 +80,11 @@ static void joinWithLoad(WriteOp write, Kernel &kernel,
   Value value = write.getValue();
   ViewType view = write.getView().getType();
   // Registers cannot address half a byte, so such tiles are always copied.
-  bool mustCopy = view.getElementBits() < 8;
+  // So is a table that may not fit, since only a copy can be left in its array.
+  bool mustCopy = view.getElementBits() < 8 ||
+                  (view.getSizeInBytes() > kernel.chip.ldsBytes / 4 &&
+                   llvm::any_of(getAccesses(write.getViewOp().getAlloc()),
+                                llvm::IsaPred<ReadAtOp>));
   LoadOp transposed = mustCopy ? getTransposedLoad(value) : nullptr;
   LoadOp load = transposed ? transposed : value.getDefiningOp<LoadOp>();
   if (!load || write.getMask() || load->getBlock() != write->getBlock() ||
@@ -118,7 +123,7 @@ static void separateFills(AllocOp alloc) {
     return;
   SmallVector<Operation *> reads, writes;
   for (Operation *op : getAccesses(alloc))
-    (isa<ReadOp>(op) ? reads : writes).push_back(op);
+    (isRead(op) ? reads : writes).push_back(op);
   if (!llvm::all_of(writes, writesWholeView))
     return;
 

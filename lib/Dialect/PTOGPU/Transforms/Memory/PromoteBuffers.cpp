@@ -51,7 +51,8 @@ public:
   explicit Analysis(AllocOp alloc);
 
   SmallVector<Cell> cells;
-  DenseSet<Operation *> staleReads;
+  /// The accesses that must go to the buffer.
+  DenseSet<Operation *> unpromoted;
 
 private:
   using State = SmallVector<CellState>;
@@ -140,7 +141,7 @@ void Analysis::addAccess(Operation *op) {
                {zero, zero},
                view.getType().getShape(),
                getByteRange(view)};
-  if (!alloc.getStaging()) {
+  if (!alloc.getStaging() && !isIndexed(op)) {
     cell.origin = {getAsOpFoldResult(getOrigin(op)[0]),
                    getAsOpFoldResult(getOrigin(op)[1])};
     cell.shape = getShape(getAccessedTile(op));
@@ -191,10 +192,20 @@ Analysis::Analysis(AllocOp alloc) : alloc(alloc) {
 void Analysis::visitAccess(Operation *op, State &state) {
   Cell &cell = cells[cellOf[op]];
   CellState &own = state[cellOf[op]];
+  if (isIndexed(op)) {
+    unpromoted.insert(op);
+    cell.readsBuffer = true;
+    if (isRead(op))
+      return;
+    own = {};
+    for (unsigned other : cell.overlapping)
+      state[other] = {};
+    return;
+  }
   Bounds bounds = getBounds(op, cell);
   if (isa<ReadOp>(op)) {
     if (!covers(own.merging, bounds)) {
-      staleReads.insert(op);
+      unpromoted.insert(op);
       cell.readsBuffer = true;
     } else if (!covers(own.clobbering, bounds)) {
       cell.merges = true;
@@ -292,7 +303,8 @@ namespace {
 /// Replaces the accesses of cells in registers by a variable for each.
 class Rewriter {
 public:
-  void add(Cell &cell, bool keepsWrites, const DenseSet<Operation *> &stale);
+  void add(Cell &cell, bool keepsWrites,
+           const DenseSet<Operation *> &unpromoted);
   void run(Kernel &kernel);
 
 private:
@@ -311,7 +323,7 @@ private:
 } // namespace
 
 void Rewriter::add(Cell &cell, bool keepsWrites,
-                   const DenseSet<Operation *> &stale) {
+                   const DenseSet<Operation *> &unpromoted) {
   // Column-major tiles are transposed as they are written. Keeping the value
   // from before that leaves no transposes in the loops that carry it.
   bool transposes = llvm::any_of(cell.accesses, [](Operation *op) {
@@ -324,7 +336,7 @@ void Rewriter::add(Cell &cell, bool keepsWrites,
                             cell.viewType.getElementType()));
   for (Operation *op : cell.accesses) {
     auto write = dyn_cast<WriteOp>(op);
-    if (!stale.contains(op))
+    if (!unpromoted.contains(op))
       actions[op] = {variable, cell.merges, keepsWrites, transposes};
     if (write)
       variables.noteAssignment(variable, op);
@@ -384,9 +396,8 @@ static void retype(Operation *op, ViewType type) {
     old.erase();
   Value tile = getAccessedTile(op);
   Type stored = withElementType(tile.getType(), type.getElementType());
-  if (auto write = dyn_cast<WriteOp>(op))
-    return write.getValueMutable().set(
-        arith::BitcastOp::create(b, stored, tile));
+  if (!isRead(op))
+    return op->setOperand(0, arith::BitcastOp::create(b, stored, tile));
   b.setInsertionPointAfter(op);
   auto cast = arith::BitcastOp::create(b, tile.getType(), tile);
   tile.replaceAllUsesExcept(cast, cast);
@@ -427,8 +438,16 @@ static void explain(AllocOp alloc, Analysis &analysis) {
     return;
   }
   for (Cell &cell : analysis.cells) {
+    if (auto *indexed = llvm::find_if(cell.accesses, isIndexed);
+        indexed != cell.accesses.end()) {
+      emitRemark((*indexed)->getLoc(), "this goes through LDS: which lane "
+                                       "needs an element depends on data");
+      return;
+    }
+  }
+  for (Cell &cell : analysis.cells) {
     auto *read = llvm::find_if(cell.accesses, [&](Operation *op) {
-      return analysis.staleReads.contains(op);
+      return analysis.unpromoted.contains(op);
     });
     if (read == cell.accesses.end())
       continue;
@@ -463,7 +482,7 @@ static LogicalResult promoteBuffers(Kernel &kernel, bool remarks) {
             return analysis.cells[i].readsBuffer;
           });
       if (!alloc.getStaging())
-        rewriter.add(cell, needsBuffer, analysis.staleReads);
+        rewriter.add(cell, needsBuffer, analysis.unpromoted);
       else if (!needsBuffer)
         separate(cell);
     }

@@ -7,6 +7,7 @@
 #include "Dialect/PTOGPU/Utils/Variables.h"
 
 #include "mlir/IR/Dominance.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 #include <map>
 
@@ -14,12 +15,12 @@ using namespace mlir;
 using namespace mlir::ptogpu;
 
 /// Whether a read is sure to see a copy since which `write` has not run.
-static bool isRefilledAfter(ReadOp read, Operation *write) {
-  AllocOp alloc = read.getViewOp().getAlloc();
-  return llvm::any_of(getAccesses(alloc), [&](Operation *copy) {
+static bool isRefilledAfter(Operation *read, Operation *write) {
+  ViewOp view = getAccessedView(read);
+  return llvm::any_of(getAccesses(view.getAlloc()), [&](Operation *copy) {
     Operation *user = copy->getBlock()->findAncestorOpInBlock(*read);
-    return isa<CopyOp>(copy) && getAccessedView(copy) == read.getViewOp() &&
-           user && copy->isBeforeInBlock(user) &&
+    return isa<CopyOp>(copy) && getAccessedView(copy) == view && user &&
+           copy->isBeforeInBlock(user) &&
            !(mayPrecede(copy, write, copy->getBlock()) &&
              mayPrecede(write, read, copy->getBlock()));
   });
@@ -34,9 +35,8 @@ findClobbers(AllocOp alloc, ArrayRef<Access> global) {
   Block *scope = alloc->getBlock();
   for (const Access &write : global) {
     if (!write.isWrite || llvm::none_of(accesses, [&](Operation *op) {
-          auto read = dyn_cast<ReadOp>(op);
-          return read && mayPrecede(write.op, read, scope) &&
-                 !isRefilledAfter(read, write.op);
+          return isRead(op) && mayPrecede(write.op, op, scope) &&
+                 !isRefilledAfter(op, write.op);
         }))
       continue;
     for (Operation *copy : accesses) {
@@ -49,6 +49,36 @@ findClobbers(AllocOp alloc, ArrayRef<Access> global) {
     }
   }
   return clobbers;
+}
+
+static ValueRange getReadBound(Operation *op) {
+  auto read = dyn_cast<ReadOp>(op);
+  return read ? read.getBound() : cast<ReadAtOp>(op).getBound();
+}
+
+/// A position means the same in every shape, so a table that is loaded whole
+/// and then reshaped can be read in the shape that it was loaded in.
+static void undoReshapes(AllocOp alloc) {
+  SmallVector<Operation *> accesses = getAccesses(alloc);
+  auto fills = llvm::filter_to_vector(accesses, std::not_fn(isRead));
+  if (fills.empty() || !llvm::all_of(fills, writesWholeView))
+    return;
+  ViewType loaded = getAccessedView(fills.front()).getType();
+  for (Operation *op : accesses) {
+    auto read = dyn_cast<ReadAtOp>(op);
+    ViewOp view = getAccessedView(op);
+    if (!read || view.getType() == loaded || !loaded.getSwizzle().empty() ||
+        view.getType().getElementType() != loaded.getElementType() ||
+        view.getType().getSizeInBytes() != loaded.getSizeInBytes())
+      continue;
+    ImplicitLocOpBuilder b(read.getLoc(), read);
+    read.getViewMutable().set(
+        ViewOp::create(b, loaded, view.getBuffer(), view.getOffset()));
+    read.getBoundMutable().assign(toValues(
+        {Int::index(b, loaded.getRows()), Int::index(b, loaded.getCols())}));
+    if (view->use_empty())
+      view.erase();
+  }
 }
 
 static bool canSlice(AllocOp alloc) {
@@ -64,7 +94,7 @@ static bool canSlice(AllocOp alloc) {
       continue;
     }
     auto copy = dyn_cast<CopyOp>(op);
-    if (!copy || copy.getDirect())
+    if (copy ? static_cast<bool>(copy.getDirect()) : !isRead(op))
       return false;
   }
   // A partial copy leaves old contents, which no single window describes. That
@@ -73,8 +103,8 @@ static bool canSlice(AllocOp alloc) {
     auto copy = dyn_cast<CopyOp>(op);
     return !copy || writesWholeView(copy) ||
            llvm::all_of(accesses, [&](Operation *other) {
-             auto read = dyn_cast<ReadOp>(other);
-             return !read || llvm::equal(read.getBound(), copy.getBound());
+             return !isRead(other) ||
+                    llvm::equal(getReadBound(other), copy.getBound());
            });
   });
 }
@@ -93,7 +123,9 @@ public:
 private:
   void start(ImplicitLocOpBuilder &b);
   void remember(ImplicitLocOpBuilder &b, CopyOp copy);
+  WindowOp recall(ImplicitLocOpBuilder &b, Operation *read);
   void fetch(ImplicitLocOpBuilder &b, ReadOp read);
+  void fetch(ImplicitLocOpBuilder &b, ReadAtOp read);
   void noteLosses(ImplicitLocOpBuilder &b, StoreOp store);
   void trapIfMisread(ImplicitLocOpBuilder &b);
   Int isSlot(ImplicitLocOpBuilder &b, Operation *access, size_t slot);
@@ -145,7 +177,7 @@ Slicer::Slicer(AllocOp alloc, ArrayRef<Operation *> clobbers)
     return;
   isMisread = variables.declare(alloc->getBlock());
   for (Operation *op : getAccesses(alloc))
-    if (isa<ReadOp>(op))
+    if (isRead(op))
       variables.noteAssignment(*isMisread, op);
   for (size_t slot = 0; slot < slots.size(); ++slot) {
     isLost.push_back(variables.declare(alloc->getBlock()));
@@ -202,7 +234,8 @@ void Slicer::remember(ImplicitLocOpBuilder &b, CopyOp copy) {
   copy.erase();
 }
 
-void Slicer::fetch(ImplicitLocOpBuilder &b, ReadOp read) {
+/// The window that the slot of `read` holds.
+WindowOp Slicer::recall(ImplicitLocOpBuilder &b, Operation *read) {
   SmallVector<Value> operands = shared;
   for (auto [index, slot] : llvm::enumerate(slots)) {
     Int isSource = isSlot(b, read, index);
@@ -215,9 +248,11 @@ void Slicer::fetch(ImplicitLocOpBuilder &b, ReadOp read) {
       variables[*isMisread] =
           (isSource & variables[isLost[index]]) | variables[*isMisread];
   }
-  auto window =
-      WindowOp::create(b, TypeRange{b.getType<WindowType>()}, operands);
+  return WindowOp::create(b, TypeRange{b.getType<WindowType>()}, operands);
+}
 
+void Slicer::fetch(ImplicitLocOpBuilder &b, ReadOp read) {
+  WindowOp window = recall(b, read);
   Coord shape = getShape(read);
   IntPair origin, extent, whole;
   b.setInsertionPoint(window);
@@ -244,6 +279,44 @@ void Slicer::fetch(ImplicitLocOpBuilder &b, ReadOp read) {
   read.erase();
 }
 
+/// An element that the window lacks is zero. Its lane loads the first one that
+/// exists instead, so that no lane needs a branch.
+void Slicer::fetch(ImplicitLocOpBuilder &b, ReadAtOp read) {
+  Geometry geometry(b, recall(b, read), type.getShape(), type.getElementBits());
+  IntPair begin = {geometry.getBegin(0), geometry.getBegin(1)};
+  Int hasAny = begin[0] < geometry.getEnd(0);
+  hasAny = hasAny & (begin[1] < geometry.getEnd(1));
+  Type bits = b.getIntegerType(type.getElementBits()), i64 = b.getI64Type();
+  Value zeros = createInteger(b, read.getType().clone(bits), 0);
+  auto splat = [&](Int scalar) {
+    return Int(
+        b, SplatOp::create(b, read.getType().clone(scalar.getType()), scalar));
+  };
+  auto load = [&]() -> SmallVector<Value> {
+    Int position(b, read.getPositions());
+    IntPair coord = {position.like(0), position};
+    if (type.getRows() > 1)
+      coord = {position / type.getCols(), position % type.getCols()};
+    Int exists = position.like(1).cast(b.getI1Type());
+    Int offset = position.like(0).cast(i64);
+    for (unsigned dim : llvm::seq<unsigned>(type.getRows() == 1, 2)) {
+      Int step = coord[dim] - splat(begin[dim]);
+      exists = exists & step.isBelow(splat(geometry.getEnd(dim) - begin[dim]));
+      offset = offset + step.cast(i64, /*isSigned=*/false) *
+                            splat(geometry.getStride(dim).cast(i64));
+    }
+    Value first = geometry.getAddress(geometry.getElementOffset(begin));
+    Value loaded =
+        LoadAtOp::create(b, zeros.getType(), first, exists.select(offset, 0));
+    return {exists.select(loaded, zeros)};
+  };
+  Value result = buildUpdateIf(b, hasAny, zeros, load).front();
+  if (result.getType() != read.getType())
+    result = arith::BitcastOp::create(b, read.getType(), result);
+  read.replaceAllUsesWith(result);
+  read.erase();
+}
+
 void Slicer::run(Kernel &kernel) {
   bool isLive = false;
   variables.run(kernel.getBody(), [&](Operation *op) {
@@ -253,8 +326,9 @@ void Slicer::run(Kernel &kernel) {
       start(b);
       isLive = true;
     } else if (view && view.getAlloc() == alloc) {
-      isa<CopyOp>(op) ? remember(b, cast<CopyOp>(op))
-                      : fetch(b, cast<ReadOp>(op));
+      llvm::TypeSwitch<Operation *>(op)
+          .Case([&](CopyOp copy) { remember(b, copy); })
+          .Case<ReadOp, ReadAtOp>([&](auto read) { fetch(b, read); });
     } else if (isLive && isMisread) {
       isLive = op != alloc->getBlock()->getTerminator();
       if (!isLive || isa<StoreOp>(op))
@@ -278,6 +352,7 @@ static LogicalResult sliceLargeTiles(Kernel &kernel, bool remarks) {
   auto writes = llvm::filter_to_vector(getGlobalAccesses(kernel.function),
                                        [](Access a) { return a.isWrite; });
   for (auto [bytes, alloc] : bySize) {
+    undoReshapes(alloc);
     if (!canSlice(alloc))
       continue;
     llvm::MapVector<Operation *, Overlap> clobbers =

@@ -34,7 +34,8 @@ void ptogpu::splitBuffer(AllocOp alloc) {
 
     // A range beyond any LDS is more likely a weak fact than a real access.
     constexpr int64_t kImplausibleBytes = 1 << 18;
-    bool isUnbounded = alloc.getUnbounded() && end - begin > kImplausibleBytes;
+    bool isUnbounded = alloc.getUnbounded() && end > certainEnd &&
+                       end - begin > kImplausibleBytes;
     if (isUnbounded) {
       for (; count < rest.size(); ++count)
         certainEnd = std::max(certainEnd, rest[count].end);

@@ -25,7 +25,7 @@ static bool isSkippedOnLastTrip(Operation *op, scf::ForOp loop) {
          guard.getUpper() == loop.getUpperBound();
 }
 
-static bool isRead(Value tile) {
+static bool comesFromRead(Value tile) {
   while (auto transpose = tile.getDefiningOp<TransposeOp>())
     tile = transpose.getSource();
   return tile.getDefiningOp<ReadOp>();
@@ -67,7 +67,7 @@ static bool onlyAccumulates(scf::ForOp loop) {
     sum = product.getAcc();
     for (Value operand : product->getOperands())
       if (isTile(operand) && operand != sum &&
-          (!isRead(operand) || loop.isDefinedOutsideOfLoop(operand)))
+          (!comesFromRead(operand) || loop.isDefinedOutsideOfLoop(operand)))
         return false;
   }
   return llvm::all_of(*loop.getBody(), [&](Operation &op) {

@@ -148,7 +148,7 @@ void Expansion::copyAhead(Int number) {
   for (const EarlyLoad &copy : copies) {
     Value slot = createSlot(copy, number);
     for (Operation *op : getAccesses(getAccessedView(copy.op).getAlloc()))
-      if (isa<ReadOp>(op))
+      if (isRead(op))
         reads.emplace_back(op, slot);
   }
   for (auto [read, slot] : reads)
