@@ -16,10 +16,14 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-import aiter_launch
 import numpy as np
 import plot
 from chip_model import Launches, Parameters
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from basic import problems  # noqa: E402
+from common.runner import Failure, to_launch_file  # noqa: E402
+from contenders.aiter_peer import make_launch  # noqa: E402
 
 Row = dict[str, str]
 FOLDS = 5
@@ -45,9 +49,11 @@ def survey(row: Row, options: argparse.Namespace) -> dict[str, Any]:
         if "launch" in row:
             file = options.table.parent / row["launch"]
         elif options.aiter:
-            size = int(row["M"]), int(row["N"]), int(row["K"])
+            make = {"mxfp4": problems.mxfp4_gemm, "bf16": problems.bf16_gemm}[row["family"]]
+            problem = make(None, int(row["M"]), int(row["N"]), int(row["K"]))
             names, splits = (options.aiter, row["family"], row["kernel"]), int(row["splitK"])
-            file = aiter_launch.write(*names, size, Path(folder), splits, zeros=True)
+            file = Path(folder) / "launch.json"
+            file.write_text(to_launch_file(make_launch(*names, splits, problem), Path(folder)))
         else:
             raise ValueError("a table with no column 'launch' needs --aiter")
         command = [options.pto_run, file, "--predict", "--counters=-"]
@@ -148,7 +154,7 @@ def main() -> None:
         launches = survey_all(rows, options)
     except KeyError as column:
         sys.exit(f"error: {options.table} has no column {column}")
-    except (OSError, ValueError) as error:
+    except (Failure, OSError, ValueError) as error:
         sys.exit(f"error: {error}")
 
     parameters = fit(launches, measured, np.full(len(rows), True))

@@ -1,10 +1,10 @@
 """What a kernel is given, and what it must leave."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from common.formats import Array, from_bf16
+from common.formats import BF16_ULP, Array, from_bf16
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,13 @@ class Problem:
         value = self.inputs[name]
         assert isinstance(value, int)
         return value
+
+    def summed_in_bf16(self, parts: int) -> "Problem":
+        """With room for a kernel that splits K, and rounds each time that it adds a part."""
+        if not self.has_data:
+            return self
+        largest = max(np.abs(from_bf16(x)).max() for x in self.outputs.values())
+        return replace(self, atol=float(BF16_ULP * parts**0.5 * largest))
 
     def blank(self, name: str) -> Array:
         """What an output starts as: zeros if it is added to, and otherwise all-ones bytes."""

@@ -61,7 +61,7 @@ def find_best(measure: Callable[[Settings], Counters], starts: Iterable[Settings
             tried.add(spell(settings))
             try:
                 results.append(Result(settings, measure(settings)))
-                outcome = f"{results[-1].time:,.6g}"
+                outcome = f"{results[-1].time:,.1f}"
             except Failure as failure:
                 failures.append(f"{spell(settings)}: {failure}".removeprefix(": "))
                 outcome = str(failure).splitlines()[0]

@@ -3,6 +3,7 @@
 import functools
 import re
 import string
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,10 +14,17 @@ from common.runner import Failure, Launch, Runner, call
 
 compile_once = functools.cache(call)
 
+# A child's peak memory starts at its parent's, so a small process starts the measured one.
+USAGE = """
+import os, subprocess, sys
+usage = os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)[2]
+print(usage.ru_utime + usage.ru_stime, 1024 * usage.ru_maxrss)
+"""
+
 
 @dataclass(frozen=True)
 class Ours:
-    """Settings in capitals fill the placeholders of a `.in` file; the others are flags."""
+    """Settings fill the placeholders of a source whose name ends in `.in`."""
 
     source: Path
     # By default, what the source's line `// Grid: N` says.
@@ -33,8 +41,7 @@ class Ours:
         if source.suffix == ".in":
             source = runner.work / f"{stem}.mlir"
             source.write_text(string.Template(self.source.read_text()).substitute(settings))
-        flags = [f"--{name}={value}" for name, value in settings.items() if name.islower()]
-        return [runner.tools / "pto-compile", source, *flags, "-o", runner.work / f"{stem}.hsaco"]
+        return [runner.tools / "pto-compile", source, "-o", runner.work / f"{stem}.hsaco"]
 
     def count_blocks(self, problem: Problem, settings: Settings) -> int:
         if self.grid:
@@ -43,11 +50,13 @@ class Ours:
             return int(line[1])
         raise Failure(f"{self.source} has no line '// Grid: N'")
 
-    def launch_code(self, code: Path, problem: Problem, settings: Settings) -> Launch:
-        names = self.parameters or (*problem.inputs, *problem.outputs)
-        return Launch(code, problem, [*names], (self.count_blocks(problem, settings),))
-
     def launch(self, runner: Runner, problem: Problem, settings: Settings) -> Launch:
         command = self.compile_command(runner, settings)
         compile_once(*command)
-        return self.launch_code(Path(command[-1]), problem, settings)
+        names = self.parameters or (*problem.inputs, *problem.outputs)
+        return Launch(Path(command[-1]), problem, [*names], (self.count_blocks(problem, settings),))
+
+    def time_compile(self, runner: Runner, settings: Settings) -> tuple[float, int]:
+        """The CPU seconds of the whole process and its linker, and the peak bytes of either."""
+        usage = call(sys.executable, "-c", USAGE, *self.compile_command(runner, settings)).split()
+        return float(usage[0]), int(usage[1])

@@ -12,13 +12,14 @@ from common.runner import Launch, Runner
 
 from contenders.worker import Job, compile_job, get_worker
 
-# The newest release, and an older one that is faster on some kernels.
+# The newest release, and an older one that is faster on many kernels.
 RELEASES = ["3.9.0", "3.6.0"]
 SCRIPT = Path(__file__).with_name("triton_worker.py")
 # Asynchronous copies change what depth is best, so the two are one setting.
 STAGES = ["2", "3", "1", "2+async", "3+async", "4+async"]
 POINTERS = {"uint8": "*u8", "uint16": "*bf16", "int32": "*i32", "float16": "*fp16",
             "float32": "*fp32"}
+Grid = Callable[[Problem, Settings], tuple[int, int]]
 
 
 def specialise(value: Any) -> tuple[str, list[tuple[str, int]]]:
@@ -36,7 +37,7 @@ class Triton:
 
     source: Path
     kernel: str
-    grid: Callable[[Problem, Settings], tuple[int, int]]
+    grid: Grid
     choices: Choices
     # Types that numpy lacks.
     pointers: dict[str, str] = field(default_factory=dict)
@@ -56,7 +57,7 @@ class Triton:
         stages, _, copy = settings.get("stages", "2").partition("+")
         options = dict(num_warps=settings["waves"], num_stages=int(stages),
                        matrix_instr_nonkdim=settings.get("mfma", 16),
-                       waves_per_eu=settings.get("waves_per_eu", 2))
+                       waves_per_eu=settings.get("waves_per_eu", 0))
         constants = problem.sizes | {name: x for name, x in settings.items() if name.isupper()}
         return dict(kernel=self.kernel, arguments=arguments, constants=constants, options=options,
                     async_copy=bool(copy), unused=[])

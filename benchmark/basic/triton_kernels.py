@@ -39,35 +39,49 @@ def rmsnorm(x, weight, out, n, eps, BLOCK: tl.constexpr):
 
 
 @triton.jit
-def bf16_gemm(a, b, c, K, ldc, BM: tl.constexpr, BN: tl.constexpr, BK: tl.constexpr):
-    """C[M,N] = A[M,K] B[N,K]^T. The tile's sizes divide those of the matrices."""
-    steps = K // BK
+def find_tile(m, n, BM: tl.constexpr, BN: tl.constexpr, BAND: tl.constexpr):
+    """With a BAND, each of the 8 XCDs takes a run of tiles, down bands of that many rows."""
+    row, column = tl.program_id(1), tl.program_id(0)
+    if BAND:
+        down, across = m // BM, n // BN
+        block, blocks = row * across + column, down * across
+        place = block % 8 * (blocks // 8) + tl.minimum(block % 8, blocks % 8) + block // 8
+        top, inside = place // (BAND * across) * BAND, place % (BAND * across)
+        height = tl.minimum(down - top, BAND)
+        row, column = top + inside % height, inside // height
+        tl.assume(row >= 0)
+        tl.assume(column >= 0)
+    return row * BM + tl.arange(0, BM), column * BN + tl.arange(0, BN)
+
+
+@triton.jit
+def bf16_gemm(a, b, c, m, n, k, ldc, BM: tl.constexpr, BN: tl.constexpr, BK: tl.constexpr,
+              BAND: tl.constexpr):
+    """C[m,n] = A[m,k] B[n,k]^T. The tile's sizes divide those of the matrices."""
+    steps = k // BK
     tl.assume(steps > 1)
-    m = tl.program_id(0) * BM + tl.arange(0, BM)[:, None]
-    n = tl.program_id(1) * BN + tl.arange(0, BN)[None, :]
-    a += m * K + tl.arange(0, BK)[None, :]
-    b += n * K + tl.arange(0, BK)[:, None]
+    rows, columns = find_tile(m, n, BM, BN, BAND)
+    a += rows[:, None] * k + tl.arange(0, BK)[None, :]
+    b += columns[None, :] * k + tl.arange(0, BK)[:, None]
     acc = tl.zeros((BM, BN), tl.float32)
     for _ in range(steps):
         acc = tl.dot(tl.load(a), tl.load(b), acc)
         a += BK
         b += BK
-    tl.store(c + m * ldc + n, acc.to(tl.bfloat16))
+    tl.store(c + rows[:, None] * ldc + columns[None, :], acc.to(tl.bfloat16))
 
 
 @triton.jit
-def mxfp4_gemm(a, b, a_scale, b_scale, c, K, ld, ld_scale, ldc,
-               BM: tl.constexpr, BN: tl.constexpr, BK: tl.constexpr):
-    """The same on e2m1 pairs A[M,K/2] and B[N,K/2], with e8m0 scales [M,K/32] and [N,K/32]."""
-    steps = K // BK
+def mxfp4_gemm(a, b, a_scale, b_scale, c, m, n, k, ld, ld_scale, ldc,
+               BM: tl.constexpr, BN: tl.constexpr, BK: tl.constexpr, BAND: tl.constexpr):
+    """The same on e2m1 pairs A[m,k/2] and B[n,k/2], with e8m0 scales [m,k/32] and [n,k/32]."""
+    steps = k // BK
     tl.assume(steps > 1)
-    m0, n0 = tl.program_id(0) * BM, tl.program_id(1) * BN
-    m = m0 + tl.arange(0, BM)[:, None]
-    n = n0 + tl.arange(0, BN)[None, :]
-    a += m * ld + tl.arange(0, BK // 2)[None, :]
-    b += n * ld + tl.arange(0, BK // 2)[:, None]
-    a_scale += m * ld_scale + tl.arange(0, BK // 32)[None, :]
-    b_scale += (n0 + tl.arange(0, BN))[:, None] * ld_scale + tl.arange(0, BK // 32)[None, :]
+    rows, columns = find_tile(m, n, BM, BN, BAND)
+    a += rows[:, None] * ld + tl.arange(0, BK // 2)[None, :]
+    b += columns[None, :] * ld + tl.arange(0, BK // 2)[:, None]
+    a_scale += rows[:, None] * ld_scale + tl.arange(0, BK // 32)[None, :]
+    b_scale += columns[:, None] * ld_scale + tl.arange(0, BK // 32)[None, :]
     acc = tl.zeros((BM, BN), tl.float32)
     for _ in range(steps):
         sa, sb = tl.load(a_scale), tl.load(b_scale)
@@ -76,15 +90,15 @@ def mxfp4_gemm(a, b, a_scale, b_scale, c, K, ld, ld_scale, ldc,
         b += BK // 2
         a_scale += BK // 32
         b_scale += BK // 32
-    tl.store(c + m * ldc + n, acc.to(tl.bfloat16))
+    tl.store(c + rows[:, None] * ldc + columns[None, :], acc.to(tl.bfloat16))
 
 
 @triton.jit
-def attention(q, k, v, out, S, scale, BM: tl.constexpr, BN: tl.constexpr, D: tl.constexpr):
-    """Non-causal softmax(scale Q K^T) V on [heads,S,D]. BM and BN divide S."""
-    steps = S // BN
+def attention(q, k, v, out, length, scale, BM: tl.constexpr, BN: tl.constexpr, D: tl.constexpr):
+    """Non-causal softmax(scale Q K^T) V on [heads,length,D]. BM and BN divide the length."""
+    steps = length // BN
     tl.assume(steps > 1)
-    head = tl.program_id(1) * S * D
+    head = tl.program_id(1) * length * D
     d = tl.arange(0, D)
     rows = head + (tl.program_id(0) * BM + tl.arange(0, BM))[:, None] * D + d[None, :]
     k += head + tl.arange(0, BN)[None, :] * D + d[:, None]
@@ -100,8 +114,8 @@ def attention(q, k, v, out, S, scale, BM: tl.constexpr, BN: tl.constexpr, D: tl.
         p = tl.exp2(scores * scale - new_peak[:, None])
         decay = tl.exp2(peak - new_peak)
         total = total * decay + tl.sum(p, 1)
-        acc = tl.dot(p.to(tl.float16), tl.load(v), acc * decay[:, None])
+        acc = tl.dot(p.to(tl.bfloat16), tl.load(v), acc * decay[:, None])
         peak = new_peak
         k += BN * D
         v += BN * D
-    tl.store(out + rows, (acc * (1.0 / total)[:, None]).to(tl.float16))
+    tl.store(out + rows, (acc * (1.0 / total)[:, None]).to(tl.bfloat16))

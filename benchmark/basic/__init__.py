@@ -1,0 +1,1 @@
+"""GEMMs, attention and vector kernels, on one compute unit and on the whole chip."""
