@@ -376,10 +376,22 @@ class EpilogueWriter(Writer):
                     part = self.slice(accumulator, register, run)
                     value = self.arith("addf", part, term, part.data + term.data)
                     value = self.convert(value, F32, case.element)
+                elif case.fused == "causal":
+                    value = self.keep_causal(self.slice(whole, register, run), row, column)
                 else:
                     value = self.slice(whole, register, run)
                 self.store(value, row, column, at, inside)
                 self.interrupt(value, at, register)
+
+    def keep_causal(self, value, row, column):
+        """Zeroes what lies above the diagonal, one scalar at a time."""
+        element, flag = self.case.element, self.less(column, row)
+        zero = self.constant(0.0 if element.is_float else 0, str(element))
+        scalars = []
+        for i in range(self.case.run):
+            scalars.append(self.select(flag, self.first(self.slice(value, i, 1)), zero))
+        text = f"vector.from_elements {', '.join(map(str, scalars))} : {value.type}"
+        return self.op(text, value.type, np.stack([x.data for x in scalars], axis=1))
 
     def test(self, row, column):
         if self.case.mask != "flags":
@@ -434,11 +446,15 @@ class EpilogueWriter(Writer):
         )
         if case.mask == "dropped":
             self.write(target, value, self.select(inside, at, DROPPED), plain)
-        elif case.mask == "vector":
+        elif case.mask in ("vector", "else"):
             left = self.arith("subi", self.n, column, self.n.data - column.data)
             left = self.widen(self.select(self.less(row, self.m), left, 0))
             mask = self.op(f"vector.create_mask {left} : vector<{run}xi1>", f"vector<{run}xi1>")
             text = f"vector.maskedstore {{1}}[{{2}}], {mask}, {{0}} : {{3}}, {mask.type}, {{4}}"
+            if case.mask == "else":
+                count = self.constant(run, "index")
+                whole = self.op(f"arith.cmpi sge, {left}, {count} : index", "i1")
+                text = f"scf.if {whole} {{{{\n{plain}\n}}}} else {{{{\n{text}\n}}}}"
             self.write(target, value, at, text, exists)
         elif case.mask == "shape":
             m, n, pitch, i, j = map(self.widen, (self.m, self.n, self.pitch, row, column))

@@ -28,12 +28,12 @@ def check_seed(seed):
         run=pick(1, 2, 4, 4) if along_row else 1,
         start=sometimes("zero", "splat", "loaded"),
         loop=sometimes("plain", "none", "negated", "rescaled"),
-        fused=sometimes("none", "relu", "bias", "residual"),
+        fused=sometimes("none", "relu", "causal", "bias", "residual"),
         address=sometimes("plain", "gathered", "reversed", "swizzled", "rotated", "spread"),
         pitch=pick("static", "dynamic", "padded"),
         slack=pick(0, 0, 3, 8),
         store=pick("vector", "scalar", "buffer", "raw", "scatter", "subview"),
-        mask=pick("none", "none", "if", "flags", "vector", "dropped", "bound", "shape"),
+        mask=pick("none", "none", "if", "else", "flags", "vector", "dropped", "bound", "shape"),
         missing=pick((0, 0), (int(rng.integers(20)), 0), tuple(rng.integers(12, size=2).tolist())),
         between=sometimes(
             "none", "reload", "alias", "no alias", "second output", "overwrite", "barrier"

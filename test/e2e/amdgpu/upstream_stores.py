@@ -37,7 +37,7 @@ def test_the_example(device, rng):
 def test_elements_and_shapes(device, rng):
     reach_floor(rng, element=BF16, tiles=(2, 3), pitch="dynamic", slack=3)
     reach_floor(rng, element=F32, tiles=(1, 1), store="scalar", loop="none")
-    reach_floor(rng, element=I8, tiles=(1, 4))
+    reach_floor(rng, element=I8, tiles=(1, 4), fused="causal")
     reach_floor(rng, element=I8, size=32, tiles=(1, 1))
     reach_floor(rng, size=32, tiles=(1, 1), fused="relu", loop="negated", start="splat")
 
@@ -53,7 +53,7 @@ def test_spellings_of_a_store(device, rng):
 
 
 def test_masks(device, rng):
-    for mask in "if", "vector", "dropped", "bound", "shape":
+    for mask in "if", "else", "vector", "dropped", "bound", "shape":
         reach_floor(rng, mask=mask, pitch="dynamic")
         stay_narrow(rng, "run-time test", mask=mask, pitch="dynamic", missing=(5, 3))
 

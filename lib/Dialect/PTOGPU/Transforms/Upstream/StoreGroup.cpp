@@ -8,20 +8,25 @@ using namespace mlir;
 using namespace mlir::ptogpu;
 using namespace mlir::ptogpu::upstream;
 
-/// Sums and products of two coordinates below this cannot overflow.
-static constexpr int64_t kMaxCoordinate = int64_t{1} << 30;
+/// Sums of a few products of a row and a column below these cannot overflow.
+static constexpr uint64_t kRowLimit = uint64_t{1} << 22;
+static constexpr uint64_t kColumnLimit = uint64_t{1} << 36;
 
 //===----------------------------------------------------------------------===//
 // Steps
 //===----------------------------------------------------------------------===//
 
-bool upstream::isMask(Operation *op) {
+bool upstream::isMask(Operation *op, LaneAnalysis &lanes) {
   auto branch = dyn_cast<scf::IfOp>(op);
-  return branch && !branch.elseBlock() &&
-         llvm::all_of(*branch.thenBlock(), [](Operation &nested) {
-           return isMask(&nested) || Access::match(&nested) ||
-                  (nested.getNumRegions() == 0 && isMemoryEffectFree(&nested));
-         });
+  return branch && branch.getNumResults() == 0 &&
+         llvm::all_of(*branch.thenBlock(),
+                      [&](Operation &nested) {
+                        return isMask(&nested, lanes) ||
+                               Access::match(&nested) ||
+                               (nested.getNumRegions() == 0 &&
+                                isMemoryEffectFree(&nested));
+                      }) &&
+         (!branch.elseBlock() || lanes.getVaryingBits(branch.getCondition()));
 }
 
 static void addSteps(Step step, SmallVectorImpl<Step> &steps) {
@@ -32,9 +37,12 @@ static void addSteps(Step step, SmallVectorImpl<Step> &steps) {
     return;
   }
   step.branches.push_back(branch);
-  for (Region &region : branch->getRegions())
+  for (Region &region : branch->getRegions()) {
+    if (&region == &branch.getElseRegion())
+      step.elses.push_back(branch);
     for (Operation &op : region.getOps())
-      addSteps({&op, step.top, step.branches}, steps);
+      addSteps({&op, step.top, step.branches, step.elses}, steps);
+  }
 }
 
 SmallVector<Step> upstream::listSteps(Block &block) {
@@ -102,8 +110,8 @@ std::optional<Coord> GroupBuilder::findCoord(const Polynomial &distance) {
     if (group.pitch != pitch)
       return std::nullopt;
   }
-  if (llvm::AbsoluteValue(coord[0]) >= uint64_t(kMaxCoordinate >> 16) ||
-      llvm::AbsoluteValue(coord[1]) >= uint64_t(kMaxCoordinate << 10))
+  if (llvm::AbsoluteValue(coord[0]) >= kRowLimit ||
+      llvm::AbsoluteValue(coord[1]) >= kColumnLimit)
     return std::nullopt;
   return coord;
 }
@@ -122,7 +130,9 @@ bool GroupBuilder::overlaps(ArrayRef<Coord> coords, bool isStored) {
 
 StringRef GroupBuilder::assumeUnmasked(const Step &step, const Access &access,
                                        Guard &guard) {
-  if (!llvm::all_of(step.branches, isMask))
+  if (!step.elses.empty() || !llvm::all_of(step.branches, [&](Operation *op) {
+        return isMask(op, analysis);
+      }))
     return "not all lanes of a wave are known to reach the store together";
   for (scf::IfOp branch : step.branches)
     analysis.assume({branch.getCondition(), 0}, true, guard.conditions);
@@ -179,11 +189,11 @@ StringRef GroupBuilder::advance(const Step &step, const Access &access,
   Guard guard;
   bool isJoined = mayJoin && access.isNarrowStore() &&
                   access.isNontemporal == group.isNontemporal;
-  std::optional<Addresses> addresses;
   if (isJoined)
     if (StringRef failed = assumeUnmasked(step, access, guard); !failed.empty())
       return failed;
-  addresses = access.findAddresses(analysis, guard.conditions);
+  std::optional<Addresses> addresses =
+      access.findAddresses(analysis, guard.conditions);
   StringRef unknown =
       isJoined
           ? "the distance between the stores is not the same in all lanes, "
@@ -277,7 +287,12 @@ StoreGroup StoreGroup::collect(ArrayRef<Step> steps, Operation *front,
                                LaneAnalysis &analysis) {
   GroupBuilder builder(analysis, front);
   StoreGroup &group = builder.group;
+  // The guard has all lanes take the first side of these.
+  DenseSet<Operation *> assumed;
   for (const Step &step : steps) {
+    if (llvm::any_of(step.elses,
+                     [&](Operation *op) { return assumed.contains(op); }))
+      continue;
     if (std::optional<Access> access = Access::match(step.op); !access)
       group.reason = "an op with other effects lies between the stores";
     else if (&step == steps.begin())
@@ -288,6 +303,7 @@ StoreGroup StoreGroup::collect(ArrayRef<Step> steps, Operation *front,
       group.obstacle = step.op;
       break;
     }
+    assumed.insert_range(group.stores.back().branches);
   }
   if (group.stores.empty())
     return group;

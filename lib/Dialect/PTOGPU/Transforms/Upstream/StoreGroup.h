@@ -16,10 +16,13 @@ struct Step {
   Operation *top;
   /// The branches around it, outermost first.
   SmallVector<scf::IfOp, 1> branches;
+  /// Those of them whose `else` it is in.
+  SmallVector<scf::IfOp, 1> elses;
 };
 
-/// Whether `op` is a branch that only masks loads and stores.
-bool isMask(Operation *op);
+/// Whether `op` is a branch that only masks loads and stores. An `else` is then
+/// the way of some lanes at an edge.
+bool isMask(Operation *op, LaneAnalysis &lanes);
 
 /// In program order. A loop is one step.
 SmallVector<Step> listSteps(Block &block);

@@ -182,7 +182,7 @@ std::optional<Widening> Widener::plan(ArrayRef<Step> steps, Operation *front) {
 
 void Widener::widenBlock(Block &block) {
   for (Operation &op : block)
-    if (!isMask(&op))
+    if (!isMask(&op, *lanes))
       for (Region &region : op.getRegions())
         for (Block &nested : region)
           widenBlock(nested);
@@ -203,9 +203,10 @@ void Widener::widenBlock(Block &block) {
   for (auto [index, step] : llvm::enumerate(steps)) {
     if (!widenings.empty() && end->isBeforeInBlock(step.top))
       flush();
-    // A store under another branch was seen in its own block.
+    // A store under a branch that is no mask was seen in its own block.
     if (taken.contains(step.op) || !matchNarrowStore(step.op) ||
-        (step.op != step.top && !isMask(step.top)))
+        (step.op != step.top && !isMask(step.top, *lanes)) ||
+        !step.elses.empty())
       continue;
     if (!lanes->isConvergent(&block)) {
       if (options.remarks)
