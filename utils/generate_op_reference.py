@@ -18,6 +18,7 @@ INCLUDE = Path(__file__).resolve().parents[1] / "include"
 FAMILIES = {
     "ViewOps.td": "Views, allocation and structure",
     "TileOps.td": "Moving and converting tiles",
+    "GlobalOps.td": "Indexed and atomic access to GM",
     "ElementwiseOps.td": "Elementwise ops and reductions",
     "PermuteOps.td": "Gathers, scatters and sorts",
     "QuantOps.td": "Quantization by plain scales",

@@ -61,7 +61,8 @@ uint64_t AccessLog::findChanges(const Piece &piece, const uint8_t *values) {
 void AccessLog::append(const BlockAccess &access) {
   BlockAccess *last = accesses.empty() ? nullptr : &accesses.back();
   if (last && last->end == access.begin && last->site == access.site &&
-      last->isWrite == access.isWrite && last->position == access.position)
+      last->isWrite == access.isWrite && last->isAtomic == access.isAtomic &&
+      last->position == access.position)
     last->end = access.end;
   else
     accesses.push_back(access);
@@ -95,6 +96,19 @@ void AccessLog::write(const uint8_t *address, size_t size,
     append({begin, begin + size, site, /*isWrite=*/true});
 }
 
+void AccessLog::update(const uint8_t *address, size_t size, const void *site) {
+  auto begin = reinterpret_cast<uintptr_t>(address);
+  uint64_t fresh = 0;
+  forEachPiece(begin, begin + size, [&](const Piece &piece) {
+    Line &line = getLine(piece);
+    fresh |= piece.mask & ~line.updated;
+    line.updated |= piece.mask;
+  });
+  if (fresh)
+    append({begin, begin + size, site, /*isWrite=*/true, /*position=*/0,
+            /*isAtomic=*/true});
+}
+
 std::optional<BlockRace> RaceDetector::findRace(AccessLog &log) {
   std::optional<BlockRace> race;
   for (BlockAccess later : log.accesses) {
@@ -104,10 +118,15 @@ std::optional<BlockRace> RaceDetector::findRace(AccessLog &log) {
       uint64_t withReads = 0, withWrites = own.readFirst;
       if (later.isWrite) {
         withReads = others.readFirst & piece.mask;
-        withWrites = own.hadTwoValues | others.hadTwoValues |
-                     all.findChanges(piece, log.getValues(piece));
+        withWrites = later.isAtomic
+                         ? piece.mask
+                         : own.hadTwoValues | others.hadTwoValues |
+                               all.findChanges(piece, log.getValues(piece));
       }
       withWrites &= others.written & piece.mask;
+      bool isWithUpdate = !later.isAtomic && (others.updated & piece.mask);
+      if (isWithUpdate)
+        withWrites = others.updated & piece.mask;
       if (race || !(withWrites | withReads))
         return;
       uintptr_t address = alignDown(piece.begin, AccessLog::kLineBytes) +
@@ -116,6 +135,7 @@ std::optional<BlockRace> RaceDetector::findRace(AccessLog &log) {
               *find_if(all.accesses,
                        [&](const BlockAccess &earlier) {
                          return earlier.isWrite == bool(withWrites) &&
+                                earlier.isAtomic == isWithUpdate &&
                                 earlier.begin <= address &&
                                 address < earlier.end;
                        }),
@@ -132,13 +152,14 @@ void RaceDetector::merge(AccessLog &log) {
     uint64_t fresh = 0;
     AccessLog::forEachPiece(access.begin, access.end, [&](const auto &piece) {
       AccessLog::Line &own = log.getLine(piece), &line = all.getLine(piece);
-      uint64_t &seen = access.isWrite ? line.written : line.readFirst;
-      uint64_t mask =
-          piece.mask & (access.isWrite ? own.written : own.readFirst);
-      fresh |= mask & ~seen;
-      seen |= mask;
+      auto kind = access.isAtomic  ? &AccessLog::Line::updated
+                  : access.isWrite ? &AccessLog::Line::written
+                                   : &AccessLog::Line::readFirst;
+      uint64_t mask = piece.mask & own.*kind;
+      fresh |= mask & ~(line.*kind);
+      line.*kind |= mask;
       line.hadTwoValues |= own.hadTwoValues;
-      if (access.isWrite)
+      if (access.isWrite && !access.isAtomic)
         std::memcpy(all.getValues(piece), log.getValues(piece), piece.size);
     });
     access.position = next;

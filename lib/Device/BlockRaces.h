@@ -2,7 +2,8 @@
 //
 // Nothing orders blocks, so two of them race if one writes a byte that the
 // other reads or writes. That is harmless, and allowed, if all values written
-// to the byte are equal and a block reads it only after writing it.
+// to the byte are equal and a block reads it only after writing it. Atomic
+// updates race with reads and writes, but not with one another.
 //
 // Each block notes its accesses by itself. They are compared in the order of
 // the grid, so the race that is reported does not depend on the host's threads.
@@ -31,6 +32,7 @@ struct BlockAccess {
   bool isWrite;
   /// The block's place among those that run.
   uint64_t position = 0;
+  bool isAtomic = false;
 };
 
 /// What one block, or all blocks so far, did to global memory.
@@ -39,6 +41,7 @@ public:
   void read(const uint8_t *address, size_t size, const void *site);
   void write(const uint8_t *address, size_t size, const uint8_t *values,
              const void *site);
+  void update(const uint8_t *address, size_t size, const void *site);
 
 private:
   friend class RaceDetector;
@@ -47,7 +50,7 @@ private:
 
   /// A bit for each byte.
   struct Line {
-    uint64_t readFirst = 0, written = 0, hadTwoValues = 0;
+    uint64_t readFirst = 0, written = 0, hadTwoValues = 0, updated = 0;
   };
   struct Page {
     std::array<Line, kPageBytes / kLineBytes> lines;

@@ -22,6 +22,7 @@ void pto::buildLowerToAMDGPUPipeline(OpPassManager &pm,
   // Where tiles live.
   pm.addPass(ptogpu::createNormalizeLoops());
   pm.addPass(ptogpu::createSimplify());
+  pm.addPass(ptogpu::createFormGathers());
   pm.addPass(ptogpu::createPromoteBuffers({remarks}));
   pm.addPass(ptogpu::createSimplify());
   pm.addPass(ptogpu::createFormCopies());

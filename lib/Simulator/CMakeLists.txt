@@ -5,6 +5,7 @@ pto_add_library(Simulator
   ControlOps.cpp
   Device.cpp
   Elements.cpp
+  GlobalOps.cpp
   Interpreter.cpp
   MathOps.cpp
   MatmulOps.cpp

@@ -268,6 +268,28 @@ FailureOr<Patch> Interpreter::locateBytes(Operation *op, const Access &access) {
   return patch;
 }
 
+FailureOr<Patch> Interpreter::locateWindow(Operation *op,
+                                           const Access &access) {
+  const View &view = getView(access.getValue());
+  const Tile &tile = getTile(access.shapeOf);
+  if (!access.indices)
+    return view.getPatch(tile, access.rowDims);
+
+  // If the indices are not ordered before this op, that is reported as a race.
+  const Tile &at = getTile(access.indices);
+  Patch source = access.axis ? at.getValidPatch()
+                             : at.getPatch(tile.valid[0], tile.valid[1]);
+  if (std::optional<ByteRange> bounds = source.getBounds();
+      !revealData() || (bounds && failed(reach(op, *at.memory, *bounds))))
+    return failure();
+  Format format(at.type.getElementType());
+  std::vector<int64_t> indices;
+  for (Grid grid = source.read(); Bits bits : grid.elements)
+    indices.push_back(format.toInteger(bits));
+  return access.axis ? view.pickAlong(*access.axis, tile, indices, access.run)
+                     : view.pickElements(indices);
+}
+
 FailureOr<Patch> Interpreter::locate(Operation *op, const Access &access) {
   switch (access.part) {
   case Access::Part::ValidRegion:
@@ -300,7 +322,7 @@ FailureOr<Patch> Interpreter::locate(Operation *op, const Access &access) {
     return tile.getElement(index);
   }
   case Access::Part::Window:
-    return getView(access.getValue()).getPatch(getTile(access.shapeOf));
+    return locateWindow(op, access);
   case Access::Part::Bytes:
     return locateBytes(op, access);
   }
@@ -360,8 +382,8 @@ FailureOr<OpRunRef> Interpreter::issue(Operation *op, MakeWork makeWork,
     FailureOr<Patch> patch = resolve(op, access);
     if (failed(patch))
       return failure();
-    Touch &touch =
-        data.touches.emplace_back(Touch{patch->memory, access.isWrite()});
+    Touch &touch = data.touches.emplace_back(
+        Touch{patch->memory, access.isWrite(), access.isAtomicAdd});
     patch->getByteRanges(touch.ranges);
     if (patch->memory->kind == Memory::Kind::Array &&
         failed(touchArray(op, touch)))

@@ -127,6 +127,10 @@ public:
   bool hasMarkedScalar(Operation *op) const;
   void setMarked(Value scalar, bool marked);
 
+  /// How stores combine with GM. A null type is that of the destination.
+  std::optional<AtomicKind> atomicKind;
+  Type atomicType;
+
 private:
   static Fault makeFault(Check check, Operation *op, const Twine &message);
 
@@ -144,6 +148,7 @@ private:
   LogicalResult lookAhead();
   LogicalResult grow(Operation *op, Memory &memory, int64_t size);
   FailureOr<Patch> locate(Operation *op, const Access &access);
+  FailureOr<Patch> locateWindow(Operation *op, const Access &access);
   FailureOr<Patch> locateBytes(Operation *op, const Access &access);
 
   const Program &program;

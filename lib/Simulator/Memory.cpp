@@ -99,6 +99,30 @@ void Patch::update(function_ref<void()> store) const {
                         log->writer);
 }
 
+void Patch::combine(const Grid &grid, function_ref<Bits(Bits, Bits)> fn) const {
+  static std::mutex combining;
+  std::lock_guard<std::mutex> lock(combining);
+  Patch column = flattened();
+  for (auto [start, bits] : llvm::zip_equal(column.rowStarts, grid.elements))
+    if (start != kNowhere)
+      store(memory->data, start, elementBits,
+            fn(load(memory->data, start, elementBits), bits));
+  if (BlockLog *log = memory->log)
+    for (auto [begin, end] : getRanges(*this))
+      log->accesses.update(memory->data + begin, end - begin, log->writer);
+}
+
+Patch Patch::flattened() const {
+  Patch column = {memory, elementBits, 1, 0, 1, elementBits};
+  for (int64_t start : rowStarts)
+    for (int64_t col = 0; col < cols; ++col)
+      column.rowStarts.push_back(start != kNowhere && firstCol <= col &&
+                                         col < endCol
+                                     ? advance(start, col - firstCol, colStride)
+                                     : kNowhere);
+  return column;
+}
+
 bool Patch::hasMarks() const {
   return !memory->marks.empty() &&
          llvm::any_of(getRanges(*this), [&](ByteRange range) {

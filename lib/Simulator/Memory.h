@@ -73,6 +73,11 @@ struct Patch {
   void write(const Grid &grid) const;
   /// Calls `store`, which writes the elements by itself.
   void update(function_ref<void()> store) const;
+  /// Atomically sets each element in turn to `fn` of it and that of `grid`.
+  void combine(const Grid &grid, function_ref<Bits(Bits, Bits)> fn) const;
+
+  /// The same elements, row by row, as one column.
+  Patch flattened() const;
 
   bool hasMarks() const;
   Grid readMarks() const;

@@ -52,7 +52,7 @@ static void visitConflicts(const DataOp &data, Visitor visit) {
   for (const Touch &touch : data.touches)
     for (ByteRange range : touch.ranges)
       touch.memory->accesses.visitConflicts(
-          range, touch.isWrite,
+          range, touch.isWrite, touch.isAtomicAdd,
           [&](const OpRun &earlier, bool earlierWrites, ByteRange shared) {
             visit(touch, earlier, earlierWrites, shared);
           });
@@ -85,7 +85,9 @@ void Pipes::record(const DataOp &data, const OpRunRef &run) {
   for (const Touch &touch : data.touches) {
     Memory &memory = *touch.memory;
     for (ByteRange range : touch.ranges) {
-      if (touch.isWrite)
+      if (touch.isAtomicAdd)
+        memory.accesses.addAtomicAdd(range, run);
+      else if (touch.isWrite)
         memory.accesses.addWrite(range, run);
       else
         memory.accesses.addRead(range, run);
@@ -217,7 +219,7 @@ void Pipes::tsync(Operation *op, ArrayRef<Touch> tiles) {
   for (const Touch &tile : tiles)
     for (ByteRange range : tile.ranges)
       tile.memory->tileAccesses.visitConflicts(
-          range, /*isWrite=*/true,
+          range, /*isWrite=*/true, /*isAtomicAdd=*/false,
           [&](const OpRun &run, bool, ByteRange) { done.join(run.end); });
   stallAll(done, op, "earlier tile ops");
 }

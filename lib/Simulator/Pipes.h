@@ -15,6 +15,7 @@ class Trace;
 struct Touch {
   Memory *memory;
   bool isWrite;
+  bool isAtomicAdd = false;
   SmallVector<ByteRange, 2> ranges;
 };
 

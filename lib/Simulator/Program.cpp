@@ -13,9 +13,9 @@ using namespace mlir::pto::sim;
 
 static Handler findHandler(Operation *op) {
   for (auto find : {findScalarHandler, findMathHandler, findControlHandler,
-                    findViewHandler, findTileHandler, findVectorHandler,
-                    findMatmulHandler, findBlockScaleHandler, findAffineHandler,
-                    findPermuteHandler, findPrintHandler})
+                    findViewHandler, findGlobalHandler, findTileHandler,
+                    findVectorHandler, findMatmulHandler, findBlockScaleHandler,
+                    findAffineHandler, findPermuteHandler, findPrintHandler})
     if (Handler handler = find(op))
       return handler;
   return nullptr;
@@ -89,6 +89,8 @@ std::optional<Fault> Program::load(func::FuncOp kernel) {
       footprint.getAccesses(info.accesses);
     if (auto mask = dyn_cast<PrefixMaskOpInterface>(op))
       info.activeLanes = mask.getActiveLanes();
+    if (auto mode = dyn_cast<AtomicModeOpInterface>(op))
+      info.atomicType = mode.getAtomicType();
     hasTileSync |= isa<TSyncOp>(op) && op->getNumOperands() != 0;
     hasPrint |= findPrintHandler(op) != nullptr;
     return WalkResult::advance();

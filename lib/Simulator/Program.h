@@ -40,6 +40,7 @@ Handler selectHandler(Operation *op, Execute) {
 Handler findAffineHandler(Operation *op);
 Handler findBlockScaleHandler(Operation *op);
 Handler findControlHandler(Operation *op);
+Handler findGlobalHandler(Operation *op);
 Handler findMathHandler(Operation *op);
 Handler findMatmulHandler(Operation *op);
 Handler findPermuteHandler(Operation *op);
@@ -71,6 +72,7 @@ public:
     SmallVector<Access, 0> accesses;
     func::FuncOp callee;
     OpFoldResult activeLanes;
+    Type atomicType;
   };
 
   /// Returns why `kernel` cannot be run, if it cannot.

@@ -5,7 +5,7 @@
 using namespace mlir;
 using namespace mlir::pto::sim;
 
-void Shadow::visitConflicts(ByteRange range, bool isWrite,
+void Shadow::visitConflicts(ByteRange range, bool isWrite, bool isAtomicAdd,
                             Visitor visit) const {
   auto it = segments.upper_bound(range.begin);
   if (it != segments.begin() && std::prev(it)->second.end > range.begin)
@@ -18,6 +18,9 @@ void Shadow::visitConflicts(ByteRange range, bool isWrite,
       for (const OpRunRef &reader : segment.readers)
         if (reader)
           visit(*reader, /*isWrite=*/false, shared);
+    if (!isAtomicAdd)
+      for (const OpRunRef &adder : segment.adders)
+        visit(*adder, /*isWrite=*/true, shared);
     if (segment.writer)
       visit(*segment.writer, /*isWrite=*/true, shared);
   }
@@ -33,7 +36,7 @@ Shadow::Segments::iterator Shadow::splitAt(int64_t position) {
   return tail;
 }
 
-void Shadow::addRead(ByteRange range, const OpRunRef &run) {
+void Shadow::cover(ByteRange range, function_ref<void(Segment &)> visit) {
   splitAt(range.end);
   auto it = splitAt(range.begin);
   for (int64_t position = range.begin; position < range.end; ++it) {
@@ -42,9 +45,22 @@ void Shadow::addRead(ByteRange range, const OpRunRef &run) {
           it == segments.end() ? range.end : std::min(it->first, range.end);
       it = segments.emplace_hint(it, position, Segment(end));
     }
-    it->second.readers[unsigned(run->pipe)] = run;
+    visit(it->second);
     position = it->second.end;
   }
+}
+
+void Shadow::addRead(ByteRange range, const OpRunRef &run) {
+  cover(range,
+        [&](Segment &segment) { segment.readers[unsigned(run->pipe)] = run; });
+}
+
+void Shadow::addAtomicAdd(ByteRange range, const OpRunRef &run) {
+  cover(range, [&](Segment &segment) {
+    llvm::erase_if(segment.adders,
+                   [&](const OpRunRef &old) { return old->pipe == run->pipe; });
+    segment.adders.push_back(run);
+  });
 }
 
 void Shadow::addWrite(ByteRange range, const OpRunRef &run) {

@@ -46,15 +46,18 @@ struct ByteRange {
 };
 
 /// For each byte of one memory, its last writer and each pipe's last reader
-/// since. Any earlier access is ordered before one of those, or was a race.
+/// and atomic add since. Any earlier access is ordered before one of those, or
+/// was a race.
 class Shadow {
 public:
   using Visitor = function_ref<void(const OpRun &, bool isWrite, ByteRange)>;
 
   /// Visits the earlier accesses that an access to `range` conflicts with.
-  void visitConflicts(ByteRange range, bool isWrite, Visitor visit) const;
+  void visitConflicts(ByteRange range, bool isWrite, bool isAtomicAdd,
+                      Visitor visit) const;
 
   void addRead(ByteRange range, const OpRunRef &run);
+  void addAtomicAdd(ByteRange range, const OpRunRef &run);
   void addWrite(ByteRange range, const OpRunRef &run);
 
 private:
@@ -65,12 +68,15 @@ private:
     int64_t end;
     OpRunRef writer;
     std::array<OpRunRef, kNumPipes> readers;
+    SmallVector<OpRunRef, 0> adders;
   };
   using Segments = std::map<int64_t, Segment>;
 
   /// Ends any segment that spans `position` there, and returns the first
   /// segment from `position` on.
   Segments::iterator splitAt(int64_t position);
+  /// Visits segments that make up `range`, after making any that are missing.
+  void cover(ByteRange range, function_ref<void(Segment &)> visit);
 
   /// Disjoint, by first byte.
   Segments segments;

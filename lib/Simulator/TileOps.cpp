@@ -75,12 +75,8 @@ static LogicalResult issueCopy(Interpreter &in, OpTy op,
   });
 }
 
-static LogicalResult execute(Interpreter &in, TLoadOp op) {
-  return issueTransfer(in, op, std::nullopt);
-}
-
 template <typename OpTy>
-  requires llvm::is_one_of<OpTy, TStoreOp, TExtractOp, TInsertOp>::value
+  requires llvm::is_one_of<OpTy, TExtractOp, TInsertOp>::value
 static LogicalResult execute(Interpreter &in, OpTy op) {
   return issueTransfer(in, op, getOptionalConversion(op));
 }
@@ -262,26 +258,6 @@ static LogicalResult execute(Interpreter &in, TQuantOp op) {
       });
 }
 
-static LogicalResult execute(Interpreter &in, TStoreFpOp op) {
-  Format f32(Float32Type::get(op.getContext())), from = getFormat(op.getSrc());
-  Format to(op.getDst().getType().getElementType());
-  return in.issue(op, [&](Patches patches) {
-    std::vector<Patch> srcs = {patches[0]};
-    Input scale(in, {op.getScales(), Broadcast::PerColumn}, f32,
-                in.getTile(op.getSrc()).valid, srcs);
-    in.passMarks(
-        op, srcs, patches[2], [&](ArrayRef<Grid> marks, int64_t r, int64_t c) {
-          return kMarked * (marks[0].at(r, c) || scale.isMarked(marks, r, c));
-        });
-    return makeMap(std::move(srcs), std::move(patches[2]),
-                   [=](ArrayRef<Grid> src, int64_t r, int64_t c) {
-                     Bits x = f32.convert(from, src[0].at(r, c));
-                     return to.convert(f32, f32.apply(ElementFn::Mul, x,
-                                                      scale.at(src, r, c)));
-                   });
-  });
-}
-
 static LogicalResult execute(Interpreter &in, TileReductionOpInterface op) {
   const Tile &src = in.getTile(op.getSrc()), &dst = in.getTile(op.getDst());
   unsigned dim = op.getReducedDim();
@@ -450,11 +426,10 @@ static LogicalResult execute(Interpreter &in, StoreScalarOp op) {
 }
 
 Handler sim::findTileHandler(Operation *op) {
-  return selectHandler<TLoadOp, TStoreOp, TMovOp, TExtractOp, TInsertOp, TCvtOp,
-                       TReshapeCopyOp, TTransOp, TGatherOp, TFillPadOp, TCmpOp,
-                       TSelOp, TTriOp, TCiOp, TGetValOp, LoadScalarOp,
-                       TSetValOp, StoreScalarOp, TQuantOp, TStoreFpOp,
-                       TileElementwiseOpInterface, TilePartialOpInterface,
-                       TileReductionOpInterface>(
+  return selectHandler<TMovOp, TExtractOp, TInsertOp, TCvtOp, TReshapeCopyOp,
+                       TTransOp, TGatherOp, TFillPadOp, TCmpOp, TSelOp, TTriOp,
+                       TCiOp, TGetValOp, LoadScalarOp, TSetValOp, StoreScalarOp,
+                       TQuantOp, TileElementwiseOpInterface,
+                       TilePartialOpInterface, TileReductionOpInterface>(
       op, [](Interpreter &in, auto op) { return execute(in, op); });
 }

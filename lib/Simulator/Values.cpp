@@ -87,37 +87,100 @@ std::optional<ByteRange> View::getBounds() const {
   return ByteRange{first >> 3, (last + base.elementBits + 7) >> 3};
 }
 
-Patch View::getPatch(const Tile &tile) const {
-  SmallVector<Dim, 2> rowDims(dims);
-  Dim colDim = {/*extent=*/1, /*stride=*/1, /*offset=*/0, /*size=*/1};
-  if (dims.size() > 1 || tile.type.getCols() > 1 || tile.type.getRows() == 1)
-    colDim = rowDims.pop_back_val();
+static int64_t step(const View &view, int64_t start, View::Dim dim,
+                    int64_t coordinate) {
+  return Patch::advance(start, coordinate,
+                        Patch::advance(0, dim.stride, view.base.elementBits));
+}
 
-  auto toBits = [&](Dim dim) {
-    return Patch::advance(0, dim.stride, base.elementBits);
-  };
+/// Steps from `start` to element `number` of `dims`, counted row by row.
+static int64_t find(const View &view, int64_t start, ArrayRef<View::Dim> dims,
+                    int64_t number) {
+  if (start == Patch::kNowhere || number < 0)
+    return Patch::kNowhere;
+  for (View::Dim dim : llvm::reverse(dims)) {
+    auto [first, end] = clip(dim, dim.size);
+    if (first >= end || number % dim.size < first || number % dim.size >= end)
+      return Patch::kNowhere;
+    start = step(view, start, dim, dim.offset + number % dim.size);
+    number /= dim.size;
+  }
+  return number == 0 ? start : Patch::kNowhere;
+}
+
+/// Rows that run along `colDim`. `findRow` steps from the first element of row
+/// zero to that of another.
+static Patch getRows(const View &view, const Tile &tile, View::Dim colDim,
+                     function_ref<int64_t(int64_t, int64_t)> findRow) {
   auto [firstCol, endCol] = clip(colDim, tile.valid[1]);
-  Patch patch = {base.memory, base.elementBits, tile.valid[1],
-                 firstCol,    endCol,           toBits(colDim)};
+  Patch patch = {view.base.memory, view.base.elementBits,
+                 tile.valid[1],    firstCol,
+                 endCol,           step(view, 0, colDim, 1)};
   patch.rowStarts.assign(tile.valid[0], Patch::kNowhere);
   if (firstCol >= endCol)
     return patch;
-
-  auto findRow = [&, firstCol = firstCol](int64_t row) {
-    int64_t start = Patch::advance(base.position, colDim.offset + firstCol,
-                                   patch.colStride);
-    for (Dim dim : llvm::reverse(rowDims)) {
-      auto [first, end] = clip(dim, dim.size);
-      if (first >= end || row % dim.size < first || row % dim.size >= end)
-        return Patch::kNowhere;
-      start = Patch::advance(start, dim.offset + row % dim.size, toBits(dim));
-      row /= dim.size;
-    }
-    return row == 0 ? start : Patch::kNowhere;
-  };
+  int64_t first =
+      step(view, view.base.position, colDim, colDim.offset + firstCol);
   for (auto [row, start] : llvm::enumerate(patch.rowStarts))
-    start = findRow(row);
+    start = findRow(first, row);
   return patch;
+}
+
+static Patch getColumn(const View &view, int64_t count,
+                       function_ref<int64_t(int64_t)> findElement) {
+  unsigned bits = view.base.elementBits;
+  Patch patch = {view.base.memory, bits, 1, 0, 1, bits};
+  for (int64_t number = 0; number < count; ++number)
+    patch.rowStarts.push_back(findElement(number));
+  return patch;
+}
+
+Patch View::getPatch(const Tile &tile, std::optional<unsigned> rowDims) const {
+  bool isColumn =
+      dims.size() == 1 && tile.type.getCols() == 1 && tile.type.getRows() > 1;
+  size_t count = rowDims.value_or(isColumn ? 1 : dims.size() - 1);
+  ArrayRef<Dim> down = ArrayRef(dims).take_front(count),
+                across = ArrayRef(dims).drop_front(count);
+  auto findRow = [&](int64_t start, int64_t row) {
+    return find(*this, start, down, row);
+  };
+  if (across.size() <= 1) {
+    Dim unit = {/*extent=*/1, /*stride=*/1, /*offset=*/0, /*size=*/1};
+    return getRows(*this, tile, across.empty() ? unit : across[0], findRow);
+  }
+  int64_t cols = tile.valid[1];
+  return getColumn(*this, tile.valid[0] * cols, [&](int64_t number) {
+    return find(*this, findRow(base.position, number / cols), across,
+                number % cols);
+  });
+}
+
+Patch View::pickAlong(unsigned axis, const Tile &tile,
+                      ArrayRef<int64_t> indices, int64_t run) const {
+  Dim dim = dims[axis];
+  auto findPicked = [&](int64_t start, int64_t position) {
+    if (start == Patch::kNowhere || position >= dim.size ||
+        position / run >= std::ssize(indices))
+      return Patch::kNowhere;
+    int64_t coordinate = std::clamp(dim.offset, -Patch::kFar, Patch::kFar) +
+                         indices[position / run] * run + position % run;
+    return coordinate < 0 || coordinate >= dim.extent
+               ? Patch::kNowhere
+               : step(*this, start, dim, coordinate);
+  };
+  if (axis == 0)
+    return getRows(*this, tile, dims[1], findPicked);
+  int64_t cols = tile.valid[1];
+  return getColumn(*this, tile.valid[0] * cols, [&](int64_t number) {
+    return findPicked(find(*this, base.position, dims[0], number / cols),
+                      number % cols);
+  });
+}
+
+Patch View::pickElements(ArrayRef<int64_t> numbers) const {
+  return getColumn(*this, std::ssize(numbers), [&](int64_t position) {
+    return find(*this, base.position, dims, numbers[position]);
+  });
 }
 
 //===----------------------------------------------------------------------===//

@@ -53,8 +53,13 @@ using TileHandle = std::shared_ptr<Tile>;
 
 /// A tensor view, or a window of one.
 struct View {
-  /// The elements that pair with the valid region of `tile`.
-  Patch getPatch(const Tile &tile) const;
+  // The elements that pair with the valid region of `tile`. They are one
+  // column, row by row, unless they are evenly spaced in each row.
+  Patch getPatch(const Tile &tile, std::optional<unsigned> rowDims) const;
+  Patch pickAlong(unsigned axis, const Tile &tile, ArrayRef<int64_t> indices,
+                  int64_t run) const;
+  Patch pickElements(ArrayRef<int64_t> numbers) const;
+
   /// The bytes that the whole shape spans, unless it is empty.
   std::optional<ByteRange> getBounds() const;
 

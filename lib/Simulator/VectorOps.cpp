@@ -18,24 +18,6 @@ static constexpr unsigned kBytes = VRegType::kBytes;
 // Copies, loads and stores
 //===----------------------------------------------------------------------===//
 
-static LogicalResult execute(Interpreter &in, CopyOpInterface op) {
-  return in.issue(op, [&](Patches patches) -> Work {
-    in.passMarks(op, patches[0], patches[1],
-                 [](ArrayRef<Grid> marks, int64_t r, int64_t c) {
-                   return marks[0].at(r, c);
-                 });
-    return [src = std::move(patches[0]), dst = std::move(patches[1])] {
-      if (src.cols == 0)
-        return;
-      dst.update([&] {
-        for (auto [from, to] : llvm::zip_equal(src.rowStarts, dst.rowStarts))
-          std::memcpy(dst.memory->data + to / 8, src.memory->data + from / 8,
-                      src.cols);
-      });
-    };
-  });
-}
-
 /// Issues an op whose first result `makeWork` fills.
 static LogicalResult
 issueProducer(Interpreter &in, Operation *op,
@@ -448,8 +430,7 @@ static LogicalResult execute(Interpreter &in, OpTy op) {
 Handler sim::findVectorHandler(Operation *op) {
   return selectHandler<VLdsOp, VStsOp, VDupOp, VCiOp, VCmpOp, VSelOp, VCvtOp,
                        VBitcastOp, VLdsx2Op, VStsx2Op, VDintlvOp, VIntlvOp,
-                       CopyOpInterface, PrefixMaskOpInterface,
-                       VectorElementwiseOpInterface,
+                       PrefixMaskOpInterface, VectorElementwiseOpInterface,
                        VectorReductionOpInterface>(
       op, [](Interpreter &in, auto op) { return execute(in, op); });
 }

@@ -65,8 +65,9 @@ def ScheduleMfma : Pass<"ptogpu-schedule-mfma"> {
     among the first MFMAs, at the distances of the chip table. Arithmetic on
     floats fills the issue slots under the MFMAs as its operands become ready.
     The last MFMAs move past the next barrier, in a `ptogpu.steady` loop into the
-    next trip, and stores go out as their results are ready. Guarantees that LLVM
-    keeps that order.
+    next trip, and stores go out as their results are ready. In such a loop,
+    loads that a wait leaves in flight move after it, but for enough to keep
+    memory busy. Guarantees that LLVM keeps that order.
   }];
   let dependentDialects = ["::mlir::ROCDL::ROCDLDialect"];
 }

@@ -1,10 +1,13 @@
 pto_add_library(GPUToROCDL
+  Atomic.cpp
   Copy.cpp
   CrossLane.cpp
+  DeferLoads.cpp
   Elementary.cpp
   Elementwise.cpp
   ExpandMath.cpp
   GlobalAccess.cpp
+  GlobalTile.cpp
   HoldAcrossTrips.cpp
   IndexedAccess.cpp
   KernelsToLLVM.cpp
@@ -13,6 +16,7 @@ pto_add_library(GPUToROCDL
   Mma.cpp
   MxFormats.cpp
   NarrowFloats.cpp
+  Picks.cpp
   Registers.cpp
   ScalarPatterns.cpp
   ScheduleMfma.cpp

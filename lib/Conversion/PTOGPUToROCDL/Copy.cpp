@@ -1,7 +1,8 @@
 //===- Copy.cpp - Lower copies from global memory to LDS ------------------===//
 
-#include "Lowering.h"
+#include "Picks.h"
 
+#include "Dialect/PTOGPU/Analysis/Induction.h"
 #include "Dialect/PTOGPU/Utils/Geometry.h"
 
 #include <numeric>
@@ -16,11 +17,19 @@ public:
       : l(l), b(l.b), op(op), view(op.getView().getType()),
         bits(view.getElementBits()),
         geometry(b, op.getWindowOp(), view.getShape(), bits),
-        bound(toPair(b, op.getBound())) {}
+        bound(toPair(b, op.getBound())),
+        plan(CopyPlan::get(op.getWindowOp(), view, l.kernel)) {}
 
-  LogicalResult run();
+  LogicalResult start();
+  static void finish(Lowering &l, ArrayRef<CopyOp> ops);
 
 private:
+  /// A piece of the end of a row, on its way to LDS.
+  struct Piece {
+    Value bits;
+    Int address, exists;
+  };
+
   Int toBytes(Int elements) const {
     return bits < 8 ? elements / 2 : elements * (bits / 8);
   }
@@ -36,63 +45,131 @@ private:
   bool isCut(unsigned dim) const {
     return !getFacts(geometry.getEnd(dim)).isMultipleOf(view.getShape()[dim]);
   }
-  Value createDescriptor(const CopyPlan &plan, int64_t slack);
-  void copyDirectly(const CopyPlan &plan);
-  void copyThroughRegisters();
-  void copyChunk(Int row, Int col, Int address, int64_t bytes);
-  Int loadElement(Int row, Int col);
+  Int getEndInBytes() const { return toBytes(geometry.getEnd(1)); }
+  /// Whether the ends of rows may be loaded apart, at one row for each lane.
+  bool splitsRows() const {
+    return !op.getDirect() && view.getRows() <= 4 * kWaveSize * l.kernel.waves;
+  }
+  Int isUsable(const Geometry &geometry) const {
+    return geometry.checkDirect(splitsRows() ? 1 : plan->laneBytes).eq(0);
+  }
+  Int fillsView() const;
+  Pick findRow(Int row, bool isWide = false) const;
+  void hoist(ValueRange values);
+  Value createDescriptor(int64_t slack);
+  Int findRun(int64_t instruction);
+  void copyDirectly();
+  void loadRowEnds(Int thread, SmallVectorImpl<Piece> &pieces);
+  void copyThroughRegisters(Int thread);
+  void copyChunk(Pick row, Int col, Int address, int64_t bytes);
+  Int loadElement(Pick row, Int col);
 
   Lowering &l;
   ImplicitLocOpBuilder &b;
-  CopyOp op;
+  mutable CopyOp op;
   ViewType view;
   int64_t bits;
   Geometry geometry;
   IntPair bound;
+  std::optional<CopyPlan> plan;
 };
 } // namespace
 
+/// The row of the matrix, or of the window if that picks none, for one of the
+/// view.
+Pick CopyLowering::findRow(Int row, bool isWide) const {
+  Pick found = op.getWindowOp().picks(0)
+                   ? Picks(l, op.getWindowOp()).get(row, isWide)
+                   : Pick{row, row >= geometry.getBegin(0)};
+  found.exists = found.exists & (row < geometry.getEnd(0));
+  return found;
+}
+
+/// For a direct copy, moves before its loop, unless that makes one of `values`.
+void CopyLowering::hoist(ValueRange values) {
+  while (op.getDirect()) {
+    Operation *parent = b.getInsertionBlock()->getParentOp();
+    if (!isa<scf::ForOp, scf::IfOp>(parent) ||
+        llvm::any_of(values,
+                     [&](Value v) { return isDefinedWithin(v, parent); }))
+      return;
+    b.setInsertionPoint(parent);
+    if (isa<scf::ForOp>(parent))
+      return;
+  }
+}
+
 /// For memory that starts `slack` bytes before the window. Masks do the rest.
 /// With objections it is empty, and loads nothing.
-Value CopyLowering::createDescriptor(const CopyPlan &plan, int64_t slack) {
+Value CopyLowering::createDescriptor(int64_t slack) {
   OpBuilder::InsertionGuard guard(b);
-  if (op.getDirect())
-    b.setInsertionPoint(op.getWindowOp()->getBlock()->findAncestorOpInBlock(
-        *b.getInsertionPoint()));
-  Geometry geometry(b, op.getWindowOp(), view.getShape(), bits);
+  WindowOp window = op.getWindowOp();
+  hoist(window->getOperands().drop_back(window.getIndices() ? 1 : 0));
+  Geometry geometry(b, window, view.getShape(), bits);
   Value base = geometry.getOriginAddress();
   base = LLVM::GEPOp::create(b, base.getType(), b.getI8Type(), base,
                              LLVM::GEPArg(static_cast<int32_t>(-slack)));
-  Int isUsed = geometry.checkDirect(plan).eq(0);
+  Int isUsed = isUsable(geometry);
   for (unsigned dim : {0, 1})
     if (!isCut(dim))
       isUsed = isUsed & (geometry.getEnd(dim) > 0);
-  Value descriptor =
-      l.createDescriptor(base, isUsed.select(l.i32(INT32_MAX), 0));
+  Int bytes = l.i32(INT32_MAX);
+  if (window.picks(0))
+    bytes = toBytes((geometry.getStride(0) * window.getRows() -
+                     window.getFirstCol())
+                        .max(0))
+                .toI32();
+  Value descriptor = l.createDescriptor(base, isUsed.select(bytes, 0));
   // LLVM would keep the words that descriptors share just once, and move them
   // into place on every trip.
   return op.getDirect() ? hide(b, descriptor, "=s,0") : descriptor;
 }
 
+/// The offset of the run that a lane of a direct load picks from.
+Int CopyLowering::findRun(int64_t instruction) {
+  // LLVM would leave the exchange between lanes in a loop.
+  OpBuilder::InsertionGuard guard(b);
+  WindowOp window = op.getWindowOp();
+  hoist(window.getResult());
+  Int place = (l.getWave() * plan->perWave + instruction) *
+                  plan->getInstructionBytes() +
+              l.getLane() * plan->laneBytes;
+  return Picks(l, window).getRunOffset(
+      place / view.getRowBytes(),
+      toBytes(Int(b, window.getRowStride()).toI32()));
+}
+
 /// An instruction fills adjacent bytes of LDS, so the swizzle is applied to the
 /// source: each lane fetches what belongs at its place. A masked lane writes
 /// zeros.
-void CopyLowering::copyDirectly(const CopyPlan &plan) {
+void CopyLowering::copyDirectly() {
+  const CopyPlan &plan = *this->plan;
   constexpr int64_t kMaxImmediate = 4095;
   int64_t stepBytes = plan.getInstructionBytes(), rowBytes = view.getRowBytes();
   bool usesSink = plan.instructions % l.kernel.waves != 0;
   // The immediate moves both addresses. Taking it back from the source's lets
   // several instructions share the LDS address register.
-  int64_t group =
-      usesSink ? 1 : std::min(plan.perWave, kMaxImmediate / stepBytes + 1);
+  // That would let a picked row before the matrix into the descriptor.
+  WindowOp window = op.getWindowOp();
+  int64_t group = usesSink || window.picks(0)
+                      ? 1
+                      : std::min(plan.perWave, kMaxImmediate / stepBytes + 1);
   int64_t slack = (group - 1) * stepBytes;
-  Value descriptor = createDescriptor(plan, slack);
+  Value descriptor = createDescriptor(slack);
   Int pitch = toBytes(geometry.getStride(0).toI32());
 
   Int waveStart = l.getWave() * (plan.perWave * stepBytes);
   Int start = waveStart + l.getLane() * plan.laneBytes;
   Int destination = waveStart + getViewAddress();
   bool cutsRows = usesSink || isCut(0), cutsCols = isCut(1);
+  Int wholeBytes = getEndInBytes();
+  if (!wholeBytes.isMultipleOf(plan.laneBytes).isTrue())
+    wholeBytes = wholeBytes & -plan.laneBytes;
+  // A wave's instructions that lie in one run share its index.
+  int64_t waveBytes = plan.perWave * stepBytes,
+          runBytes = window.getRun() * rowBytes;
+  int64_t sharedBytes = std::gcd(waveBytes, runBytes);
+  Int runOffset;
   // After this many bytes of LDS, a lane is at the same place of another row.
   int64_t period = std::lcm(stepBytes, rowBytes << view.getSwizzle().size());
 
@@ -104,11 +181,19 @@ void CopyLowering::copyDirectly(const CopyPlan &plan) {
     Int byte = (start + phase) % rowBytes ^ getSwizzle(view, row);
     Int room = cutsRows ? geometry.getEnd(0) - row : l.i32(INT32_MAX);
     if (cutsCols)
-      room = (byte < toBytes(geometry.getEnd(1))).select(room, 0);
+      room = (byte < wholeBytes).select(room, 0);
+    Int exists = room > rows;
+    if (window.picks(0)) {
+      row = (row + rows) % window.getRun(), rows = 0;
+      if (sharedBytes % stepBytes != 0 || i * stepBytes % sharedBytes == 0)
+        runOffset = findRun(i);
+    }
     int64_t immediate = i % group * stepBytes;
     Int offset = row * pitch + byte;
     offset = offset + (pitch * rows + (slack - immediate));
-    offset = (room > rows).select(offset, kMaskedOffset);
+    if (window.picks(0))
+      offset = offset + runOffset;
+    offset = exists.select(offset, kMaskedOffset);
     Int address = destination + (i * stepBytes - immediate);
     if (usesSink)
       address = (waveStart < view.getSizeInBytes() - i * stepBytes)
@@ -121,16 +206,39 @@ void CopyLowering::copyDirectly(const CopyPlan &plan) {
   }
 }
 
-/// The element, or zero; a 4-bit one in the low half of a byte.
-Int CopyLowering::loadElement(Int row, Int col) {
-  Type type = b.getIntegerType(std::max<int64_t>(bits, 8));
-  Int exists = Int::boolean(b, true);
-  for (auto [dim, position] : {std::pair(0, row), std::pair(1, col)}) {
-    exists = exists & (position >= geometry.getBegin(dim));
-    exists = exists & (position < geometry.getEnd(dim));
+/// What is left of a row is less than one lane of a direct load. It is loaded
+/// in a piece for each bit of its length.
+void CopyLowering::loadRowEnds(Int thread, SmallVectorImpl<Piece> &pieces) {
+  Value descriptor = createDescriptor(/*slack=*/0);
+  Int end = getEndInBytes(), pitch = toBytes(geometry.getStride(0).toI32());
+  Int isDirect = isUsable(geometry) & fillsView();
+  int64_t threads = kWaveSize * l.kernel.waves;
+  for (int64_t first = 0; first < view.getRows(); first += threads) {
+    Int row = thread + first;
+    Pick source = findRow(row);
+    for (int64_t bytes = plan->laneBytes / 2;
+         bytes >= getFacts(end).getAlignment(plan->laneBytes); bytes /= 2) {
+      Int byte = end & -2 * bytes;
+      Int exists = source.exists & isDirect & (end & bytes).ne(0);
+      Value loaded = ROCDL::RawPtrBufferLoadOp::create(
+          b, getRawType(b.getContext(), bytes * 8), descriptor,
+          exists.select(source.coordinate * pitch + byte, kMaskedOffset),
+          /*soffset=*/l.i32(0), /*aux=*/l.i32(0), nullptr, nullptr, nullptr);
+      pieces.push_back({loaded,
+                        getViewAddress() + row * view.getRowBytes() +
+                            (byte ^ getSwizzle(view, row)),
+                        exists});
+    }
   }
+}
+
+/// The element, or zero; a 4-bit one in the low half of a byte.
+Int CopyLowering::loadElement(Pick row, Int col) {
+  Type type = b.getIntegerType(std::max<int64_t>(bits, 8));
+  Int exists = row.exists & (col >= geometry.getBegin(1));
+  exists = exists & (col < geometry.getEnd(1));
   return {b, buildUpdateIf(b, exists, createInteger(b, type, 0), [&] {
-               Int offset = geometry.getElementOffset({row, col});
+               Int offset = geometry.getElementOffset({row.coordinate, col});
                Int value(b, LLVM::LoadOp::create(b, type,
                                                  geometry.getAddress(offset),
                                                  /*alignment=*/1));
@@ -140,15 +248,14 @@ Int CopyLowering::loadElement(Int row, Int col) {
              }).front()};
 }
 
-void CopyLowering::copyChunk(Int row, Int col, Int address, int64_t bytes) {
+void CopyLowering::copyChunk(Pick row, Int col, Int address, int64_t bytes) {
   int64_t count = bytes * 8 / bits, unitBytes = std::max<int64_t>(bits / 8, 1);
   int64_t alignment = getFacts(op.getViewOp().getOffset()).getAlignment(bytes);
   Int limit = bound[1].clamp(0, view.getCols()).toI32();
-  Int offset = geometry.getElementOffset({row, col});
+  Int offset = geometry.getElementOffset({row.coordinate, col});
 
   Int isWhole = Int::boolean(b, hasUnitColumnStride(op.getWindowOp()));
-  isWhole = isWhole & (row >= geometry.getBegin(0));
-  isWhole = isWhole & (row < geometry.getEnd(0));
+  isWhole = isWhole & row.exists;
   isWhole = isWhole & (col >= geometry.getBegin(1));
   isWhole = isWhole & (col + count <= geometry.getEnd(1).min(limit));
   if (bits < 8)
@@ -181,51 +288,111 @@ void CopyLowering::copyChunk(Int row, Int col, Int address, int64_t bytes) {
 }
 
 /// Right for any window, and small, since it is a loop.
-void CopyLowering::copyThroughRegisters() {
+void CopyLowering::copyThroughRegisters(Int thread) {
   int64_t rowBytes = view.getRowBytes();
   int64_t chunkBytes = std::gcd(rowBytes, ViewType::kChunkBytes);
   Int end = bound[0].clamp(0, view.getRows()).toI32() * rowBytes;
-  buildFor(b, l.getThread() * chunkBytes, end,
-           l.kernel.waves * kWaveSize * chunkBytes, [&](Int position) {
-             Int row = position / rowBytes;
-             Int byte = position % rowBytes ^ getSwizzle(view, row);
-             copyChunk(row, toElements(byte), getViewAddress() + position,
-                       chunkBytes);
-           });
+  int64_t step = l.kernel.waves * kWaveSize * chunkBytes;
+  // All lanes take each trip, as finding a row needs them all.
+  buildFor(b, l.i32(0), end, step, [&](Int first) {
+    Int position = first + thread * chunkBytes;
+    Int row = position / rowBytes;
+    Pick source = findRow(row, /*isWide=*/true);
+    buildIf(b, position < end, [&] {
+      Int byte = position % rowBytes ^ getSwizzle(view, row);
+      copyChunk(source, toElements(byte), getViewAddress() + position,
+                chunkBytes);
+    });
+  });
 }
 
-LogicalResult CopyLowering::run() {
-  std::optional<CopyPlan> plan =
-      CopyPlan::get(op.getWindowOp(), view, l.kernel);
+/// Direct loads write all of the view.
+Int CopyLowering::fillsView() const {
+  Int fills = Int(b, op.getViewOp().getOffset()).isMultipleOf(plan->laneBytes);
+  for (unsigned dim : {0, 1})
+    fills = fills & (bound[dim] >= view.getShape()[dim]);
+  return fills;
+}
+
+LogicalResult CopyLowering::start() {
   if (!plan && op.getDirect())
     return op.emitOpError("is marked direct, but its types do not allow that");
+  if (op.getWindowOp().picks(1))
+    return emitError(op.getLoc(), "cannot gather 4-bit elements along the "
+                                  "stride of 1; move them as pairs");
   if (!plan) {
-    copyThroughRegisters();
+    copyThroughRegisters(l.getThread());
     return success();
   }
   if (l.waitsAtCopies())
     l.waitForLds();
   if (op.getDirect()) {
-    copyDirectly(*plan);
+    copyDirectly();
     return success();
   }
-
-  Int isUsable = geometry.checkDirect(*plan).eq(0);
-  Int isWhole =
-      Int(b, op.getViewOp().getOffset()).isMultipleOf(plan->laneBytes);
-  for (unsigned dim : {0, 1})
-    isWhole = isWhole & (bound[dim] >= view.getShape()[dim]);
   // Loading regardless keeps the usual path free of branches, and lets a loop
   // share its addresses with the copy before it.
-  buildIf(b, isWhole, [&] { copyDirectly(*plan); });
-  buildIf(b, l.expectFalse(~(isUsable & isWhole)), [&] {
-    // Any zeros must land first. Barriers also count on this wait.
-    l.createBarrier(/*leaving=*/0);
-    copyThroughRegisters();
-  });
+  buildIf(b, fillsView(), [&] { copyDirectly(); });
+  l.unfinishedCopies.push_back(op);
   return success();
 }
 
+/// Fetches what the direct loads of `ops` have left out.
+void CopyLowering::finish(Lowering &l, ArrayRef<CopyOp> ops) {
+  ImplicitLocOpBuilder &b = l.b;
+  SmallVector<CopyLowering, 4> copies;
+  SmallVector<Int> areIndirect, areRagged;
+  SmallVector<Piece> pieces;
+  // The direct loads that follow the last copy with anything left.
+  int64_t followers = 0;
+  for (CopyOp op : ops) {
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPoint(op);
+    CopyLowering &copy = copies.emplace_back(l, op);
+    Int isIndirect = ~(copy.isUsable(copy.geometry) & copy.fillsView());
+    Int isRagged = Int::boolean(b, copy.splitsRows()) &
+                   ~copy.getEndInBytes().isMultipleOf(copy.plan->laneBytes);
+    bool isWhole = isIndirect.isFalse() && isRagged.isFalse();
+    followers = isWhole ? followers + copy.plan->perWave : 0;
+    // Ends that are sure to be there need not queue behind the later copies.
+    if (isRagged.isTrue())
+      copy.loadRowEnds(l.getThread(), pieces);
+    areIndirect.push_back(isIndirect);
+    areRagged.push_back(isRagged);
+  }
+  Int isLeft = Int::boolean(b, false);
+  for (Int condition : llvm::concat<Int>(areIndirect, areRagged))
+    isLeft = isLeft | condition;
+  buildIf(b, l.expectFalse(isLeft), [&] {
+    // Addresses that were hoisted out of a loop would hold registers in it.
+    Int thread =
+        Int(b, hide(b, l.getThread(), "=v,0")) % (kWaveSize * l.kernel.waves);
+    for (auto [copy, isRagged] : llvm::zip_equal(copies, areRagged))
+      if (!isRagged.getConstant())
+        copy.loadRowEnds(thread, pieces);
+    // Any zeros must land first. Barriers also count on this wait.
+    l.createBarrier(std::min(followers, l.kernel.chip.waits.maxMemory));
+    for (Piece piece : pieces)
+      buildIf(b, piece.exists, [&] {
+        l.writeLds(piece.bits, l.getLdsPointer(piece.address),
+                   std::min<int64_t>(getBits(piece.bits.getType()) / 8, 4));
+      });
+    for (size_t i = 0; i < copies.size(); ++i) {
+      b.setLoc(copies[i].op.getLoc());
+      buildIf(b, areIndirect[i],
+              [&] { copies[i].copyThroughRegisters(thread); });
+    }
+  });
+}
+
 LogicalResult ptogpu::lowerOp(Lowering &l, CopyOp op) {
-  return CopyLowering(l, op).run();
+  if (failed(CopyLowering(l, op).start()))
+    return failure();
+  Operation *next = op->getNextNode();
+  while (next && next->getNumRegions() == 0 &&
+         (isa<AllocOp>(next) || isMemoryEffectFree(next)))
+    next = next->getNextNode();
+  if (!isa_and_present<CopyOp>(next))
+    CopyLowering::finish(l, std::exchange(l.unfinishedCopies, {}));
+  return success();
 }

@@ -20,20 +20,6 @@ static SmallVector<Int> findElements(Lowering &l, Value tile) {
   return isElement;
 }
 
-LogicalResult ptogpu::lowerOp(Lowering &l, LoadAtOp op) {
-  ImplicitLocOpBuilder &b = l.b;
-  Type bits = b.getIntegerType(getElementBits(op));
-  SmallVector<Value> loaded;
-  for (auto [index, isElement] : llvm::enumerate(findElements(l, op))) {
-    Value offset = isElement.select(l.get(op.getOffsets()).get(b, index), 0);
-    Value address = LLVM::GEPOp::create(b, op.getBase().getType(), bits,
-                                        op.getBase(), ValueRange{offset});
-    loaded.push_back(LLVM::LoadOp::create(b, bits, address, /*alignment=*/1));
-  }
-  l.set(op, {op.getType().getElementType(), loaded});
-  return success();
-}
-
 namespace {
 /// A view as a list of elements.
 struct Table {

@@ -1,6 +1,7 @@
 //===- Lowering.cpp - The pass that lowers tiles to lanes -----------------===//
 
 #include "Lowering.h"
+#include "Picks.h"
 
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
 #include "pto/Conversion/Passes.h"
@@ -264,7 +265,8 @@ LogicalResult Lowering::lower(Operation *op) {
     return success();
   }
   return TypeSwitch<Operation *, LogicalResult>(op)
-      .Case<AllocOp, ViewOp, WindowOp>([](auto) { return success(); })
+      .Case<AllocOp, ViewOp>([](auto) { return success(); })
+      .Case([&](WindowOp op) { return Picks::check(*this, op); })
       .Case([&](TransposeOp op) {
         set(op, get(op.getSource()));
         return success();
@@ -273,13 +275,12 @@ LogicalResult Lowering::lower(Operation *op) {
         createBarrier(op.getLeaving());
         return success();
       })
-      .Case<BroadcastOp, ConvertLayoutOp, CopyOp, DequantizeOp, ExtractOp,
-            HasTripOp, IotaOp, LoadOp, MergeOp, MmaOp, QuantizeOp, ReadOp,
-            ReduceOp, RepackOp, SlotOp, SplatOp, StoreOp, TriangleOp,
+      .Case<AtomicOp, BroadcastOp, ConvertLayoutOp, CopyOp, DequantizeOp,
+            ExtractOp, HasTripOp, IotaOp, LoadOp, MergeOp, MmaOp, QuantizeOp,
+            ReadOp, ReduceOp, RepackOp, SlotOp, SplatOp, StoreOp, TriangleOp,
             UndefinedOp, WrapOp, WriteOp, arith::ConstantOp>(
           [&](auto op) { return lowerOp(*this, op); })
-      .Case<LoadAtOp, ReadAtOp, WriteAtOp>(
-          [&](auto op) { return lowerOp(*this, op); })
+      .Case<ReadAtOp, WriteAtOp>([&](auto op) { return lowerOp(*this, op); })
       .Default([&](Operation *op) { return lowerElementwise(*this, op); });
 }
 
@@ -317,6 +318,9 @@ LogicalResult Lowering::createIndices() {
 LogicalResult Lowering::lowerKernel(Operation *root) {
   b.setInsertionPointToStart(&kernel.getBody());
   hasProducts = contains<MmaOp>(kernel.function);
+  ScalarLoads scalarLoads(kernel);
+  for (LoadOp load : kernel.collect<LoadOp>())
+    loadKinds[load] = scalarLoads.classify(load);
   MLIRContext *context = b.getContext();
   directLoadScope = b.getArrayAttr(LLVM::AliasScopeAttr::get(
       context, b.getStringAttr("direct loads"),

@@ -5,6 +5,7 @@
 
 #include "Registers.h"
 
+#include "Dialect/PTOGPU/Analysis/Dependences.h"
 #include "Dialect/PTOGPU/Analysis/Facts.h"
 #include "Dialect/PTOGPU/Analysis/Kernel.h"
 #include "Dialect/PTOGPU/Utils/Expander.h"
@@ -71,6 +72,9 @@ public:
   /// The scope of direct-to-LDS loads, which other LDS accesses claim not to
   /// alias. Otherwise LLVM would wait for every such load before any of them.
   ArrayAttr directLoadScope;
+  DenseMap<Operation *, ScalarLoads::Kind> loadKinds;
+  /// Adjacent copies finish together, so that they wait once at an edge.
+  SmallVector<CopyOp> unfinishedCopies;
 
 private:
   bool isExpanded(Type type) override { return isa<RankedTensorType>(type); }
@@ -111,6 +115,7 @@ Registers convertFloats(Lowering &l, const Registers &source, FloatType from,
                         FloatType to);
 
 LogicalResult lowerElementwise(Lowering &l, Operation *op);
+LogicalResult lowerOp(Lowering &l, AtomicOp op);
 LogicalResult lowerOp(Lowering &l, BroadcastOp op);
 LogicalResult lowerOp(Lowering &l, ConvertLayoutOp op);
 LogicalResult lowerOp(Lowering &l, CopyOp op);
@@ -118,7 +123,6 @@ LogicalResult lowerOp(Lowering &l, DequantizeOp op);
 LogicalResult lowerOp(Lowering &l, ExtractOp op);
 LogicalResult lowerOp(Lowering &l, HasTripOp op);
 LogicalResult lowerOp(Lowering &l, IotaOp op);
-LogicalResult lowerOp(Lowering &l, LoadAtOp op);
 LogicalResult lowerOp(Lowering &l, LoadOp op);
 LogicalResult lowerOp(Lowering &l, MergeOp op);
 LogicalResult lowerOp(Lowering &l, MmaOp op);

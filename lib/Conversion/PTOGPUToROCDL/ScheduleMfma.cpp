@@ -356,8 +356,11 @@ struct ScheduleMfmaPass final : pto::impl::ScheduleMfmaBase<ScheduleMfmaPass> {
   void runOnOperation() override {
     auto scheduleKernel = [](Kernel &kernel) {
       for (scf::ForOp loop : kernel.collect<scf::ForOp>())
-        if (kernel.getDialect().getSteadyAttrHelper().isAttrPresent(loop))
+        if (kernel.getDialect().getSteadyAttrHelper().isAttrPresent(loop)) {
+          for (auto wait : llvm::to_vector(loop.getOps<ROCDL::SWaitcntOp>()))
+            deferLoads(wait, kernel);
           holdAcrossTrips(loop, kernel.chip);
+        }
       kernel.function->walk([&](Block *block) { schedule(*block, kernel); });
       return success();
     };

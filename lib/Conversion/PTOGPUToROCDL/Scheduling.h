@@ -74,6 +74,11 @@ inline size_t countHeld(ArrayRef<Operation *> products, const Chip &chip) {
                   products.size() / 4);
 }
 
+/// Loads that `wait` leaves in flight only have to fill its time. A wave that
+/// issued more would stall on the memory queue with products to do, so this
+/// moves the rest after the barrier.
+void deferLoads(ROCDL::SWaitcntOp wait, const Kernel &kernel);
+
 /// Holds the last MFMAs of each trip back until the next, whose first barrier
 /// they can then cover.
 void holdAcrossTrips(scf::ForOp loop, const Chip &chip);

@@ -117,13 +117,67 @@ static Value readTransposed(Lowering &l, Value pointer, int64_t elementBits) {
   return read(ROCDL::ds_read_tr8_b64(), VectorType::get(2, l.b.getI32Type()));
 }
 
-LogicalResult ptogpu::lowerOp(Lowering &l, ReadOp op) {
+/// Where element `coord` of a folded matrix is in its view.
+static IntPair unfold(const Fold &fold, IntPair coord) {
+  IntPair stored = {coord[0].like(0), coord[0].like(0)};
+  for (unsigned dim : {0, 1}) {
+    for (const Digit &digit : fold.digits[dim]) {
+      for (unsigned each : {0, 1})
+        stored[each] =
+            stored[each] + coord[dim] % digit.count * digit.stride[each];
+      coord[dim] = coord[dim] / digit.count;
+    }
+  }
+  return stored;
+}
+
+/// The nibble at `column`, of the byte that holds it.
+static Value takeNibble(Lowering &l, Value byte, Int column) {
+  Int shift = (column & 1) * 4;
+  return (Int(l.b, byte) >> shift.cast(byte.getType())).cast(l.b.getI4Type());
+}
+
+/// Right for any fold, layout and origin.
+static Registers readSingly(Lowering &l, ReadOp op, const Fold &fold) {
   const Layout &layout = *findLayout(op);
+  ViewOp view = op.getViewOp();
+  int64_t bits = view.getType().getElementBits();
+  Type type = getRawType(op.getContext(), std::max<int64_t>(bits, 8));
+  IntPair position = l.getPosition(layout.lanes, layout.waves);
+  Int start =
+      Int(l.b, view.getOffset()).toI32() + *view.getAlloc().getAddress();
+  SmallVector<Value> elements;
+  for (int64_t index = 0; index < layout.getNumRegisters(); ++index) {
+    IntPair coord;
+    for (unsigned dim : {0, 1})
+      coord[dim] = position[dim] + Int(l.b, op.getOrigin()[dim]).toI32() +
+                   getCoord(layout.registers, index)[dim];
+    auto [row, col] = unfold(fold, coord);
+    Int inRow = col * bits / 8 ^ getSwizzle(view.getType(), row);
+    Value element = l.readLds(
+        l.getLdsPointer(row * view.getType().getRowBytes() + inRow + start),
+        type, /*alignment=*/1);
+    elements.push_back(bits < 8 ? takeNibble(l, element, col) : element);
+  }
+  return {view.getType().getElementType(), elements};
+}
+
+LogicalResult ptogpu::lowerOp(Lowering &l, ReadOp op) {
+  FoldAttr fold = op.getViewOp().getFoldAttr();
+  std::optional<Layout> stored = getStoredLayout(op);
+  if (!stored) {
+    l.set(op, readSingly(l, op, fold.getValue()));
+    return success();
+  }
+  const Layout &layout = *stored;
   AccessPlan plan = AccessPlan::get(op, l.kernel.chip);
   ViewType view = op.getView().getType();
+  IntPair origin = toPair(l.b, op.getOrigin());
+  if (fold)
+    origin = unfold(fold.getValue(), origin);
   // Padding, which holds nothing, must not be read from another buffer.
-  std::array<bool, 2> isClamped;
-  for (unsigned dim : {0, 1}) {
+  std::array<bool, 2> isClamped = {false, false};
+  for (unsigned dim = 0; dim < 2 && !fold; ++dim) {
     int64_t room = view.getShape()[dim] - layout.getExtent(dim);
     bool mayLeave =
         op.getOverhang() || layout.getExtent(dim) > getShape(op)[dim];
@@ -131,7 +185,7 @@ LogicalResult ptogpu::lowerOp(Lowering &l, ReadOp op) {
         room < 0 ||
         (mayLeave && !getFacts(op.getOrigin()[dim]).isWithin(0, room));
   }
-  Addresses addresses(l, op.getViewOp(), op.getOrigin(), plan, layout,
+  Addresses addresses(l, op.getViewOp(), toValues(origin), plan, layout,
                       isClamped);
 
   Digits order = moveToFront(layout.registers, plan.vector);
@@ -145,10 +199,8 @@ LogicalResult ptogpu::lowerOp(Lowering &l, ReadOp op) {
     Value piece = plan.isTransposing
                       ? readTransposed(l, pointer, view.getElementBits())
                       : l.readLds(pointer, type, addresses.getAlignment());
-    if (bits < 8) {
-      Int shift = (addresses.getColumn(coord) & 1) * 4;
-      piece = (Int(l.b, piece) >> shift.cast(type)).cast(l.b.getI4Type());
-    }
+    if (bits < 8)
+      piece = takeNibble(l, piece, addresses.getColumn(coord));
     pieces.push_back(piece);
   }
   l.set(op, Registers(view.getElementType(), pieces)

@@ -1,10 +1,13 @@
 pto_add_library(ToPTOGPU
   Arithmetic.cpp
+  AtomicModes.cpp
   BlockScaleOps.cpp
   Conversions.cpp
   Converter.cpp
+  DmaCopy.cpp
   GlobalOps.cpp
   HandleClasses.cpp
+  Partition.cpp
   PermuteOps.cpp
   PrepareKernels.cpp
   PTOToPTOGPU.cpp

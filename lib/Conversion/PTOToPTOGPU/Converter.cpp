@@ -16,7 +16,7 @@ static Type getGlobalPointerType(MLIRContext *context) {
   return LLVM::LLVMPointerType::get(context, /*addressSpace=*/1);
 }
 
-static bool isGlobalPointer(Type type) {
+bool pto::isGlobalPointer(Type type) {
   auto pointer = dyn_cast<PtrType>(type);
   return pointer && pointer.getSpace() == AddressSpace::GM;
 }

@@ -4,6 +4,7 @@
 #define PTO_LIB_CONVERSION_PTOTOPTOGPU_CONVERTER_H
 
 #include "Arithmetic.h"
+#include "AtomicModes.h"
 #include "HandleClasses.h"
 
 #include "Dialect/PTOGPU/Analysis/Facts.h"
@@ -105,12 +106,16 @@ private:
 
 Int toBytes(Int elements, Type element);
 
+bool isGlobalPointer(Type type);
+
 /// The shape in which ops compute on a tile. Front ends pad a single row or
 /// column to 32 bytes, and that padding is left out.
 Coord getWorkShape(TileType type);
 inline Coord getWorkShape(Value tile) {
   return getWorkShape(cast<TileType>(tile.getType()));
 }
+
+void lowerDmaCopy(Converter &c, CopyOpInterface op);
 
 // Each lowers the ops of its family, and returns nothing for other ops.
 std::optional<LogicalResult> lowerViewOp(Converter &c, Operation *op);

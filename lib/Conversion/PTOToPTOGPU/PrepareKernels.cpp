@@ -1,5 +1,7 @@
 //===- PrepareKernels.cpp - One flat module of self-contained kernels -----===//
 
+#include "AtomicModes.h"
+
 #include "Dialect/PTOGPU/Analysis/Facts.h"
 #include "Dialect/PTOGPU/Utils/Int.h"
 #include "Dialect/PTOGPU/Utils/Variables.h"
@@ -278,7 +280,8 @@ struct PrepareKernelsPass final
                << "the other '" << kernel.getName() << "' is here";
       if (failed(Inliner().inlineCalls(kernel.front(), 0)) ||
           failed(lowerOtherLoops(kernel)) || failed(simplifyRegions(kernel)) ||
-          failed(checkChangedHandles(kernel)))
+          failed(checkChangedHandles(kernel)) ||
+          failed(resolveAtomicModes(kernel.front())))
         return failure();
       renameChangedHandles(kernel);
     }

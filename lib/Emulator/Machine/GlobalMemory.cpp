@@ -57,6 +57,10 @@ static uint64_t getUnchangedBytes(uint64_t line, const uint8_t *target,
   return unchanged;
 }
 
+static const Instruction *getInstruction(const Wave &wave) {
+  return &wave.workgroup.dispatch.program.instructions[wave.step.instruction];
+}
+
 uint8_t *GlobalMemory::access(Wave &wave, Kind kind, uint64_t address,
                               unsigned size, const void *written) {
   static constexpr std::array<const char *, kKinds> kVerbs = {"reads", "writes",
@@ -87,6 +91,11 @@ uint8_t *GlobalMemory::access(Wave &wave, Kind kind, uint64_t address,
       if (LLVM_LIKELY(!conflict) || (other == kind && kind != kWrite))
         continue;
       const Program &program = wave.workgroup.dispatch.program;
+      // LLVM's memory model makes a store with `sc0` a relaxed atomic of the
+      // workgroup.
+      if (other == kind && getInstruction(wave)->modifiers.glc &&
+          program.instructions[earlier.instruction].modifiers.glc)
+        continue;
       wave.fail(Fault::GlobalRace,
                 formatv("{0} {1}, which wave {2} {3} by {4}, with no barrier "
                         "between",
@@ -98,10 +107,6 @@ uint8_t *GlobalMemory::access(Wave &wave, Kind kind, uint64_t address,
                          wave.index};
   });
   return wave.state == Wave::State::Faulted ? nullptr : host;
-}
-
-static const Instruction *getInstruction(const Wave &wave) {
-  return &wave.workgroup.dispatch.program.instructions[wave.step.instruction];
 }
 
 void GlobalMemory::read(Wave &wave, uint64_t address, unsigned size,

@@ -22,7 +22,8 @@ static constexpr IssueDistances kCdnaDistances = {.earliestRead = 16,
                                                   .storeLag = 3,
                                                   .resultLag = 4,
                                                   .slots = 4,
-                                                  .ownSlots = 2};
+                                                  .ownSlots = 2,
+                                                  .loadsInFlight = 40};
 
 static constexpr Chip kChips[] = {
     {.name = "gfx950",
@@ -37,6 +38,7 @@ static constexpr Chip kChips[] = {
      .hasScaledConversions = true,
      .hasWideMfma = true,
      .hasOcpFp8 = true,
+     .hasBf16BufferAtomics = true,
      .simds = 4,
      .registers = 512,
      .priorities = 4,
@@ -54,6 +56,7 @@ static constexpr Chip kChips[] = {
      .hasScaledConversions = false,
      .hasWideMfma = false,
      .hasOcpFp8 = false,
+     .hasBf16BufferAtomics = false,
      .simds = 4,
      .registers = 512,
      .priorities = 4,

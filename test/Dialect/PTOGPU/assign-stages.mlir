@@ -67,7 +67,7 @@ func.func @other_obstacles(%p: !llvm.ptr<1>, %n: index) attributes {ptogpu.waves
     // expected-remark @below {{not pipelined: no load can run ahead}}
     scf.for %k = %c0 to %n step %c1 iter_args(%at = %c1) -> index {
       %w = ptogpu.window %p[%c0] shape [%n, %n] strides [%n, %c1] origin [%c0, %at] extent [%c64, %c64] : !llvm.ptr<1>
-      // expected-note @below {{its address depends on a loaded or carried value}}
+      // expected-note @below {{its address depends on a carried value, or one in LDS}}
       %a = ptogpu.load %w : !tile
       %next = arith.addi %at, %at : index
       scf.yield %next : index

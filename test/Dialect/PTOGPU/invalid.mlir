@@ -93,8 +93,10 @@ func.func @positions_in_a_swizzled_view(%v: !ptogpu.view<8x16xf32, swizzle = [1]
 
 // -----
 
-func.func @too_few_offsets(%p: !llvm.ptr<1>, %at: tensor<1x32xi64>) {
-  // expected-error @below {{needs an i64 for each element}}
-  %t = ptogpu.load_at %p[%at] : !llvm.ptr<1>, tensor<1x32xi64> -> tensor<1x64xf32>
+func.func @too_few_indices(%p: !llvm.ptr<1>, %n: index, %at: tensor<1x32xi64>) {
+  // expected-error @below {{needs indices with its tile's shape and layout}}
+  %w = ptogpu.window %p[%n] shape [%n, %n] strides [%n, %n] origin [%n, %n] extent [%n, %n]
+      picks(%at : tensor<1x32xi64>) {axis = 1 : i32, each} : !llvm.ptr<1>
+  %t = ptogpu.load %w : tensor<1x64xf32>
   return
 }

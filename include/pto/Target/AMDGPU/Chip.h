@@ -45,6 +45,10 @@ struct IssueDistances {
   size_t resultLag;
   /// The issue slots while one runs, and how many of them any MFMA takes.
   size_t slots, ownSlots;
+  /// How many of the widest direct loads, of all waves together, keep the
+  /// memory path busy for a latency: what it has in flight, and most of its
+  /// queue.
+  size_t loadsInFlight;
 };
 
 /// Code asks for these facts, and never compares names.
@@ -72,6 +76,8 @@ struct Chip {
   bool hasWideMfma;
   /// Whether 8-bit floats are the OCP formats, as opposed to FNUZ.
   bool hasOcpFp8;
+  /// `buffer_atomic_pk_add_bf16`.
+  bool hasBf16BufferAtomics;
   unsigned simds;
   /// The registers of a SIMD, for each lane. Its waves share them.
   unsigned registers;

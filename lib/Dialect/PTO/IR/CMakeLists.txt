@@ -5,6 +5,7 @@ pto_add_library(Dialect
   Generated/TileOps.cpp
   Generated/ViewOps.cpp
   Generated/CrossCoreOps.cpp
+  Generated/GlobalOps.cpp
   Generated/MatmulOps.cpp
   Generated/SyncOps.cpp
   Generated/BlockScaleOps.cpp
@@ -18,6 +19,7 @@ pto_add_library(Dialect
   CrossCoreOps.cpp
   Effects.cpp
   ElementwiseOps.cpp
+  GlobalOps.cpp
   HandleInterface.cpp
   Kernels.cpp
   MatmulOps.cpp

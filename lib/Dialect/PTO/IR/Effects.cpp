@@ -68,7 +68,7 @@ void pto::getEffectsFromFootprint(FootprintOpInterface op, Effects &effects) {
     SideEffects::Resource *memory = getResource(access.getValue());
     if (access.isWrite())
       effects.emplace_back(Write::get(), access.operand, memory);
-    else
+    if (!access.isWrite() || access.isAtomicAdd)
       effects.emplace_back(Read::get(), access.operand, memory);
   }
   addValidShapeReads(op, effects);

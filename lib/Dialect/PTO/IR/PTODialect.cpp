@@ -57,6 +57,7 @@ void PTODialect::initialize() {
   registerBlockScaleOps();
   registerCrossCoreOps();
   registerElementwiseOps();
+  registerGlobalOps();
   registerMatmulOps();
   registerPermuteOps();
   registerPrintOps();

@@ -14,54 +14,6 @@ using enum AddressSpace;
 using enum Access::Mode;
 
 //===----------------------------------------------------------------------===//
-// Between GM and tiles
-//===----------------------------------------------------------------------===//
-
-void TLoadOp::getAccesses(SmallVectorImpl<Access> &accesses) {
-  accesses.push_back(Access::window(Read, getSrcMutable(), getDst()));
-  accesses.push_back(Access::validRegion(Write, getDstMutable()));
-}
-
-LogicalResult TLoadOp::verify() {
-  if (failed(verifySpace(*this, "the destination", getDst(),
-                         {Vec, Mat, Left, Right, Bias, Scaling})))
-    return failure();
-  return verifyBitCompatible(*this, getSrc().getType().getElementType(),
-                             getDst().getType().getElementType());
-}
-
-Pipe TStoreOp::getPipe() {
-  return getSrc().getType().getSpace() == Acc ? Pipe::FIX : Pipe::MTE3;
-}
-
-bool TStoreOp::convertsElements() {
-  TileType src = getSrc().getType();
-  return src.getSpace() == Acc &&
-         src.getElementType() != getDst().getType().getElementType();
-}
-
-void TStoreOp::getAccesses(SmallVectorImpl<Access> &accesses) {
-  accesses.push_back(Access::validRegion(Read, getSrcMutable()));
-  accesses.push_back(Access::window(Write, getDstMutable(), getSrc()));
-}
-
-static LogicalResult verifyTransfer(Operation *op, Type src, Type dst,
-                                    bool converts) {
-  if (!converts)
-    return verifyBitCompatible(op, src, dst);
-  return success(succeeded(verifyArithmetic(op, src)) &&
-                 succeeded(verifyArithmetic(op, dst)));
-}
-
-LogicalResult TStoreOp::verify() {
-  if (failed(verifySpace(*this, "the source", getSrc(), {Vec, Mat, Acc})))
-    return failure();
-  return verifyTransfer(*this, getSrc().getType().getElementType(),
-                        getDst().getType().getElementType(),
-                        convertsElements());
-}
-
-//===----------------------------------------------------------------------===//
 // Between tiles
 //===----------------------------------------------------------------------===//
 

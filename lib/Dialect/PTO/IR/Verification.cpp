@@ -149,6 +149,14 @@ LogicalResult pto::verifyWholeBytes(Operation *op, Type elementType) {
          << elementType << "; use !pto.f4E2M1x2";
 }
 
+LogicalResult pto::verifyTransfer(Operation *op, Type src, Type dst,
+                                  bool converts) {
+  if (!converts)
+    return verifyBitCompatible(op, src, dst);
+  return success(succeeded(verifyArithmetic(op, src)) &&
+                 succeeded(verifyArithmetic(op, dst)));
+}
+
 LogicalResult pto::verifyElementFn(Operation *op, ElementFn fn,
                                    Type elementType) {
   using enum ElementFn;

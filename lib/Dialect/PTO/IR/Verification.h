@@ -55,6 +55,9 @@ LogicalResult verifyBitCompatible(Operation *op, Type src, Type dst);
 LogicalResult verifyArithmetic(Operation *op, Type elementType);
 LogicalResult verifyWholeBytes(Operation *op, Type elementType);
 
+/// Checks that elements can be converted, or else copied bit for bit.
+LogicalResult verifyTransfer(Operation *op, Type src, Type dst, bool converts);
+
 /// Checks that `fn` is defined on `elementType`.
 LogicalResult verifyElementFn(Operation *op, ElementFn fn, Type elementType);
 

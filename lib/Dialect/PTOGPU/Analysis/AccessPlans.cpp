@@ -11,11 +11,20 @@ using namespace mlir;
 using namespace mlir::ptogpu;
 
 bool ptogpu::hasUnitColumnStride(WindowOp window) {
-  return getFacts(window.getStrides()[1]).isWithin(1, 1);
+  return !window.picks(1) && getFacts(window.getColStride()).isWithin(1, 1);
+}
+
+int64_t ptogpu::getAlignment(Value pointer) {
+  auto argument = dyn_cast<BlockArgument>(pointer);
+  return argument &&
+                 isa<FunctionOpInterface>(argument.getOwner()->getParentOp())
+             ? 4
+             : 1;
 }
 
 bool ptogpu::prefersTransposed(WindowOp window, Coord shape) {
-  bool hasAdjacentRows = getFacts(window.getStrides()[0]).isWithin(1, 1);
+  bool hasAdjacentRows = !window.picks(0) && !window.getEach() &&
+                         getFacts(window.getRowStride()).isWithin(1, 1);
   return hasAdjacentRows && shape[0] > 1 &&
          (shape[1] == 1 || !hasUnitColumnStride(window));
 }
@@ -24,6 +33,16 @@ int64_t ptogpu::getGlobalRunLength(Value tile, WindowOp window) {
   if (!hasUnitColumnStride(window))
     return 1;
   return findLayout(tile)->getRunLength(1, 128 / getElementBits(tile));
+}
+
+Layout ptogpu::getIndexLayout(int64_t count, int64_t waves) {
+  Layout layout;
+  for (int64_t stride = 1; stride < kWaveSize; stride *= 2)
+    layout.lanes.push_back(Digit::along(1, stride < count ? stride : 0));
+  appendSteps(layout.registers, 1, kWaveSize,
+              llvm::divideCeilSigned(count, kWaveSize));
+  layout.waves.resize(llvm::Log2_64(waves));
+  return layout;
 }
 
 std::optional<CopyPlan> CopyPlan::get(WindowOp window, ViewType view,
@@ -37,6 +56,9 @@ std::optional<CopyPlan> CopyPlan::get(WindowOp window, ViewType view,
         view.getElementBits() > laneBytes * 8)
       continue;
     int64_t instructions = view.getSizeInBytes() / bytes;
+    // Narrow loads for all waves beat wide ones that most aim at the sink.
+    if (laneBytes > 4 && 2 * instructions <= kernel.waves)
+      continue;
     return CopyPlan{laneBytes, instructions,
                     llvm::divideCeilSigned(instructions, kernel.waves)};
   }
@@ -73,18 +95,48 @@ static std::optional<AccessPlan> planTransposingRead(const Layout &layout,
   return plan;
 }
 
+std::optional<Layout> ptogpu::getStoredLayout(Operation *op) {
+  const Layout &layout = *findLayout(getAccessedTile(op));
+  FoldAttr fold = getAccessedView(op).getFoldAttr();
+  if (!fold)
+    return layout;
+  auto read = cast<ReadOp>(op);
+  Coord alignment;
+  for (unsigned dim : {0, 1}) {
+    Facts origin = getFacts(read.getOrigin()[dim]);
+    alignment[dim] = std::gcd(origin.modulus, origin.residue);
+    // Padding and overhang must stay within the matrix.
+    int64_t room = fold.getValue().getShape()[dim] - layout.getExtent(dim);
+    if ((read.getOverhang() || layout.getExtent(dim) > getShape(read)[dim]) &&
+        !origin.isWithin(0, room))
+      return std::nullopt;
+  }
+  return fold.getValue().apply(layout, alignment);
+}
+
 AccessPlan AccessPlan::get(Operation *op, const Chip &chip) {
   auto read = dyn_cast<ReadOp>(op);
   auto write = dyn_cast<WriteOp>(op);
   Value tile = read ? read.getResult() : write.getValue();
-  const Layout &layout = *findLayout(tile);
+  std::optional<Layout> stored = getStoredLayout(op);
+  if (!stored)
+    return {.addressLanes = Digits(kLaneBits)};
+  const Layout &layout = *stored;
   ViewOp view = getAccessedView(op);
   int64_t bits = getElementBits(tile);
 
   // A vector must lie within one chunk of one row, and on one side of a bound.
   int64_t limit = ViewType::kChunkBytes * 8 / bits;
-  limit = getFacts((read ? read.getOrigin() : write.getOrigin())[1])
-              .getAlignment(limit);
+  if (FoldAttr fold = view.getFoldAttr()) {
+    // The origin's digits step as the layout's other digits do.
+    for (const Digits &digits : fold.getValue().digits)
+      for (const Digit &digit : digits)
+        if (!llvm::isPowerOf2_64(digit.stride[1]))
+          limit = std::gcd(limit, digit.stride[1]);
+  } else {
+    limit = getFacts((read ? read.getOrigin() : write.getOrigin())[1])
+                .getAlignment(limit);
+  }
   limit = std::gcd(limit, view.getType().getCols());
   if (write)
     limit = write.getMask()

@@ -10,12 +10,20 @@ namespace mlir::ptogpu {
 /// Whether a window's columns are known to be adjacent in memory.
 bool hasUnitColumnStride(WindowOp window);
 
+/// What a pointer is known to be a multiple of. The launch ABI aligns
+/// arguments.
+int64_t getAlignment(Value pointer);
+
 /// Lanes access adjacent columns, so those should be what memory has adjacent.
 bool prefersTransposed(WindowOp window, Coord shape);
 
 /// The adjacent elements that one instruction of a load or store moves in each
 /// lane, before any swaps.
 int64_t getGlobalRunLength(Value tile, WindowOp window);
+
+/// The layout of the `count` indices by which a window picks. Each wave holds
+/// them all, so that any lane can get any of them from another.
+Layout getIndexLayout(int64_t count, int64_t waves);
 
 /// How the direct-to-LDS loads of a copy are shared among the waves. One
 /// instruction fills `kWaveSize * laneBytes` adjacent bytes of LDS.
@@ -31,6 +39,10 @@ struct CopyPlan {
   /// Every wave issues this many. Those beyond `instructions` fill the sink.
   int64_t perWave;
 };
+
+/// The layout of a read or a write, in coordinates of its view. None if a fold
+/// leaves each element an address of its own to compute.
+std::optional<Layout> getStoredLayout(Operation *op);
 
 /// The instructions that move a tile between registers and a view.
 struct AccessPlan {

@@ -2,6 +2,7 @@
 
 #include "Dependences.h"
 
+#include "AccessPlans.h"
 #include "Buffers.h"
 #include "Induction.h"
 
@@ -159,7 +160,8 @@ static int64_t getLeastGrowth(Value value, scf::ForOp loop) {
 /// Whether no two trips of `loop` have a byte of `window` in common.
 static bool movesOn(WindowOp window, Coord shape, scf::ForOp loop) {
   auto isFixed = [&](Value value) { return getIncrement(value, loop) == 0; };
-  if (!isNormalized(loop) || !isFixed(window.getBase()) ||
+  if (!isNormalized(loop) || window.getIndices() ||
+      !isFixed(window.getBase()) ||
       !llvm::all_of(window.getStrides(), isFixed) ||
       !getFacts(window.getStrides()[1]).isWithin(1, 1))
     return false;
@@ -192,6 +194,33 @@ std::optional<Access> ptogpu::findClobberInLoop(Operation *reader,
                    {loaded.getDimSize(0), loaded.getDimSize(1)}, loop);
   };
   return findClobber(reader, loop, isInPlace);
+}
+
+ScalarLoads::ScalarLoads(Kernel &kernel) : body(kernel.getBody()) {
+  // If the first write through a pointer cannot precede a load, none can.
+  DenseSet<Value> bases;
+  for (const Access &access : getGlobalAccesses(kernel.function)) {
+    WindowOp window = access.getWindow();
+    if (access.isWrite &&
+        bases.insert(window ? window.getBase() : access.target).second)
+      firstWrites.push_back(access);
+  }
+}
+
+ScalarLoads::Kind ScalarLoads::classify(LoadOp load) const {
+  WindowOp window = load.getWindowOp();
+  if (load.getType().getNumElements() != 1 || getElementBits(load) < 32 ||
+      window.getIndices() || getAlignment(window.getBase()) < 4)
+    return Kind::None;
+  Kind kind = Kind::Constant;
+  for (const Access &write : firstWrites) {
+    if (!mayDepend(write, {load, /*isWrite=*/false, window}))
+      continue;
+    if (mayPrecede(write.op, load, &body))
+      return Kind::None;
+    kind = Kind::BeforeWrites;
+  }
+  return kind;
 }
 
 bool ptogpu::mayPrecede(Operation *first, Operation *second, Block *scope) {

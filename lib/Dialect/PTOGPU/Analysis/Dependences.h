@@ -62,6 +62,25 @@ std::optional<Access> findClobberBefore(Operation *reader, Operation *end);
 /// the same trip or a later one.
 std::optional<Access> findClobberInLoop(Operation *reader, scf::ForOp loop);
 
+/// Finds the loads of one word that may go through the scalar cache, which does
+/// not see the kernel's own stores.
+class ScalarLoads {
+public:
+  enum class Kind : uint8_t {
+    None,
+    /// The kernel may write the word, but only later.
+    BeforeWrites,
+    Constant,
+  };
+
+  explicit ScalarLoads(Kernel &kernel);
+  Kind classify(LoadOp load) const;
+
+private:
+  Block &body;
+  SmallVector<Access> firstWrites;
+};
+
 /// Whether `first` can run before `second` does, in one run of `scope`.
 bool mayPrecede(Operation *first, Operation *second, Block *scope);
 

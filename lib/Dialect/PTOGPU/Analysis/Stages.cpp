@@ -12,7 +12,7 @@ using namespace mlir::ptogpu;
 SmallVector<Operation *> ptogpu::getLoads(Operation *loop) {
   SmallVector<Operation *> loads;
   for (const Access &access : getGlobalAccesses(loop))
-    if (!access.isWrite && access.getWindow())
+    if (isa<LoadOp, CopyOp>(access.op))
       loads.push_back(access.op);
   return loads;
 }
@@ -64,17 +64,42 @@ static std::optional<Obstacle> findBufferObstacle(CopyOp copy,
   return std::nullopt;
 }
 
+SmallVector<LoadOp> ptogpu::getAddressLoads(Operation *load, scf::ForOp loop) {
+  llvm::SmallSetVector<Value, 16> seen;
+  seen.insert(getAccessedWindow(load));
+  for (Operation *op = load->getParentOp(); op != loop; op = op->getParentOp())
+    seen.insert(cast<scf::IfOp>(op).getCondition());
+  SmallVector<LoadOp> found;
+  for (unsigned i = 0; i < seen.size(); ++i) {
+    Operation *op = seen[i].getDefiningOp();
+    if (!op || !loop->isProperAncestor(op))
+      continue;
+    if (auto source = dyn_cast<LoadOp>(op))
+      found.push_back(source);
+    else
+      seen.insert_range(op->getOperands());
+  }
+  return found;
+}
+
 std::optional<Obstacle> ptogpu::findObstacle(Operation *load, scf::ForOp loop) {
   if (auto copy = dyn_cast<CopyOp>(load))
     if (std::optional<Obstacle> obstacle = findBufferObstacle(copy, loop))
       return obstacle;
-  Value counter = loop.getInductionVar();
-  if (!isComputableFrom(getAccessedWindow(load), loop, counter))
-    return Obstacle{"its address depends on a loaded or carried value"};
+  SmallVector<Value> roots = {loop.getInductionVar()};
+  for (LoadOp source : getAddressLoads(load, loop)) {
+    if (source->getParentOp() != loop ||
+        !getAddressLoads(source, loop).empty() || findObstacle(source, loop))
+      return Obstacle{"it depends on a load that cannot run further ahead",
+                      source};
+    roots.push_back(source);
+  }
+  if (!isComputableFrom(getAccessedWindow(load), loop, roots))
+    return Obstacle{"its address depends on a carried value, or one in LDS"};
   for (Operation *op = load->getParentOp(); op != loop; op = op->getParentOp())
-    if (!isComputableFrom(cast<scf::IfOp>(op).getCondition(), loop, counter))
-      return Obstacle{"whether it runs depends on a loaded or carried value",
-                      op};
+    if (!isComputableFrom(cast<scf::IfOp>(op).getCondition(), loop, roots))
+      return Obstacle{
+          "whether it runs depends on a carried value, or one in LDS", op};
 
   std::optional<Access> clobber = findClobberInLoop(load, loop);
   if (!clobber)

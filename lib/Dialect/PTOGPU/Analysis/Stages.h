@@ -23,6 +23,10 @@ std::optional<Obstacle> findObstacle(Operation *loop);
 /// What keeps a load or a copy from running before earlier trips of `loop`.
 std::optional<Obstacle> findObstacle(Operation *load, scf::ForOp loop);
 
+/// The loads in `loop` that the window of `load`, or whether it runs, follows
+/// from. They have to run further ahead than it does.
+SmallVector<LoadOp> getAddressLoads(Operation *load, scf::ForOp loop);
+
 /// The loads and copies of a loop, in program order.
 SmallVector<Operation *> getLoads(Operation *loop);
 

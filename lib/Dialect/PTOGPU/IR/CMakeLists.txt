@@ -1,4 +1,5 @@
 pto_add_library(GPUDialect
+  Fold.cpp
   Layout.cpp
   PTOGPUDialect.cpp
   PTOGPUOps.cpp

@@ -36,7 +36,7 @@ struct AliasInterface final : OpAsmDialectInterface {
 } // namespace
 
 void PTOGPUDialect::initialize() {
-  addAttributes<LayoutAttr>();
+  addAttributes<FoldAttr, LayoutAttr>();
   addTypes<BufferType, ViewType, WindowType>();
   addOperations<
 #define GET_OP_LIST
@@ -79,7 +79,8 @@ LogicalResult PTOGPUDialect::verifyOperationAttribute(Operation *op,
                            << " to " << least + kMaxStages - 1 << ", not "
                            << attr.getValue();
   }
-  if (attr.getName() == getSteadyAttrHelper().getName())
+  if (attr.getName() == getSteadyAttrHelper().getName() ||
+      attr.getName() == getEagerAttrHelper().getName())
     return success();
   return op->emitError("unknown attribute ") << attr.getName();
 }

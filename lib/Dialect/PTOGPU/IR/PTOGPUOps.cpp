@@ -30,22 +30,81 @@ WindowOp LoadOp::getWindowOp() { return getWindow().getDefiningOp<WindowOp>(); }
 WindowOp StoreOp::getWindowOp() {
   return getWindow().getDefiningOp<WindowOp>();
 }
+WindowOp AtomicOp::getWindowOp() {
+  return getWindow().getDefiningOp<WindowOp>();
+}
 WindowOp CopyOp::getWindowOp() { return getWindow().getDefiningOp<WindowOp>(); }
 ViewOp CopyOp::getViewOp() { return getView().getDefiningOp<ViewOp>(); }
 ViewOp ReadOp::getViewOp() { return getView().getDefiningOp<ViewOp>(); }
 ViewOp WriteOp::getViewOp() { return getView().getDefiningOp<ViewOp>(); }
 
-static LogicalResult verifyBase(Operation *op, Value base) {
-  auto pointer = dyn_cast<LLVM::LLVMPointerType>(base.getType());
-  if (!pointer || pointer.getAddressSpace() > 1)
-    return op->emitOpError("needs a base of type !llvm.ptr or !llvm.ptr<1>");
-  return success();
+void WindowOp::build(OpBuilder &b, OperationState &state, Value base,
+                     Value offset, ValueRange shape, ValueRange strides,
+                     ValueRange origin, ValueRange extent) {
+  state.addOperands({base, offset});
+  for (ValueRange pair : {shape, strides, origin, extent})
+    state.addOperands(pair);
+  state.addTypes(b.getType<WindowType>());
+}
+
+void WindowOp::pick(Value indices, unsigned axis, unsigned run) {
+  getIndicesMutable().assign(indices);
+  setAxis(axis);
+  setRun(run);
 }
 
 LogicalResult WindowOp::verify() {
-  if (failed(verifyBase(*this, getBase())))
-    return failure();
-  return verifyPair(*this, getShape());
+  auto pointer = dyn_cast<LLVM::LLVMPointerType>(getBase().getType());
+  if (!pointer || pointer.getAddressSpace() > 1)
+    return emitOpError("needs a base of type !llvm.ptr or !llvm.ptr<1>");
+  if (!getIndices())
+    return getEach() ? emitOpError("has no indices") : success();
+  if (!getElementTypeOrSelf(getIndices()).isInteger(64))
+    return emitOpError("needs indices of i64");
+  if (!getEach() && ptogpu::getShape(getIndices())[0] != 1)
+    return emitOpError("needs one row of indices");
+  if (!getEach())
+    return success();
+  if (getAxis() != 1 || getRun() != 1)
+    return emitOpError("picks each element along axis 1, without a run");
+  for (Operation *user : getResult().getUsers()) {
+    Value tile =
+        user->getNumResults() ? user->getResult(0) : user->getOperand(0);
+    auto type = dyn_cast<RankedTensorType>(tile.getType());
+    if (!type || type.clone(getElementTypeOrSelf(getIndices())) !=
+                     getIndices().getType())
+      return emitOpError("needs indices with its tile's shape and layout");
+  }
+  return success();
+}
+
+LogicalResult AtomicOp::verify() {
+  using enum arith::AtomicRMWKind;
+  Type element = getElementTypeOrSelf(getValue());
+  bool isKnown =
+      isa<FloatType>(element)
+          ? llvm::is_contained({addf, maximumf, minimumf}, getKind()) &&
+                element.getIntOrFloatBitWidth() >= 16
+          : llvm::is_contained({addi, maxs, mins, maxu, minu}, getKind()) &&
+                element.getIntOrFloatBitWidth() >= 8;
+  if (!isKnown)
+    return emitOpError("takes a sum, a maximum or a minimum that suits ")
+           << element;
+  return success();
+}
+
+LogicalResult ViewOp::verify() {
+  if (!getFold())
+    return success();
+  const Fold &fold = getFold()->getValue();
+  for (unsigned dim : {0, 1})
+    if (getCoord(fold.digits[0], fold.getShape()[0] - 1)[dim] +
+            getCoord(fold.digits[1], fold.getShape()[1] - 1)[dim] >=
+        getType().getShape()[dim])
+      return emitOpError("has a fold that leaves the view");
+  if (!llvm::all_of(getResult().getUsers(), llvm::IsaPred<ReadOp>))
+    return emitOpError("has a fold, and so can only be read");
+  return success();
 }
 
 LogicalResult StoreOp::verify() {
@@ -85,30 +144,18 @@ LogicalResult WriteOp::verify() {
   return verifyViewAccess(*this, getView().getType(), getValue(), getOrigin());
 }
 
-static LogicalResult verifyPlaces(Operation *op, TileValue tile,
-                                  TileValue places, unsigned bits) {
-  if (tile.getType().getElementTypeBitWidth() < 8)
-    return op->emitOpError("needs elements of at least 8 bits");
-  if (places.getType() !=
-      tile.getType().clone(IntegerType::get(op->getContext(), bits)))
-    return op->emitOpError("needs an i")
-           << bits << " for each element, in the same layout";
-  return success();
-}
-
 static LogicalResult verifyPositions(Operation *op, ViewType view,
                                      TileValue tile, TileValue positions) {
   if (view.getElementType() != tile.getType().getElementType() ||
       !view.getSwizzle().empty())
     return op->emitOpError(
         "needs a view of the tile's element type, with no swizzle");
-  return verifyPlaces(op, tile, positions, 32);
-}
-
-LogicalResult LoadAtOp::verify() {
-  if (failed(verifyBase(*this, getBase())))
-    return failure();
-  return verifyPlaces(*this, getResult(), getOffsets(), 64);
+  if (tile.getType().getElementTypeBitWidth() < 8)
+    return op->emitOpError("needs elements of at least 8 bits");
+  if (positions.getType() !=
+      tile.getType().clone(IntegerType::get(op->getContext(), 32)))
+    return op->emitOpError("needs an i32 for each element, in the same layout");
+  return success();
 }
 
 LogicalResult ReadAtOp::verify() {

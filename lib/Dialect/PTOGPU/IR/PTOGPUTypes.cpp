@@ -135,6 +135,39 @@ LogicalResult LayoutAttr::verify(function_ref<InFlightDiagnostic()> emitError,
 }
 
 //===----------------------------------------------------------------------===//
+// FoldAttr
+//===----------------------------------------------------------------------===//
+
+Attribute FoldAttr::parse(AsmParser &parser, Type) {
+  SMLoc loc = parser.getCurrentLocation();
+  Fold fold;
+  if (parser.parseLess() || parseDigits(parser, "rows", fold.digits[0]) ||
+      parser.parseComma() || parseDigits(parser, "columns", fold.digits[1]) ||
+      parser.parseGreater())
+    return {};
+  return parser.getChecked<FoldAttr>(loc, parser.getContext(), fold);
+}
+
+void FoldAttr::print(AsmPrinter &printer) const {
+  printDigits(printer << '<', "rows", getValue().digits[0]);
+  printDigits(printer << ", ", "columns", getValue().digits[1]);
+  printer << '>';
+}
+
+LogicalResult FoldAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                               Fold fold) {
+  int64_t elements = 1;
+  for (Digit digit : llvm::concat<Digit>(fold.digits[0], fold.digits[1])) {
+    if (digit.count < 2 || digit.count > kMaxElements / elements ||
+        llvm::any_of(digit.stride,
+                     [](int64_t n) { return n < 0 || n > kMaxElements; }))
+      return emitError() << "a digit's count or stride is out of range";
+    elements *= digit.count;
+  }
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
 // ViewType
 //===----------------------------------------------------------------------===//
 

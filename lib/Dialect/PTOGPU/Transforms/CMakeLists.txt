@@ -11,6 +11,7 @@ pto_add_library(GPUTransforms
   Memory/AllocateLds.cpp
   Memory/ExplainLoads.cpp
   Memory/FormCopies.cpp
+  Memory/FormGathers.cpp
   Memory/PromoteBuffers.cpp
   Memory/SliceLargeTiles.cpp
   Memory/SplitBuffers.cpp

@@ -13,21 +13,29 @@ WindowOp ptogpu::createTransposed(OpBuilder &b, WindowOp window) {
   auto flip = [](ValueRange pair) {
     return SmallVector<Value, 2>{pair[1], pair[0]};
   };
-  return WindowOp::create(b, window.getLoc(), window.getBase(),
-                          window.getOffset(), flip(window.getShape()),
-                          flip(window.getStrides()), flip(window.getOrigin()),
-                          flip(window.getExtent()));
+  auto turned =
+      WindowOp::create(b, window.getLoc(), window.getBase(), window.getOffset(),
+                       flip(window.getShape()), flip(window.getStrides()),
+                       flip(window.getOrigin()), flip(window.getExtent()));
+  if (window.getIndices())
+    turned.pick(window.getIndices(), 1 - window.getAxis(), window.getRun());
+  return turned;
 }
 
 Geometry::Geometry(ImplicitLocOpBuilder &b, WindowOp window, Coord shape,
                    int64_t elementBits)
-    : b(b), base(window.getBase()), shape(shape), elementBits(elementBits),
-      origin(toPair(b, window.getOrigin())),
+    : b(b), window(window), base(window.getBase()), shape(shape),
+      elementBits(elementBits), origin(toPair(b, window.getOrigin())),
       strides(toPair(b, window.getStrides())), offset(b, window.getOffset()),
       first(offset) {
   for (unsigned dim : {0, 1}) {
-    Int room = Int(b, window.getShape()[dim]) - origin[dim];
     Int extent(b, window.getExtent()[dim]);
+    if (window.picks(dim)) {
+      origin[dim] = Int::index(b, 0);
+      end[dim] = extent.clamp(0, shape[dim]).toI32();
+      continue;
+    }
+    Int room = Int(b, window.getShape()[dim]) - origin[dim];
     Int inside = room.clamp(0, shape[dim]).toI32();
     end[dim] = inside.min(extent.clamp(0, shape[dim]).toI32());
     first = first + origin[dim] * strides[dim];
@@ -56,7 +64,9 @@ Value Geometry::getAddress(Int elementOffset) const {
 IntPair Geometry::getAddressRange() const {
   Int lowest = first, highest = first;
   for (unsigned dim : {0, 1}) {
-    Int span = (end[dim] - 1).toIndex() * strides[dim];
+    Int count =
+        window.picks(dim) ? Int(b, window.getShape()[dim]) : end[dim].toIndex();
+    Int span = (count - 1) * strides[dim];
     lowest = lowest + span.min(0);
     highest = highest + span.max(0);
   }
@@ -82,14 +92,31 @@ Int ptogpu::checkBelow(Int value, int64_t limit) {
                                                : excess | (value >> 32).toI32();
 }
 
+/// Indices may lead anywhere, so a descriptor has to hold the whole matrix.
+Int Geometry::checkWholeMatrix() const {
+  Int objections = Int::i32(b, 0), span = Int::index(b, 0);
+  for (unsigned dim : {0, 1}) {
+    Int count(b, window.getShape()[dim]);
+    objections = objections | checkBelow(count, kMaxSpanBytes);
+    objections = objections | checkBelow(strides[dim], kMaxSpanBytes);
+    // With room for a run on either side.
+    if (window.picks(dim))
+      count = count + 2 * int64_t{window.getRun()};
+    span = span + count * strides[dim];
+  }
+  return objections |
+         checkBelow(span,
+                    2 * kMaxSpanBytes / std::max<int64_t>(elementBits / 8, 1));
+}
+
 Int Geometry::checkRegular(Coord extent) const {
-  Int objections = Int::i32(b, 0);
+  Int objections = window.getIndices() ? checkWholeMatrix() : Int::i32(b, 0);
   for (unsigned dim : {0, 1}) {
     if (getFacts(origin[dim]).min < 0)
       objections = objections | (origin[dim] >> 63).toI32();
     int64_t limit = kMaxSpanBytes / llvm::PowerOf2Ceil(extent[dim]) /
                     std::max<int64_t>(elementBits / 8, 1);
-    if (extent[dim] > 1)
+    if (extent[dim] > 1 && !window.getIndices())
       objections = objections | checkBelow(strides[dim], limit);
   }
   return objections;
@@ -98,24 +125,28 @@ Int Geometry::checkRegular(Coord extent) const {
 Int Geometry::checkAligned(int64_t bytes) const {
   int64_t elements = std::max<int64_t>(bytes * 8 / elementBits, 1);
   // Matrices often share their pitch, so that comes first.
+  bool isOneRow = shape[0] == 1 && !window.picks(0);
   Int objections =
-      shape[0] == 1 ? Int::i32(b, 0) : checkMultiple(strides[0], elements);
+      isOneRow ? Int::i32(b, 0) : checkMultiple(strides[0], elements);
   // The rows before the window are as aligned as its own.
-  Int start = shape[0] == 1 ? first : origin[1] + offset;
+  Int start = isOneRow ? first : origin[1] + offset;
   objections = objections | checkMultiple(start, elements);
-  // The launch ABI has pointer arguments aligned to 4 bytes.
-  if (bytes <= 4 && isa<BlockArgument>(base) &&
-      isa<FunctionOpInterface>(
-          cast<BlockArgument>(base).getOwner()->getParentOp()))
+  if (bytes <= getAlignment(base))
     return objections;
   Int address(b, LLVM::PtrToIntOp::create(b, b.getI32Type(), base));
   return objections | checkMultiple(address, bytes);
 }
 
-Int Geometry::checkDirect(const CopyPlan &plan) const {
+Int Geometry::checkDirect(int64_t granule) const {
   Int objections = checkRegular(shape);
   objections =
-      objections | checkMultiple(end[1], plan.laneBytes * 8 / elementBits);
-  // What misaligned direct loads do is not documented, so we issue none.
-  return objections | checkAligned(4);
+      objections |
+      checkMultiple(end[1], std::max<int64_t>(granule * 8 / elementBits, 1));
+  // The descriptor's bound drops picked rows, unless rows overlap.
+  if (window.picks(0))
+    objections =
+        objections | checkBelow(strides[0] - window.getCols(), kMaxSpanBytes);
+  // A direct load may start at any byte. AMD's hipBLASLt relies on that for the
+  // main loop of a product with an odd K, on both chips.
+  return objections | checkAligned(1);
 }

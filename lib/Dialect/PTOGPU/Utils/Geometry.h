@@ -18,7 +18,9 @@ Int checkMultiple(Int value, int64_t n);
 /// The objections to `0 <= value < limit`, a power of two of at most 2^31.
 Int checkBelow(Int value, int64_t limit);
 
-/// The scalars that describe a window under a tile of some shape.
+/// The scalars that describe a window under a tile of some shape. Along an axis
+/// that the window picks, bounds are of positions in the tile, and offsets are
+/// of coordinates in the matrix.
 class Geometry {
 public:
   /// Offsets within a window stay below this along each dimension, so that
@@ -53,11 +55,15 @@ public:
   /// Does every row start at a multiple of `bytes`? For adjacent columns.
   Int checkAligned(int64_t bytes) const;
 
-  /// Can the direct-to-LDS loads of `plan` fetch the window?
-  Int checkDirect(const CopyPlan &plan) const;
+  /// Can direct-to-LDS loads reach the window, and are its rows multiples of
+  /// `granule` bytes?
+  Int checkDirect(int64_t granule) const;
 
 private:
+  Int checkWholeMatrix() const;
+
   ImplicitLocOpBuilder &b;
+  mutable WindowOp window;
   Value base;
   Coord shape;
   int64_t elementBits;

@@ -8,8 +8,8 @@ using namespace mlir::ptogpu;
 void ptogpu::setAccessedView(Operation *op, Value buffer, Value offset) {
   ViewOp old = getAccessedView(op);
   OpBuilder b(op);
-  op->replaceUsesOfWith(
-      old, ViewOp::create(b, old.getLoc(), old.getType(), buffer, offset));
+  op->replaceUsesOfWith(old, ViewOp::create(b, old.getLoc(), old.getType(),
+                                            buffer, offset, old.getFoldAttr()));
   if (old->use_empty())
     old.erase();
 }

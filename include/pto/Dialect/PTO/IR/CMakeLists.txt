@@ -20,8 +20,8 @@ set(LLVM_TARGET_DEFINITIONS HandleInterface.td)
 mlir_tablegen(HandleInterface.h.inc -gen-op-interface-decls)
 mlir_tablegen(HandleInterface.cpp.inc -gen-op-interface-defs)
 
-foreach(family BlockScale CrossCore Elementwise Matmul Permute Print Quant
-               Sync Tile Vector View)
+foreach(family BlockScale CrossCore Elementwise Global Matmul Permute Print
+               Quant Sync Tile Vector View)
   set(LLVM_TARGET_DEFINITIONS ${family}Ops.td)
   mlir_tablegen(${family}Ops.h.inc -gen-op-decls)
   mlir_tablegen(${family}Ops.cpp.inc -gen-op-defs)

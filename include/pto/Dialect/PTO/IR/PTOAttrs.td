@@ -71,6 +71,10 @@ def PTO_MemBarKind : PTO_Enum<"MemBarKind", "a kind of memory barrier", [
   ["StoreStore", "VST_VST"]]>;
 def PTO_MemBarKindAttr : PTO_EnumAttr<PTO_MemBarKind, "mem_bar">;
 
+def PTO_AtomicKind : PTO_Enum<"AtomicKind", "a way to combine with memory", [
+  ["Add", "add"], ["Max", "max"], ["Min", "min"]]>;
+def PTO_AtomicKindAttr : PTO_EnumAttr<PTO_AtomicKind, "atomic">;
+
 def PTO_BlockLayout : PTO_Enum<"BlockLayout", "a tile layout", [
   ["RowMajor", "row_major"], ["ColMajor", "col_major"]]>;
 

@@ -85,6 +85,7 @@ def PTO_Dialect : Dialect {
     void registerBlockScaleOps();
     void registerCrossCoreOps();
     void registerElementwiseOps();
+    void registerGlobalOps();
     void registerMatmulOps();
     void registerPermuteOps();
     void registerPrintOps();

@@ -75,6 +75,14 @@ struct Access {
   Value mask = {};
   unsigned unitBytes = 0;
   unsigned maskStride = 0;
+  /// How many dimensions of a window make rows, if not all but the last.
+  std::optional<unsigned> rowDims = {};
+  /// If not null, this tile picks from a window as for `pto.mgather`.
+  Value indices = {};
+  std::optional<unsigned> axis = {};
+  int64_t run = 1;
+  /// Such writes need no order among themselves.
+  bool isAtomicAdd = false;
 };
 
 /// Which element of an input goes with element [r, c] of the destination.

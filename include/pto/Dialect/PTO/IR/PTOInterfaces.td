@@ -167,6 +167,19 @@ def FlagOpInterface : PTO_OpInterface<"FlagOpInterface"> {
   ];
 }
 
+def AtomicModeOpInterface : PTO_OpInterface<"AtomicModeOpInterface"> {
+  let description = [{
+    Sets how later stores combine with GM: either the kind or the type.
+  }];
+  let methods = [
+    InterfaceMethod<"Null if the op sets the kind.",
+      "::mlir::Type", "getAtomicType", (ins), "", "return {};">,
+    InterfaceMethod<"None makes stores overwrite.",
+      "std::optional<::mlir::pto::AtomicKind>", "getAtomicKind", (ins), "",
+      "return std::nullopt;">,
+  ];
+}
+
 def ScopeOpInterface : PTO_OpInterface<"ScopeOpInterface"> {
   let description = "An op whose one block runs once, in program order.";
   let methods = [

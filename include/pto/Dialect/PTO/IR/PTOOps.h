@@ -6,6 +6,7 @@
 #include "pto/Dialect/PTO/IR/BlockScaleOps.h"
 #include "pto/Dialect/PTO/IR/CrossCoreOps.h"
 #include "pto/Dialect/PTO/IR/ElementwiseOps.h"
+#include "pto/Dialect/PTO/IR/GlobalOps.h"
 #include "pto/Dialect/PTO/IR/MatmulOps.h"
 #include "pto/Dialect/PTO/IR/PermuteOps.h"
 #include "pto/Dialect/PTO/IR/PrintOps.h"

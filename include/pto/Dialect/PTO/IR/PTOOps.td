@@ -6,6 +6,7 @@
 include "pto/Dialect/PTO/IR/BlockScaleOps.td"
 include "pto/Dialect/PTO/IR/CrossCoreOps.td"
 include "pto/Dialect/PTO/IR/ElementwiseOps.td"
+include "pto/Dialect/PTO/IR/GlobalOps.td"
 include "pto/Dialect/PTO/IR/MatmulOps.td"
 include "pto/Dialect/PTO/IR/PermuteOps.td"
 include "pto/Dialect/PTO/IR/PrintOps.td"

@@ -17,6 +17,10 @@ def PTO_TLoadOp : PTO_TileOp<"tload", "MTE2", (ins PTO_PartitionView:$src)> {
     row-major by the window's `sizes`. A rank-1 view is one row, or one column
     if the tile has one column and several rows.
 
+    With `row_dims = N`, the first N dimensions make rows and the rest make
+    columns, each group flattened so. All sizes but the first of each group must
+    then be constants. This reads [pre-shuffled weights](amdgpu.md#shuffled-operands).
+
     Elements outside the window's `sizes` or the view's shape, negative indices
     included, are not read and load as zero bits.
 
@@ -27,6 +31,7 @@ def PTO_TLoadOp : PTO_TileOp<"tload", "MTE2", (ins PTO_PartitionView:$src)> {
     %loaded = pto.tload ins(%w : !window) outs(%t : !tile) -> !pto.event
     ```
   }];
+  let attributes = (ins OptionalAttr<I64Attr>:$row_dims);
   let hasCustomFootprint = 1;
 }
 
@@ -39,10 +44,18 @@ def PTO_TStoreOp : PTO_TileOp<"tstore", "", (ins PTO_Tile:$src), [],
     view's shape are not stored. From `acc`, elements are converted to the
     view's element type; otherwise the types must agree as for `pto.tload`.
 
+    With `atomic = #pto.atomic<add>`, each element is then added to what is
+    there, atomically, also across blocks. The view is of f32, f16, bf16 or i32.
+    Each addition rounds to nearest even, or wraps, and their order is
+    unspecified. Atomic adds need no order among themselves, and give none.
+
     ```mlir
     pto.tstore ins(%t : !tile) outs(%w : !window) wait(%computed)
+    pto.tstore ins(%t : !tile) outs(%w : !window) {atomic = #pto.atomic<add>}
     ```
   }];
+  let attributes = (ins OptionalAttr<I64Attr>:$row_dims,
+                        OptionalAttr<PTO_AtomicKindAttr>:$atomic);
   let pipeDoc = "FIX from `acc`, otherwise MTE3";
   let hasCustomFootprint = 1;
   let declarations = [{

@@ -10,6 +10,7 @@
 #include "mlir/IR/OpDefinition.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "pto/Dialect/PTOGPU/IR/Fold.h"
 #include "pto/Dialect/PTOGPU/IR/Layout.h"
 
 #include "pto/Dialect/PTOGPU/IR/PTOGPUDialect.h.inc"

@@ -26,6 +26,7 @@ def PTOGPU_Dialect : Dialect {
     |---|---|---|
     | `ptogpu.stages = N` | `scf.for` | N trips are under way at once |
     | `ptogpu.stage = S` | a load or copy | It runs `N - 1 - S` trips ahead of the ops without a stage |
+    | `ptogpu.eager` | `scf.for` | A trip starts its early copies before it waits for its own |
     | `ptogpu.unroll = N` | `scf.for` | Its carried tiles are back in their registers after N trips |
     | `ptogpu.steady` | `scf.for` | It is the steady state of a loop, and meets no edge |
   }];
@@ -38,6 +39,7 @@ def PTOGPU_Dialect : Dialect {
                               "::mlir::IntegerAttr":$stages,
                               "::mlir::IntegerAttr":$stage,
                               "::mlir::IntegerAttr":$unroll,
+                              "::mlir::UnitAttr":$eager,
                               "::mlir::UnitAttr":$steady);
   let extraClassDeclaration = [{
     /// The most trips of a loop that are under way at once, or unrolled.
@@ -61,6 +63,23 @@ def PTOGPU_LayoutAttr : AttrDef<PTOGPU_Dialect, "Layout"> {
     ```
   }];
   let parameters = (ins AttrParameter<"Layout", "", "const Layout &">:$value);
+  let hasCustomAssemblyFormat = 1;
+  let genVerifyDecl = 1;
+}
+
+def PTOGPU_FoldAttr : AttrDef<PTOGPU_Dialect, "Fold"> {
+  let mnemonic = "fold";
+  let summary = "a matrix that is kept in another order";
+  let description = [{
+    Lists, lowest first and as a layout does, the `[row, column]` of a view that
+    each digit of the matrix's row and column index adds. This 4x6 matrix is
+    kept as two rows of blocks of 2x3:
+
+    ```mlir
+    #ptogpu.fold<rows = [[0, 3], [1, 0]], columns = [[0, 1, 3], [0, 6]]>
+    ```
+  }];
+  let parameters = (ins AttrParameter<"Fold", "", "const Fold &">:$value);
   let hasCustomAssemblyFormat = 1;
   let genVerifyDecl = 1;
 }

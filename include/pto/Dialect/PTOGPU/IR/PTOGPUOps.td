@@ -25,7 +25,7 @@ class PTOGPU_ElementOf<string tile, string scalar> : TypesMatchWith<
 // Global memory
 //===----------------------------------------------------------------------===//
 
-def PTOGPU_WindowOp : PTOGPU_Op<"window", [Pure, SameVariadicOperandSize]> {
+def PTOGPU_WindowOp : PTOGPU_Op<"window", [Pure]> {
   let summary = "Names a rectangle of a matrix in global memory";
   let description = [{
     Element `[r, c]` of a tile goes with element `origin + [r, c]` of a matrix
@@ -33,19 +33,50 @@ def PTOGPU_WindowOp : PTOGPU_Op<"window", [Pure, SameVariadicOperandSize]> {
     `extent` and the matrix index is inside `shape`. Accesses are wide where the
     column stride is the constant 1.
 
+    A window may *pick* its rows (`axis` 0) or columns by `indices`, one row of
+    `i64`. Position `i` along that axis then goes with
+    `origin + indices[i / run] + i % run`. With `each`, the indices have the
+    type of the tile but for their elements, and pick a column for each.
+
     ```mlir
     %w = ptogpu.window %c[%zero] shape [%m, %n] strides [%ldc, %one]
         origin [%row, %col] extent [%rows, %cols] : !llvm.ptr<1>
     ```
   }];
-  let arguments = (ins AnyType:$base, Index:$offset, Variadic<Index>:$shape,
-                       Variadic<Index>:$strides, Variadic<Index>:$origin,
-                       Variadic<Index>:$extent);
+  let arguments = (ins AnyType:$base, Index:$offset,
+      Index:$rows, Index:$cols, Index:$rowStride, Index:$colStride,
+      Index:$firstRow, Index:$firstCol, Index:$height, Index:$width,
+      Optional<PTOGPU_Tile>:$indices,
+      DefaultValuedOptionalAttr<PTOGPU_Dim, "0">:$axis,
+      DefaultValuedOptionalAttr<ConfinedAttr<I32Attr, [IntPositive]>, "1">:$run,
+      UnitAttr:$each);
   let results = (outs PTOGPU_Window:$result);
+  let builders = [
+    OpBuilder<(ins "::mlir::Value":$base, "::mlir::Value":$offset,
+        "::mlir::ValueRange":$shape, "::mlir::ValueRange":$strides,
+        "::mlir::ValueRange":$origin, "::mlir::ValueRange":$extent)>
+  ];
   let assemblyFormat = [{
-    $base `[` $offset `]` `shape` ` ` `[` $shape `]` `strides` ` ` `[` $strides `]`
-    `origin` ` ` `[` $origin `]` `extent` ` ` `[` $extent `]` attr-dict `:`
-    type($base)
+    $base `[` $offset `]` `shape` ` ` `[` $rows `,` $cols `]`
+    `strides` ` ` `[` $rowStride `,` $colStride `]`
+    `origin` ` ` `[` $firstRow `,` $firstCol `]`
+    `extent` ` ` `[` $height `,` $width `]`
+    (`picks` `(` $indices^ `:` type($indices) `)`)? attr-dict `:` type($base)
+  }];
+  let extraClassDeclaration = [{
+    ::mlir::OperandRange getShape() { return getOperands().slice(2, 2); }
+    ::mlir::OperandRange getStrides() { return getOperands().slice(4, 2); }
+    ::mlir::OperandRange getOrigin() { return getOperands().slice(6, 2); }
+    ::mlir::OperandRange getExtent() { return getOperands().slice(8, 2); }
+    ::mlir::MutableOperandRange getOriginMutable() {
+      return ::mlir::MutableOperandRange(*this, 6, 2);
+    }
+    ::mlir::MutableOperandRange getExtentMutable() {
+      return ::mlir::MutableOperandRange(*this, 8, 2);
+    }
+
+    bool picks(unsigned dim) { return getIndices() && getAxis() == dim; }
+    void pick(::mlir::Value indices, unsigned axis, unsigned run);
   }];
   let hasVerifier = 1;
 }
@@ -59,25 +90,6 @@ def PTOGPU_LoadOp : PTOGPU_Op<"load"> {
   let results = (outs PTOGPU_Tile:$result);
   let assemblyFormat = "$window attr-dict `:` type($result)";
   let extraClassDeclaration = WindowAccessor;
-}
-
-def PTOGPU_LoadAtOp : PTOGPU_Op<"load_at"> {
-  let summary = "Loads each element from an address of its own";
-  let description = [{
-    `result[r, c]` is the element that lies `offsets[r, c]` elements after
-    `base`. Offsets are `i64`. The elements there and at `base` must exist.
-
-    ```mlir
-    %t = ptogpu.load_at %p[%at] : !llvm.ptr<1>, tensor<2x48xi64> -> tensor<2x48xf16>
-    ```
-  }];
-  let arguments = (ins Arg<AnyType, "", [MemRead]>:$base, PTOGPU_Tile:$offsets);
-  let results = (outs PTOGPU_Tile:$result);
-  let assemblyFormat = [{
-    $base `[` $offsets `]` attr-dict `:` type($base) `,` type($offsets) `->`
-    type($result)
-  }];
-  let hasVerifier = 1;
 }
 
 def PTOGPU_StoreOp : PTOGPU_Op<"store"> {
@@ -98,6 +110,22 @@ def PTOGPU_StoreOp : PTOGPU_Op<"store"> {
   let assemblyFormat = [{
     $value `,` $window (`swaps` $swaps^)? attr-dict `:` type($value)
   }];
+  let extraClassDeclaration = WindowAccessor;
+  let hasVerifier = 1;
+}
+
+def PTOGPU_AtomicOp : PTOGPU_Op<"atomic"> {
+  let summary = "Combines a tile with global memory, element by element";
+  let description = [{
+    Updates each element that exists in the window, once and atomically.
+
+    ```mlir
+    ptogpu.atomic addf %tile, %w : tensor<32x128xf32>
+    ```
+  }];
+  let arguments = (ins AtomicRMWKindAttr:$kind, PTOGPU_Tile:$value,
+                       Arg<PTOGPU_Window, "", [MemRead, MemWrite]>:$window);
+  let assemblyFormat = "$kind $value `,` $window attr-dict `:` type($value)";
   let extraClassDeclaration = WindowAccessor;
   let hasVerifier = 1;
 }
@@ -133,8 +161,20 @@ def PTOGPU_AllocOp : PTOGPU_Op<"alloc"> {
 
 def PTOGPU_ViewOp : PTOGPU_Op<"view", [Pure]> {
   let summary = "Names the matrix at a byte offset of a buffer";
-  let arguments = (ins PTOGPU_Buffer:$buffer, Index:$offset);
+  let description = [{
+    With a `fold`, the view can only be read. A read's origin and elements are
+    then counted in the folded matrix, and its bound in the view.
+  }];
+  let arguments = (ins PTOGPU_Buffer:$buffer, Index:$offset,
+                       OptionalAttr<PTOGPU_FoldAttr>:$fold);
   let results = (outs PTOGPU_View:$result);
+  let builders = [
+    OpBuilder<(ins "::mlir::Type":$type, "::mlir::Value":$buffer,
+                   "::mlir::Value":$offset), [{
+      build($_builder, $_state, type, buffer, offset, /*fold=*/nullptr);
+    }]>
+  ];
+  let hasVerifier = 1;
   let assemblyFormat = [{
     $buffer `[` $offset `]` attr-dict `:` qualified(type($result))
   }];

@@ -44,6 +44,17 @@ def Simplify : PTOGPU_Pass<"ptogpu-simplify"> {
   }];
 }
 
+def FormGathers : PTOGPU_Pass<"ptogpu-form-gathers"> {
+  let summary = "Make one load of a loop that fills a tile row by row";
+  let description = [{
+    Expects simplified, normalized loops, and buffers that are not yet promoted.
+    A loop that only loads the next few rows or columns of some tiles, from
+    wherever its counter and arrays of indices say, becomes a load of those
+    indices and a load of each tile through a window that picks. A small load
+    that is the same on every trip of a loop then moves before it.
+  }];
+}
+
 def PromoteBuffers : PTOGPU_Pass<"ptogpu-promote-buffers"> {
   let summary = "Keep tiles in registers wherever aliasing allows";
   let description = [{
@@ -64,8 +75,10 @@ def FormCopies : PTOGPU_Pass<"ptogpu-form-copies"> {
     Expects promoted buffers. Turns staging buffers so that their rows run as
     those in global memory do, and joins a load with its write into a
     `ptogpu.copy`, unless a write to that memory may come between, or the load
-    can run ahead only in registers. Guarantees that where every read of a buffer sees one particular write, each write has
-    its own buffer, which lives no longer than it must.
+    can run ahead only in registers. Reads of a buffer that just holds a folded
+    matrix go through that fold instead. Guarantees that where every read of a
+    buffer sees one particular write, each write has its own buffer, which lives
+    no longer than it must.
   }];
 }
 
@@ -188,16 +201,20 @@ def AssignStages : PTOGPU_Pass<"ptogpu-assign-stages"> {
   let summary = "Decide which loads run ahead of their trip, and how far";
   let description = [{
     Expects normalized loops and layouts. A load can run ahead if its window
-    follows from the counter, and no op of the loop, of any dialect, may write
-    what it reads. A loop that holds another loop with loads is left to that one.
+    follows from the counter, or from loads whose windows do, and no op of the
+    loop, of any dialect, may write what it reads. A loop that holds another loop
+    with loads is left to that one.
 
     | Into | Runs ahead by |
     |---|---|
     | LDS, in a buffer that each trip fills anew | One trip if a second slot fits; two if the workgroup has the LDS to itself and a third fits |
     | Registers | Up to three trips, as far as a quarter of the registers go; one trip beside a product |
+    | Registers, for the window of another | One trip more than any other |
 
     Guarantees `ptogpu.stages` on every `scf.for`, and `ptogpu.stage` on the
-    loads that run ahead. It changes nothing else, and keeps stages that are set.
+    loads that run ahead. A loop with two slots is `ptogpu.eager` if its products
+    take under half as long as its copies. It changes nothing else, and keeps
+    stages that are set.
   }];
   let options = [Remarks<"Say how each loop is pipelined, or why it is not">];
 }
@@ -209,7 +226,8 @@ def PipelineLoops : PTOGPU_Pass<"ptogpu-pipeline-loops"> {
     dependences forbid is an error. Guarantees a prologue with the loads of the
     first trips, a `ptogpu.slot` for each access of a buffer that now has
     several, and a `ptogpu.has_trip` around whatever is done for a later trip.
-    Tiles in registers are carried until their trip comes.
+    Tiles in registers are carried until their trip comes. An eager loop gets a
+    barrier after its early copies, which leaves those in flight.
   }];
 }
 

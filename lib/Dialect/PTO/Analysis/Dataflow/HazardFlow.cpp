@@ -460,7 +460,8 @@ void HazardFlow::publish(IssueNode *node, State &state) {
 /// What it would be if `later` touched the same bytes with no edge between.
 std::optional<Dependence::Kind> HazardFlow::classify(const Touch &later) const {
   const IssueNode *node = later.getIssue();
-  if (!origin.isWrite() && !later.isWrite())
+  if ((!origin.isWrite() && !later.isWrite()) ||
+      (origin.use->isAtomicAdd && later.use->isAtomicAdd))
     return std::nullopt;
   if (node->core != issue->core)
     return Dependence::Kind::CrossCore;
@@ -515,9 +516,12 @@ void HazardFlow::checkConflicts(ArrayRef<const Touch *> touches, State &state) {
       origin.wholeTile && touches[0]->wholeTile;
   // Whatever conflicts with the access also conflicts with one that covers it
   // and is no weaker, so it is enough to follow that one from here on.
-  bool mayTakeOver = touches[0]->isWrite() ||
-                     (!origin.isWrite() && node->pipe == issue->pipe &&
-                      node->core == issue->core);
+  const MemoryUse &use = *touches[0]->use;
+  bool isAlike = use.isWrite == origin.isWrite() &&
+                 use.isAtomicAdd == origin.use->isAtomicAdd;
+  bool mayTakeOver =
+      (use.isWrite && !use.isAtomicAdd) ||
+      (isAlike && node->pipe == issue->pipe && node->core == issue->core);
   if (!kind && !mayTakeOver)
     return;
 

@@ -50,9 +50,9 @@ MemoryUse ProgramBuilder::describeWindowAccess(const Access &access) {
   auto field = [&](size_t dim, ViewField which) {
     return window[kNumPointerFields + dim * kNumWindowFields + which];
   };
-  Expr rows = tile[kValidRows], cols = tile[kValidCols];
-  if (rank == 1 && tileType.getCols() == 1 && tileType.getRows() > 1)
-    std::swap(rows, cols);
+  bool isColumn =
+      rank == 1 && tileType.getCols() == 1 && tileType.getRows() > 1;
+  size_t rowDims = access.rowDims.value_or(isColumn ? 1 : rank - 1);
 
   MemoryUse use;
   use.buffer = window[kBuffer];
@@ -62,28 +62,47 @@ MemoryUse ProgramBuilder::describeWindowAccess(const Access &access) {
       window[kOffset], SmallVector<Span, 2>(rank),
       getElementBits(cast<PartitionViewType>(access.getValue().getType())
                          .getElementType())};
-  // Rows fill the leading dimensions from the inside. If they end within one
-  // step of an outer dimension, the box holds more than is touched.
-  Expr rowsPerStep = constant(1);
-  bool spansSeveral = false;
-  for (size_t dim : llvm::reverse(llvm::seq(rank))) {
-    Expr size = field(dim, kSize), used = cols;
-    if (dim + 1 < rank) {
-      spansSeveral |= !rowsPerStep.is(1) && !size.is(1);
-      used = rowsPerStep.getConstant() > 0
-                 ? floorDiv(rows + rowsPerStep - 1, rowsPerStep)
-                 : select(rows - 1, size, constant(0));
-      rowsPerStep = rowsPerStep * size;
-    } else if (rank == 1) {
-      used = select(rows - 1, cols, constant(0));
-    }
+  auto setSpan = [&](size_t dim, Expr used) {
     Expr start = field(dim, kStart);
     use.footprint.spans[dim] = {
         max(start, constant(0)),
-        min(start + min(size, used), field(dim, kExtent)), field(dim, kStride)};
+        min(start + min(field(dim, kSize), used), field(dim, kExtent)),
+        field(dim, kStride)};
+  };
+  // Rows, or columns, fill their dimensions from the inside. If they end within
+  // one step of an outer dimension, the box holds more than is touched.
+  auto fill = [&](size_t begin, size_t end, Expr count) {
+    Expr perStep = constant(1);
+    bool spansSeveral = false;
+    for (size_t dim : llvm::reverse(llvm::seq(begin, end))) {
+      Expr size = field(dim, kSize);
+      spansSeveral |= !perStep.is(1) && !size.is(1);
+      setSpan(dim, perStep.getConstant() > 0
+                       ? floorDiv(count + perStep - 1, perStep)
+                       : select(count - 1, size, constant(0)));
+      perStep = perStep * size;
+    }
+    if (spansSeveral)
+      use.isExact =
+          use.isExact ? min(use.isExact, count - perStep) : count - perStep;
+  };
+  // A group without dimensions is one row or column, if the tile has any.
+  Expr rows = tile[kValidRows], cols = tile[kValidCols];
+  fill(0, rowDims,
+       rowDims == rank ? select(cols - 1, rows, constant(0)) : rows);
+  fill(rowDims, rank,
+       rowDims == 0 ? select(rows - 1, cols, constant(0)) : cols);
+
+  // Indices are data, and may pick anything within their reach.
+  if (access.indices) {
+    use.isExact = constant(-1);
+    if (std::optional<unsigned> axis = access.axis)
+      use.footprint.spans[*axis] = {constant(0), field(*axis, kExtent),
+                                    field(*axis, kStride)};
+    else
+      for (size_t dim : llvm::seq(rank))
+        setSpan(dim, field(dim, kSize));
   }
-  if (spansSeveral)
-    use.isExact = rows - rowsPerStep;
   return use;
 }
 
@@ -117,8 +136,12 @@ static bool isWellFormed(const Access &access) {
   if (access.offset && !isInteger(access.offset))
     return false;
   switch (access.part) {
-  case Access::Part::Window:
-    return isa<PartitionViewType>(value.getType()) && isTile(access.shapeOf);
+  case Access::Part::Window: {
+    auto window = dyn_cast<PartitionViewType>(value.getType());
+    return window && isTile(access.shapeOf) &&
+           access.rowDims.value_or(0) <= window.getShape().size() &&
+           access.axis.value_or(0) < window.getShape().size();
+  }
   case Access::Part::Bytes:
     return isa<PtrType>(value.getType()) && access.bytes &&
            (!access.burstCount ||
@@ -146,6 +169,7 @@ MemoryUse ProgramBuilder::describeAccess(const Access &access) {
   }
   use.value = access.getValue();
   use.isWrite = access.isWrite();
+  use.isAtomicAdd = access.isAtomicAdd;
   if (!use.isExact)
     use.isExact = constant(0);
   return use;

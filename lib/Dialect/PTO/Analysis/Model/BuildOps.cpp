@@ -106,7 +106,8 @@ bool ProgramBuilder::visitSync(Operation *op) {
     else
       append<AssumeNode>(op)->condition.value = condition;
   } else {
-    return false;
+    // A store in an atomic mode is ordered as a plain one is.
+    return isa<AtomicModeOpInterface>(op);
   }
   return true;
 }

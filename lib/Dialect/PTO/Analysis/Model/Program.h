@@ -249,6 +249,7 @@ struct Buffer {
 struct MemoryUse {
   Value value;
   bool isWrite;
+  bool isAtomicAdd = false;
   Expr buffer;
   Footprint footprint;
   /// For a tile, all of it, whatever its valid region.

@@ -268,6 +268,8 @@ void Runner::findRaces(IssueNode *node, const MemoryUse &use, unsigned buffer,
     for (const PastAccess &past : llvm::reverse(accesses)) {
       if (past.moment.time <= clock.times[index / 2] || !steps.spend())
         break;
+      if (use.isAtomicAdd && past.use->isAtomicAdd)
+        continue;
       Overlap overlap = findOverlap(past.footprint, footprint, steps);
       if (overlap.kind != Overlap::Kind::Some ||
           areDistinctElements(*past.use, past.footprint, use, footprint))

@@ -3,6 +3,7 @@
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 #include "LayoutClasses.h"
 
+#include "Dialect/PTOGPU/Analysis/AccessPlans.h"
 #include "Dialect/PTOGPU/Analysis/Mfma.h"
 #include "Dialect/PTOGPU/Analysis/MxLayouts.h"
 
@@ -70,6 +71,7 @@ private:
   void propose(LayoutClass &tiles, const Layout &layout, bool isFree);
   bool needsWholeRows(LayoutClass &tiles);
   LogicalResult assignProducts();
+  void assignIndices();
   int64_t getWantedRun(LayoutClass &tiles);
   void assignOthers();
   void demandMxLayouts(Operation *op, MxTiles tiles);
@@ -84,7 +86,7 @@ private:
 } // namespace
 
 static bool touchesGlobalMemory(LayoutClass &tiles) {
-  return llvm::any_of(tiles.ops, llvm::IsaPred<LoadOp, StoreOp>);
+  return llvm::any_of(tiles.ops, llvm::IsaPred<LoadOp, StoreOp, AtomicOp>);
 }
 
 /// Takes `layout` for a class that has none, and passes it on to its transposes
@@ -187,13 +189,26 @@ LogicalResult Assignment::assignProducts() {
   return success();
 }
 
+void Assignment::assignIndices() {
+  for (WindowOp window : kernel.collect<WindowOp>()) {
+    if (!window.getIndices() || window.getEach())
+      continue;
+    Layout layout =
+        getIndexLayout(getShape(window.getIndices())[1], kernel.waves);
+    demands.emplace_back(&window.getIndicesMutable()[0], layout);
+    propose(classes.of(window.getIndices()), layout, /*isFree=*/false);
+  }
+}
+
 /// The adjacent columns that a lane should hold: 16 bytes of what it loads or
 /// stores, and enough for any repacking into wider elements.
 int64_t Assignment::getWantedRun(LayoutClass &tiles) {
   Coord shape = getShape(tiles.tiles.front());
   int64_t run = 1;
   for (Operation *op : tiles.ops) {
-    if (auto repack = dyn_cast<RepackOp>(op)) {
+    if (auto atomic = dyn_cast<AtomicOp>(op)) {
+      run = std::max(run, 32 / getElementBits(atomic.getValue()));
+    } else if (auto repack = dyn_cast<RepackOp>(op)) {
       for (Value other : {repack.getSource(), repack.getResult()})
         if (int64_t joined = shape[1] / getShape(other)[1]; joined > 1)
           run = std::max(run, joined * getWantedRun(classes.of(other)));
@@ -387,6 +402,7 @@ LogicalResult Assignment::run() {
   }
   if (failed(assignProducts()))
     return failure();
+  assignIndices();
   assignOthers();
   for (LayoutClass &tiles : classes.getAll()) {
     if (failed(checkSize(tiles)))

@@ -48,6 +48,12 @@ static std::optional<Wish> getWish(LayoutClasses &classes, Value accumulator) {
         int64_t run = kFullStoreBits / getElementBits(store.getValue());
         if (!forStores || run > forStores->run)
           forStores = {!isTransposed, run};
+      } else if (auto atomic = dyn_cast<AtomicOp>(op)) {
+        // It takes one word from a lane, and the next from the next lane.
+        if (getElementBits(atomic.getValue()) < 32)
+          forOthers = {!isTransposed, 2};
+        else
+          forOthers = {isTransposed, 1};
       } else if (product && &classes.of(product.getRhs()) == &tiles) {
         forOthers = {isTransposed, 4};
       } else if (isa<WriteOp, QuantizeOp>(op) ||

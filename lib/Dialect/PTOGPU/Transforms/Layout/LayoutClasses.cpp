@@ -2,6 +2,7 @@
 
 #include "LayoutClasses.h"
 
+#include "Dialect/PTOGPU/Analysis/Buffers.h"
 #include "Dialect/PTOGPU/Analysis/Facts.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"
@@ -36,7 +37,7 @@ LayoutClasses::LayoutClasses(Kernel &kernel) {
     SmallVector<Value, 3> partners;
     if (auto product = dyn_cast_if_present<MmaOp>(op))
       partners.push_back(product.getAcc());
-    else if (op && (isa<MergeOp, LoadAtOp, ReadAtOp>(op) ||
+    else if (op && (isa<MergeOp, ReadAtOp>(op) ||
                     op->hasTrait<OpTrait::Elementwise>()))
       llvm::append_range(partners,
                          llvm::concat<Value>(ValueRange(op->getOperands()),
@@ -53,6 +54,10 @@ LayoutClasses::LayoutClasses(Kernel &kernel) {
       joined.unionSets(write.getValue(), write.getMask());
   for (WriteAtOp write : kernel.collect<WriteAtOp>())
     joined.unionSets(write.getValue(), write.getPositions());
+  for (WindowOp window : kernel.collect<WindowOp>())
+    if (window.getEach())
+      for (Operation *access : window->getUsers())
+        joined.unionSets(window.getIndices(), getAccessedTile(access));
 
   for (Value tile : tiles) {
     auto [entry, isNew] =

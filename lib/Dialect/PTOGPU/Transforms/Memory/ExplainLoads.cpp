@@ -9,9 +9,6 @@
 using namespace mlir;
 using namespace mlir::ptogpu;
 
-static constexpr StringLiteral kNoUnitStride =
-    "neither stride of the view is the constant 1";
-
 static InFlightDiagnostic describe(Operation *op, int64_t bits,
                                    StringRef path) {
   int64_t bytes = llvm::divideCeilSigned(bits, 8);
@@ -19,14 +16,24 @@ static InFlightDiagnostic describe(Operation *op, int64_t bits,
          << bytes << (bytes == 1 ? " byte" : " bytes") << " a lane " << path;
 }
 
-static void explain(LoadOp load) {
+static StringRef explainSingleElements(WindowOp window) {
+  if (window.picks(1))
+    return "indices pick the elements that memory has adjacent";
+  return "neither stride of the view is the constant 1";
+}
+
+static void explain(LoadOp load, const ScalarLoads &scalarLoads) {
+  if (scalarLoads.classify(load) != ScalarLoads::Kind::None) {
+    emitRemark(load.getLoc(), "loads a scalar through the scalar cache");
+    return;
+  }
   int64_t run = getGlobalRunLength(load, load.getWindowOp());
   int64_t bits = run * getElementBits(load);
   InFlightDiagnostic remark = describe(load, bits, "into registers");
   if (bits >= ViewType::kChunkBytes * 8)
     return;
   if (!hasUnitColumnStride(load.getWindowOp()))
-    remark << ": " << kNoUnitStride;
+    remark << ": " << explainSingleElements(load.getWindowOp());
   else if (run >= getShape(load)[1])
     remark << ": that is all of the tile's extent along the unit stride";
   else
@@ -37,9 +44,8 @@ static void explain(CopyOp copy, Kernel &kernel) {
   ViewType view = copy.getView().getType();
   if (auto plan = CopyPlan::get(copy.getWindowOp(), view, kernel)) {
     describe(copy, plan->laneBytes * 8, "directly into LDS")
-        << ", if the rows start on 4-byte boundaries and are whole multiples "
-           "of "
-        << plan->laneBytes << " bytes; and otherwise through registers";
+        << "; the end of a row that is no multiple of that goes through "
+           "registers";
     return;
   }
   bool isAdjacent = hasUnitColumnStride(copy.getWindowOp());
@@ -50,13 +56,14 @@ static void explain(CopyOp copy, Kernel &kernel) {
       << (isAdjacent
               ? "a direct load takes rows of a multiple of 4 bytes, and a "
                 "tile of a multiple of 256"
-              : StringRef(kNoUnitStride));
+              : explainSingleElements(copy.getWindowOp()));
 }
 
 static LogicalResult explainLoads(Kernel &kernel) {
+  ScalarLoads scalarLoads(kernel);
   for (Operation *op : kernel.collect<Operation *>()) {
     if (auto load = dyn_cast<LoadOp>(op))
-      explain(load);
+      explain(load, scalarLoads);
     else if (auto copy = dyn_cast<CopyOp>(op))
       explain(copy, kernel);
   }

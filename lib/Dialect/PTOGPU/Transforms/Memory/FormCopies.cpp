@@ -24,8 +24,11 @@ static void turnToMatchLoads(AllocOp alloc) {
   SmallVector<Operation *> accesses = getAccesses(alloc);
   if (!type || !type.getSwizzle().empty() ||
       type.getRows() * type.getElementBits() % 8 != 0 ||
-      llvm::any_of(accesses, llvm::IsaPred<CopyOp>) ||
-      llvm::any_of(accesses, isIndexed) ||
+      llvm::any_of(accesses,
+                   [](Operation *op) {
+                     return isa<CopyOp>(op) || isIndexed(op) ||
+                            getAccessedView(op).getFold();
+                   }) ||
       llvm::none_of(accesses, [](Operation *op) {
         return isa<WriteOp>(op) && getTransposedLoad(op->getOperand(0));
       }))
@@ -87,7 +90,8 @@ static void joinWithLoad(WriteOp write, Kernel &kernel,
                                 llvm::IsaPred<ReadAtOp>));
   LoadOp transposed = mustCopy ? getTransposedLoad(value) : nullptr;
   LoadOp load = transposed ? transposed : value.getDefiningOp<LoadOp>();
-  if (!load || write.getMask() || load->getBlock() != write->getBlock() ||
+  if (!load || load.getWindowOp().getEach() || write.getMask() ||
+      load->getBlock() != write->getBlock() ||
       getShape(value) != view.getShape() ||
       !llvm::all_of(write.getOrigin(),
                     [](Value v) { return isZeroInteger(v); }))
@@ -114,12 +118,20 @@ static void joinWithLoad(WriteOp write, Kernel &kernel,
     load.erase();
 }
 
+static bool hasOnlyWholeViews(AllocOp alloc) {
+  return !alloc->use_empty() &&
+         llvm::all_of(alloc->getUsers(), [&](Operation *user) {
+           auto view = cast<ViewOp>(user);
+           auto bytes = static_cast<int64_t>(alloc.getBytes());
+           return view.getType().getSizeInBytes() == bytes &&
+                  getFacts(view.getOffset()).isMultipleOf(bytes);
+         });
+}
+
 /// If each read can see only one write, which fills the whole buffer, gives
 /// each write a buffer that is made right before it.
 static void separateFills(AllocOp alloc) {
-  ViewType type = getSlotType(alloc);
-  if (!type || alloc.getUnbounded() ||
-      type.getSizeInBytes() != static_cast<int64_t>(alloc.getBytes()))
+  if (alloc.getUnbounded() || !hasOnlyWholeViews(alloc))
     return;
   SmallVector<Operation *> reads, writes;
   for (Operation *op : getAccesses(alloc))
@@ -170,7 +182,68 @@ static void separateFills(AllocOp alloc) {
   eraseIfUnused(alloc);
 }
 
+/// If a buffer just holds what was read through a fold, has its reads go
+/// through that fold themselves, whatever shape they see it in.
+static void forwardFold(WriteOp write) {
+  Value value = write.getValue();
+  auto transpose = value.getDefiningOp<TransposeOp>();
+  auto source =
+      (transpose ? transpose.getSource() : value).getDefiningOp<ReadOp>();
+  AllocOp alloc = write.getViewOp().getAlloc();
+  if (!source || !source.getViewOp().getFold() || !writesWholeView(write) ||
+      !hasOnlyWholeViews(alloc))
+    return;
+  ViewOp stored = source.getViewOp();
+  Fold fold = stored.getFold()->getValue();
+  if (fold.getShape() != getShape(source) ||
+      !llvm::all_of(getAccesses(stored.getAlloc()), [&](Operation *op) {
+        return isa<ReadOp>(op) ||
+               !mayPrecede(source, op, stored.getAlloc()->getBlock());
+      }))
+    return;
+  if (transpose)
+    fold = fold.transposed();
+
+  std::vector<std::pair<ReadOp, Fold>> reads;
+  for (Operation *op : getAccesses(alloc)) {
+    if (op == write)
+      continue;
+    auto read = dyn_cast<ReadOp>(op);
+    Operation *user = write->getBlock()->findAncestorOpInBlock(*op);
+    if (!read || !user || !write->isBeforeInBlock(user) ||
+        read.getViewOp().getFold() ||
+        read.getType().getElementType() != source.getType().getElementType())
+      return;
+    std::optional<Fold> seen =
+        fold.reshaped(read.getView().getType().getCols());
+    if (!seen)
+      return;
+    reads.emplace_back(read, *seen);
+  }
+  for (auto &[read, seen] : reads) {
+    OpBuilder b(read);
+    read.getViewMutable().set(
+        ViewOp::create(b, stored.getLoc(), stored.getType(), stored.getBuffer(),
+                       stored.getOffset(), b.getAttr<FoldAttr>(seen)));
+    read.getBoundMutable().assign(source.getBound());
+  }
+  write.erase();
+  if (transpose && transpose->use_empty())
+    transpose.erase();
+  if (source->use_empty())
+    source.erase();
+  eraseIfUnused(alloc);
+}
+
 static LogicalResult formCopies(Kernel &kernel) {
+  if (llvm::any_of(kernel.collect<ViewOp>(),
+                   [](ViewOp view) { return view.getFoldAttr(); })) {
+    for (AllocOp alloc : kernel.collect<AllocOp>())
+      if (alloc.getStaging())
+        separateFills(alloc);
+    for (WriteOp write : kernel.collect<WriteOp>())
+      forwardFold(write);
+  }
   for (AllocOp alloc : kernel.collect<AllocOp>())
     turnToMatchLoads(alloc);
   DenseSet<Operation *> earlyLoads = findEarlyLoads(kernel);

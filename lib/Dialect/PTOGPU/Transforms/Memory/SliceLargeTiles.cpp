@@ -89,12 +89,14 @@ static bool canSlice(AllocOp alloc) {
     return false;
   for (Operation *op : accesses) {
     if (auto read = dyn_cast<ReadOp>(op)) {
-      if (getShape(read)[1] * type.getElementBits() % 8 != 0)
+      if (read.getViewOp().getFold() ||
+          getShape(read)[1] * type.getElementBits() % 8 != 0)
         return false;
       continue;
     }
     auto copy = dyn_cast<CopyOp>(op);
-    if (copy ? static_cast<bool>(copy.getDirect()) : !isRead(op))
+    if (copy ? copy.getDirect() || copy.getWindowOp().getIndices()
+             : !isRead(op))
       return false;
   }
   // A partial copy leaves old contents, which no single window describes. That
@@ -282,38 +284,43 @@ void Slicer::fetch(ImplicitLocOpBuilder &b, ReadOp read) {
 /// An element that the window lacks is zero. Its lane loads the first one that
 /// exists instead, so that no lane needs a branch.
 void Slicer::fetch(ImplicitLocOpBuilder &b, ReadAtOp read) {
-  Geometry geometry(b, recall(b, read), type.getShape(), type.getElementBits());
-  IntPair begin = {geometry.getBegin(0), geometry.getBegin(1)};
-  Int hasAny = begin[0] < geometry.getEnd(0);
-  hasAny = hasAny & (begin[1] < geometry.getEnd(1));
-  Type bits = b.getIntegerType(type.getElementBits()), i64 = b.getI64Type();
-  Value zeros = createInteger(b, read.getType().clone(bits), 0);
+  WindowOp table = recall(b, read);
+  Geometry geometry(b, table, type.getShape(), type.getElementBits());
   auto splat = [&](Int scalar) {
     return Int(
         b, SplatOp::create(b, read.getType().clone(scalar.getType()), scalar));
   };
-  auto load = [&]() -> SmallVector<Value> {
-    Int position(b, read.getPositions());
-    IntPair coord = {position.like(0), position};
-    if (type.getRows() > 1)
-      coord = {position / type.getCols(), position % type.getCols()};
-    Int exists = position.like(1).cast(b.getI1Type());
-    Int offset = position.like(0).cast(i64);
-    for (unsigned dim : llvm::seq<unsigned>(type.getRows() == 1, 2)) {
-      Int step = coord[dim] - splat(begin[dim]);
-      exists = exists & step.isBelow(splat(geometry.getEnd(dim) - begin[dim]));
-      offset = offset + step.cast(i64, /*isSigned=*/false) *
-                            splat(geometry.getStride(dim).cast(i64));
-    }
-    Value first = geometry.getAddress(geometry.getElementOffset(begin));
-    Value loaded =
-        LoadAtOp::create(b, zeros.getType(), first, exists.select(offset, 0));
-    return {exists.select(loaded, zeros)};
-  };
-  Value result = buildUpdateIf(b, hasAny, zeros, load).front();
-  if (result.getType() != read.getType())
-    result = arith::BitcastOp::create(b, read.getType(), result);
-  read.replaceAllUsesWith(result);
+  Type i64 = b.getI64Type();
+  Int position(b, read.getPositions());
+  IntPair coord = {position.like(0), position};
+  if (type.getRows() > 1)
+    coord = {position / type.getCols(), position % type.getCols()};
+
+  // Each row of the new window is the stretch of memory that the table spans.
+  Int zero = Int::index(b, 0), one = Int::index(b, 1);
+  Int exists = position.like(1).cast(b.getI1Type());
+  Int offset = position.like(0).cast(i64), lowest = zero, span = one;
+  IntPair begin = {geometry.getBegin(0), geometry.getBegin(1)};
+  for (unsigned dim : {0, 1}) {
+    Int count = (geometry.getEnd(dim) - begin[dim]).max(0);
+    Int step = coord[dim] - splat(begin[dim]), stride = geometry.getStride(dim);
+    exists = exists & step.isBelow(splat(count));
+    offset =
+        offset + step.cast(i64, /*isSigned=*/false) * splat(stride.cast(i64));
+    Int reach = (count - 1).max(0).toIndex() * stride;
+    lowest = lowest + reach.min(0);
+    span = span + reach.max(0) - reach.min(0);
+  }
+  offset = exists.select(offset - splat(lowest.cast(i64)), -1);
+  Int rows = Int::index(b, getShape(read)[0]);
+  auto window = WindowOp::create(
+      b, table.getBase(), geometry.getElementOffset(begin) + lowest,
+      toValues({rows, span}), toValues({zero, one}), toValues({zero, zero}),
+      toValues({rows, Int::index(b, getShape(read)[1])}));
+  window.pick(offset, /*axis=*/1, /*run=*/1);
+  window.setEach(true);
+  read.replaceAllUsesWith(
+      LoadOp::create(b, read.getType(), window).getResult());
   read.erase();
 }
 
@@ -331,7 +338,7 @@ void Slicer::run(Kernel &kernel) {
           .Case<ReadOp, ReadAtOp>([&](auto read) { fetch(b, read); });
     } else if (isLive && isMisread) {
       isLive = op != alloc->getBlock()->getTerminator();
-      if (!isLive || isa<StoreOp>(op))
+      if (!isLive || isa<StoreOp, AtomicOp>(op))
         trapIfMisread(b);
       if (clobbers.contains(op))
         noteLosses(b, cast<StoreOp>(op));

@@ -2,7 +2,9 @@
 
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 
+#include "Dialect/PTOGPU/Analysis/AccessPlans.h"
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
+#include "Dialect/PTOGPU/Analysis/Mfma.h"
 
 using namespace mlir;
 using namespace mlir::ptogpu;
@@ -25,19 +27,45 @@ public:
   void explain();
 
 private:
+  bool isBoundByCopies();
   int64_t chooseCopyLead();
   int64_t chooseLoadLead();
-  int64_t getStages() const { return std::max(copies.lead, loads.lead) + 1; }
+  int64_t getStages() const {
+    return std::max({copies.lead, loads.lead, addresses.lead}) + 1;
+  }
 
   Kernel &kernel;
   Operation *loop;
   /// Of the loops that are decided.
   Rings &rings;
-  Group copies, loads;
+  /// `addresses` are the loads that windows of the others follow from.
+  Group copies, loads, addresses;
+  bool isEager = false;
   /// Each with the loop or the load that it stops.
   SmallVector<std::pair<Operation *, Obstacle>> obstacles;
 };
 } // namespace
+
+/// Whether the products of a trip take under half as long as its copies.
+bool StageAssignment::isBoundByCopies() {
+  int64_t products = 0, instructions = 0;
+  loop->walk([&](MmaOp op) {
+    const Layout *results = findLayout(op);
+    FailureOr<Mfma> mfma =
+        results ? Mfma::select(op, kernel.chip) : FailureOr<Mfma>();
+    // In MFMAs of size 16, which take half as long as those of 32.
+    if (succeeded(mfma))
+      products += results->getNumRegisters() * 4 / mfma->size *
+                  llvm::divideCeilSigned(op.getK(), mfma->getK());
+  });
+  for (Operation *op : copies.ops)
+    if (auto plan = CopyPlan::get(getAccessedWindow(op),
+                                  getAccessedView(op).getType(), kernel))
+      instructions += plan->perWave;
+  return products != 0 &&
+         2 * products <
+             instructions * int64_t(kernel.chip.distances.productsPerLoad);
+}
 
 int64_t StageAssignment::chooseCopyLead() {
   auto withSlots = [&](int64_t slots) {
@@ -56,6 +84,8 @@ int64_t StageAssignment::chooseCopyLead() {
   // A workgroup that has the compute unit to itself cannot count on another to
   // cover its latency, and may as well use the rest of the LDS.
   int64_t slots = resident == 1 && countResident(3) == 1 ? 3 : 2;
+  // With two, memory would idle while a trip waits for its own copies.
+  isEager = slots == 2 && isBoundByCopies();
   rings = withSlots(slots);
   return slots - 1;
 }
@@ -76,6 +106,8 @@ int64_t StageAssignment::chooseLoadLead() {
     unroll = std::min<uint64_t>(unroll, *trips / 2);
   // A trip with a product is long enough to cover a load.
   int64_t wanted = contains<MmaOp>(loop) ? 1 : std::max<int64_t>(unroll - 1, 1);
+  if (!addresses.ops.empty())
+    wanted = std::min(wanted, PTOGPUDialect::kMaxStages - 2);
   return std::min(wanted, countTripsInRegisters(loads.ops, loop, kernel));
 }
 
@@ -84,12 +116,19 @@ void StageAssignment::decide() {
     obstacles.emplace_back(loop, *obstacle);
     return;
   }
+  auto counted = cast<scf::ForOp>(loop);
   for (Operation *load : getLoads(loop)) {
-    if (auto obstacle = findObstacle(load, cast<scf::ForOp>(loop)))
+    if (auto obstacle = findObstacle(load, counted)) {
       obstacles.emplace_back(load, *obstacle);
-    else
-      (isa<CopyOp>(load) ? copies : loads).ops.push_back(load);
+      continue;
+    }
+    (isa<CopyOp>(load) ? copies : loads).ops.push_back(load);
+    for (LoadOp source : getAddressLoads(load, counted))
+      if (!llvm::is_contained(addresses.ops, source))
+        addresses.ops.push_back(source);
   }
+  for (Operation *source : addresses.ops)
+    llvm::erase(loads.ops, source);
   if (!copies.ops.empty() && (copies.lead = chooseCopyLead()) == 0)
     obstacles.emplace_back(copies.ops.front(),
                            Obstacle{"LDS has no room for a second slot"});
@@ -97,6 +136,8 @@ void StageAssignment::decide() {
     obstacles.emplace_back(loads.ops.front(),
                            Obstacle{"the registers have no room for a second "
                                     "trip's tiles"});
+  if (!addresses.ops.empty())
+    addresses.lead = getStages();
 }
 
 void StageAssignment::record() {
@@ -105,11 +146,13 @@ void StageAssignment::record() {
   PTOGPUDialect &dialect = kernel.getDialect();
   Builder b(loop);
   dialect.getStagesAttrHelper().setAttr(loop, b.getI64IntegerAttr(getStages()));
-  for (const Group *group : {&copies, &loads})
+  for (const Group *group : {&copies, &loads, &addresses})
     if (group->lead != 0)
       for (Operation *op : group->ops)
         dialect.getStageAttrHelper().setAttr(
             op, b.getI64IntegerAttr(getStages() - 1 - group->lead));
+  if (isEager)
+    dialect.getEagerAttrHelper().setAttr(loop, b.getUnitAttr());
   if (loads.lead > 1)
     dialect.getUnrollAttrHelper().setAttr(loop,
                                           b.getI64IntegerAttr(loads.lead + 1));
@@ -126,12 +169,16 @@ void StageAssignment::explain() {
   }
   StringRef separator;
   for (auto [group, place] :
-       {std::pair(&copies, "LDS"), std::pair(&loads, "registers")})
+       {std::pair(&copies, "into LDS"), std::pair(&loads, "into registers"),
+        std::pair(&addresses, "of indices")})
     if (size_t count = group->ops.size(); group->lead != 0)
       remark << std::exchange(separator, ", and ") << count
-             << (count == 1 ? " load into " : " loads into ") << place
+             << (count == 1 ? " load " : " loads ") << place
              << (count == 1 ? " runs " : " run ") << group->lead
              << (group->lead == 1 ? " trip" : " trips") << " ahead";
+  if (isEager)
+    remark << "; memory sets the pace, so a trip starts the next one's loads "
+              "before it waits for its own";
   for (auto [op, obstacle] : obstacles) {
     if (op == loop)
       remark << obstacle.reason;

@@ -79,7 +79,8 @@ SmallVector<PlacedAccess, 2> PlacedAccess::of(Operation *op) {
 static bool haveSameOwners(const PlacedAccess &earlier,
                            const PlacedAccess &later) {
   WindowOp first = earlier.getWindow(), second = later.getWindow();
-  if (!first || !second || earlier.isAsynchronous || later.isAsynchronous)
+  if (!first || !second || first.getIndices() || second.getIndices() ||
+      earlier.isAsynchronous || later.isAsynchronous)
     return false;
   Value tile = getAccessedTile(earlier.op);
   const Layout *layout = findLayout(tile);

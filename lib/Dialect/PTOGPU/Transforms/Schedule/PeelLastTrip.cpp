@@ -100,7 +100,9 @@ static void clear(ImplicitLocOpBuilder &b, Value base, ViewOp view) {
       WindowOp::create(b, base, zero, none, ValueRange{zero, one}, none, none);
   IntPair whole = {Int::index(b, view.getType().getRows()),
                    Int::index(b, view.getType().getCols())};
-  CopyOp::create(b, empty, view, toValues(whole), /*direct=*/nullptr);
+  Value unfolded =
+      ViewOp::create(b, view.getType(), view.getBuffer(), view.getOffset());
+  CopyOp::create(b, empty, unfolded, toValues(whole), /*direct=*/nullptr);
 }
 
 static void peel(scf::ForOp loop, int64_t step) {

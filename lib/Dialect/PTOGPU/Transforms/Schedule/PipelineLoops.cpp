@@ -2,6 +2,8 @@
 
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 
+#include "Dialect/PTOGPU/Analysis/AccessPlans.h"
+
 using namespace mlir;
 using namespace mlir::ptogpu;
 
@@ -17,6 +19,9 @@ using namespace mlir::ptogpu;
 //                                  use slot t % 2 and x0
 //                                  carry x1 and x2
 //
+// A load that a window follows from runs further ahead, so that the loop
+// carries its result for the trip of that window too.
+//
 // In the prologue, a load for a trip that does not exist is emptied rather than
 // skipped. So the loop can share the addresses of the first copies, and waits
 // can count on their instructions. Upstream's pipeliner gives buffers no slots,
@@ -29,6 +34,8 @@ struct EarlyLoad {
   int64_t lead;
   /// What it has loaded into registers for the first trips.
   SmallVector<Value> prologue;
+  /// Where the loop carries the current trip's, which the later ones follow.
+  std::optional<unsigned> queue;
 };
 
 class Expansion {
@@ -47,19 +54,22 @@ private:
   IRMapping getTrip(Value position, int64_t ahead);
   void buildPrologue();
   void copyAhead(Int number);
-  void loadAhead();
+  IRMapping getLaterTrip(int64_t ahead);
+  void loadAhead(MutableArrayRef<EarlyLoad> group);
 
   scf::ForOp loop;
   Kernel &kernel;
   ImplicitLocOpBuilder b;
   int64_t stages = 1;
-  SmallVector<EarlyLoad> copies, loads;
+  bool isEager = false;
+  SmallVector<EarlyLoad> copies, loads, addresses;
 };
 } // namespace
 
 LogicalResult Expansion::collect() {
   PTOGPUDialect &dialect = kernel.getDialect();
   stages = dialect.getStagesAttrHelper().getAttr(loop).getInt();
+  isEager = dialect.getEagerAttrHelper().isAttrPresent(loop);
   for (Operation *op : getLoads(loop)) {
     IntegerAttr stage = dialect.getStageAttrHelper().getAttr(op);
     if (!stage || op->getParentOfType<scf::ForOp>() != loop)
@@ -72,6 +82,17 @@ LogicalResult Expansion::collect() {
     if (obstacle || (obstacle = findObstacle(op, loop)))
       return op->emitOpError("cannot run in an early stage: ")
              << obstacle->reason;
+    for (LoadOp source : getAddressLoads(op, loop)) {
+      auto isSource = [&](const EarlyLoad &load) { return load.op == source; };
+      if (auto *found = llvm::find_if(loads, isSource); found != loads.end()) {
+        addresses.push_back(*found);
+        loads.erase(found);
+      }
+      auto *found = llvm::find_if(addresses, isSource);
+      if (found == addresses.end() || found->lead <= lead)
+        return op->emitOpError("cannot run in an early stage: it depends on a "
+                               "load that runs no earlier");
+    }
     (isa<CopyOp>(op) ? copies : loads).push_back({op, lead});
   }
   return success();
@@ -81,6 +102,16 @@ IRMapping Expansion::getTrip(Value position, int64_t ahead) {
   IRMapping trip;
   trip.map(loop.getInductionVar(),
            (Int(b, loop.getStep()) * ahead + position).get());
+  return trip;
+}
+
+/// Within the loop, for a trip whose indices it carries.
+IRMapping Expansion::getLaterTrip(int64_t ahead) {
+  IRMapping trip = getTrip(loop.getInductionVar(), ahead);
+  for (const EarlyLoad &load : addresses)
+    if (load.queue && ahead < load.lead)
+      trip.map(loop.getRegionIterArg(*load.queue),
+               loop.getRegionIterArg(*load.queue + ahead));
   return trip;
 }
 
@@ -96,9 +127,11 @@ Value Expansion::createWindow(Operation *load, Int exists, IRMapping &trip) {
   auto operands = llvm::map_to_vector(window->getOperands(), [&](Value value) {
     return recompute(b, value, loop, trip);
   });
-  // The last operand is the extent of the columns.
-  operands.back() = exists.select(operands.back(), 0);
-  return WindowOp::create(b, window.getType(), operands);
+  Value &width = operands[window.getWidthMutable().getOperandNumber()];
+  width = exists.select(width, 0);
+  Operation *moved = b.clone(*window);
+  moved->setOperands(operands);
+  return moved->getResult(0);
 }
 
 Value Expansion::createSlot(const EarlyLoad &copy, Int number) {
@@ -123,14 +156,44 @@ Value Expansion::issueLoad(const EarlyLoad &load, Value window) {
                         window);
 }
 
+/// The reads right before `loop` whose results can wait until it starts.
+static SmallVector<Operation *> findLastReads(scf::ForOp loop) {
+  SmallVector<Operation *> reads;
+  auto isLater = [&](Operation *user) {
+    return !loop->getBlock()->findAncestorOpInBlock(*user)->isBeforeInBlock(
+        loop);
+  };
+  for (Operation *op = loop->getPrevNode();
+       op && (isa<AllocOp, LoadOp, ReadOp>(op) || isMemoryEffectFree(op));
+       op = op->getPrevNode())
+    if (isa<ReadOp>(op) && llvm::all_of(op->getUsers(), isLater))
+      reads.insert(reads.begin(), op);
+  return reads;
+}
+
 void Expansion::buildPrologue() {
   for (const EarlyLoad &copy : copies) {
     AllocOp alloc = getAccessedView(copy.op).getAlloc();
     alloc.setBytes(alloc.getBytes() * (copy.lead + 1));
     alloc->moveBefore(loop);
   }
+  for (EarlyLoad &load : addresses) {
+    for (int64_t number = 0; number < load.lead; ++number) {
+      IRMapping trip = getTrip(loop.getLowerBound(), number);
+      Int exists = createHasTrip(b, loop, loop.getLowerBound(), number);
+      load.prologue.push_back(
+          issueLoad(load, createWindow(load.op, exists, trip)));
+    }
+  }
+  // The indices arrive while earlier reads wait for their copies.
+  if (!addresses.empty())
+    for (Operation *read : findLastReads(loop))
+      read->moveBefore(loop);
   for (int64_t number = 0; number + 1 < stages; ++number) {
     IRMapping trip = getTrip(loop.getLowerBound(), number);
+    for (const EarlyLoad &load : addresses)
+      if (number < load.lead)
+        trip.map(load.op->getResult(0), load.prologue[number]);
     Int exists = createHasTrip(b, loop, loop.getLowerBound(), number);
     for (const EarlyLoad &copy : copies)
       if (number < copy.lead)
@@ -158,19 +221,41 @@ void Expansion::copyAhead(Int number) {
     auto hasLead = [&](const EarlyLoad &copy) { return copy.lead == lead; };
     if (llvm::none_of(copies, hasLead))
       continue;
-    IRMapping trip = getTrip(loop.getInductionVar(), lead);
-    buildIf(b, createHasTrip(b, loop, loop.getInductionVar(), lead), [&] {
-      for (const EarlyLoad &copy : llvm::make_filter_range(copies, hasLead))
-        issueCopy(copy, number + lead,
-                  createWindow(copy.op, Int::boolean(b, true), trip));
-    });
+    IRMapping trip = getLaterTrip(lead);
+    Int exists = createHasTrip(b, loop, loop.getInductionVar(), lead);
+    int64_t instructions = 0;
+    auto issue = [&] {
+      for (const EarlyLoad &early : llvm::make_filter_range(copies, hasLead)) {
+        auto copy = cast<CopyOp>(early.op);
+        issueCopy(early, number + lead,
+                  createWindow(copy, Int::boolean(b, true), trip));
+        if (auto plan = CopyPlan::get(copy.getWindowOp(),
+                                      copy.getView().getType(), kernel))
+          instructions += plan->perWave;
+      }
+    };
+    if (!isEager) {
+      buildIf(b, exists, issue);
+      continue;
+    }
+    // Only here is it known how many instructions each path has in flight.
+    auto wait = [&](int64_t leaving) {
+      BarrierOp::create(b, b.getI32IntegerAttr(
+                               std::min(leaving, kernel.chip.waits.maxMemory)));
+    };
+    buildIf(
+        b, exists,
+        [&] {
+          issue();
+          wait(instructions);
+        },
+        [&] { wait(0); });
   }
 }
 
-/// They follow the copies, or the barrier before those would wait for them.
-void Expansion::loadAhead() {
-  for (const EarlyLoad &load : loads) {
-    IRMapping trip = getTrip(loop.getInductionVar(), load.lead);
+void Expansion::loadAhead(MutableArrayRef<EarlyLoad> group) {
+  for (EarlyLoad &load : group) {
+    IRMapping trip = getLaterTrip(load.lead);
     Int exists = createHasTrip(b, loop, loop.getInductionVar(), load.lead);
     Value none = UndefinedOp::create(b, load.op->getResult(0).getType());
     Value newest = buildUpdateIf(b, exists, none, [&] {
@@ -179,6 +264,7 @@ void Expansion::loadAhead() {
                      return SmallVector<Value>{issueLoad(load, window)};
                    }).front();
     IRRewriter rewriter(loop);
+    load.queue = loop.getNumRegionIterArgs();
     auto pass = [&](OpBuilder &, Location, ArrayRef<BlockArgument> queue) {
       load.op->getResult(0).replaceAllUsesWith(queue.front());
       SmallVector<Value> next(queue.drop_front());
@@ -198,10 +284,20 @@ LogicalResult Expansion::run() {
     return success();
   buildPrologue();
   b.setInsertionPointToStart(loop.getBody());
-  if (!copies.empty())
-    copyAhead(createTripNumber(b, loop));
-  loadAhead();
-  for (const EarlyLoad &load : llvm::concat<EarlyLoad>(copies, loads))
+  loadAhead(addresses);
+  if (!copies.empty()) {
+    // Memory answers in order. So indices go before the copies, which a wait
+    // for them then leaves alone; but not if the trip waits right after those.
+    OpBuilder::InsertPoint afterAddresses = b.saveInsertionPoint();
+    Int number = createTripNumber(b, loop);
+    if (!isEager)
+      b.restoreInsertionPoint(afterAddresses);
+    copyAhead(number);
+  }
+  // These follow the copies, or the barrier before those would wait for them.
+  loadAhead(loads);
+  for (const EarlyLoad &load :
+       llvm::concat<EarlyLoad>(copies, loads, addresses))
     load.op->erase();
   return success();
 }

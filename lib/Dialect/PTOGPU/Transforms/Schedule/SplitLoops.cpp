@@ -22,6 +22,7 @@ public:
   void run();
 
 private:
+  IRMapping getFirstTrip();
   Int atFirstTrip(Value value);
   std::optional<int64_t> findIncrement(Value value);
   void limitTrips(Int room, Int::Operand increment);
@@ -88,10 +89,15 @@ SteadyLoop::SteadyLoop(scf::ForOp original, Kernel &kernel)
   b.setInsertionPoint(steady);
 }
 
-Int SteadyLoop::atFirstTrip(Value value) {
+IRMapping SteadyLoop::getFirstTrip() {
   IRMapping mapping;
   mapping.map(steady.getInductionVar(), steady.getLowerBound());
   mapping.map(steady.getRegionIterArgs(), steady.getInitArgs());
+  return mapping;
+}
+
+Int SteadyLoop::atFirstTrip(Value value) {
+  IRMapping mapping = getFirstTrip();
   return {b, recompute(b, value, steady, mapping)};
 }
 
@@ -219,6 +225,8 @@ static std::optional<int64_t> getLead(WindowOp ours, WindowOp theirs,
     return *difference % increment == 0 && *difference / increment == lead;
   };
   bool matches = ours.getBase() == theirs.getBase() &&
+                 ours.getIndices() == theirs.getIndices() &&
+                 ours.getProperties() == theirs.getProperties() &&
                  agrees(ours.getOffset(), theirs.getOffset(), drift);
   for (unsigned dim : {0, 1})
     matches =
@@ -281,13 +289,23 @@ bool SteadyLoop::makeDirect(CopyOp copy) {
                  findIncrement(window.getOrigin()[1]).value_or(-1)};
   if (!drift || moves[0] < 0 || moves[1] < 0)
     return false;
+  Value indices = window.getIndices();
+  if (indices && (*drift != 0 || moves[window.getAxis()] != 0))
+    return false;
+  // The window then stays in the loop, and only its indices may change.
+  bool picksAnew = indices && !steady.isDefinedOutsideOfLoop(indices);
+  if (picksAnew && moves != Coord{0, 0})
+    return false;
 
   meetConditions();
-  auto first = atFirstTrip(window).get().getDefiningOp<WindowOp>();
+  IRMapping mapping = getFirstTrip();
+  if (picksAnew)
+    mapping.map(indices, UndefinedOp::create(b, indices.getType()).getResult());
+  auto first = recompute(b, window, steady, mapping).getDefiningOp<WindowOp>();
   WindowOp shared = first;
   int64_t earlier = shareWindow(shared, view, moves, *drift);
   Geometry geometry(b, shared, view.getShape(), view.getElementBits());
-  objections = objections | geometry.checkDirect(*plan);
+  objections = objections | geometry.checkDirect(plan->laneBytes);
   for (unsigned dim : {0, 1})
     require(atFirstTrip(copy.getBound()[dim]) >= view.getShape()[dim]);
 
@@ -303,13 +321,17 @@ bool SteadyLoop::makeDirect(CopyOp copy) {
   }
   int64_t bits = view.getElementBits();
   objections =
-      objections | checkMultiple(elements, std::max<int64_t>(32 / bits, 1));
+      objections | checkMultiple(elements, std::max<int64_t>(8 / bits, 1));
   objections = objections | checkBelow(elements, Geometry::kMaxSpanBytes / 8);
   Int bytes = (bits < 8 ? elements / 2 : elements * (bits / 8)).toI32();
   Int reach = Int::i32(b, Geometry::kMaxSpanBytes) / bytes.max(1);
   trips = trips.min((reach - earlier).max(0));
 
   ImplicitLocOpBuilder inside(copy.getLoc(), copy);
+  if (picksAnew) {
+    shared = cast<WindowOp>(inside.clone(*shared));
+    shared.getIndicesMutable().assign(indices);
+  }
   copy.getWindowMutable().set(shared);
   copy.getBoundMutable().assign(
       toValues({Int::index(b, view.getRows()), Int::index(b, view.getCols())}));

@@ -1,0 +1,77 @@
+//===- Picks.cpp - The coordinates that a window picks --------------------===//
+
+#include "Picks.h"
+
+#include "Dialect/PTOGPU/Utils/Geometry.h"
+
+using namespace mlir;
+using namespace mlir::ptogpu;
+
+LogicalResult Picks::check(Lowering &l, WindowOp window) {
+  Value indices = window.getIndices();
+  if (indices && !window.getEach() &&
+      *findLayout(indices) !=
+          getIndexLayout(getShape(indices)[1], l.kernel.waves))
+    return emitLayoutMismatch(window);
+  return success();
+}
+
+/// The first coordinate of a run. One that is cut short stays outside the
+/// matrix, with all of its run.
+Int Picks::getStart(Int index, bool isWide) const {
+  Int start = index.toIndex() + window.getOrigin()[window.getAxis()];
+  if (isWide)
+    return start;
+  return start
+      .clamp(-int64_t{window.getRun()}, window.getShape()[window.getAxis()])
+      .toI32();
+}
+
+Pick Picks::finish(Int coordinate) const {
+  Int count = Int(l.b, window.getShape()[window.getAxis()]).max(0);
+  return {coordinate, coordinate.isBelow(count.cast(coordinate.getType()))};
+}
+
+Pick Picks::fromIndex(Int index, bool isWide) const {
+  return finish(getStart(index, isWide));
+}
+
+Int Picks::fetch(Int position, function_ref<Int(Int)> transform) const {
+  ImplicitLocOpBuilder &b = l.b;
+  const Registers &indices = l.get(window.getIndices());
+  Int number = position / window.getRun();
+  auto fromLane = [&](Int word) {
+    return Int(b, ROCDL::DsBpermuteOp::create(b, word.getType(),
+                                              number % kWaveSize * 4, word));
+  };
+  auto fromRegister = [&](int64_t reg) {
+    Int value = transform(Int(b, indices.get(b, reg)));
+    if (!value.getType().isIndex())
+      return fromLane(value);
+    Int low =
+        fromLane(value.toI32()).cast(b.getIndexType(), /*isSigned=*/false);
+    return fromLane((value >> 32).toI32()).toIndex() << 32 | low;
+  };
+
+  Facts range = getFacts(number);
+  auto toRegister = [&](int64_t bound) {
+    return std::clamp<int64_t>(bound / kWaveSize, 0, indices.size() - 1);
+  };
+  Int found = fromRegister(toRegister(range.min));
+  for (int64_t reg = toRegister(range.min) + 1; reg <= toRegister(range.max);
+       ++reg)
+    found = (number >= reg * kWaveSize).select(fromRegister(reg), found);
+  return found;
+}
+
+Pick Picks::get(Int position, bool isWide) const {
+  Int start =
+      fetch(position, [&](Int index) { return getStart(index, isWide); });
+  return finish(start + (position % window.getRun()).cast(start.getType()));
+}
+
+Int Picks::getRunOffset(Int position, Int strideBytes) const {
+  return fetch(position, [&](Int index) {
+    return getStart(index, /*isWide=*/false) * strideBytes;
+  });
+}

@@ -1,0 +1,167 @@
+# RUN: %python %s emu
+"""A product's operands may be shuffled, gathered or misaligned, and it stays right and fast."""
+
+import numpy as np
+from formats import BF16, F4, F8E4M3, F16, F32, I8, I32
+from gemm import Gemm
+from harness import main
+from kernel import Kernel
+
+
+def cycles(result):
+    return result.counters["modelled_cycles"]
+
+
+class Product:
+    """C = A * B in f16, with a method for each way to load a step of B into a `mat` tile."""
+
+    def __init__(self, rng, form, tile, steps, slices=1):
+        self.rng, self.k, (m, self.n, self.step) = rng, Kernel(), tile
+        k, self.depth = self.k, self.step * steps
+        a = rng.integers(-2, 3, (m, self.depth))
+        self.b = rng.integers(-2, 3, (self.n, self.depth))
+        source = k.pointer(F16.encode(a), F16)
+        load = getattr(self, form)()
+        total = k.op("texpands", [k.constant(0, "f32")], k.tile((m, self.n), F32, "acc"))
+        with k.loop(k.argument(self.depth), step=self.step) as at:
+            window = k.window(source, F16, a.shape, None, (0, at), (m, self.step))
+            left, right = k.op("tload", [window], k.tile((m, self.step), F16, "mat")), load(at)
+            part = self.step // slices
+            with k.loop(self.step, step=part) as start:
+                zero = k.index(0)
+                factors = [
+                    k.op("textract", [left, zero, start], k.tile((m, part), F16, "left")),
+                    k.op("textract", [right, start, zero], k.tile((part, self.n), F16, "right")),
+                ]
+                k.op("tmatmul.acc", [total, *factors], total)
+        k.expect(total, a @ self.b.T, form)
+
+    def mat(self):
+        return self.k.tile((self.step, self.n), F16, "mat")
+
+    def columns(self, stored):
+        pointer, shape = self.k.pointer(F16.encode(stored), F16), stored.shape[::-1]
+        return lambda *place: self.k.window(pointer, F16, shape, (1, self.depth), *place)
+
+    def plain(self):
+        window = self.columns(self.b)
+        return lambda at: self.k.op("tload", [window((at, 0), (self.step, self.n))], self.mat())
+
+    def shuffled_window(self):
+        """Each block of 16 rows by 16 bytes is contiguous."""
+        k, blocks = self.k, self.b.reshape(-1, 16, self.depth // 8, 8).transpose(0, 2, 1, 3)
+        pointer = k.pointer(F16.encode(blocks), F16)
+        shape, strides = (self.depth // 8, 8, self.n // 16, 16), (128, 1, 16 * self.depth, 8)
+        sizes = (self.step // 8, *shape[1:])
+        return lambda at: k.window(
+            pointer, F16, shape, strides, (k.arith("divui", at, 8), 0, 0, 0), sizes
+        )
+
+    def shuffled(self):
+        window = self.shuffled_window()
+        return lambda at: self.k.op("tload", [window(at)], self.mat(), "row_dims = 2")
+
+    def reshaped(self):
+        window, k = self.shuffled_window(), self.k
+        tall = k.tile((self.step * self.n // 16, 16), F16, "mat")
+        return lambda at: k.reshape(k.op("tload", [window(at)], tall), (self.step, self.n))
+
+    def pages(self, run):
+        """The window of a wider matrix, and the pointer to the numbers of B's pages in it."""
+        numbers = self.rng.permutation(2 * self.n // run)[: self.n // run]
+        stored = np.full((2 * self.n // run, run, self.depth), np.nan)
+        stored[numbers] = self.b.reshape(-1, run, self.depth)
+        return self.columns(stored.reshape(-1, self.depth)), numbers
+
+    def gathered(self):
+        (window, numbers), k = self.pages(1), self.k
+        indices, sizes = k.load(numbers[None], I32), (self.step, self.n)
+        return lambda at: k.op("mgather", [window((at, 0), sizes), indices], self.mat(), "axis = 1")
+
+    def by_loop(self, run, from_tile=False):
+        (window, numbers), k = self.pages(run), self.k
+        source = k.load(numbers[None], I32) if from_tile else k.pointer(I32.encode(numbers), I32)
+
+        def load(at):
+            tile = self.mat()
+            with k.loop(len(numbers)) as i:
+                text = f"pto.load_scalar {source}[{i}] : {source.type} -> i32"
+                if from_tile:
+                    text = f"pto.tgetval ins({source}, {i} : {source.type}, index) outs : i32"
+                number = k.define(
+                    f"arith.index_cast {k.define(text, 'i32')} : i32 to index", "index"
+                )
+                part = k.subview(tile, (0, k.arith("muli", i, run)), (self.step, run))
+                k.op("tload", [window((at, k.arith("muli", number, run)), (self.step, run))], part)
+            return tile
+
+        return load
+
+    def row_loop(self):
+        return self.by_loop(1)
+
+    def page_loop(self):
+        return self.by_loop(16)
+
+    def tile_loop(self):
+        return self.by_loop(1, from_tile=True)
+
+
+GOALS = dict(shuffled=1.05, reshaped=1.05, gathered=1.15, row_loop=1.15, page_loop=1.15)
+
+
+def test_no_form_is_much_slower(device, rng):
+    for tile in [(32, 256, 64), (128, 128, 64)]:
+        plain = cycles(Product(rng, "plain", tile, 16).k.check(device, counters=True))
+        for form, goal in GOALS.items():
+            ratio = cycles(Product(rng, form, tile, 16).k.check(device, counters=True)) / plain
+            assert ratio <= goal, f"{form} at {tile}: {ratio:.2f}"
+
+
+def test_every_form_at_odd_tiles(device, rng):
+    for form in [*GOALS, "tile_loop"]:
+        Product(rng, form, (16, 48, 96), 3, slices=3).k.check(device)
+        Product(rng, form, (24, 80, 32), 1).k.check(device, "--chip=gfx942", "--waves=2")
+
+
+def test_rows_may_start_and_end_at_any_byte(device, rng):
+    for chip in ["gfx950", "gfx942"]:
+        for depth in [3, 128 + 1, 128 + 14, 3 * 64 + 47]:
+            Gemm((70, 65, depth), (64, 64, 64), I8, I8, I32, gap=depth % 3, chip=chip).check(
+                device, rng
+            )
+    Gemm((40, 67, 161), (64, 64, 64), F16, F16, transposed="a").check(device, rng)
+
+
+def test_an_edge_costs_only_its_own_step(device, rng):
+    """Rows that straddle memory's segments cost every step a little."""
+    for gemm, depth, ceiling in [
+        (Gemm((256, 256, 2048), (256, 256, 64)), 2047, 1.10),
+        (Gemm((256, 256, 3072), (256, 256, 256), F4, F4, scaled=True), 2880, 1.20),
+        (Gemm((128, 256, 4096), (128, 256, 128), F8E4M3, F8E4M3, BF16), 4095, 1.18),
+    ]:
+        odd = gemm.with_(shape=(*gemm.shape[:2], depth))
+        plain, ragged = (cycles(each.check(device, rng, counters=True)) for each in (gemm, odd))
+        assert ragged <= ceiling * plain, f"{odd}: {ragged / plain:.2f}"
+
+
+def test_scalars_do_not_hold_loads_back(device, rng):
+    """Each trip looks up which rows to add."""
+    k, trips, data = Kernel(), 24, rng.integers(-9, 10, (64, 256))
+    rows = rng.integers(0, 60, trips)
+    table, source = k.pointer(I32.encode(rows), I32), k.pointer(F32.encode(data), F32)
+    total = k.load(np.zeros((4, 256)))
+    with k.loop(k.argument(trips)) as trip:
+        row = k.define(f"pto.load_scalar {table}[{trip}] : {table.type} -> i32", "i32")
+        row = k.define(f"arith.index_cast {row} : i32 to index", "index")
+        part = k.op(
+            "tload", [k.window(source, F32, data.shape, None, (row, 0), (4, 256))], k.tile((4, 256))
+        )
+        k.op("tadd", [total, part], total)
+    k.expect(total, sum(data[row : row + 4] for row in rows))
+    fast, slow = (k.check(device, f"--memory-latency={n}", counters=True) for n in (500, 1000))
+    assert fast.counters["instructions"]["s_load_dword"] >= trips
+    assert cycles(slow) - cycles(fast) < 500 * trips * 0.6
+
+
+main(globals())
