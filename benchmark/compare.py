@@ -84,9 +84,6 @@ def measure(arguments: argparse.Namespace, comparison: Comparison,
     parts: report.Parts = {}
     for number, (part, row) in enumerate(chosen, 1):
         print(f"[{number}/{len(chosen)}] {row.name}", file=sys.stderr)
-        if not row.ours.source.exists():
-            print(f"warning: left out, since there is no {row.ours.source}", file=sys.stderr)
-            continue
         peers = [peer for peer in row.peers if arguments.peers.search(peer.name)]
         try:
             outcome = comparison.measure(row, peers)

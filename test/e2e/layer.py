@@ -14,25 +14,15 @@ ROWS = importlib.import_module("layer.rows").ROWS
 # The most modelled cycles that each may take, on either set.
 CEILINGS = {
     "quantize": 8_700,
-
     "rmsnorm_quantize": 16_200,
-
-    "decode_gemm": None,
-
-    "decode_gemm_2880": None,
-
-    "decode_gemm_shuffled": None,
-
-    "moe_gate_up": None,
-
-    "moe_down": None,
-
-    "paged_decode": None,
-
+    "decode_gemm": 12_000,
+    "decode_gemm_2880": 11_800,
+    "decode_gemm_shuffled": 12_200,
+    "moe_gate_up": 28_200,
+    "moe_down": 17_300,
+    "paged_decode": 27_600,
     "causal_gqa": 173_000,
-
     "block_scale_gemm": 53_000,
-
     "weight_only_gemm": 20_500,
 }
 
@@ -47,11 +37,9 @@ def check_row(row, device, rng):
         for index, name in enumerate(problem.outputs, len(problem.inputs)):
             wrong = problem.count_wrong(name, result[index])
             assert not wrong, f"{row.name}, seed {seed}: {wrong} elements of {name} are wrong"
-        if device == "emu" and CEILINGS[row.name]:
+        if device == "emu":
             cycles = result.counters["modelled_cycles"]
             assert cycles <= CEILINGS[row.name], f"{row.name}, seed {seed}: {cycles} cycles"
 
 
-present = [row for row in ROWS if row.ours.source.exists()]
-if present:
-    main({f"test_{row.name}": functools.partial(check_row, row) for row in present})
+main({f"test_{row.name}": functools.partial(check_row, row) for row in ROWS})
