@@ -4,6 +4,7 @@
 
 #include "Dialect/PTOGPU/Analysis/Mfma.h"
 
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -107,10 +108,31 @@ Value Side::getFragment(size_t index, int64_t step) {
   return fragment;
 }
 
+/// The loaded word that `byte` was cut out of, if any, and its place in that.
+static std::pair<Value, int64_t> findLoadedWord(Value byte) {
+  auto truncation = byte.getDefiningOp<arith::TruncIOp>();
+  if (!truncation)
+    return {};
+  Value word = truncation.getIn();
+  APInt shift(32, 0);
+  if (isa_and_present<arith::ShRUIOp, arith::ShRSIOp>(word.getDefiningOp()) &&
+      matchPattern(word.getDefiningOp()->getOperand(1), m_ConstantInt(&shift)))
+    word = word.getDefiningOp()->getOperand(0);
+  if (!word.getDefiningOp<LLVM::LoadOp>() || getBits(word.getType()) > 32 ||
+      shift.urem(8) != 0 || shift.uge(getBits(word.getType())))
+    return {};
+  return {word, shift.getZExtValue() / 8};
+}
+
 std::array<Value, 2> Side::getScale(size_t index, int64_t step) {
   // Constant zeros on both sides select the instruction without scales.
   if (!op.isScaled())
     return {l.i32(0), l.i32(0)};
+  // The instruction selects a byte, so bytes in any order need no repacking.
+  if (auto [word, byte] = findLoadedWord(scales.get(l.b, index * steps + step));
+      word)
+    return {l.i32(byte),
+            Int(l.b, word).cast(l.b.getI32Type(), /*isSigned=*/false)};
   int64_t byte = step % scalesPerWord, first = index * steps + step - byte;
   Value &word = scaleWords[first];
   if (!word) {

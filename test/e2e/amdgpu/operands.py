@@ -2,8 +2,8 @@
 """A product's operands may be shuffled, gathered or misaligned, and it stays right and fast."""
 
 import numpy as np
-from formats import BF16, F4, F8E4M3, F16, F32, I8, I32
-from gemm import Gemm
+from formats import BF16, E8M0, F4, F8E4M3, F16, F32, I8, I32
+from gemm import Gemm, mxfp4_operand
 from harness import main
 from kernel import Kernel
 
@@ -122,6 +122,40 @@ def test_every_form_at_odd_tiles(device, rng):
     for form in [*GOALS, "tile_loop"]:
         Product(rng, form, (16, 48, 96), 3, slices=3).k.check(device)
         Product(rng, form, (24, 80, 32), 1).k.check(device, "--chip=gfx942", "--waves=2")
+
+
+def scaled_product(rng, order, size=64, steps=8):
+    """Each block of 32 rows by 8 scales is stored with its four digits in `order`."""
+    k, depth, digits = Kernel(), 256 * steps, (2, 16, 2, 4)
+    strides = [int(np.prod([digits[d] for d in order[order.index(n) + 1 :]])) for n in range(4)]
+    total = k.op("texpands", [k.constant(0, "f32")], k.tile((size, size), F32, "acc"))
+    operands = [mxfp4_operand(rng, size, depth) for _ in range(2)]
+    pointers = []
+    for data, scales, _ in operands:
+        blocks = scales.reshape(-1, 2, 16, steps, 2, 4).transpose(0, 3, 1, 2, 4, 5)
+        stored = np.ascontiguousarray(blocks.transpose(0, 1, *(2 + d for d in order)))
+        pointers.append((k.pointer(data, F4), k.pointer(stored, E8M0)))
+    with k.loop(k.argument(steps)) as step:
+        factors = []
+        for (data, scales), space, turn in zip(pointers, ["left", "right"], [1, -1]):
+            place = (size, depth), (depth, 1), (0, k.arith("muli", step, 256)), (size, 256)
+            window = k.window(data, F4, *(pair[::turn] for pair in place))
+            factors.append(k.op("tload", [window], k.tile((size, 256)[::turn], F4, space)))
+            rows = (size // 32, 2, 16), (256 * steps, *strides[:2]), (0, 0, 0), (size // 32, 2, 16)
+            columns = (steps, 2, 4), (256, *strides[2:]), (step, 0, 0), (1, 2, 4)
+            window = k.window(scales, E8M0, *(a + b for a, b in zip(*(rows, columns)[::turn])))
+            tile = k.tile((size, 8)[::turn], E8M0, "scaling")
+            factors.append(k.op("tload", [window], tile, "row_dims = 3"))
+        k.op("tmatmul.mx.acc", [total, *factors], total)
+    k.expect(total, operands[0][2] @ operands[1][2].T, f"digits in the order {order}")
+    return k
+
+
+def test_scales_in_any_order_need_no_repacking(device, rng):
+    plain = cycles(scaled_product(rng, (0, 1, 2, 3)).check(device, counters=True))
+    for order in [(3, 1, 2, 0), (3, 1, 0, 2), (2, 3, 1, 0)]:
+        ratio = cycles(scaled_product(rng, order).check(device, counters=True)) / plain
+        assert ratio <= 1.05, f"{order}: {ratio:.2f}"
 
 
 def test_rows_may_start_and_end_at_any_byte(device, rng):
