@@ -65,7 +65,7 @@ def launch(
         folder = Path(temporary)
         (folder / "kernel.mlir").write_text(re.sub(r"(?<=%n = arith.constant )\d+", str(n), text))
         command = [program, "kernel.mlir", f"--grid={grid}", *sys.argv[1:]]
-        for index, argument in enumerate(inputs + outputs):
+        for index, argument in enumerate([*inputs, *outputs]):
             if isinstance(argument, np.ndarray):
                 np.save(folder / f"{index}.npy", argument)
             command.append(f"--arg={f'{index}.npy' if np.ndim(argument) else argument}")
