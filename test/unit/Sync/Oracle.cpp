@@ -119,6 +119,10 @@ struct Oracle::State {
 Oracle::Oracle(bool standsIn)
     : state(std::make_unique<State>()), standsIn(standsIn) {
   state->solver.set("rlimit", kResourceLimit);
+  // On some products, the default solver runs for minutes within that limit.
+  constexpr unsigned kSimplexSolver = 2;
+  if (!standsIn)
+    state->solver.set("arith.solver", kSimplexSolver);
 }
 
 Oracle::~Oracle() {
