@@ -56,6 +56,20 @@ def test_integers(device, rng):
     k.check(device)
 
 
+def test_ceiling_divisions_by_powers_of_two(device, rng):
+    for bits in [8, 32, 64]:
+        k, kind, top = Kernel(), f"i{bits}", 2 ** (bits - 1)
+        for x in [0, 1, 16, 17, top - 1, -top, -15, -1]:
+            count = k.argument(x, kind)
+            for divisor in [1, 2, 16, top // 2]:
+                right = k.constant((-(-(x % (2 * top)) // divisor) + top) % (2 * top) - top, kind)
+                text = f"arith.ceildivui {count}, {k.constant(divisor, kind)} : {kind}"
+                wrong = k.define(f"arith.cmpi ne, {k.define(text, kind)}, {right} : {kind}", "i1")
+                flag = k.define(f"arith.extui {wrong} : i1 to i32", "i32")
+                expect_scalar(k, flag, 0, f"{x} / {divisor} in {kind}")
+        k.check(device)
+
+
 def test_floats(device, rng):
     k = Kernel()
     x, y = 2.75, -1.5

@@ -128,6 +128,7 @@ struct ConvertKernelsToLLVMPass final
       kernels.push_back(kernel.function);
       sizes.emplace_back(kernel.function.getNameAttr(), kernel.waves);
       narrowIntegers(kernel.function);
+      expandCeilDivisions(kernel.function);
       chooseCounters(kernel.function);
       lowerLaunchIds(kernel.function);
       return expandMath(kernel.function);

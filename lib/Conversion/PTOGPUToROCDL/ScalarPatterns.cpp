@@ -159,3 +159,20 @@ void ptogpu::narrowIntegers(Operation *root) {
   }
   keepMinimaScalar(root);
 }
+
+void ptogpu::expandCeilDivisions(Operation *root) {
+  root->walk([](arith::CeilDivUIOp op) {
+    APInt divisor;
+    if (!op.getType().isIntOrIndex() ||
+        !matchPattern(op.getRhs(), m_ConstantInt(&divisor)) ||
+        !divisor.isPowerOf2() || divisor.isNegative() ||
+        divisor.getBitWidth() > 64)
+      return;
+    ImplicitLocOpBuilder b(op.getLoc(), op);
+    Int count(b, op.getLhs());
+    int64_t mask = divisor.getSExtValue() - 1, shift = divisor.logBase2();
+    Int last = ((count & mask) + mask).apply<arith::ShRUIOp>(shift);
+    op.replaceAllUsesWith((count.apply<arith::ShRUIOp>(shift) + last).get());
+    op.erase();
+  });
+}

@@ -11,6 +11,10 @@ namespace mlir::ptogpu {
 /// divide 64-bit integers.
 void narrowIntegers(Operation *root);
 
+/// Expands `ceildivui` by a power of two into fewer instructions than upstream
+/// does. Kernels count their tiles that way, before their first load.
+void expandCeilDivisions(Operation *root);
+
 } // namespace mlir::ptogpu
 
 #endif // PTO_LIB_CONVERSION_PTOGPUTOROCDL_SCALARPATTERNS_H
