@@ -27,7 +27,7 @@ FAMILIES = {
     "VectorOps.td": "DMA copies and vector ops",
     "SyncOps.td": "Synchronization",
     "PrintOps.td": "Printing",
-    "CrossCoreOps.td": "Cross-core pipes",
+    "CrossCoreOps.td": "Queues between cores",
 }
 HEADER = """\
 <!-- Generated. Edit include/pto/Dialect/PTO/IR/*.td, then run

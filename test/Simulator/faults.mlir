@@ -161,7 +161,7 @@ func.func @unknown_op(%x: !gm) {
 
 // RUN: %{run} --kernel=cross_core %{check} --check-prefix=CROSS
 func.func @cross_core(%x: !gm) {
-  // CROSS: :[[@LINE+1]]:{{.*}} error: 'pto.tpop_from_aic' {{.*}}cross-core pipe, and those are not supported yet
-  %t = pto.tpop_from_aic {split = 0} -> !tile
+  // CROSS: :[[@LINE+1]]:{{.*}} error: 'pto.talloc_to_aic' belongs to a queue whose slots are views of GM
+  %t = pto.talloc_to_aic {split = 0} -> !pto.tensor_view<?x?xf32>
   return
 }

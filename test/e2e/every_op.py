@@ -52,6 +52,6 @@ printed = subprocess.run(
 used = set(re.findall(r'"(pto\.[\w.]+)"\(', printed))
 
 # The last section has the ops that are only parsed.
-sections = reference.read_text().split("\n## Cross-core pipes")[0]
+sections = reference.read_text().split("\n## Queues between cores")[0]
 ops = set(re.findall(r"^### `(pto\.[\w.]+)`", sections, re.M))
 assert len(ops) > 100 and ops <= used, f"no test runs {sorted(ops - used)}"

@@ -79,8 +79,8 @@ func.func @ocp_floats(%p: !pto.ptr<f32>, %n: index) {
 
 // RUN: %{compile} --kernel=cross_core %{check} --check-prefix=CROSS
 func.func @cross_core() {
-  // CROSS: errors.mlir:[[@LINE+1]]:{{.*}} error: 'pto.tfree_from_aic' op is part of a cross-core pipe, and those are not supported yet
-  pto.tfree_from_aic {split = 0}
+  // CROSS: errors.mlir:[[@LINE+1]]:{{.*}} error: 'pto.talloc_to_aic' op belongs to a queue whose slots are views of GM, and only queues of tiles are supported
+  %slot = pto.talloc_to_aic {split = 0} -> !pto.tensor_view<?x?xf32>
   return
 }
 

@@ -31,6 +31,8 @@ pto_add_library(Dialect
   PTOInterfaces.cpp
   PTOTypes.cpp
   QuantOps.cpp
+  QueueForms.cpp
+  Queues.cpp
   RegisterOps.cpp
   Spellings.cpp
   Supported.cpp

@@ -10,6 +10,45 @@
 using namespace mlir;
 using namespace mlir::pto;
 
+#include "pto/Dialect/PTO/IR/QueueInterface.cpp.inc"
+
+static Value findValue(ValueRange values, function_ref<bool(Type)> isWanted) {
+  for (Value value : values)
+    if (isWanted(value.getType()))
+      return value;
+  return {};
+}
+
+TileValue QueueOpInterface::getTile() {
+  Operation *op = getOperation();
+  return cast_or_null<TileValue>(
+      findValue(yieldsSlot() ? ValueRange(op->getResults()) : op->getOperands(),
+                llvm::IsaPred<TileType>));
+}
+
+Value QueueOpInterface::getHandle() {
+  return findValue(getOperation()->getOperands(),
+                   llvm::IsaPred<PipeHandleType>);
+}
+
+Pipe pto::detail::getTransferPipe(Operation *op) {
+  auto transfer = cast<QueueOpInterface>(op);
+  if (transfer.getAction() == QueueAction::Pop)
+    return Pipe::MTE2;
+  TileValue tile = transfer.getTile();
+  return tile && tile.getType().getSpace() == AddressSpace::Acc ? Pipe::FIX
+                                                                : Pipe::MTE3;
+}
+
+void pto::detail::getTransferAccesses(Operation *op,
+                                      SmallVectorImpl<Access> &accesses) {
+  bool isPop = cast<QueueOpInterface>(op).getAction() == QueueAction::Pop;
+  for (OpOperand &operand : op->getOpOperands())
+    if (isa<TileType>(operand.get().getType()))
+      accesses.push_back(Access::wholeTile(
+          isPop ? Access::Mode::Write : Access::Mode::Read, operand));
+}
+
 static constexpr StringLiteral kInputNamesAttrName = "inputNames";
 
 /// Reads an attribute dictionary in which an address space may be written as

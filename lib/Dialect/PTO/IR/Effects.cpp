@@ -156,3 +156,18 @@ void MemBarOp::getEffects(Effects &effects) {
 void AssumeOp::getEffects(Effects &effects) {
   effects.emplace_back(Write::get(), OrderingResource::get());
 }
+
+//===----------------------------------------------------------------------===//
+// Queues
+//===----------------------------------------------------------------------===//
+
+/// The other end of the queue needs the op, even if nothing uses its result.
+void pto::getQueueSetupEffects(Effects &effects) {
+  effects.emplace_back(Write::get(), OrderingResource::get());
+}
+
+void pto::getQueueEffects(Operation *op, Effects &effects) {
+  if (auto footprint = dyn_cast<FootprintOpInterface>(op))
+    getEffectsFromFootprint(footprint, effects);
+  addFullFence(effects);
+}

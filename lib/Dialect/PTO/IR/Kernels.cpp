@@ -2,6 +2,7 @@
 
 #include "pto/Dialect/PTO/IR/Kernels.h"
 
+#include "QueueForms.h"
 #include "pto/Dialect/PTO/IR/PTODialect.h"
 #include "pto/Dialect/PTO/IR/PTOInterfaces.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -86,8 +87,7 @@ LogicalResult pto::rejectParseOnlyOps(Operation *root) {
   WalkResult result = root->walk([](Operation *op) {
     if (!op->hasTrait<ParseOnly>())
       return WalkResult::advance();
-    op->emitOpError("is part of a cross-core pipe, and those are not supported "
-                    "yet");
+    op->emitOpError(checkQueueForm(op));
     return WalkResult::interrupt();
   });
   return failure(result.wasInterrupted());

@@ -66,6 +66,10 @@ void printMemBarKind(OpAsmPrinter &printer, Operation *, MemBarKindAttr kind);
 // Cross-core queues.
 ParseResult parseInitializePipe(OpAsmParser &parser, OperationState &result);
 void printInitializePipe(OpAsmPrinter &printer, Operation *op, ArrayAttr names);
+void getQueueSetupEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects);
+void getQueueEffects(Operation *op,
+                     SmallVectorImpl<MemoryEffects::EffectInstance> &effects);
 
 } // namespace mlir::pto
 

@@ -3,6 +3,7 @@
 #include "pto/Dialect/PTO/IR/Supported.h"
 
 #include "Boxes.h"
+#include "QueueForms.h"
 #include "Support/Nearest.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -16,12 +17,6 @@ using llvm::formatv;
 
 // Each of these says what is wrong with an op, or nothing.
 
-static std::string checkParseOnly(Operation *op) {
-  if (!op->hasTrait<ParseOnly>())
-    return "";
-  return "is part of a cross-core pipe, and those are not supported yet";
-}
-
 static std::string checkAttributes(Operation *op) {
   // What other dialects keep on their ops is their own business.
   constexpr StringLiteral kDialects[] = {"affine", "arith", "builtin", "func",
@@ -31,12 +26,13 @@ static std::string checkAttributes(Operation *op) {
   if (auto function = dyn_cast<func::FuncOp>(op);
       function && function.isExternal())
     return "";
-  ArrayRef<StringAttr> known = op->getName().getAttributeNames();
+  SmallVector<StringRef> known = getQueueAttributeNames(op);
+  llvm::append_range(known, op->getName().getAttributeNames());
   for (NamedAttribute attr : op->getRawDictionaryAttrs()) {
     StringRef name = attr.getName();
-    if (name.contains('.') || llvm::is_contained(known, attr.getName()))
+    if (name.contains('.') || llvm::is_contained(known, name))
       continue;
-    if (auto nearest = findNearest(name, llvm::to_vector_of<StringRef>(known)))
+    if (auto nearest = findNearest(name, known))
       return formatv("has no attribute '{0}'; did you mean '{1}'?", name,
                      *nearest);
     return formatv("has no attribute '{0}', which might change its meaning; if "
@@ -80,7 +76,7 @@ std::optional<Unsupported> pto::findUnsupported(Operation *root) {
 
   std::optional<Unsupported> found;
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    for (auto check : {checkParseOnly, checkAttributes, checkMath, checkBoxes})
+    for (auto check : {checkQueueForm, checkAttributes, checkMath, checkBoxes})
       if (std::string reason = check(op); !reason.empty() && !found)
         found = Unsupported{op, reason};
     if (auto function = dyn_cast<func::FuncOp>(op); function && !found)

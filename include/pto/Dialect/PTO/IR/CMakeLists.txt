@@ -20,6 +20,10 @@ set(LLVM_TARGET_DEFINITIONS HandleInterface.td)
 mlir_tablegen(HandleInterface.h.inc -gen-op-interface-decls)
 mlir_tablegen(HandleInterface.cpp.inc -gen-op-interface-defs)
 
+set(LLVM_TARGET_DEFINITIONS QueueInterface.td)
+mlir_tablegen(QueueInterface.h.inc -gen-op-interface-decls)
+mlir_tablegen(QueueInterface.cpp.inc -gen-op-interface-defs)
+
 foreach(family BlockScale CrossCore Elementwise Global Matmul Permute Print
                Quant Sync Tile Vector View)
   set(LLVM_TARGET_DEFINITIONS ${family}Ops.td)

@@ -22,9 +22,10 @@ struct Unsupported {
   std::string reason;
 };
 
-/// The first op in or around `root` that is part of a cross-core pipe, has an
-/// unknown attribute with no dialect prefix, depends on where a boxed layout
-/// puts its bytes, or is a `math` op on a type that it is not implemented for.
+/// The first op in or around `root` that is a queue op of no supported form,
+/// has an unknown attribute with no dialect prefix, depends on where a boxed
+/// layout puts its bytes, or is a `math` op on a type that it is not
+/// implemented for.
 std::optional<Unsupported> findUnsupported(Operation *root);
 
 /// Reports that op as an error.
