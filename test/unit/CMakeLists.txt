@@ -39,6 +39,8 @@ pto_add_unittest(SyncTests
   Sync/Oracle.cpp
   Sync/OrderingAnalysisTest.cpp
   Sync/Pipelines.cpp
+  Sync/QueuePlan.cpp
+  Sync/QueuePrograms.cpp
   Sync/RandomPrograms.cpp
   Sync/RewriteProperties.cpp
   Sync/Rings.cpp
