@@ -36,22 +36,23 @@ void PrivateCopy::fetch(ByteRange range) {
 
 Pointer Interpreter::getArgumentPointer(BlockArgument parameter) {
   const Buffer &buffer = arrays.joined[parameter.getArgNumber()];
-  auto same = llvm::find_if(memories, [&](const Memory &memory) {
+  auto same = llvm::find_if(block.memories, [&](const Memory &memory) {
     return buffer.size != 0 && memory.size != 0 && memory.data == buffer.data;
   });
   Memory &memory =
-      same != memories.end()
+      same != block.memories.end()
           ? *same
-          : memories.emplace_back(
+          : block.memories.emplace_back(
                 Memory{Memory::Kind::Array,
                        formatv("argument {0}", parameter.getArgNumber()),
                        parameter.getLoc(), static_cast<uint8_t *>(buffer.data),
                        int64_t(buffer.size)});
   memory.hostAddress = getBegin(buffer);
-  memory.log = arrays.checksRaces ? &log : nullptr;
-  Type elementType = cast<PtrType>(parameter.getType()).getElementType();
+  memory.log = arrays.checksRaces ? &block.log : nullptr;
+  // No op reads the memref of the signal area.
+  auto type = dyn_cast<PtrType>(parameter.getType());
   return {&memory, Patch::advance(0, buffer.offset, 8),
-          getElementBits(elementType)};
+          type ? getElementBits(type.getElementType()) : 64};
 }
 
 LogicalResult Interpreter::checkView(Operation *op, const View &view) {
@@ -84,7 +85,8 @@ LogicalResult Interpreter::touchArray(Operation *op, const Touch &touch) {
     if (array.copy)
       array.copy->fetch(range);
     if (array.log && !touch.isWrite)
-      log.accesses.read(array.data + range.begin, range.end - range.begin, op);
+      block.log.accesses.read(array.data + range.begin, range.end - range.begin,
+                              op);
     for (const ReadOnlyBytes &bytes : arrays.readOnly)
       if (touch.isWrite && array.hostAddress + range.begin < bytes.end &&
           array.hostAddress + range.end > bytes.begin)

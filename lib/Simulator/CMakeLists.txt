@@ -1,6 +1,7 @@
 pto_add_library(Simulator
   AffineOps.cpp
   Arrays.cpp
+  BlockRun.cpp
   BlockScaleOps.cpp
   ControlOps.cpp
   Device.cpp
@@ -15,12 +16,15 @@ pto_add_library(Simulator
   Pipes.cpp
   PrintOps.cpp
   Program.cpp
+  QueueOps.cpp
+  QueueState.cpp
   ScalarOps.cpp
   Scheduler.cpp
   Shadow.cpp
   Simulator.cpp
   TileOps.cpp
   Trace.cpp
+  Turns.cpp
   Uninitialised.cpp
   Values.cpp
   VectorOps.cpp

@@ -15,7 +15,7 @@ KernelIR::KernelIR(func::FuncOp kernel, Order order)
   signature.name = kernel.getName();
   for (auto [index, type] : llvm::enumerate(kernel.getArgumentTypes())) {
     Parameter &parameter = signature.parameters.emplace_back();
-    llvm::raw_string_ostream(parameter.typeName) << type;
+    llvm::raw_string_ostream(parameter.typeName) << getPassedType(type);
     parameter.kind = type.isIntOrIndexOrFloat() ? Parameter::Kind::Value
                                                 : Parameter::Kind::Buffer;
     parameter.size = type.isIntOrFloat()

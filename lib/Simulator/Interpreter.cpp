@@ -1,4 +1,4 @@
-//===- Interpreter.cpp - Runs one block -----------------------------------===//
+//===- Interpreter.cpp - Runs one core ------------------------------------===//
 
 #include "Interpreter.h"
 
@@ -22,12 +22,13 @@ static constexpr uint64_t kOpsAfterDeadlock = 10'000;
 static constexpr uint8_t kUnwrittenByte = 0x4b;
 
 Interpreter::Interpreter(const Program &program, const Options &options,
-                         Arrays &arrays, Mode mode, uint64_t block,
-                         Trace *trace, function_ref<bool()> shouldGoOn)
+                         Arrays &arrays, Mode mode, BlockState &block,
+                         Core core, Trace *trace,
+                         function_ref<bool()> shouldGoOn)
     : program(program), options(options), arrays(arrays), mode(mode),
-      block(block), shouldGoOn(shouldGoOn), log{arrays.storing},
-      pipes(options.order, program.syncsTiles(),
-            (options.seed + 1) * 0x9e3779b97f4a7c15 + block, trace, faults) {}
+      block(block), core(core), shouldGoOn(shouldGoOn),
+      pipes(options.order, program.syncsTiles(), core, block.scheduler, trace,
+            faults) {}
 
 LogicalResult Interpreter::fail(Fault::Kind kind, Operation *op,
                                 const Twine &message) {
@@ -58,7 +59,8 @@ LogicalResult Interpreter::fail(Check check, Operation *op,
 // Control
 //===----------------------------------------------------------------------===//
 
-void Interpreter::runKernel(func::FuncOp kernel, ArrayRef<Argument> arguments) {
+LogicalResult Interpreter::runKernel(func::FuncOp kernel,
+                                     ArrayRef<Argument> arguments) {
   for (auto [parameter, argument] :
        llvm::zip_equal(kernel.getArguments(), arguments)) {
     if (const auto *bits = std::get_if<uint64_t>(&argument))
@@ -67,13 +69,13 @@ void Interpreter::runKernel(func::FuncOp kernel, ArrayRef<Argument> arguments) {
       set(parameter, getArgumentPointer(parameter));
   }
   activeFunctions.push_back(kernel);
-  pipes.finish(succeeded(runBlock(kernel.front())));
+  return failure(failed(runBlock(kernel.front())) || pipes.isDeadlocked());
 }
 
 LogicalResult Interpreter::lookAhead() {
   func::FuncOp kernel = activeFunctions.front();
-  Interpreter scout(program, options, arrays, mode, block, /*trace=*/nullptr,
-                    shouldGoOn);
+  Interpreter scout(program, options, arrays, mode, block, core,
+                    /*trace=*/nullptr, shouldGoOn);
   scout.isScout = scout.hasLookedAhead = hasLookedAhead = true;
   for (Value parameter : kernel.getArguments())
     scout.set(parameter, lookup(parameter));
@@ -108,6 +110,8 @@ LogicalResult Interpreter::takeSteps(Operation *op, uint64_t count) {
 
 LogicalResult Interpreter::runOp(Operation *op) {
   const Program::OpInfo &info = getInfo(op);
+  if (info.confinement && info.confinement != core.getKind())
+    return success();
   if (isScout && info.steering != Program::Steering::Steers)
     return failure(info.steering == Program::Steering::ByData ||
                    failed(takeSteps(op, 1 + info.leastCycles)));
@@ -205,6 +209,18 @@ FailureOr<Memory *> Interpreter::getOwnMemory(Operation *allocation,
   return memory;
 }
 
+FailureOr<Memory *> Interpreter::takeSlot(Operation *pop, unsigned queue,
+                                          unsigned number, int64_t bytes) {
+  Memory *&memory = slots[{queue, number}];
+  if (!memory)
+    memory = &memories.emplace_back(Memory{Memory::Kind::Tile, "this tile"});
+  memory->loc = pop->getLoc();
+  memory->freedBy = nullptr;
+  if (bytes > memory->size && failed(grow(pop, *memory, bytes)))
+    return failure();
+  return memory;
+}
+
 Memory *Interpreter::getSpace(AddressSpace space) {
   Memory *&memory = spaces[space];
   if (!memory)
@@ -215,6 +231,17 @@ Memory *Interpreter::getSpace(AddressSpace space) {
 
 LogicalResult Interpreter::reach(Operation *op, Memory &memory,
                                  ByteRange range) {
+  if (memory.freedBy && !pipes.isDeadlocked())
+    faults.push_back(
+        {Fault::Kind::Race,
+         op,
+         formatv("'{0}' uses a popped tile after its slot is freed, when a "
+                 "later push may overwrite it [sync-race]",
+                 op->getName()),
+         {{memory.freedBy->getLoc(), "the slot is freed here"},
+          {*memory.loc, "the tile is popped here"}}});
+  if (memory.freedBy)
+    return failure();
   if (range.begin >= 0 && range.end <= memory.size)
     return success();
   if (range.begin >= 0 && memory.kind == Memory::Kind::Space)
@@ -362,7 +389,7 @@ static uint64_t getCycles(const DataOp &data, uint64_t multiplyAdds) {
     uint64_t bytes = 0;
     for (ByteRange range : touch.ranges)
       bytes += range.end - range.begin;
-    if (touch.memory->kind == Memory::Kind::Array)
+    if (touch.memory->kind == Memory::Kind::Array || data.handover)
       return kGlobalStartup + llvm::divideCeil(bytes, kGlobalBytesPerCycle);
     largest = std::max(largest, bytes);
   }
@@ -400,16 +427,32 @@ FailureOr<OpRunRef> Interpreter::issue(Operation *op, MakeWork makeWork,
         return touch.isWrite && touch.memory->log;
       }))
     work = [this, op, store = std::move(work)]() mutable {
-      log.writer = op;
+      block.log.writer = op;
       store();
     };
-  if (mode == Mode::DryWithData)
-    work();
-  OpRunRef run =
-      mode == Mode::Real ? pipes.issue(data, std::move(work)) : dryOp;
+  OpRunRef run = submit(data, std::move(work));
   if (Value event = pipeOp.getRecordedEvent())
     set(event, run);
   return run;
+}
+
+FailureOr<OpRunRef> Interpreter::issueTransfer(Operation *op, const Patch &tile,
+                                               const Handover &handover,
+                                               Work work) {
+  DataOp data = {op, cast<PipeOpInterface>(op).getPipe(), PipeOpKind::Tile};
+  data.handover = &handover;
+  tile.getByteRanges(
+      data.touches.emplace_back(Touch{tile.memory, handover.isPop}).ranges);
+  data.cycles = getCycles(data, /*multiplyAdds=*/0);
+  if (failed(takeSteps(op, data.cycles)))
+    return failure();
+  return submit(data, std::move(work));
+}
+
+OpRunRef Interpreter::submit(const DataOp &data, Work work) {
+  if (mode == Mode::DryWithData)
+    work();
+  return mode == Mode::Real ? pipes.issue(data, std::move(work)) : dryOp;
 }
 
 LogicalResult Interpreter::await(const OpRun &run) {

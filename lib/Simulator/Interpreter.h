@@ -1,4 +1,4 @@
-//===- Interpreter.h - Runs one block -------------------------------------===//
+//===- Interpreter.h - Runs one core --------------------------------------===//
 
 #ifndef PTO_LIB_SIMULATOR_INTERPRETER_H
 #define PTO_LIB_SIMULATOR_INTERPRETER_H
@@ -11,6 +11,18 @@
 #include <deque>
 
 namespace mlir::pto::sim {
+
+class BlockRun;
+
+/// What the cores of a block share.
+struct BlockState {
+  BlockRun &run;
+  uint64_t index;
+  Scheduler scheduler;
+  BlockLog log;
+  /// The arrays in GM.
+  std::deque<Memory> memories;
+};
 
 /// Walks a kernel in program order, as the scalar unit does: it computes
 /// scalars and handles at once, and issues data ops to their pipes.
@@ -26,15 +38,14 @@ public:
 
   /// `shouldGoOn` is asked now and then.
   Interpreter(const Program &program, const Options &options, Arrays &arrays,
-              Mode mode, uint64_t block, Trace *trace,
+              Mode mode, BlockState &block, Core core, Trace *trace,
               function_ref<bool()> shouldGoOn);
 
   /// `arguments` must suit the kernel's parameters.
-  void runKernel(func::FuncOp kernel, ArrayRef<Argument> arguments);
+  LogicalResult runKernel(func::FuncOp kernel, ArrayRef<Argument> arguments);
 
   std::vector<Fault> &getFaults() { return faults; }
   std::vector<Fault> &getWarnings() { return warnings; }
-  AccessLog takeAccesses() { return std::move(log.accesses); }
   /// Whether a dry run gave up.
   bool needsData() const { return lacksData; }
   Pipes &getPipes() { return pipes; }
@@ -45,7 +56,10 @@ public:
   const Program::OpInfo &getInfo(Operation *op) const {
     return program.getInfo(op);
   }
-  uint64_t getBlockIndex() const { return block; }
+  const Program &getProgram() const { return program; }
+  BlockRun &getBlockRun() { return block.run; }
+  Core getCore() const { return core; }
+  uint64_t getBlockIndex() const { return block.index; }
   uint64_t getNumBlocks() const { return options.numBlocks; }
 
   /// Null if what the kernel prints is dropped.
@@ -92,6 +106,9 @@ public:
 
   /// The bytes that this allocation has in the current call, uninitialised.
   FailureOr<Memory *> getOwnMemory(Operation *allocation, int64_t bytes);
+  /// The bytes that `pop` yields, which `number` tells from its queue's others.
+  FailureOr<Memory *> takeSlot(Operation *pop, unsigned queue, unsigned number,
+                               int64_t bytes);
   Memory *getSpace(AddressSpace space);
   /// Checks that `range` is in `memory`, which grows if it is a space.
   LogicalResult reach(Operation *op, Memory &memory, ByteRange range);
@@ -106,6 +123,9 @@ public:
   /// touches or, for a matmul, from `multiplyAdds`.
   FailureOr<OpRunRef> issue(Operation *op, MakeWork makeWork,
                             uint64_t multiplyAdds = 0);
+  /// Issues a push or a pop of `tile`.
+  FailureOr<OpRunRef> issueTransfer(Operation *op, const Patch &tile,
+                                    const Handover &handover, Work work);
   /// Holds up issue until `run` is complete.
   LogicalResult await(const OpRun &run);
   /// Lets marks depend on the data of the ops so far, if there is any.
@@ -142,6 +162,7 @@ private:
   LogicalResult checkView(Operation *op, const View &view);
   LogicalResult touchArray(Operation *op, const Touch &touch);
 
+  OpRunRef submit(const DataOp &data, Work work);
   LogicalResult runOp(Operation *op);
   /// Reaching the step limit could take minutes. This runs the block again with
   /// its scalars alone, and fails if even that passes the limit.
@@ -155,11 +176,11 @@ private:
   const Options &options;
   Arrays &arrays;
   Mode mode;
-  uint64_t block;
+  BlockState &block;
+  Core core;
   function_ref<bool()> shouldGoOn;
 
   std::vector<Fault> faults, warnings;
-  BlockLog log;
   DenseSet<Value> markedScalars;
   bool lacksData = false;
   /// Stands for every op of a dry run.
@@ -181,6 +202,7 @@ private:
 
   std::deque<Memory> memories;
   DenseMap<std::pair<Operation *, unsigned>, Memory *> ownMemories;
+  DenseMap<std::pair<unsigned, unsigned>, Memory *> slots;
   std::map<AddressSpace, Memory *> spaces;
   int64_t onChipBytes = 0;
 };

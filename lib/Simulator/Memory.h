@@ -34,6 +34,9 @@ struct Memory {
   /// Where the marks that were last stored here started.
   Operation *origin = nullptr;
 
+  /// Of a queue's slot: the op that gave it back, unless it is held.
+  Operation *freedBy = nullptr;
+
   // Of an array.
   uintptr_t hostAddress = 0;
   bool isWritten = false;

@@ -1,4 +1,4 @@
-//===- Pipes.cpp - The order and timing of one block's pipes --------------===//
+//===- Pipes.cpp - The order and timing of one core's pipes ---------------===//
 
 #include "Pipes.h"
 
@@ -39,7 +39,7 @@ void Pipes::occupy(Pipe pipe, Operation *op, uint64_t cycles) {
   Moment &now = get(pipe).now;
   now.cycle = std::max(now.cycle, issueCycle);
   if (trace && !now.never)
-    trace->addOp(op, pipe, now.cycle, cycles);
+    trace->addOp(op, core.getTrack(pipe), now.cycle, cycles);
   now.cycle += cycles;
 }
 
@@ -69,7 +69,7 @@ uint64_t Pipes::checkConflicts(const DataOp &data) {
         });
 
   uint64_t earliestStart = 0;
-  bool mayRace = order != Order::Program;
+  bool mayRace = true;
   visitConflicts(data, [&](const Touch &touch, const OpRun &earlier,
                            bool earlierWrites, ByteRange shared) {
     earliestStart = std::max(earliestStart, earlier.earliestEnd);
@@ -104,8 +104,22 @@ OpRunRef Pipes::issue(const DataOp &data, Work work) {
     stall(data.pipe, event->end, data.op,
           [&] { return "an event from " + stringifyEnum(event->pipe).str(); });
 
+  if (order == Order::Program)
+    state.now.join(programOrder);
+  ArrayRef<OpRunRef> pushes;
+  if (data.handover) {
+    state.now.join(data.handover->slotFreed);
+    pushes = data.handover->pushes;
+  }
+  for (const OpRunRef &push : pushes) {
+    state.now.join(push->end);
+    state.earliestFree = std::max(state.earliestFree, push->earliestEnd);
+  }
+
+  unsigned track = core.getTrack(data.pipe);
   auto run = llvm::makeIntrusiveRefCnt<OpRun>();
   run->op = data.op;
+  run->core = core;
   run->pipe = data.pipe;
   run->kind = data.kind;
   // What follows a deadlock would only repeat it as races.
@@ -117,21 +131,27 @@ OpRunRef Pipes::issue(const DataOp &data, Work work) {
   if (order == Order::Program)
     work();
   else if (!state.now.never)
-    scheduler.enqueue(data.pipe, state.now, std::move(work));
+    scheduler.enqueue(track, state.now, std::move(work));
 
   occupy(data.pipe, data.op, data.cycles);
   state.busyCycles += data.cycles;
-  ++state.now.completed[unsigned(data.pipe)];
+  ++state.now.completed[track];
   run->end = state.now;
   if (data.kind == PipeOpKind::Tile)
     state.lastTileOp = state.now;
   if (order == Order::Program)
-    issueCycle = state.now.cycle;
+    programOrder = state.now;
 
-  if (trace && !state.now.never)
-    for (const OpRunRef &event : data.waits)
-      trace->addArrow("event", event->pipe, event->end.cycle - 1, data.pipe,
+  if (trace && !state.now.never) {
+    auto addArrow = [&](StringRef name, const OpRun &from) {
+      trace->addArrow(name, from.getTrack(), from.end.cycle - 1, track,
                       state.now.cycle - data.cycles);
+    };
+    for (const OpRunRef &event : data.waits)
+      addArrow("event", *event);
+    for (const OpRunRef &push : pushes)
+      addArrow(data.handover->queue, *push);
+  }
   if (!deadlock)
     record(data, run);
   return run;
@@ -191,8 +211,9 @@ void Pipes::waitFlag(Operation *op, Flag flag) {
   occupy(flag.dst, op, kSyncOpCycles);
   const Moment &now = get(flag.dst).now;
   if (trace && !now.never)
-    trace->addArrow(flag.describe(), flag.src, state.set.cycle - kSyncOpCycles,
-                    flag.dst, now.cycle - kSyncOpCycles);
+    trace->addArrow(flag.describe(), core.getTrack(flag.src),
+                    state.set.cycle - kSyncOpCycles, core.getTrack(flag.dst),
+                    now.cycle - kSyncOpCycles);
   state.setter = nullptr;
   state.consumedCycle = now.cycle;
 }
@@ -242,35 +263,44 @@ uint64_t Pipes::getDependenceBound() const {
 // Faults
 //===----------------------------------------------------------------------===//
 
+bool sim::repeats(const Fault &fault, ArrayRef<Fault> known) {
+  return llvm::any_of(known, [&](const Fault &other) {
+    return other.kind == fault.kind && other.op == fault.op;
+  });
+}
+
 Fault *Pipes::report(Fault::Kind kind, Operation *op, std::string message) {
+  Fault fault = {kind, op, std::move(message)};
   if ((faults.size() >= kMaxFaults && kind != Fault::Kind::Deadlock) ||
-      llvm::any_of(faults, [&](const Fault &fault) {
-        return fault.kind == kind && fault.op == op;
-      }))
+      repeats(fault, faults))
     return nullptr;
-  return &faults.emplace_back(Fault{kind, op, std::move(message)});
+  return &faults.emplace_back(std::move(fault));
 }
 
 void Pipes::reportRace(const DataOp &data, const Touch &touch,
                        const OpRun &earlier, bool earlierWrites,
                        ByteRange shared) {
   // One missing edge tends to leave many accesses unordered.
-  if (std::exchange(get(data.pipe).hasRacedWith[unsigned(earlier.pipe)], true))
+  if (std::exchange(get(data.pipe).hasRacedWith[earlier.getTrack()], true))
     return;
+  auto place = [&](Core where, Pipe pipe) {
+    return earlier.core == core ? stringifyEnum(pipe).str() : where.getName();
+  };
   Fault *fault = report(
       Fault::Kind::Race, data.op,
       formatv("'{0}' on {1} {2} bytes that '{3}' on {4} may still be {5} "
               "[sync-race]",
-              data.op->getName().getStringRef(), stringifyEnum(data.pipe),
+              data.op->getName().getStringRef(), place(core, data.pipe),
               touch.isWrite ? "writes" : "reads",
-              earlier.op->getName().getStringRef(), stringifyEnum(earlier.pipe),
+              earlier.op->getName().getStringRef(),
+              place(earlier.core, earlier.pipe),
               earlierWrites ? "writing" : "reading"));
   if (!fault)
     return;
   fault->notes.push_back(
       {earlier.op->getLoc(),
        formatv("this op is still in progress; nothing orders {0} after it",
-               stringifyEnum(data.pipe))});
+               place(core, data.pipe))});
   fault->notes.push_back(
       {touch.memory->loc.value_or(data.op->getLoc()),
        formatv("both touch bytes {0} to {1} of {2}", shared.begin,

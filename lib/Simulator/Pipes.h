@@ -1,4 +1,4 @@
-//===- Pipes.h - The order and timing of one block's pipes ----------------===//
+//===- Pipes.h - The order and timing of one core's pipes -----------------===//
 
 #ifndef PTO_LIB_SIMULATOR_PIPES_H
 #define PTO_LIB_SIMULATOR_PIPES_H
@@ -19,6 +19,15 @@ struct Touch {
   SmallVector<ByteRange, 2> ranges;
 };
 
+/// What a push or a pop waits for on other cores.
+struct Handover {
+  bool isPop = false;
+  /// For the trace.
+  StringRef queue;
+  SmallVector<OpRunRef, 2> pushes;
+  Moment slotFreed;
+};
+
 struct DataOp {
   Operation *op;
   Pipe pipe;
@@ -26,7 +35,11 @@ struct DataOp {
   uint64_t cycles;
   SmallVector<OpRunRef, 2> waits;
   SmallVector<Touch, 3> touches;
+  const Handover *handover = nullptr;
 };
+
+/// Whether the op of `fault` has one of that kind among `known`.
+bool repeats(const Fault &fault, ArrayRef<Fault> known);
 
 struct Flag {
   std::string describe() const;
@@ -47,10 +60,10 @@ struct Flag {
 class Pipes {
 public:
   /// `syncsTiles` says whether `tsync` may be called with tiles.
-  Pipes(Order order, bool syncsTiles, uint64_t seed, Trace *trace,
-        std::vector<Fault> &faults)
-      : order(order), syncsTiles(syncsTiles), scheduler(seed), trace(trace),
-        faults(faults) {}
+  Pipes(Order order, bool syncsTiles, Core core, Scheduler &scheduler,
+        Trace *trace, std::vector<Fault> &faults)
+      : order(order), syncsTiles(syncsTiles), core(core), scheduler(scheduler),
+        trace(trace), faults(faults) {}
 
   OpRunRef issue(const DataOp &data, Work work);
   void setFlag(Operation *op, Flag flag);
@@ -62,6 +75,12 @@ public:
   /// Holds up issue until `run` is complete, which orders no data. Fails if it
   /// never will be.
   LogicalResult await(const OpRun &run);
+
+  /// What an op on no pipe comes after: every op so far in program order, and
+  /// otherwise all that `Pipe::S` has waited for.
+  const Moment &getScalarMoment() const {
+    return order == Order::Program ? programOrder : get(Pipe::S).now;
+  }
 
   /// Completes every op so far, and changes no moment.
   void drain() { scheduler.completeAll(); }
@@ -83,7 +102,7 @@ private:
     Moment lastTileOp;
     uint64_t earliestFree = 0;
     uint64_t busyCycles = 0;
-    std::array<bool, kNumPipes> hasRacedWith = {};
+    std::array<bool, kMaxTracks> hasRacedWith = {};
     /// Where the pipe is stuck, and what it is waiting for there.
     Operation *stuckAt = nullptr;
     std::string stuckOn;
@@ -125,7 +144,8 @@ private:
 
   Order order;
   bool syncsTiles;
-  Scheduler scheduler;
+  Core core;
+  Scheduler &scheduler;
   Trace *trace;
   std::vector<Fault> &faults;
 
@@ -133,6 +153,7 @@ private:
   std::map<Flag, FlagState> flags;
   /// No op starts before this cycle.
   uint64_t issueCycle = 0;
+  Moment programOrder;
   std::optional<Deadlock> deadlock;
 };
 

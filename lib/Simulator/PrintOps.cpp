@@ -56,8 +56,11 @@ static LogicalResult execute(Interpreter &in, TPrintOp op) {
     Grid grid = tile.getValidPatch().read();
     if (auto place = op.getLoc()->findInstanceOf<FileLineColLoc>())
       stream << "line " << place.getLine() << ", ";
-    stream << "block " << in.getBlockIndex() << ": " << grid.rows << 'x'
-           << grid.cols << " of " << Type(tile.type) << '\n';
+    stream << "block " << in.getBlockIndex();
+    if (in.getProgram().getNumCores() > 1)
+      stream << ", " << in.getCore().getName();
+    stream << ": " << grid.rows << 'x' << grid.cols << " of " << Type(tile.type)
+           << '\n';
     for (int64_t r = 0; r < grid.rows; ++r) {
       for (int64_t c = 0; c < grid.cols; ++c)
         printElement(stream << (c ? " " : ""), tile.type.getElementType(),

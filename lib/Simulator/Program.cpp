@@ -12,10 +12,11 @@ using namespace mlir::pto;
 using namespace mlir::pto::sim;
 
 static Handler findHandler(Operation *op) {
-  for (auto find : {findScalarHandler, findMathHandler, findControlHandler,
-                    findViewHandler, findGlobalHandler, findTileHandler,
-                    findVectorHandler, findMatmulHandler, findBlockScaleHandler,
-                    findAffineHandler, findPermuteHandler, findPrintHandler})
+  for (auto find :
+       {findScalarHandler, findMathHandler, findControlHandler, findViewHandler,
+        findGlobalHandler, findTileHandler, findVectorHandler,
+        findMatmulHandler, findBlockScaleHandler, findAffineHandler,
+        findPermuteHandler, findPrintHandler, findQueueHandler})
     if (Handler handler = find(op))
       return handler;
   return nullptr;
@@ -103,5 +104,24 @@ std::optional<Fault> Program::load(func::FuncOp kernel) {
           llvm::formatv("'{0}' {1}", found->op->getName(), found->reason)};
     function.getBody().walk<WalkOrder::PreOrder>(loadOp);
   }
-  return fault;
+  return fault ? fault : loadQueues(kernel);
+}
+
+std::optional<Fault> Program::loadQueues(func::FuncOp kernel) {
+  QueueError error;
+  FailureOr<QueuePairing> pairing = QueuePairing::get(kernel, error);
+  if (failed(pairing)) {
+    Fault fault = {
+        Fault::Kind::Invalid, error.op,
+        llvm::formatv("'{0}' {1}", error.op->getName(), error.reason)};
+    if (error.other)
+      fault.notes.push_back({error.other->getLoc(), error.note});
+    return fault;
+  }
+  queues = std::move(*pairing);
+  SymbolTableCollection symbols;
+  if (!queues.empty())
+    for (auto &[op, info] : infos)
+      info.confinement = getConfinement(op, symbols);
+  return std::nullopt;
 }

@@ -4,6 +4,7 @@
 #define PTO_LIB_SIMULATOR_PROGRAM_H
 
 #include "pto/Dialect/PTO/IR/PTOInterfaces.h"
+#include "pto/Dialect/PTO/IR/Queues.h"
 #include "pto/Simulator/Simulator.h"
 
 namespace mlir::pto::sim {
@@ -45,6 +46,7 @@ Handler findMathHandler(Operation *op);
 Handler findMatmulHandler(Operation *op);
 Handler findPermuteHandler(Operation *op);
 Handler findPrintHandler(Operation *op);
+Handler findQueueHandler(Operation *op);
 Handler findScalarHandler(Operation *op);
 Handler findTileHandler(Operation *op);
 Handler findVectorHandler(Operation *op);
@@ -73,6 +75,8 @@ public:
     func::FuncOp callee;
     OpFoldResult activeLanes;
     Type atomicType;
+    /// In a kernel with queues, the only kind of core that runs it.
+    std::optional<KernelKind> confinement;
   };
 
   /// Returns why `kernel` cannot be run, if it cannot.
@@ -82,8 +86,15 @@ public:
   /// Whether some `pto.tsync` names tiles.
   bool syncsTiles() const { return hasTileSync; }
   bool prints() const { return hasPrint; }
+  const QueuePairing &getQueues() const { return queues; }
+  unsigned getNumCores() const {
+    return queues.empty() ? 1 : 1 + queues.getNumVectorCores();
+  }
 
 private:
+  std::optional<Fault> loadQueues(func::FuncOp kernel);
+
+  QueuePairing queues;
   DenseMap<Operation *, OpInfo> infos;
   bool hasTileSync = false, hasPrint = false;
 };

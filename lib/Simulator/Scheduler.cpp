@@ -10,8 +10,8 @@ static constexpr size_t kMaxInProgress = 256;
 /// Runs of ops let one pipe get well ahead of the others.
 static constexpr unsigned kMaxRun = 8;
 
-void Scheduler::enqueue(Pipe pipe, const Moment &start, Work work) {
-  queues[unsigned(pipe)].push_back({start, std::move(work)});
+void Scheduler::enqueue(unsigned track, const Moment &start, Work work) {
+  queues[track].push_back({start, std::move(work)});
   if (++numInProgress > kMaxInProgress)
     advance();
 }
@@ -26,24 +26,26 @@ void Scheduler::completeAll() {
     advance();
 }
 
-bool Scheduler::isReady(unsigned pipe) const {
-  return !queues[pipe].empty() &&
-         llvm::equal(queues[pipe].front().start.completed, now.completed,
-                     std::less_equal<>());
+bool Scheduler::isReady(unsigned track) const {
+  return !queues[track].empty() &&
+         std::equal(now.completed.begin(),
+                    now.completed.begin() + queues.size(),
+                    queues[track].front().start.completed.begin(),
+                    std::greater_equal<>());
 }
 
 void Scheduler::advance() {
-  SmallVector<unsigned, kNumPipes> ready;
-  for (unsigned pipe = 0; pipe < kNumPipes; ++pipe)
-    if (isReady(pipe))
-      ready.push_back(pipe);
+  SmallVector<unsigned, kMaxTracks> ready;
+  for (unsigned track = 0; track < queues.size(); ++track)
+    if (isReady(track))
+      ready.push_back(track);
   assert(!ready.empty() && "the oldest op waits for nothing later");
 
-  unsigned pipe = ready[random() % ready.size()];
-  for (unsigned run = 1 + random() % kMaxRun; run && isReady(pipe); --run) {
-    queues[pipe].front().work();
-    queues[pipe].pop_front();
-    ++now.completed[pipe];
+  unsigned track = ready[random() % ready.size()];
+  for (unsigned run = 1 + random() % kMaxRun; run && isReady(track); --run) {
+    queues[track].front().work();
+    queues[track].pop_front();
+    ++now.completed[track];
     --numInProgress;
   }
 }

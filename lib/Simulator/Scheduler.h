@@ -18,10 +18,11 @@ using Work = llvm::unique_function<void()>;
 /// a random order among those that the program's edges allow.
 class Scheduler {
 public:
-  explicit Scheduler(uint64_t seed) : random(seed) {}
+  Scheduler(uint64_t seed, unsigned numCores)
+      : queues(numCores * kNumPipes), random(seed) {}
 
   /// Puts an op in progress. It may complete once all of `start` has.
-  void enqueue(Pipe pipe, const Moment &start, Work work);
+  void enqueue(unsigned track, const Moment &start, Work work);
 
   void complete(const OpRun &run);
   void completeAll();
@@ -32,12 +33,12 @@ private:
     Work work;
   };
 
-  /// Completes a few ops of one pipe. Edges point back in program order, so
-  /// the oldest op in progress is always ready.
+  /// Completes a few ops of one pipe. Edges point back in the order of issue,
+  /// so the oldest op in progress is always ready.
   void advance();
-  bool isReady(unsigned pipe) const;
+  bool isReady(unsigned track) const;
 
-  std::array<std::deque<Task>, kNumPipes> queues;
+  std::deque<std::deque<Task>> queues;
   Moment now;
   size_t numInProgress = 0;
   std::minstd_rand random;

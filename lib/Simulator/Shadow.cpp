@@ -16,8 +16,7 @@ void Shadow::visitConflicts(ByteRange range, bool isWrite, bool isAtomicAdd,
                         std::min(segment.end, range.end)};
     if (isWrite)
       for (const OpRunRef &reader : segment.readers)
-        if (reader)
-          visit(*reader, /*isWrite=*/false, shared);
+        visit(*reader, /*isWrite=*/false, shared);
     if (!isAtomicAdd)
       for (const OpRunRef &adder : segment.adders)
         visit(*adder, /*isWrite=*/true, shared);
@@ -50,17 +49,23 @@ void Shadow::cover(ByteRange range, function_ref<void(Segment &)> visit) {
   }
 }
 
+/// Adds `run`, in place of an earlier one of its track.
+static void supersede(SmallVectorImpl<OpRunRef> &runs, const OpRunRef &run) {
+  OpRunRef *place = llvm::find_if(runs, [&](const OpRunRef &old) {
+    return old->getTrack() >= run->getTrack();
+  });
+  if (place != runs.end() && (*place)->getTrack() == run->getTrack())
+    *place = run;
+  else
+    runs.insert(place, run);
+}
+
 void Shadow::addRead(ByteRange range, const OpRunRef &run) {
-  cover(range,
-        [&](Segment &segment) { segment.readers[unsigned(run->pipe)] = run; });
+  cover(range, [&](Segment &segment) { supersede(segment.readers, run); });
 }
 
 void Shadow::addAtomicAdd(ByteRange range, const OpRunRef &run) {
-  cover(range, [&](Segment &segment) {
-    llvm::erase_if(segment.adders,
-                   [&](const OpRunRef &old) { return old->pipe == run->pipe; });
-    segment.adders.push_back(run);
-  });
+  cover(range, [&](Segment &segment) { supersede(segment.adders, run); });
 }
 
 void Shadow::addWrite(ByteRange range, const OpRunRef &run) {

@@ -3,6 +3,7 @@
 #ifndef PTO_LIB_SIMULATOR_SHADOW_H
 #define PTO_LIB_SIMULATOR_SHADOW_H
 
+#include "Core.h"
 #include "pto/Dialect/PTO/IR/PTOInterfaces.h"
 #include "llvm/ADT/IntrusiveRefCntPtr.h"
 
@@ -13,14 +14,14 @@ namespace mlir::pto::sim {
 /// A point in a block's run: a vector clock, and the modelled time.
 struct Moment {
   void join(const Moment &other) {
-    for (unsigned pipe = 0; pipe < kNumPipes; ++pipe)
-      completed[pipe] = std::max(completed[pipe], other.completed[pipe]);
+    for (unsigned track = 0; track < kMaxTracks; ++track)
+      completed[track] = std::max(completed[track], other.completed[track]);
     cycle = std::max(cycle, other.cycle);
     never |= other.never;
   }
 
-  /// How many ops of each pipe are complete by then, under every schedule.
-  std::array<uint64_t, kNumPipes> completed = {};
+  /// How many ops of each track are complete by then, under every schedule.
+  std::array<uint64_t, kMaxTracks> completed = {};
   uint64_t cycle = 0;
   /// The moment lies behind a wait that nothing satisfies.
   bool never = false;
@@ -29,10 +30,12 @@ struct Moment {
 /// One run of a data op.
 struct OpRun : llvm::RefCountedBase<OpRun> {
   bool isCompleteBy(const Moment &moment) const {
-    return end.completed[unsigned(pipe)] <= moment.completed[unsigned(pipe)];
+    return end.completed[getTrack()] <= moment.completed[getTrack()];
   }
+  unsigned getTrack() const { return core.getTrack(pipe); }
 
   Operation *op;
+  Core core;
   Pipe pipe;
   PipeOpKind kind;
   Moment end;
@@ -45,7 +48,7 @@ struct ByteRange {
   int64_t begin, end;
 };
 
-/// For each byte of one memory, its last writer and each pipe's last reader
+/// For each byte of one memory, its last writer and each track's last reader
 /// and atomic add since. Any earlier access is ordered before one of those, or
 /// was a race.
 class Shadow {
@@ -67,7 +70,7 @@ private:
 
     int64_t end;
     OpRunRef writer;
-    std::array<OpRunRef, kNumPipes> readers;
+    SmallVector<OpRunRef, 2> readers;
     SmallVector<OpRunRef, 0> adders;
   };
   using Segments = std::map<int64_t, Segment>;

@@ -2,8 +2,8 @@
 
 #include "pto/Simulator/Simulator.h"
 
+#include "BlockRun.h"
 #include "Device/Workers.h"
-#include "Interpreter.h"
 #include "Trace.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/ThreadPool.h"
@@ -31,7 +31,7 @@ static std::string checkLaunch(func::FuncOp kernel,
     return formatv("the kernel takes {0} arguments, but was given {1}",
                    kernel.getNumArguments(), arguments.size());
   for (auto [index, type] : llvm::enumerate(kernel.getArgumentTypes())) {
-    auto ptr = dyn_cast<PtrType>(type);
+    auto ptr = dyn_cast<PtrType>(getPassedType(type));
     bool isScalar = type.isIndex() || type.isF64() || type.isInteger(1) ||
                     isArithmeticType(type);
     if (!isScalar && !(ptr && ptr.getSpace() == AddressSpace::GM))
@@ -61,7 +61,7 @@ public:
                                          : options.onlyBlocks.size()),
         firstFaulty(total) {
     if (options.trace)
-      trace.emplace(*options.trace);
+      trace.emplace(*options.trace, program.getNumCores());
     arrays.joined = joinOverlapping(getBuffers(arguments));
     if (!options.disabledChecks.contains(Check::NoAlias))
       arrays.readOnly =
@@ -112,22 +112,22 @@ private:
         cancelled = !options.progress(finished, total);
       return !cancelled && position < firstFaulty;
     };
-    Interpreter interpreter(program, options, arrays, mode, block,
-                            trace ? &*trace : nullptr, shouldGoOn);
-    interpreter.runKernel(kernel, arguments);
-    if (interpreter.needsData())
+    BlockRun blockRun(program, options, arrays, mode, block,
+                      trace ? &*trace : nullptr, shouldGoOn);
+    blockRun.run(kernel, arguments);
+    if (blockRun.needsData())
       return runBlock(position, Mode::DryWithData);
     std::optional<BlockRace> race;
-    if (arrays.checksRaces && interpreter.getFaults().empty())
-      race = races.add(position, interpreter.takeAccesses());
+    if (arrays.checksRaces && blockRun.getFaults().empty())
+      race = races.add(position, blockRun.takeAccesses());
 
     std::lock_guard<std::mutex> lock(mutex);
     ++finished;
-    addCycles(interpreter.getPipes());
-    addFaults(position, std::move(interpreter.getFaults()));
+    addCycles(blockRun);
+    addFaults(position, std::move(blockRun.getFaults()));
     if (race)
       addFaults(race->later.position, {describe(*race)});
-    for (Fault &warning : interpreter.getWarnings())
+    for (Fault &warning : blockRun.getWarnings())
       addWarning(position, std::move(warning));
   }
 
@@ -177,13 +177,16 @@ private:
             Check::BlockRace};
   }
 
-  void addCycles(const Pipes &pipes) {
-    report.modelledCycles = std::max(report.modelledCycles, pipes.getCycles());
+  void addCycles(BlockRun &block) {
+    uint64_t cycles = block.getMost(std::mem_fn(&Pipes::getCycles));
+    report.modelledCycles = std::max(report.modelledCycles, cycles);
     report.dependenceBound =
-        std::max(report.dependenceBound, pipes.getDependenceBound());
-    totalCycles += pipes.getCycles();
+        std::max(report.dependenceBound,
+                 block.getMost(std::mem_fn(&Pipes::getDependenceBound)));
+    totalCycles += cycles;
     for (unsigned pipe = 0; pipe < kNumPipes; ++pipe)
-      busyCycles[pipe] += pipes.getBusyCycles(Pipe(pipe));
+      busyCycles[pipe] += block.getMost(
+          [&](const Pipes &pipes) { return pipes.getBusyCycles(Pipe(pipe)); });
   }
 
   const Program &program;

@@ -11,7 +11,8 @@ using namespace mlir::pto::sim;
 
 using llvm::json::Object;
 
-Trace::Trace(raw_ostream &stream) : json(stream) {
+Trace::Trace(raw_ostream &stream, unsigned numCores)
+    : json(stream), numCores(numCores) {
   json.objectBegin();
   json.attributeBegin("traceEvents");
   json.arrayBegin();
@@ -23,14 +24,14 @@ Trace::~Trace() {
   json.objectEnd();
 }
 
-void Trace::addEvent(StringRef phase, StringRef name, Pipe pipe,
+void Trace::addEvent(StringRef phase, StringRef name, unsigned track,
                      Object fields) {
   fields["ph"] = phase;
   fields["name"] =
       llvm::json::isUTF8(name) ? name.str() : llvm::json::fixUTF8(name);
   // Viewers take an id of 0 for the idle task, and merge tracks of one id.
   fields["pid"] = numBlocks;
-  fields["tid"] = (numBlocks - 1) * kNumPipes + unsigned(pipe) + 1;
+  fields["tid"] = (numBlocks - 1) * numCores * kNumPipes + track + 1;
   json.value(std::move(fields));
 }
 
@@ -39,23 +40,25 @@ void Trace::beginBlock(uint64_t index) {
   auto named = [](std::string name) {
     return Object{{"args", Object{{"name", std::move(name)}}}};
   };
-  addEvent("M", "process_name", Pipe::S,
-           named("block " + std::to_string(index)));
-  for (unsigned pipe = 0; pipe < kNumPipes; ++pipe)
-    addEvent("M", "thread_name", Pipe(pipe),
-             named(stringifyEnum(Pipe(pipe)).str()));
+  addEvent("M", "process_name", 0, named("block " + std::to_string(index)));
+  for (Core core; core.index < numCores; ++core.index)
+    for (unsigned pipe = 0; pipe < kNumPipes; ++pipe)
+      addEvent("M", "thread_name", core.getTrack(Pipe(pipe)),
+               named(stringifyEnum(Pipe(pipe)).str() +
+                     (numCores > 1 ? " of " + core.getName() : "")));
 }
 
-void Trace::addOp(Operation *op, Pipe pipe, uint64_t start, uint64_t cycles) {
+void Trace::addOp(Operation *op, unsigned track, uint64_t start,
+                  uint64_t cycles) {
   Object fields{{"ts", start}, {"dur", cycles}};
   if (auto loc = op->getLoc()->findInstanceOf<FileLineColLoc>())
     fields["args"] = Object{{"file", makePrintable(loc.getFilename())},
                             {"line", loc.getLine()}};
-  addEvent("X", op->getName().getStringRef(), pipe, std::move(fields));
+  addEvent("X", op->getName().getStringRef(), track, std::move(fields));
 }
 
-void Trace::addArrow(StringRef name, Pipe from, uint64_t fromCycle, Pipe to,
-                     uint64_t toCycle) {
+void Trace::addArrow(StringRef name, unsigned from, uint64_t fromCycle,
+                     unsigned to, uint64_t toCycle) {
   uint64_t id = ++numArrows;
   addEvent("s", name, from,
            Object{{"cat", "sync"}, {"id", id}, {"ts", fromCycle}});

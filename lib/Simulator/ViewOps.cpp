@@ -168,11 +168,11 @@ static LogicalResult execute(Interpreter &in, GetBlockNumOp op) {
 }
 
 static LogicalResult execute(Interpreter &in, GetSubblockIdxOp op) {
-  return setId(in, op, 0);
+  return setId(in, op, in.getCore().getSubblock());
 }
 
 static LogicalResult execute(Interpreter &in, GetSubblockNumOp op) {
-  return setId(in, op, 1);
+  return setId(in, op, in.getProgram().getQueues().empty() ? 1 : kNumSubblocks);
 }
 
 Handler sim::findViewHandler(Operation *op) {

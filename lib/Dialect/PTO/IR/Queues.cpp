@@ -28,6 +28,14 @@ std::optional<KernelKind> pto::getConfinement(Operation *op,
   return getKernelKind(getCallee(op, symbols));
 }
 
+Type pto::getPassedType(Type type) {
+  auto memref = dyn_cast<MemRefType>(type);
+  if (!memref || !memref.getElementType().isInteger(64))
+    return type;
+  return PtrType::get(type.getContext(), memref.getElementType(),
+                      AddressSpace::GM);
+}
+
 LogicalResult QueueError::report() const {
   InFlightDiagnostic diag = op->emitOpError(reason);
   if (other)

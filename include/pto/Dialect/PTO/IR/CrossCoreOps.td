@@ -186,7 +186,7 @@ class PTO_PopOp<string mnemonic, string direction>
 class PTO_FreeOp<string mnemonic, string direction>
     : PTO_QueueOp<mnemonic, "Free", direction> {
   let orderingDoc = "it takes effect after this core's earlier ops on the "
-                    "popped tile.";
+                    "popped tile, and all that pipe S has waited for.";
 }
 
 def PTO_TPushToAivOp : PTO_PushOp<"tpush_to_aiv", "CubeToVector"> {
@@ -266,7 +266,6 @@ def PTO_TPopOp : PTO_PopOp<"tpop", ""> {
 def PTO_TFreeOp : PTO_FreeOp<"tfree", ""> {
   let summary = "Returns a slot through a queue's handle";
   let semantics = "\n    That is the oldest slot that this core holds in the queue.\n";
-  let orderingDoc = "it takes effect after the pop of that slot.";
 }
 
 class PTO_TAllocOp<string mnemonic, string text>

@@ -25,6 +25,10 @@ constexpr unsigned kNumSubblocks = 2;
 std::optional<KernelKind> getConfinement(Operation *op,
                                          SymbolTableCollection &symbols);
 
+/// What a launch passes for a parameter of `type`. That is the type itself, but
+/// for a memref of `i64`, the chip's signal area, which is passed as a pointer.
+Type getPassedType(Type type);
+
 /// One direction of what a pair of ops opens.
 struct Queue {
   KernelKind getProducer() const {
