@@ -1,7 +1,6 @@
 add_subdirectory(CAPI)
 add_subdirectory(Device)
 add_subdirectory(Dialect)
-add_subdirectory(Driver)
 add_subdirectory(Emulator)
 add_subdirectory(Pipelines)
 add_subdirectory(Simulator)

@@ -2,11 +2,21 @@
 
 #include "pto-c/Runtime.h"
 
-#include "CAPI/Wrap.h"
-#include "Runtime/HipDevice.h"
+#include "pto/Runtime/Device.h"
+
+#include "mlir/CAPI/Support.h"
+#include "mlir/CAPI/Wrap.h"
 
 using namespace mlir::pto;
-using capi::OpenDevice;
+
+namespace {
+struct OpenDevice {
+  std::unique_ptr<Device> device;
+  CheckSet disabledChecks;
+};
+} // namespace
+
+DEFINE_C_API_PTR_METHODS(MlirPTODevice, OpenDevice)
 
 static MlirLogicalResult report(llvm::Error error, MlirStringCallback onError,
                                 void *userData) {
@@ -18,15 +28,9 @@ static MlirLogicalResult report(llvm::Error error, MlirStringCallback onError,
   return mlirLogicalResultFailure();
 }
 
-Dim3 capi::convertExtents(const uint32_t (&extents)[3]) {
+static Dim3 convert(const uint32_t (&extents)[3]) {
   return {std::max(extents[0], 1U), std::max(extents[1], 1U),
           std::max(extents[2], 1U)};
-}
-
-std::optional<Dim3> capi::convertWorkgroup(const uint32_t (&extents)[3]) {
-  if (extents[0] || extents[1] || extents[2])
-    return convertExtents(extents);
-  return std::nullopt;
 }
 
 static llvm::Error run(OpenDevice &open, llvm::StringRef codeObject,
@@ -50,8 +54,9 @@ static llvm::Error run(OpenDevice &open, llvm::StringRef codeObject,
   }
 
   LaunchOptions options;
-  options.grid = capi::convertExtents(launch.grid);
-  options.workgroup = capi::convertWorkgroup(launch.workgroup);
+  options.grid = convert(launch.grid);
+  if (launch.workgroup[0] || launch.workgroup[1] || launch.workgroup[2])
+    options.workgroup = convert(launch.workgroup);
   options.dynamicLdsBytes = launch.dynamicLdsBytes;
   options.stepLimit = launch.stepLimit;
   options.disabledChecks = open.disabledChecks;
@@ -59,36 +64,17 @@ static llvm::Error run(OpenDevice &open, llvm::StringRef codeObject,
 }
 
 MlirPTODevice mlirPTODeviceCreateEmulator() {
-  return wrap(new OpenDevice{DeviceKind::Emulator, createEmulatorDevice()});
-}
-
-MlirPTODevice mlirPTODeviceCreateSimulator() {
-  return wrap(new OpenDevice{DeviceKind::Simulator, createSimulatorDevice()});
-}
-
-static MlirPTODevice openHip(std::optional<int> ordinal,
-                             MlirStringCallback onError, void *userData) {
-  std::unique_ptr<Device> device;
-  report(HipDevice::open(ordinal).moveInto(device), onError, userData);
-  return wrap(device ? new OpenDevice{DeviceKind::Hip, std::move(device)}
-                     : nullptr);
+  return wrap(new OpenDevice{createEmulatorDevice()});
 }
 
 MlirPTODevice mlirPTODeviceCreateHip(MlirStringCallback onError,
                                      void *userData) {
-  return openHip(std::nullopt, onError, userData);
-}
-
-MlirPTODevice mlirPTODeviceCreateHipAt(int ordinal, MlirStringCallback onError,
-                                       void *userData) {
-  return openHip(ordinal, onError, userData);
+  std::unique_ptr<Device> device;
+  report(createHipDevice().moveInto(device), onError, userData);
+  return wrap(device ? new OpenDevice{std::move(device)} : nullptr);
 }
 
 void mlirPTODeviceDestroy(MlirPTODevice device) { delete unwrap(device); }
-
-MlirStringRef mlirPTODeviceGetChip(MlirPTODevice device) {
-  return wrap(unwrap(device)->chip);
-}
 
 MlirLogicalResult mlirPTODeviceDisableCheck(MlirPTODevice device,
                                             MlirStringRef name,

@@ -2,6 +2,7 @@
 
 #include "pto/Pipelines/Compile.h"
 
+#include "pto/Dialect/PTO/Analysis/QueueOrdering.h"
 #include "pto/Dialect/PTO/IR/Kernels.h"
 #include "pto/Dialect/PTO/IR/Supported.h"
 #include "pto/Pipelines/Registration.h"
@@ -73,9 +74,10 @@ static LogicalResult checkOrdering(ArrayRef<func::FuncOp> kernels,
                                    const CompileOptions &options) {
   bool ordered = true;
   for (func::FuncOp kernel : kernels)
-    ordered &= succeeded(takesProgramOrder(kernel, options.sync)
-                             ? checkAssumptions(kernel, options.ordering)
-                             : verifySync(kernel, options.ordering));
+    ordered &= takesProgramOrder(kernel, options.sync)
+                   ? succeeded(checkAssumptions(kernel, options.ordering)) &&
+                         succeeded(verifyQueues(kernel, options.ordering))
+                   : succeeded(verifySync(kernel, options.ordering));
   return success(ordered);
 }
 

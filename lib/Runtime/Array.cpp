@@ -109,14 +109,20 @@ Error Array::reinterpretAs(ElementType newType) {
       newType == ElementType::F8E5M2)
     return makeError("the array holds a type of ml_dtypes other than "
                      "float8_e5m2, which would be saved as '<f1'");
-  if (canStandFor(type, newType)) {
+  bool isStoredAsBits = to.kind == NumberKind::Float && to.npyCode[0] == 'u';
+  bool holdsBits = from.kind == NumberKind::Raw ||
+                   from.type == ElementType::U8 ||
+                   from.type == ElementType::U16;
+  if (type == newType ||
+      (from.bytes == to.bytes &&
+       ((from.isInteger() && to.isInteger()) ||
+        (holdsBits && (isStoredAsBits || to.isInteger()))))) {
     type = newType;
     return Error::success();
   }
   std::string wanted =
-      to.isStoredAsBits()
-          ? formatv("uint{0} or V{1}", to.bytes * 8, to.bytes).str()
-          : to.numpyName.str();
+      isStoredAsBits ? formatv("uint{0} or V{1}", to.bytes * 8, to.bytes).str()
+                     : to.numpyName.str();
   return makeError("the array holds {0}, not {1} (in a .npy file, {2})",
                    from.name, to.name, wanted);
 }

@@ -9,12 +9,18 @@ pto_add_library(Tools PRIVATE
   OptTool.cpp
   Outputs.cpp
   Process.cpp
+  Quoting.cpp
   RunTool.cpp
-  SourceFile.cpp
+  Source.cpp
   SourceProgram.cpp
+  Statistics.cpp
+  Summary.cpp
 
   LINK
-  PTODriver
+  PTOPipelines
+  PTORuntime
+  PTOSimulator
+  PTOSupport
 )
 set_property(SOURCE Flags.cpp
   PROPERTY COMPILE_DEFINITIONS PTO_VERSION="${PROJECT_VERSION}")

@@ -2,12 +2,12 @@
 
 #include "Tools/CompileTool.h"
 
-#include "Driver/Statistics.h"
 #include "Support/Error.h"
 #include "Support/Input.h"
 #include "Tools/Outputs.h"
 #include "Tools/Process.h"
-#include "Tools/SourceFile.h"
+#include "Tools/Source.h"
+#include "Tools/Statistics.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -53,10 +53,7 @@ llvm::Error pto::runCompileTool(const CompileToolOptions &options) {
   std::string statistics;
   {
     Progress progress("compiling");
-    auto source = parseSourceFile(
-        {(*file)->getBuffer(), options.inputName.empty()
-                                   ? (*file)->getBufferIdentifier()
-                                   : StringRef(options.inputName)});
+    auto source = Source::parse(**file);
     if (!source)
       return source.takeError();
     ModuleOp module = (*source)->getModule();

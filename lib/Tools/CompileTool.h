@@ -11,8 +11,6 @@ namespace mlir::pto {
 
 struct CompileToolOptions {
   std::string input;
-  /// If not empty, what diagnostics and line tables call the input.
-  std::string inputName;
   /// If unset, text goes to standard output.
   std::optional<std::string> output;
   CompileOptions compile;

@@ -2,6 +2,7 @@
 
 #include "Tools/EditorDiagnostics.h"
 
+#include "pto/Dialect/PTO/Analysis/QueueOrdering.h"
 #include "pto/Dialect/PTO/IR/PTODialect.h"
 #include "pto/Dialect/PTO/IR/Supported.h"
 #include "pto/Pipelines/Compile.h"
@@ -130,10 +131,10 @@ static void checkPart(const llvm::lsp::URIForFile &uri, StringRef text,
   if (!module->walk(isOurs).wasInterrupted())
     return;
   for (func::FuncOp kernel : findKernels(*module))
-    if (takesProgramOrder(kernel, SyncMode::Auto))
-      (void)rejectUnsupported(kernel);
-    else
+    if (!takesProgramOrder(kernel, SyncMode::Auto))
       (void)verifySync(kernel);
+    else if (succeeded(rejectUnsupported(kernel)))
+      (void)verifyQueues(kernel);
   // Kernels of other dialects, which cannot rely on program order.
   module->walk([](FunctionOpInterface function) {
     if (!isa<func::FuncOp>(function) && !function.isExternal() &&

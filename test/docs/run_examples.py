@@ -1,3 +1,4 @@
+# RUN: %python %s %source/README.md
 # RUN: %python %s %source/docs/tutorial.md
 # RUN: %python %s %source/docs/loops.md
 # RUN: %python %s %source/docs/tools.md

@@ -41,6 +41,7 @@ pto_add_unittest(SyncTests
   Sync/Pipelines.cpp
   Sync/QueuePlan.cpp
   Sync/QueuePrograms.cpp
+  Sync/QueueProperties.cpp
   Sync/RandomPrograms.cpp
   Sync/RewriteProperties.cpp
   Sync/Rings.cpp

@@ -1,5 +1,6 @@
 # Each group uses only those above it.
 pto_add_library(Analysis
+  Symbolic/CaseSearch.cpp
   Symbolic/Evaluate.cpp
   Symbolic/Expr.cpp
   Symbolic/Footprint.cpp
@@ -7,6 +8,7 @@ pto_add_library(Analysis
   Symbolic/LocalSearch.cpp
   Symbolic/Logic.cpp
   Symbolic/Solver.cpp
+  Symbolic/Sums.cpp
 
   Model/Assumption.cpp
   Model/BuildAccesses.cpp
@@ -15,6 +17,7 @@ pto_add_library(Analysis
   Model/BuildIntegers.cpp
   Model/BuildLoops.cpp
   Model/BuildOps.cpp
+  Model/BuildQueues.cpp
   Model/BuildUnknowns.cpp
   Model/CallGraph.cpp
   Model/Cases.cpp
@@ -27,12 +30,19 @@ pto_add_library(Analysis
   Dataflow/Alarms.cpp
   Dataflow/AnalyzedProgram.cpp
   Dataflow/Conflicts.cpp
+  Dataflow/CoreConflicts.cpp
+  Dataflow/Cuts.cpp
   Dataflow/FlagFlow.cpp
   Dataflow/Flow.cpp
   Dataflow/HazardFlow.cpp
   Dataflow/LoopAbstraction.cpp
+  Dataflow/QueueAlarms.cpp
+  Dataflow/QueueCounts.cpp
+  Dataflow/Renaming.cpp
 
   Witness/Causes.cpp
+  Witness/Cursor.cpp
+  Witness/QueueReplay.cpp
   Witness/Replay.cpp
   Witness/Search.cpp
   Witness/Valuation.cpp
@@ -40,6 +50,7 @@ pto_add_library(Analysis
   Report/Faults.cpp
   Report/Precondition.cpp
   Report/Profile.cpp
+  Report/QueueFaults.cpp
   Report/Spelling.cpp
   Report/Warnings.cpp
 

@@ -24,6 +24,10 @@ static Verdict judge(AnalyzedProgram &program, HazardFinder &finder,
                      bool ranOut, const Checks &checks) {
   bool strict = checks.warningsAreErrors;
   Verdict unproven = strict ? Verdict::Faulty : Verdict::Unproven;
+  if (kernel->queueError) {
+    (void)kernel->queueError->report();
+    return Verdict::Faulty;
+  }
   if (kernel->obstacle) {
     reportUnproven(kernel->obstacle->op->getLoc(), kernel->obstacle->reason,
                    strict);
@@ -34,21 +38,29 @@ static Verdict judge(AnalyzedProgram &program, HazardFinder &finder,
                    strict);
     return unproven;
   }
-  if (failed(checkProfile(program, kernel, checks.ids)))
+  if (!program.inProgramOrder &&
+      failed(checkProfile(program, kernel, checks.ids)))
     return Verdict::Faulty;
 
   if (!findings.alarms.empty()) {
     std::vector<Witness> witnesses =
         findWitnesses(program, finder, kernel, findings.alarms);
     llvm::erase_if(witnesses, [&](const Witness &witness) {
+      if (witness.queueFault == QueueFault::Race)
+        return !checks.races;
       return !checks.ids &&
              (witness.kind == Kind::TooManyIds ||
               (witness.kind == Kind::BadId && witness.flag.number >= 0));
     });
     // Doubts that are left may well follow from the faults, so they wait.
     if (!witnesses.empty()) {
-      reportWitnesses(program, witnesses,
-                      ranOut ? ArrayRef<Alarm>() : findings.alarms);
+      ArrayRef<Alarm> alarms = ranOut ? ArrayRef<Alarm>() : findings.alarms;
+      reportQueueWitnesses(program, witnesses, alarms);
+      llvm::erase_if(witnesses, [](const Witness &witness) {
+        return witness.kind == Kind::Queue;
+      });
+      if (!witnesses.empty())
+        reportWitnesses(program, witnesses, alarms);
       return Verdict::Faulty;
     }
   }
@@ -62,9 +74,15 @@ static Verdict judge(AnalyzedProgram &program, HazardFinder &finder,
   Verdict verdict = Verdict::Proved;
   DenseSet<Operation *> reportedOps;
   DenseSet<FlagId> reportedFlags;
+  DenseSet<const Queue *> reportedQueues;
   for (const Alarm &alarm :
        llvm::concat<const Alarm>(findings.alarms, findings.crossCore)) {
     verdict = unproven;
+    // One doubt about a queue's counts stands for all.
+    if (alarm.kind == Kind::Queue &&
+        alarm.queueFault < QueueFault::WrongShape &&
+        !reportedQueues.insert(cast<IssueNode>(alarm.node)->queue).second)
+      continue;
     if ((!alarm.flag || reportedFlags.insert(*alarm.flag).second) &&
         reportedOps.insert(alarm.node->op).second)
       reportUnproven(program, alarm, strict);
@@ -83,10 +101,12 @@ Verdict checkProgram(AnalyzedProgram &program, const Checks &checks) {
   DenseMap<KernelNode *, KernelFindings> findings;
   for (Alarm &alarm : findFlagAlarms(program, checks.ids))
     findings[alarm.node->kernel].alarms.push_back(std::move(alarm));
+  for (Alarm &alarm : findQueueAlarms(program, {.races = checks.races}))
+    findings[alarm.node->kernel].alarms.push_back(std::move(alarm));
 
   HazardFinder finder(program);
   std::vector<Dependence> dependences;
-  if (checks.races)
+  if (checks.races && !program.inProgramOrder)
     dependences = findDependences(finder);
   for (const Dependence &dependence : dependences) {
     Node *node = dependence.later->node;
@@ -128,6 +148,13 @@ OpPairs findRaces(AnalyzedProgram &program) {
 
 void reportUnchecked(Location location, const Twine &reason) {
   reportUnproven(location, reason, /*isError=*/true);
+}
+
+void warnOfCoreRaces(AnalyzedProgram &program) {
+  DenseSet<Operation *> reported;
+  for (const Alarm &alarm : findQueueAlarms(program, {.counts = false}))
+    if (reported.insert(alarm.node->op).second)
+      reportUnproven(program, alarm, /*isError=*/false);
 }
 
 void warnUnordered(const AnalyzedProgram &program,

@@ -8,8 +8,8 @@
 #ifndef PTO_LIB_DIALECT_PTO_ANALYSIS_CHECKER_H
 #define PTO_LIB_DIALECT_PTO_ANALYSIS_CHECKER_H
 
-#include "Dataflow/Alarms.h"
 #include "Dataflow/FlagFlow.h"
+#include "Dataflow/QueueAlarms.h"
 
 namespace mlir::pto::ordering {
 
@@ -35,6 +35,8 @@ void reportUnchecked(Location location, const Twine &reason);
 /// Emits `[sync-unproven]` as a warning.
 void warnUnordered(const AnalyzedProgram &program,
                    const Dependence &dependence);
+/// The same for each conflict between cores that the queues may not order.
+void warnOfCoreRaces(AnalyzedProgram &program);
 
 } // namespace mlir::pto::ordering
 

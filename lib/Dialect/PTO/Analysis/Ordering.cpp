@@ -5,6 +5,7 @@
 #include "Checker.h"
 #include "Model/Assumption.h"
 #include "Symbolic/Integers.h"
+#include "pto/Dialect/PTO/Analysis/QueueOrdering.h"
 #include "pto/Dialect/PTO/IR/Supported.h"
 #include "pto/Dialect/PTO/IR/SyncOps.h"
 
@@ -14,17 +15,30 @@ using namespace mlir;
 using namespace mlir::pto;
 using namespace mlir::pto::ordering;
 
-LogicalResult pto::verifySync(Operation *root, const OrderingOptions &options) {
-  if (failed(rejectUnsupported(root)))
-    return failure();
+static LogicalResult check(Operation *root, const OrderingOptions &options,
+                           bool inProgramOrder) {
   std::string error;
   std::unique_ptr<AnalyzedProgram> program =
-      AnalyzedProgram::build(root, options, error);
+      AnalyzedProgram::build(root, options, error, inProgramOrder);
   if (!program)
     return emitError(root->getLoc(), error);
   Checks checks;
   checks.warningsAreErrors = options.strict;
   return failure(checkProgram(*program, checks) == Verdict::Faulty);
+}
+
+LogicalResult pto::verifySync(Operation *root, const OrderingOptions &options) {
+  if (failed(rejectUnsupported(root)))
+    return failure();
+  return check(root, options, /*inProgramOrder=*/false);
+}
+
+LogicalResult pto::verifyQueues(func::FuncOp kernel,
+                                const OrderingOptions &options) {
+  FailureOr<QueuePairing> pairing = QueuePairing::get(kernel);
+  if (failed(pairing) || pairing->empty())
+    return pairing;
+  return check(kernel, options, /*inProgramOrder=*/true);
 }
 
 LogicalResult pto::checkAssumptions(func::FuncOp kernel,
@@ -86,7 +100,8 @@ OrderingAnalysis::OrderingAnalysis(Operation *root,
       AnalyzedProgram::build(root, options, error);
   if (!program)
     return;
-  bool flagsAreSound = findFlagAlarms(*program, /*ids=*/false).empty();
+  bool isSound = findFlagAlarms(*program, /*ids=*/false).empty() &&
+                 findQueueAlarms(*program).empty();
 
   HazardFinder finder(*program);
   std::map<std::tuple<Operation *, Operation *, Hazard::Kind, Operation *>,
@@ -106,7 +121,7 @@ OrderingAnalysis::OrderingAnalysis(Operation *root,
     unsigned &distance = hazards[entry->second].distance;
     distance = std::min(distance, hazard.distance);
   }
-  complete = flagsAreSound && !program->logic.budget.isExhausted() &&
+  complete = isSound && !program->logic.budget.isExhausted() &&
              llvm::none_of(program->kernels, [](KernelNode *kernel) {
                return kernel->obstacle.has_value();
              });

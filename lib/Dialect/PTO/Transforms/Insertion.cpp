@@ -31,6 +31,7 @@ public:
   Inserter(AnalyzedProgram &program, Style style, const OpPairs &tolerated)
       : editor(program), program(program), finder(program), style(style) {
     finder.tolerated = tolerated;
+    requireHandoffs(program, finder);
   }
 
   LogicalResult run();
@@ -377,6 +378,10 @@ buildForRewriting(Operation *root, const OrderingOptions &options,
     return nullptr;
   // A caller that asks for the verdict leaves an unproven module alone.
   for (KernelNode *kernel : program->kernels) {
+    if (kernel->queueError) {
+      (void)kernel->queueError->report();
+      return nullptr;
+    }
     if (kernel->obstacle && !verdict) {
       reportUnchecked(kernel->obstacle->op->getLoc(), kernel->obstacle->reason);
       return nullptr;
@@ -406,6 +411,7 @@ static bool isOrdered(Operation *root, const OrderingOptions &options,
   for (const Dependence &dependence : open)
     if (reported.insert(dependence.later->node->op).second)
       warnUnordered(*program, dependence);
+  warnOfCoreRaces(*program);
   return true;
 }
 

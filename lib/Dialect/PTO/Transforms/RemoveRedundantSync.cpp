@@ -84,6 +84,7 @@ static LogicalResult removeRedundantSync(Operation *root,
     return success(program != nullptr);
 
   HazardFinder finder(*program);
+  requireHandoffs(*program, finder);
   Pruner pruner(*program, finder);
   SmallVector<Unit> removed;
   for (const Unit &unit : findUnits(*program))

@@ -89,8 +89,9 @@ static void findReachedGuards(AnalyzedProgram &program) {
 
 std::unique_ptr<AnalyzedProgram>
 AnalyzedProgram::build(Operation *root, const OrderingOptions &options,
-                       std::string &error) {
+                       std::string &error, bool inProgramOrder) {
   auto program = std::make_unique<AnalyzedProgram>();
+  program->inProgramOrder = inProgramOrder;
   if (failed(buildProgram(*program, root, options, error)))
     return nullptr;
   findReachedGuards(*program);

@@ -11,8 +11,10 @@ namespace mlir::pto::ordering {
 class AnalyzedProgram : public Program {
 public:
   /// Fails, with `error` set, if an assumption in `options` is malformed.
-  static std::unique_ptr<AnalyzedProgram>
-  build(Operation *root, const OrderingOptions &options, std::string &error);
+  static std::unique_ptr<AnalyzedProgram> build(Operation *root,
+                                                const OrderingOptions &options,
+                                                std::string &error,
+                                                bool inProgramOrder = false);
 
   /// Holds whenever the end of `list` is reached.
   Guard getReached(const NodeList &list);

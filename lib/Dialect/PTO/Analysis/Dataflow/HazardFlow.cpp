@@ -41,6 +41,8 @@ struct HappensBefore {
   PipeMask pipes = 0;
   /// Some tile op that has been issued.
   bool tileOp = false;
+  /// The access was to a queue's slot, whose name now stands for another.
+  bool isOutdated = false;
   /// Sorted.
   SmallVector<Channel, 4> channels;
   /// As in `HazardFinder::Age`.
@@ -105,6 +107,8 @@ private:
   void visitMove(MoveEventsNode *node, State &state);
   void visitIssue(IssueNode *node, State &state);
   void checkConflicts(ArrayRef<const Touch *> touches, State &state);
+  void checkRequired(IssueNode *node, State &state);
+  void renewSlot(IssueNode *pop, State &state);
   void publish(IssueNode *node, State &state);
 
   HazardFinder &finder;
@@ -112,6 +116,7 @@ private:
   const HazardQuery &query;
   IssueNode *issue;
   ArrayRef<const HazardFinder::Extent *> neighbours;
+  ArrayRef<const IssueNode *> required;
   /// For each pipe and for the other core, how far conflicts may lie ahead.
   std::array<Position, kNumPipes + 1> horizons = {};
   unsigned maxDistance;
@@ -147,7 +152,16 @@ HazardFlow::HazardFlow(HazardFinder &finder, const Touch &origin,
           horizon = std::max(horizon, extent->horizons[writes][core][pipe]);
         }
   logic.budget.spend(neighbours.size());
-  PipeMask pipes = query.pipes;
+  if (auto found = finder.required.find(issue); found != finder.required.end())
+    required = found->second;
+  for (const IssueNode *node : required) {
+    Position &horizon = horizons[unsigned(node->pipe)];
+    horizon = std::max(horizon, node->end);
+    for (LoopNode *loop = node->getLoop(); loop; loop = loop->getLoop())
+      horizon = std::max(horizon, loop->end);
+  }
+  // Cores that have queues are compared by those, in CoreConflicts.cpp.
+  PipeMask pipes = query.pipes & (issue->kernel->hasQueues() ? kAllPipes : ~0u);
   if (!mayOverlapOnItsPipe(origin))
     pipes &= ~getMask(issue->pipe);
   for (auto [pipe, horizon] : llvm::enumerate(horizons))
@@ -258,6 +272,7 @@ void HazardFlow::prepare(Node *node, State &state) {
   for (const Entry &entry : state) {
     weakest.pipes &= keys[entry.key].pipes;
     weakest.tileOp &= keys[entry.key].tileOp;
+    weakest.isOutdated &= keys[entry.key].isOutdated;
     for (Channel channel : keys[entry.key].channels)
       weakest.set(channel, true);
   }
@@ -327,7 +342,9 @@ bool HazardFlow::matters(CompoundNode *node, const State &state) {
          !llvm::all_of(entry.guard, maySkip)))
       return true;
   }
-  if (node->movesEvents || neighbours.size() > kMaxNeighboursToSearch)
+  if (node->movesEvents || neighbours.size() > kMaxNeighboursToSearch ||
+      llvm::any_of(required,
+                   [&](const Node *other) { return node->contains(other); }))
     return true;
   return llvm::any_of(neighbours, [&](const HazardFinder::Extent *extent) {
     return llvm::any_of(extent->positions, [&](ArrayRef<Position> positions) {
@@ -520,13 +537,18 @@ void HazardFlow::checkConflicts(ArrayRef<const Touch *> touches, State &state) {
   bool isAlike = use.isWrite == origin.isWrite() &&
                  use.isAtomicAdd == origin.use->isAtomicAdd;
   bool mayTakeOver =
-      (use.isWrite && !use.isAtomicAdd) ||
-      (isAlike && node->pipe == issue->pipe && node->core == issue->core);
+      (required.empty() || node == issue) &&
+      ((use.isWrite && !use.isAtomicAdd) ||
+       (isAlike && node->pipe == issue->pipe && node->core == issue->core));
   if (!kind && !mayTakeOver)
     return;
 
   for (const Entry &entry : std::exchange(state, {})) {
     const HappensBefore &order = keys[entry.key];
+    if (order.isOutdated) {
+      add(state, entry.key, entry.guard);
+      continue;
+    }
     HazardFinder::Age age = {order.loop, order.distance,
                              order.distance == maxDistance,
                              order.tripsBeforeLast};
@@ -553,8 +575,44 @@ void HazardFlow::checkConflicts(ArrayRef<const Touch *> touches, State &state) {
   }
 }
 
+void HazardFlow::checkRequired(IssueNode *node, State &state) {
+  if (node->pipe == issue->pipe || !horizons[unsigned(node->pipe)] ||
+      !llvm::is_contained(required, node))
+    return;
+  ArrayRef<const Touch *> touches = node->touches;
+  for (const Touch *later : takeUse(touches))
+    for (const Entry &entry : state)
+      if (!passesOn(keys[entry.key], node->pipe))
+        for (Cube cube : restrict(entry.guard, later->guard))
+          report(Dependence::Kind::CrossPipe, *later, keys[entry.key], cube);
+  update(state,
+         [&](HappensBefore &order) { learn(order, getMask(node->pipe)); });
+}
+
+/// The tile that `pop` gives shares no bytes with those that it gave before.
+void HazardFlow::renewSlot(IssueNode *pop, State &state) {
+  const Buffer &buffer = program.buffers[origin.buffer];
+  bool isOutdated = buffer.pop == pop && buffer.reach == Buffer::Reach::Trip;
+  if (isOutdated && required.empty()) {
+    ++numDropped;
+    return state.clear();
+  }
+  update(state, [&](HappensBefore &order) {
+    order.isOutdated |= isOutdated;
+    llvm::erase_if(order.channels, [&](Channel channel) {
+      return channel.kind >= Channel::Kind::Tile &&
+             program.buffers[program.touches[channel.id].buffer].pop == pop;
+    });
+  });
+}
+
 void HazardFlow::visitIssue(IssueNode *node, State &state) {
   bool sameCore = node->core == issue->core;
+  if (!sameCore && node->kernel->hasQueues())
+    return;
+  bool givesSlot = node->queue && cast<QueueOpInterface>(node->op).yieldsSlot();
+  if (givesSlot)
+    renewSlot(node, state);
   for (const EventUse &event :
        sameCore ? ArrayRef(node->waited) : ArrayRef<EventUse>())
     updateByCase(
@@ -569,8 +627,10 @@ void HazardFlow::visitIssue(IssueNode *node, State &state) {
           if (followsTileOp(order, tile, /*onlyWrites=*/!tile.isWrite()))
             learn(order, getMask(node->pipe));
         });
-  for (ArrayRef<const Touch *> touches = node->touches; !touches.empty();)
+  for (ArrayRef<const Touch *> touches = node->touches;
+       !touches.empty() && !givesSlot;)
     checkConflicts(takeUse(touches), state);
+  checkRequired(node, state);
   for (const Touch *touch : node->touches) {
     if (!query.stopsAt || !query.stopsAt(*touch))
       continue;

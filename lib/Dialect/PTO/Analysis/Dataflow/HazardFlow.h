@@ -81,6 +81,8 @@ public:
 
   /// Pairs of ops whose conflicts are passed over.
   OpPairs tolerated;
+  /// For a node, those of its core that must follow it as if they conflicted.
+  DenseMap<const Node *, SmallVector<const IssueNode *, 2>> required;
 
 private:
   friend class HazardFlow;

@@ -253,7 +253,7 @@ void OnChipChecker::checkAllocation(const Allocation &allocation) {
 }
 
 void OnChipChecker::checkPointerAccess(const Touch &touch) {
-  auto [space, owner] = program.buffers[touch.buffer];
+  AddressSpace space = program.buffers[touch.buffer].space;
   if (space == AddressSpace::GM || touch.wholeTile)
     return;
   Placement placement = {touch.node->op, "this access", kernel->target, space};
@@ -266,7 +266,7 @@ void OnChipChecker::checkPointerAccess(const Touch &touch) {
   if (touch.getIssue()->opKind == PipeOpKind::Copy)
     checkAlignment(placement, floorDiv(touch.footprint.offset, 8), guard,
                    isNotEmpty);
-  if (!owner)
+  if (!program.buffers[touch.buffer].value)
     checkCapacity(placement, floorDiv(first, 8), floorDiv(last, 8), guard,
                   isNotEmpty);
 }
@@ -287,7 +287,8 @@ void OnChipChecker::checkLiveTiles(AddressSpace space) {
   std::vector<Change> changes;
   DenseMap<unsigned, Node *> lastWrites;
   for (const Touch &touch : program.touches) {
-    auto [ownSpace, owner] = program.buffers[touch.buffer];
+    AddressSpace ownSpace = program.buffers[touch.buffer].space;
+    Value owner = program.buffers[touch.buffer].value;
     Node *node = touch.node;
     if (node->kernel != kernel || !isa<IssueNode>(node) || ownSpace != space ||
         !owner || !isa<TileType, MultiTileType>(owner.getType()))

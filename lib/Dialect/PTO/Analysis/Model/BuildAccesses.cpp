@@ -5,25 +5,40 @@
 
 namespace mlir::pto::ordering {
 
+static Footprint getTileBox(ArrayRef<Expr> tile, TileType type, Expr offset,
+                            Expr rows, Expr cols) {
+  Expr zero = offset.getContext().getConstant(0);
+  return {tile[kOffset] + offset,
+          {{zero, rows, tile[kRowStride]}, {zero, cols, tile[kColStride]}},
+          getElementBits(type.getElementType())};
+}
+
+MemoryUse ProgramBuilder::describeWholeTile(Value tile) {
+  Fields fields = values.lookup(tile);
+  auto type = cast<TileType>(tile.getType());
+  MemoryUse use;
+  use.value = tile;
+  use.buffer = fields[kBuffer];
+  use.firstBit = fields[kFirstBit];
+  use.lastBit = fields[kLastBit];
+  use.isExact = constant(0);
+  use.wholeTile = use.footprint =
+      getTileBox(fields, type, constant(0), constant(type.getRows()),
+                 constant(type.getCols()));
+  return use;
+}
+
 MemoryUse ProgramBuilder::describeTileAccess(const Access &access) {
   Fields tile = get(access.getValue());
   auto type = cast<TileType>(access.getValue().getType());
   auto getBox = [&](Expr offset, Expr rows, Expr cols) {
-    return Footprint{tile[kOffset] + offset,
-                     {{constant(0), rows, tile[kRowStride]},
-                      {constant(0), cols, tile[kColStride]}},
-                     getElementBits(type.getElementType())};
+    return getTileBox(tile, type, offset, rows, cols);
   };
   auto getOffset = [&](Expr row, Expr col) {
     return row * tile[kRowStride] + col * tile[kColStride];
   };
 
-  MemoryUse use;
-  use.buffer = tile[kBuffer];
-  use.firstBit = tile[kFirstBit];
-  use.lastBit = tile[kLastBit];
-  use.wholeTile = use.footprint =
-      getBox(constant(0), constant(type.getRows()), constant(type.getCols()));
+  MemoryUse use = describeWholeTile(access.getValue());
   if (access.part == Access::Part::ValidRegion) {
     use.footprint = getBox(constant(0), tile[kValidRows], tile[kValidCols]);
   } else if (access.part == Access::Part::Rectangle) {

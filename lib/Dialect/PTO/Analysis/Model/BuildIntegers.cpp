@@ -71,9 +71,13 @@ bool ProgramBuilder::visitLaunchId(Operation *op) {
   }
   if (isa<GetSubblockIdxOp, GetSubblockNumOp>(op)) {
     createIds(subblockIndex, subblockCount, "subblock",
-              {1, kernel->target == TargetArch::CPU ? 1 : 2});
+              {kernel->hasQueues() ? kNumSubblocks : 1,
+               tellsCoresApart() ? kNumSubblocks : 1});
+    kernel->subblockIndex = subblockIndex;
+    Expr index =
+        kernel->hasQueues() && core == Core::Cube ? constant(0) : subblockIndex;
     define(op->getResult(0),
-           {isa<GetSubblockIdxOp>(op) ? subblockIndex : subblockCount});
+           {isa<GetSubblockIdxOp>(op) ? index : subblockCount});
     return true;
   }
   return false;

@@ -26,7 +26,8 @@ void ProgramBuilder::visitIssue(PipeOpInterface op) {
     node->recorded = createChannel();
     define(event, {constant(*node->recorded)});
   }
-  defineRegisterResults(op, node);
+  if (!isa<QueueOpInterface>(*op))
+    defineRegisterResults(op, node);
   if (op->getNumRegions())
     block(op, "the regions of '" + op->getName().getStringRef() +
                   "' are not followed");
@@ -62,6 +63,9 @@ void ProgramBuilder::defineRegisterResults(Operation *op,
 }
 
 bool ProgramBuilder::visitSync(Operation *op) {
+  if (program.inProgramOrder &&
+      isa<FlagOpInterface, BarrierOp, MemBarOp, TSyncOp>(op))
+    return true;
   if (auto flag = dyn_cast<FlagOpInterface>(op)) {
     auto *node = append<FlagNode>(op);
     node->isSet = flag.isSet();
@@ -105,6 +109,9 @@ bool ProgramBuilder::visitSync(Operation *op) {
       kernel->assumptions.push_back(condition);
     else
       append<AssumeNode>(op)->condition.value = condition;
+  } else if (op->hasTrait<QueueSetup>()) {
+    for (OpResult result : op->getResults())
+      defineUnknown(result, SymbolInfo::Kind::Opaque);
   } else {
     // A store in an atomic mode is ordered as a plain one is.
     return isa<AtomicModeOpInterface>(op);

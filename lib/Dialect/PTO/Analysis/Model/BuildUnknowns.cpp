@@ -100,19 +100,13 @@ void ProgramBuilder::defineUninterpreted(OpResult result) {
   if (APFloat number(0.0); matchPattern(result, m_ConstantFloat(&number)))
     return define(result, {constant(number.bitcastToAPInt().getSExtValue())});
 
-  SmallVector<intptr_t> key = {
-      intptr_t(op->getName().getAsOpaquePointer()),
-      intptr_t(op->getAttrDictionary().getAsOpaquePointer()),
-      intptr_t(size_t(op->hashProperties())),
-      intptr_t(result.getType().getAsOpaquePointer()),
-      result.getResultNumber()};
+  SmallVector<intptr_t> key = getFunctionKey(result);
   SmallVector<Expr, 0> operands;
   for (Value operand : op->getOperands()) {
     Expr value = operands.emplace_back(getInteger(operand));
     if (unmodelled && value.mentions(unmodelled))
       return defineUnknown(result, SymbolKind::Opaque);
-    key.append(
-        {intptr_t(operand.getType().getAsOpaquePointer()), value.getId()});
+    key.push_back(value.getId());
   }
   DefineNode *&node = numbered[key];
   if (!node || !dominates(node, list)) {

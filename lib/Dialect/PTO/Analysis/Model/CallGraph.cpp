@@ -3,6 +3,7 @@
 #include "CallGraph.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "pto/Dialect/PTO/IR/QueueInterface.h"
 #include "pto/Dialect/PTO/IR/SyncOps.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -10,7 +11,7 @@ namespace mlir::pto::ordering {
 
 bool hasOrder(Operation *op) {
   return isa<PipeOpInterface, FootprintOpInterface, FlagOpInterface, BarrierOp,
-             TSyncOp>(op) ||
+             TSyncOp, QueueOpInterface>(op) ||
          op->hasTrait<ParseOnly>();
 }
 

@@ -16,6 +16,19 @@ unsigned getBitWidth(Type scalar) {
   return scalar.isIndex() ? 64 : scalar.getIntOrFloatBitWidth();
 }
 
+SmallVector<intptr_t> getFunctionKey(OpResult result) {
+  Operation *op = result.getOwner();
+  SmallVector<intptr_t> key = {
+      intptr_t(op->getName().getAsOpaquePointer()),
+      intptr_t(op->getAttrDictionary().getAsOpaquePointer()),
+      intptr_t(size_t(op->hashProperties())),
+      intptr_t(result.getType().getAsOpaquePointer()),
+      result.getResultNumber()};
+  for (Type type : op->getOperandTypes())
+    key.push_back(intptr_t(type.getAsOpaquePointer()));
+  return key;
+}
+
 PipeMask getPipes(TargetArch target, Core core) {
   if (target == TargetArch::CPU || core == Core::Both)
     return kAllPipes;

@@ -14,6 +14,7 @@
 #include "../Symbolic/Logic.h"
 #include "pto/Dialect/PTO/Analysis/Ordering.h"
 #include "pto/Dialect/PTO/IR/PTOInterfaces.h"
+#include "pto/Dialect/PTO/IR/Queues.h"
 
 #include <memory>
 
@@ -25,8 +26,8 @@ struct LoopNode;
 struct Node;
 struct ScopeNode;
 
-/// On the `cpu` profile, everything runs on `Vector`. Only barriers and
-/// structure can be on `Both`.
+/// On the `cpu` profile, a kernel without queues runs on `Vector`. Only
+/// barriers and structure can be on `Both`.
 enum class Core : uint8_t { Vector, Cube, Both };
 
 /// A set of pipes.
@@ -156,11 +157,16 @@ struct KernelNode : NodeOf<Node::Kind::Kernel, ScopeNode> {
     std::string reason;
   };
 
+  bool hasQueues() const { return !pairing.empty(); }
+
   TargetArch target = TargetArch::CPU;
+  QueuePairing pairing;
+  /// Set, along with an obstacle, if the queues cannot be paired.
+  std::optional<QueueError> queueError;
   /// What the launch decides: arguments and block ids.
   SmallVector<Expr> inputs;
-  /// Null if the kernel does not ask for it.
-  Expr blockIndex;
+  /// Each is null if the kernel does not ask for it.
+  Expr blockIndex, subblockIndex;
   /// Conditions, each 0 or 1, that every launch meets.
   SmallVector<Expr> assumptions;
   /// Set if the kernel holds something that cannot be followed.
@@ -240,15 +246,24 @@ struct DefineNode : NodeOf<Node::Kind::Define> {
 //===----------------------------------------------------------------------===//
 
 struct Buffer {
+  /// How far a tile that is a queue's slot may get from its pop: to the end of
+  /// the trip, round the innermost loop, or round others too.
+  enum class Reach { Trip, Loop, Nest };
+
   AddressSpace space;
   /// The argument or allocation; null for a space that is named by address.
   Value value;
+  /// The pop whose result this is, if any. Past `Reach::Trip`, the result of
+  /// trip `i` is at `i * slotBits`.
+  IssueNode *pop = nullptr;
+  Reach reach = Reach::Trip;
+  int64_t slotBits = 0;
 };
 
 /// A read or write as the op states it.
 struct MemoryUse {
   Value value;
-  bool isWrite;
+  bool isWrite = false;
   bool isAtomicAdd = false;
   Expr buffer;
   Footprint footprint;
@@ -300,6 +315,9 @@ struct IssueNode : NodeOf<Node::Kind::Issue> {
   SmallVector<const Touch *, 3> touches;
   SmallVector<EventUse, 0> waited;
   std::optional<unsigned> recorded;
+  /// Set for a push, a pop or a free.
+  const Queue *queue = nullptr;
+  QueueAction action = QueueAction::Push;
 };
 
 inline IssueNode *Touch::getIssue() const { return cast<IssueNode>(node); }
@@ -405,6 +423,8 @@ public:
   SmallVector<Position> channelEnds;
   /// An integer from memory decides a path or an address.
   bool hasLoads = false;
+  /// Each core runs one op at a time, and the model holds no flag or barrier.
+  bool inProgramOrder = false;
   bool hasImplicitOrder = false;
   bool hasTileSync = false;
   bool hasTileSyncOperands = false;
@@ -461,6 +481,9 @@ struct NodeRange {
 NodeRange getCommonRange(Node *a, Node *b);
 /// `range`, or else the outermost loop around it.
 NodeRange hoistOutOfLoops(NodeRange range);
+
+/// Equal for results of pure ops that are the same function of their operands.
+SmallVector<intptr_t> getFunctionKey(OpResult result);
 
 /// 64 for `index`.
 unsigned getBitWidth(Type scalar);

@@ -15,7 +15,8 @@ static constexpr uint64_t kMinChargedOps = 1000;
 
 LogicalResult buildProgram(Program &program, Operation *root,
                            const OrderingOptions &options, std::string &error) {
-  program.hasImplicitOrder = options.tileOrder == TileOrder::Implicit;
+  program.hasImplicitOrder =
+      options.tileOrder == TileOrder::Implicit && !program.inProgramOrder;
   CallGraph calls(root);
   ProgramBuilder builder(program, options, calls);
   FailureOr<SmallVector<Assumption>> assumptions =
@@ -58,6 +59,7 @@ void ProgramBuilder::addKernel(FunctionOpInterface function,
   blockIndex = blockCount = subblockIndex = subblockCount = {};
   kernelChangesValidShapes = validShapesEscape = false;
   inspectValidShapes(function);
+  pairQueues(function);
   core = Core::Both;
 
   SaveAndRestore inKernel(list, &kernel->lists[0]);
@@ -163,11 +165,11 @@ ProgramBuilder::Summary ProgramBuilder::summarize(FunctionOpInterface function,
 }
 
 void ProgramBuilder::chooseCore(ScopeNode *scope) {
-  if (kernel->target == TargetArch::CPU) {
+  if (!tellsCoresApart()) {
     core = Core::Vector;
   } else if (std::optional<KernelKind> kind = getKernelKind(scope->function)) {
     core = toCore(*kind);
-  } else if (core == Core::Both) {
+  } else if (core == Core::Both && !kernel->hasQueues()) {
     Summary summary = summarize(scope->function);
     if (summary.ownCubeWork && !summary.sections)
       core = Core::Cube;
@@ -263,7 +265,7 @@ void ProgramBuilder::visitCall(CallOpInterface call) {
 
 void ProgramBuilder::visitScope(Operation *op, std::optional<KernelKind> kind) {
   SaveAndRestore outerCore(core);
-  if (kind && kernel->target != TargetArch::CPU)
+  if (kind && tellsCoresApart())
     core = toCore(*kind);
   auto *scope = append<ScopeNode>(op);
   Block &body = op->getRegion(0).front();
@@ -326,6 +328,8 @@ void ProgramBuilder::visitChoice(Operation *op, ArrayRef<Expr> conditions,
 void ProgramBuilder::visit(Operation *op) {
   if (visitArithmetic(op) || visitLaunchId(op) || visitSync(op))
     return;
+  if (auto use = dyn_cast<QueueOpInterface>(op))
+    return visitQueueOp(use);
   if (auto issued = dyn_cast<PipeOpInterface>(op))
     return visitIssue(issued);
   if (auto handle = dyn_cast<HandleOpInterface>(op);

@@ -52,12 +52,21 @@ private:
                      SmallVectorImpl<Fields> &results);
   Core getCore(PipeMask pipes, ArrayRef<MemoryUse> uses = {});
   void chooseCore(ScopeNode *scope);
+  bool tellsCoresApart() const {
+    return kernel->target != TargetArch::CPU || kernel->hasQueues();
+  }
 
   // Data and synchronization, in BuildOps.cpp.
   void visitIssue(PipeOpInterface op);
   void defineRegisterResults(Operation *op, const IssueNode *node);
   bool visitSync(Operation *op);
   void visitUnknown(Operation *op);
+
+  // Queues, in BuildQueues.cpp.
+  void pairQueues(FunctionOpInterface function);
+  void visitQueueOp(QueueOpInterface op);
+  void defineSlot(QueueOpInterface op, IssueNode *pop);
+  DenseSet<Operation *> findCarriers(Value tile) const;
 
   // Loops, in BuildLoops.cpp.
   struct Counter {
@@ -123,6 +132,7 @@ private:
 
   // Reads and writes, in BuildAccesses.cpp.
   MemoryUse describeAccess(const Access &access);
+  MemoryUse describeWholeTile(Value tile);
   MemoryUse describeTileAccess(const Access &access);
   MemoryUse describeWindowAccess(const Access &access);
   MemoryUse describeByteAccess(const Access &access);
@@ -163,6 +173,7 @@ private:
 
   // The kernel being built.
   KernelNode *kernel = nullptr;
+  DenseMap<Operation *, const Queue *> queuesOfOps;
   DenseMap<Value, Fields> values;
   /// The counters of unsigned loops, as those loops read them.
   DenseMap<Value, Expr> unsignedCounters;

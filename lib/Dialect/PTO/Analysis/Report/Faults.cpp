@@ -24,11 +24,8 @@ public:
 
 private:
   std::string describe() const;
-  void notePath(Diagnostic &diagnostic) const;
-  void noteRace(Diagnostic &diagnostic) const;
   void noteRaceMend(Diagnostic &diagnostic, bool isWaitMissing) const;
   void noteFlagMend(Diagnostic &diagnostic) const;
-  LoopNode *getCarryingLoop() const;
   Node *findLastUse() const;
 
   AnalyzedProgram &program;
@@ -46,7 +43,7 @@ static SmallVector<std::pair<Node *, Node *>> getAncestors(Node *node) {
   return ancestors;
 }
 
-LoopNode *FaultReporter::getCarryingLoop() const {
+static LoopNode *getCarryingLoop(const Witness &witness) {
   size_t depth = 0;
   for (auto [ancestor, child] : getAncestors(witness.at.node)) {
     auto *loop = dyn_cast<LoopNode>(ancestor);
@@ -95,12 +92,15 @@ std::string FaultReporter::describe() const {
     return formatv("more than {0} flags from {1} to {2} are set at once",
                    kNumHardwareIds, stringifyPipe(witness.flag.src),
                    stringifyPipe(witness.flag.dst));
+  case Kind::Queue:
+    break;
   }
-  llvm_unreachable("unknown kind of fault");
+  llvm_unreachable("not a fault within one core");
 }
 
-void FaultReporter::notePath(Diagnostic &diagnostic) const {
-  LoopNode *carrying = getCarryingLoop();
+void notePath(AnalyzedProgram &program, const Witness &witness,
+              Diagnostic &diagnostic) {
+  LoopNode *carrying = getCarryingLoop(witness);
   size_t depth = 0;
   for (auto [ancestor, child] : getAncestors(witness.at.node)) {
     if (isa<LoopNode>(ancestor)) {
@@ -139,13 +139,18 @@ void FaultReporter::notePath(Diagnostic &diagnostic) const {
         << "with " << value << " as the last value loaded here";
 }
 
-void FaultReporter::noteRace(Diagnostic &diagnostic) const {
+void noteRace(const AnalyzedProgram &program, const Witness &witness,
+              Diagnostic &diagnostic) {
   Location producer = getLocation(witness.earlier.node);
-  diagnostic.attachNote(producer)
-      << spellHazard(witness.earlierUse->isWrite, witness.use->isWrite)
-      << ": this is the earlier "
-      << (witness.earlierUse->isWrite ? "write" : "read");
-  auto [space, owner] = program.buffers[witness.buffer];
+  StringRef access = witness.earlierUse->isWrite ? "write" : "read";
+  if (witness.earlier.core != witness.at.core)
+    diagnostic.attachNote(producer) << "this is the other core's " << access;
+  else
+    diagnostic.attachNote(producer)
+        << spellHazard(witness.earlierUse->isWrite, witness.use->isWrite)
+        << ": this is the earlier " << access;
+  AddressSpace space = program.buffers[witness.buffer].space;
+  Value owner = program.buffers[witness.buffer].value;
   Diagnostic &note = diagnostic.attachNote(owner ? owner.getLoc() : producer);
   note << "both touch bytes " << llvm::divideFloorSigned(witness.bits.lo, 8)
        << " to " << llvm::divideFloorSigned(witness.bits.hi, 8) << " of ";
@@ -187,7 +192,7 @@ void FaultReporter::noteRaceMend(Diagnostic &diagnostic,
   Diagnostic &note = diagnostic.attachNote(getLocation(witness.earlier.node));
   note << "add pto.set_flag" << flag << " after this op and pto.wait_flag"
        << flag << " before the later one";
-  if (getCarryingLoop())
+  if (getCarryingLoop(witness))
     note << ", with one more set before the loop and one more wait after it";
   note << "; or run --pto-insert-sync";
 }
@@ -225,6 +230,7 @@ void FaultReporter::noteFlagMend(Diagnostic &diagnostic) const {
     break;
   case Kind::BadId:
   case Kind::Race:
+  case Kind::Queue:
     break;
   }
 }
@@ -246,7 +252,7 @@ static void noteWrongPipe(Diagnostic &diagnostic,
 void FaultReporter::report(const Cause &cause, ArrayRef<Cube> faulty) {
   KernelNode *kernel = witness.at.node->kernel;
   std::optional<Precondition> precondition =
-      findPrecondition(program, kernel, faulty);
+      findPrecondition(program, kernel, getPaths(faulty));
   InFlightDiagnostic error = emitError(getLocation(witness.at.node))
                              << describe();
   if (precondition)
@@ -255,8 +261,8 @@ void FaultReporter::report(const Cause &cause, ArrayRef<Cube> faulty) {
 
   Diagnostic &diagnostic = *error.getUnderlyingDiagnostic();
   if (witness.kind == Kind::Race)
-    noteRace(diagnostic);
-  notePath(diagnostic);
+    noteRace(program, witness, diagnostic);
+  notePath(program, witness, diagnostic);
   if (const Witness *other = cause.consequence)
     diagnostic.attachNote(getLocation(other->at.node))
         << "related: " << FaultReporter(program, *other).describe() << " "
@@ -274,10 +280,7 @@ void FaultReporter::report(const Cause &cause, ArrayRef<Cube> faulty) {
         << (count == 1 ? "a fault here"
                        : formatv("{0} more faults, from here on", count).str());
   if (precondition)
-    diagnostic.attachNote(kernel->op->getLoc())
-        << "if no launch has such arguments, say so with pto.assume or with "
-           "the option assume="
-        << precondition->excluding;
+    noteAssumption(kernel, *precondition, diagnostic);
 }
 
 void reportWitnesses(AnalyzedProgram &program, ArrayRef<Witness> witnesses,

@@ -9,18 +9,34 @@ namespace mlir::pto::ordering {
 
 using llvm::formatv;
 
+SmallVector<Constraints> getPaths(ArrayRef<Cube> guard) {
+  SmallVector<Constraints> paths;
+  for (Cube cube : guard)
+    Logic::appendConstraints(cube, paths.emplace_back());
+  return paths;
+}
+
+void noteAssumption(const KernelNode *kernel, const Precondition &precondition,
+                    Diagnostic &diagnostic) {
+  diagnostic.attachNote(kernel->op->getLoc())
+      << "if no launch has such arguments, say so with pto.assume or with the "
+         "option assume="
+      << precondition.excluding;
+}
+
 std::optional<Precondition> findPrecondition(AnalyzedProgram &program,
                                              KernelNode *kernel,
-                                             ArrayRef<Cube> faulty) {
-  Budget budget(200'000);
-  // The greatest value of `expr` on the paths of `guard` that also meet
-  // `extra`.
-  auto getBound = [&](ArrayRef<Cube> guard, Expr expr,
+                                             ArrayRef<Constraints> faulty,
+                                             bool mayBeLowerBound) {
+  constexpr uint64_t kSteps = 200'000;
+  Budget budget(kSteps);
+  // The greatest value of `expr` on the `paths` that also meet `extra`.
+  auto getBound = [&](ArrayRef<Constraints> paths, Expr expr,
                       Expr extra) -> std::optional<int64_t> {
     int64_t bound = -Range::kInfinity;
-    for (Cube cube : guard) {
+    for (const Constraints &path : paths) {
       Constraints constraints = {extra};
-      Logic::appendConstraints(cube, constraints);
+      constraints.append(path);
       if (!maySatisfy(constraints, budget))
         continue;
       std::optional<int64_t> own = findUpperBound(constraints, expr, budget);
@@ -31,8 +47,17 @@ std::optional<Precondition> findPrecondition(AnalyzedProgram &program,
     return bound;
   };
   auto leavesLaunches = [&](Expr argument, Expr extra, int64_t bound) {
-    return getBound(kernel->reached, argument, extra)
+    return getBound(getPaths(kernel->reached), argument, extra)
                .value_or(Range::kInfinity) > bound;
+  };
+
+  auto mayMatter = [&](Expr input) {
+    return program.getInfo(input.getAtom()).argument &&
+           llvm::any_of(faulty, [&](const Constraints &path) {
+             return llvm::any_of(path, [&](Expr constraint) {
+               return constraint.mentions(input);
+             });
+           });
   };
 
   Expr always = program.logic.exprs.getConstant(0);
@@ -40,11 +65,7 @@ std::optional<Precondition> findPrecondition(AnalyzedProgram &program,
        {1, 2, 3, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048}) {
     for (Expr input : kernel->inputs) {
       const SymbolInfo &info = program.getInfo(input.getAtom());
-      if (!info.argument || llvm::none_of(faulty, [&](Cube cube) {
-            return llvm::any_of(cube->facts, [&](const Fact &fact) {
-              return fact.form.mentions(input);
-            });
-          }))
+      if (!mayMatter(input))
         continue;
       const std::string &name = info.name;
       if (input.getRange() == Range{0, 1}) {
@@ -74,6 +95,18 @@ std::optional<Precondition> findPrecondition(AnalyzedProgram &program,
         return Precondition{llvm::join(needed, " or "),
                             llvm::join(excluding, ",")};
     }
+  }
+
+  // That a loop runs at all is no news.
+  budget = Budget(mayBeLowerBound ? kSteps : 0);
+  for (Expr input : llvm::make_filter_range(kernel->inputs, mayMatter)) {
+    std::optional<int64_t> bound = getBound(faulty, -input, always);
+    if (!bound || *bound >= -1 || *bound == -Range::kInfinity ||
+        !leavesLaunches(-input, always, *bound))
+      continue;
+    const std::string &name = program.getInfo(input.getAtom()).name;
+    return Precondition{formatv("{0} > {1}", name, -*bound - 1),
+                        formatv("{0}<={1}", name, -*bound - 1)};
   }
   return std::nullopt;
 }

@@ -14,10 +14,18 @@ struct Precondition {
   std::string excluding;
 };
 
-/// A condition that holds on all `faulty` paths, but not of all launches.
+/// A condition that holds on all `faulty` paths, but not of all launches. With
+/// `mayBeLowerBound`, that may be that an argument is large.
 std::optional<Precondition> findPrecondition(AnalyzedProgram &program,
                                              KernelNode *kernel,
-                                             ArrayRef<Cube> faulty);
+                                             ArrayRef<Constraints> faulty,
+                                             bool mayBeLowerBound = false);
+
+SmallVector<Constraints> getPaths(ArrayRef<Cube> guard);
+
+/// Says how to exclude the launches that meet `precondition`.
+void noteAssumption(const KernelNode *kernel, const Precondition &precondition,
+                    Diagnostic &diagnostic);
 
 } // namespace mlir::pto::ordering
 

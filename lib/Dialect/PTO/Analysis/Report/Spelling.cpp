@@ -60,8 +60,10 @@ StringRef getTag(Kind kind) {
   case Kind::BadId:
   case Kind::TooManyIds:
     return "[sync-profile]";
+  case Kind::Queue:
+    break;
   }
-  llvm_unreachable("unknown kind of fault");
+  llvm_unreachable("not a fault within one core");
 }
 
 StringRef spellHazard(bool earlierWrites, bool laterWrites) {

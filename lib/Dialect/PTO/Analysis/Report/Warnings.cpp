@@ -55,6 +55,9 @@ void reportUnproven(const AnalyzedProgram &program, const Alarm &alarm,
     diagnostic << "at most " << kNumHardwareIds
                << " flags between these pipes are set at once";
     break;
+  case Kind::Queue:
+    describeQueueDoubt(alarm, diagnostic);
+    break;
   }
   diagnostic << " [sync-unproven]";
 }

@@ -555,4 +555,31 @@ Expr Expr::replace(Expr atom, Expr replacement) const {
   });
 }
 
+static bool holdsChoice(Expr expr) {
+  return llvm::any_of(expr.getTerms(), [](Term term) {
+    return term.atom->kind == Kind::Select ||
+           llvm::any_of(term.atom->operands, holdsChoice);
+  });
+}
+
+Expr findTest(Expr expr, function_ref<bool(Expr)> accept) {
+  for (auto [atom, weight] : expr.getTerms()) {
+    if (atom->kind == Kind::Select && !holdsChoice(atom->operands[0]) &&
+        accept(atom->operands[0]))
+      return atom->operands[0];
+    for (Expr operand : atom->operands)
+      if (Expr test = findTest(operand, accept))
+        return test;
+  }
+  return {};
+}
+
+Expr decideTest(Expr expr, Expr test, bool holds) {
+  return expr.replace([&](const Atom *atom) {
+    if (atom->kind == Kind::Select && atom->operands[0] == test)
+      return decideTest(atom->operands[holds ? 1 : 2], test, holds);
+    return Expr();
+  });
+}
+
 } // namespace mlir::pto::ordering

@@ -199,6 +199,12 @@ Expr max(Expr a, Expr b);
 Expr clamp(Expr a, int64_t lo, int64_t hi);
 Expr opaque(OpaqueFn fn, Expr a, Expr b, unsigned bits = 64);
 
+/// The test of a choice in `expr` that holds no choice itself, and that
+/// `accept` takes. Null if there is none.
+Expr findTest(Expr expr, function_ref<bool(Expr)> accept);
+/// `expr`, given whether `test` is at least 0.
+Expr decideTest(Expr expr, Expr test, bool holds);
+
 /// The greatest common divisor of the weights; 0 for a constant.
 int64_t getWeightGcd(Expr a);
 /// The weights divided by their gcd and the constant rounded down, which keeps

@@ -466,14 +466,6 @@ static const Atom *findSplittable(Expr expr, Logic::SymbolFilter onSymbol) {
   return nullptr;
 }
 
-static Expr decideTest(Expr expr, Expr test, unsigned arm) {
-  return expr.replace([&](const Atom *atom) {
-    if (atom->kind == Kind::Select && atom->operands[0] == test)
-      return decideTest(atom->operands[arm], test, arm);
-    return Expr();
-  });
-}
-
 bool Logic::splitInto(const Case &current, size_t limit, SymbolFilter onSymbol,
                       SmallVectorImpl<Case> &cases) {
   const Atom *atom = nullptr;
@@ -501,9 +493,9 @@ bool Logic::splitInto(const Case &current, size_t limit, SymbolFilter onSymbol,
   if (atom->kind == Kind::Select) {
     Expr test = atom->operands[0];
     return follow(getRangeCube(test),
-                  [&](Expr expr) { return decideTest(expr, test, 1); }) &&
+                  [&](Expr expr) { return decideTest(expr, test, true); }) &&
            follow(getRangeCube(-test - 1),
-                  [&](Expr expr) { return decideTest(expr, test, 2); });
+                  [&](Expr expr) { return decideTest(expr, test, false); });
   }
   if (atom->kind == Kind::Symbol)
     return llvm::all_of(

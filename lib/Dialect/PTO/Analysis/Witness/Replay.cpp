@@ -2,6 +2,9 @@
 
 #include "Replay.h"
 
+#include "Cursor.h"
+#include "QueueReplay.h"
+
 #include <set>
 
 namespace mlir::pto::ordering {
@@ -10,16 +13,6 @@ namespace mlir::pto::ordering {
 static constexpr size_t kMaxHistory = 1024;
 
 namespace {
-
-/// For each pipe, the time of its last op that is known to have completed.
-struct VectorClock {
-  std::array<uint64_t, kNumPipes> times = {};
-
-  void join(const VectorClock &other) {
-    for (auto [mine, theirs] : llvm::zip(times, other.times))
-      mine = std::max(mine, theirs);
-  }
-};
 
 struct PastAccess {
   Moment moment;
@@ -52,71 +45,135 @@ struct CoreState {
   VectorClock pipes[kNumPipes];
   VectorClock tileOps;
   Link links[kNumPipes][kNumPipes];
+  std::map<ConcreteFlag, Slot> slots;
   /// By buffer: the accesses, by pipe and mode, and the tiles of tile ops.
   std::map<unsigned, std::array<std::deque<PastAccess>, 2 * kNumPipes>> history;
   std::map<unsigned, SmallVector<PastAccess, 0>> tiles;
 };
 
+/// What issues ops: one core of a kernel with queues, or else all cores.
+struct Thread {
+  Thread(AnalyzedProgram &program, KernelNode *kernel, const Launch &launch,
+         Budget &steps, uint64_t &time, std::optional<CoreId> core)
+      : core(core), scalars(program, kernel, launch, steps),
+        cursor(kernel,
+               !core           ? Core::Both
+               : core == kCube ? Core::Cube
+                               : Core::Vector,
+               scalars, steps, time),
+        events(program.channelEnds.size()) {}
+
+  std::optional<CoreId> core;
+  Valuation scalars;
+  Cursor cursor;
+  std::vector<VectorClock> events;
+  /// The push or pop that it has to wait at.
+  Node *stop = nullptr;
+};
+
 class Runner {
 public:
   Runner(AnalyzedProgram &program, KernelNode *kernel, const Launch &launch,
-         const BitVector &watched, Budget &steps, const PipeChange &change)
-      : program(program), launch(launch), watched(watched), steps(steps),
-        change(change), scalars(program, kernel, launch, steps),
-        events(program.channelEnds.size()) {}
+         const BitVector &watched, Budget &steps, const PipeChange &change);
 
-  Run run(KernelNode *kernel);
+  Run run();
 
 private:
-  bool isRunning() const { return scalars.isValid && !steps.isExhausted(); }
-  int64_t decide(Expr expr) { return scalars.decide(expr); }
+  bool isValid() const {
+    return llvm::all_of(
+        threads, [](const Thread &each) { return each.scalars.isValid; });
+  }
+  Valuation &getScalars() { return thread->scalars; }
+  int64_t decide(Expr expr) { return getScalars().decide(expr); }
+  CoreId getCore(const Node *node) const {
+    return thread->core.value_or(CoreId(node->core));
+  }
 
+  bool runThread();
   void runNode(Node *node);
-  void runList(const NodeList &list);
-  void runLoop(LoopNode *loop);
   void skip(CompoundNode *node, unsigned arm);
   void runFlag(FlagNode *node);
   void runBarrier(BarrierNode *node, CoreState &core);
   void runIssue(IssueNode *node);
+  void checkAccesses(IssueNode *node, VectorClock &clock);
+  void noteTiles(IssueNode *node, const VectorClock &clock);
+  void forgetSlot(IssueNode *pop);
+  void runOnQueues(IssueNode *node, const VectorClock &clock);
   void joinTileOps(CoreState &core, const MemoryUse &use, bool onlyWrites,
                    VectorClock &into);
-  void findRaces(IssueNode *node, const MemoryUse &use, unsigned buffer,
-                 const ConcreteFootprint &footprint,
+  void findRaces(const PastAccess &access, unsigned buffer, CoreId other,
                  std::vector<Witness> &races,
                  SmallVectorImpl<VectorClock> &producers);
   void explainRace(Witness &race);
   void report(Witness witness);
-  Moment now(Node *node) const { return {node, trips, time}; }
+  void reportQueueFaults();
+  Moment now(Node *node) const {
+    return {node, thread->cursor.trips, time, getCore(node)};
+  }
 
   AnalyzedProgram &program;
+  KernelNode *kernel;
   const Launch &launch;
   const BitVector &watched;
   Budget &steps;
   const PipeChange &change;
 
-  Valuation scalars;
   uint64_t time = 0;
-  SmallVector<int64_t, 3> trips;
-  CoreState cores[2];
-  std::map<ConcreteFlag, Slot> slots;
-  std::vector<VectorClock> events;
-  std::set<std::tuple<Position, FaultKind, Pipe>> reported;
+  std::deque<Thread> threads;
+  /// The one that is running.
+  Thread *thread = nullptr;
+  CoreState cores[kNumCores];
+  QueueReplay queues;
+  std::set<std::tuple<Position, FaultKind, Pipe, QueueFault>> reported;
   std::vector<Witness> witnesses;
 };
 
 } // namespace
 
-void Runner::report(Witness witness) {
-  if (!scalars.isCertain || !scalars.isValid ||
-      !reported
-           .insert({witness.at.node->begin, witness.kind,
-                    std::get<Pipe>(witness.getKey())})
-           .second)
+Runner::Runner(AnalyzedProgram &program, KernelNode *kernel,
+               const Launch &launch, const BitVector &watched, Budget &steps,
+               const PipeChange &change)
+    : program(program), kernel(kernel), launch(launch), watched(watched),
+      steps(steps), change(change), queues(program, kernel) {
+  if (!kernel->hasQueues()) {
+    threads.emplace_back(program, kernel, launch, steps, time, std::nullopt);
     return;
-  witness.inputs = scalars.getUsedInputs();
-  witness.loads.assign(scalars.getLoads().begin(), scalars.getLoads().end());
+  }
+  for (CoreId core : {kCube, kFirstVector, kSecondVector})
+    if (core != kSecondVector || kernel->pairing.getNumVectorCores() > 1)
+      threads.emplace_back(program, kernel, launch, steps, time, core)
+          .scalars.joinBlock(threads.front().scalars, kernel,
+                             /*subblock=*/core == kSecondVector);
+}
+
+void Runner::report(Witness witness) {
+  auto [op, kind, pipe, queueFault] = witness.getKey();
+  if (!isValid() ||
+      llvm::any_of(
+          threads,
+          [](const Thread &each) { return !each.scalars.isCertain; }) ||
+      !reported.insert({witness.at.node->begin, kind, pipe, queueFault}).second)
+    return;
+  for (Thread &each : threads) {
+    llvm::append_range(witness.inputs, each.scalars.getUsedInputs());
+    for (auto load : each.scalars.getLoads())
+      if (!llvm::is_contained(witness.loads, load))
+        witness.loads.push_back(load);
+  }
+  // The message names the core.
+  llvm::erase_if(witness.inputs, [&](auto input) {
+    return kernel->hasQueues() && input.first->self == kernel->subblockIndex;
+  });
+  llvm::sort(witness.inputs,
+             [](auto a, auto b) { return a.first->id < b.first->id; });
+  witness.inputs.erase(llvm::unique(witness.inputs), witness.inputs.end());
   witness.launch = launch;
   witnesses.push_back(std::move(witness));
+}
+
+void Runner::reportQueueFaults() {
+  for (Witness &fault : std::exchange(queues.faults, {}))
+    report(std::move(fault));
 }
 
 //===----------------------------------------------------------------------===//
@@ -128,7 +185,7 @@ void Runner::runFlag(FlagNode *node) {
   auto [src, dst] = changed == change.pipes.end()
                         ? std::pair(node->src, node->dst)
                         : changed->second;
-  ConcreteFlag flag = {node->core, change.keepsPairs ? node->src : src,
+  ConcreteFlag flag = {getCore(node), change.keepsPairs ? node->src : src,
                        change.keepsPairs ? node->dst : dst,
                        node->name ? 0 : decide(node->id),
                        node->name ? node->name.getName() : StringRef()};
@@ -136,9 +193,9 @@ void Runner::runFlag(FlagNode *node) {
   if (flag.number < 0 || (isHardware && flag.number >= kNumHardwareIds))
     report({FaultKind::BadId, now(node), {}, flag});
 
-  CoreState &core = cores[unsigned(node->core)];
+  CoreState &core = cores[getCore(node)];
   Link &link = core.links[unsigned(src)][unsigned(dst)];
-  Slot &slot = slots[flag];
+  Slot &slot = core.slots[flag];
   if (slot.isSet == node->isSet && !std::exchange(slot.hasFaulted, true)) {
     Witness fault = {node->isSet ? FaultKind::DoubleSet : FaultKind::Deadlock,
                      now(node), slot.last, flag};
@@ -146,10 +203,9 @@ void Runner::runFlag(FlagNode *node) {
       fault.skipped = link.skipped;
       fault.skippedThenArm = link.skippedThenArm;
     }
-    for (const auto &[other, held] : slots)
-      if (!node->isSet && held.isSet && other.core == flag.core &&
-          other.number == flag.number && other.name == flag.name &&
-          (other.src == src) != (other.dst == dst))
+    for (const auto &[other, held] : core.slots)
+      if (!node->isSet && held.isSet && other.number == flag.number &&
+          other.name == flag.name && (other.src == src) != (other.dst == dst))
         fault.nearMisses.push_back({cast<FlagNode>(held.last.node), node});
     report(std::move(fault));
   }
@@ -173,8 +229,8 @@ void Runner::runFlag(FlagNode *node) {
 /// Joins the clocks of the tile ops that have touched the tile of `use`.
 void Runner::joinTileOps(CoreState &core, const MemoryUse &use, bool onlyWrites,
                          VectorClock &into) {
-  std::optional<ConcreteFootprint> tile = scalars.locate(*use.wholeTile);
-  scalars.isCertain &= tile.has_value();
+  std::optional<ConcreteFootprint> tile = getScalars().locate(*use.wholeTile);
+  getScalars().isCertain &= tile.has_value();
   for (const PastAccess &past : core.tiles[decide(use.buffer)])
     if (tile && steps.spend() && (past.use->isWrite || !onlyWrites) &&
         findOverlap(past.footprint, *tile, steps).kind != Overlap::Kind::None)
@@ -203,12 +259,12 @@ void Runner::runBarrier(BarrierNode *node, CoreState &core) {
 void Runner::explainRace(Witness &race) {
   auto *consumer = cast<IssueNode>(race.at.node);
   Pipe src = cast<IssueNode>(race.earlier.node)->pipe, dst = consumer->pipe;
-  CoreState &core = cores[unsigned(consumer->core)];
+  CoreState &core = cores[getCore(consumer)];
   const Link &link = core.links[unsigned(src)][unsigned(dst)];
   const Link &reverse = core.links[unsigned(dst)][unsigned(src)];
-  for (const auto &[flag, slot] : slots) {
+  for (const auto &[flag, slot] : core.slots) {
     if (slot.isSet && slot.last.time > race.earlier.time && flag.src == src &&
-        flag.dst == dst && flag.core == consumer->core) {
+        flag.dst == dst) {
       race.miss = Witness::Miss::NotAwaited;
       race.missedFlag = slot.last.node;
       race.flag = flag;
@@ -255,27 +311,25 @@ static bool areDistinctElements(const MemoryUse &a, const ConcreteFootprint &x,
              });
 }
 
-/// Finds the latest unordered conflict on each other pipe.
-void Runner::findRaces(IssueNode *node, const MemoryUse &use, unsigned buffer,
-                       const ConcreteFootprint &footprint,
+/// Finds the latest unordered conflict on each pipe of the core `other`.
+void Runner::findRaces(const PastAccess &access, unsigned buffer, CoreId other,
                        std::vector<Witness> &races,
                        SmallVectorImpl<VectorClock> &producers) {
-  CoreState &core = cores[unsigned(node->core)];
-  const VectorClock &clock = core.pipes[unsigned(node->pipe)];
-  for (auto [index, accesses] : llvm::enumerate(core.history[buffer])) {
+  const MemoryUse &use = *access.use;
+  for (auto [index, accesses] : llvm::enumerate(cores[other].history[buffer])) {
     if (!use.isWrite && index % 2 == 0)
       continue;
     for (const PastAccess &past : llvm::reverse(accesses)) {
-      if (past.moment.time <= clock.times[index / 2] || !steps.spend())
+      if (access.clock.follows(past.moment) || !steps.spend())
         break;
       if (use.isAtomicAdd && past.use->isAtomicAdd)
         continue;
-      Overlap overlap = findOverlap(past.footprint, footprint, steps);
+      Overlap overlap = findOverlap(past.footprint, access.footprint, steps);
       if (overlap.kind != Overlap::Kind::Some ||
-          areDistinctElements(*past.use, past.footprint, use, footprint))
+          areDistinctElements(*past.use, past.footprint, use, access.footprint))
         continue;
       races.push_back({FaultKind::Race,
-                       now(node),
+                       access.moment,
                        past.moment,
                        {},
                        &use,
@@ -288,19 +342,8 @@ void Runner::findRaces(IssueNode *node, const MemoryUse &use, unsigned buffer,
   }
 }
 
-void Runner::runIssue(IssueNode *node) {
-  CoreState &core = cores[unsigned(node->core)];
-  VectorClock &clock = core.pipes[unsigned(node->pipe)];
-  clock.times[unsigned(node->pipe)] = time;
-  for (const EventUse &event : node->waited)
-    if (uint64_t channel = decide(event.channel); channel < events.size())
-      clock.join(events[channel]);
-  bool isTileOp = node->opKind == PipeOpKind::Tile;
-  if (isTileOp && program.hasImplicitOrder)
-    for (const MemoryUse &use : node->uses)
-      if (use.wholeTile)
-        joinTileOps(core, use, /*onlyWrites=*/!use.isWrite, clock);
-
+void Runner::checkAccesses(IssueNode *node, VectorClock &clock) {
+  CoreId own = getCore(node);
   SmallVector<std::pair<unsigned, PastAccess>, 3> accesses;
   std::vector<Witness> races;
   SmallVector<VectorClock, 2> producers;
@@ -308,11 +351,17 @@ void Runner::runIssue(IssueNode *node) {
     uint64_t buffer = decide(use.buffer);
     if (buffer >= watched.size() || !watched[buffer] || decide(use.isExact) < 0)
       continue;
-    if (std::optional<ConcreteFootprint> footprint =
-            scalars.locate(use.footprint)) {
-      findRaces(node, use, buffer, *footprint, races, producers);
-      accesses.push_back({unsigned(buffer), {now(node), {}, &use, *footprint}});
-    }
+    std::optional<ConcreteFootprint> footprint =
+        getScalars().locate(use.footprint);
+    if (!footprint)
+      continue;
+    accesses.push_back(
+        {unsigned(buffer), {now(node), clock, &use, *footprint}});
+    bool isShared = kernel->hasQueues() &&
+                    program.buffers[buffer].space == AddressSpace::GM;
+    for (CoreId other : {kFirstVector, kCube, kSecondVector})
+      if (other == own || isShared)
+        findRaces(accesses.back().second, buffer, other, races, producers);
   }
   // Each race is taken as mended, latest producer first, since that edge may
   // mend the others too.
@@ -323,35 +372,39 @@ void Runner::runIssue(IssueNode *node) {
   });
   for (size_t index : order) {
     Witness &race = races[index];
-    if (race.earlier.time <=
-        clock.times[unsigned(cast<IssueNode>(race.earlier.node)->pipe)])
+    if (clock.follows(race.earlier))
       continue;
     clock.join(producers[index]);
-    explainRace(race);
+    if (race.earlier.core == own) {
+      explainRace(race);
+    } else {
+      race.kind = FaultKind::Queue;
+      race.queueFault = QueueFault::Race;
+    }
     report(std::move(race));
   }
 
   for (auto &[buffer, access] : accesses) {
     access.clock = clock;
     auto &history =
-        core.history[buffer][2 * unsigned(node->pipe) + access.use->isWrite];
+        cores[own]
+            .history[buffer][2 * unsigned(node->pipe) + access.use->isWrite];
     if (history.size() == kMaxHistory)
       history.pop_front();
     history.push_back(std::move(access));
   }
-  if (program.hasLoads)
-    scalars.write(node);
-  if (node->recorded)
-    events[*node->recorded] = clock;
-  if (!isTileOp)
-    return;
+}
+
+/// Remembers the tiles of a tile op, for `tsync` and implicit order.
+void Runner::noteTiles(IssueNode *node, const VectorClock &clock) {
+  CoreState &core = cores[getCore(node)];
   core.tileOps.join(clock);
   if (!program.hasTileSyncOperands && !program.hasImplicitOrder)
     return;
   for (const MemoryUse &use : node->uses) {
     std::optional<ConcreteFootprint> tile =
-        use.wholeTile ? scalars.locate(*use.wholeTile) : std::nullopt;
-    scalars.isCertain &= tile || !use.wholeTile;
+        use.wholeTile ? getScalars().locate(*use.wholeTile) : std::nullopt;
+    getScalars().isCertain &= tile || !use.wholeTile;
     if (!tile)
       continue;
     auto &tiles = core.tiles[decide(use.buffer)];
@@ -365,6 +418,70 @@ void Runner::runIssue(IssueNode *node) {
   }
 }
 
+/// The slot that `pop` gives is not the one that had its name before.
+void Runner::forgetSlot(IssueNode *pop) {
+  CoreState &core = cores[getCore(pop)];
+  unsigned buffer = decide(pop->uses[0].buffer);
+  int64_t bits = program.buffers[buffer].slotBits;
+  int64_t slot = decide(pop->uses[0].firstBit) / bits;
+  auto isInSlot = [&](const PastAccess &past) {
+    steps.spend();
+    return past.footprint.offset / bits == slot;
+  };
+  for (std::deque<PastAccess> &accesses : core.history[buffer])
+    llvm::erase_if(accesses, isInSlot);
+  llvm::erase_if(core.tiles[buffer], isInSlot);
+}
+
+void Runner::runOnQueues(IssueNode *node, const VectorClock &clock) {
+  std::optional<QueueReplay::Region> region;
+  for (const MemoryUse &use : node->uses) {
+    uint64_t buffer = decide(use.buffer);
+    if (buffer >= program.buffers.size() ||
+        program.buffers[buffer].space == AddressSpace::GM)
+      continue;
+    if (std::optional<ConcreteFootprint> footprint =
+            getScalars().locate(use.footprint);
+        footprint && getHull(*footprint).lo <= getHull(*footprint).hi)
+      queues.touch(now(node), clock,
+                   region.emplace(unsigned(buffer), *footprint), steps);
+  }
+  if (node->queue)
+    queues.run(now(node), clock, region);
+  reportQueueFaults();
+}
+
+void Runner::runIssue(IssueNode *node) {
+  CoreId own = getCore(node);
+  VectorClock &clock =
+      cores[own].pipes[program.inProgramOrder ? 0 : unsigned(node->pipe)];
+  clock.times[own][unsigned(node->pipe)] = time;
+  if (node->queue) {
+    queues.acquire(node, own, clock);
+    if (cast<QueueOpInterface>(node->op).yieldsSlot())
+      forgetSlot(node);
+  }
+  for (const EventUse &event : node->waited)
+    if (uint64_t channel = decide(event.channel);
+        channel < thread->events.size())
+      clock.join(thread->events[channel]);
+  bool isTileOp = node->opKind == PipeOpKind::Tile;
+  if (isTileOp && program.hasImplicitOrder)
+    for (const MemoryUse &use : node->uses)
+      if (use.wholeTile)
+        joinTileOps(cores[own], use, /*onlyWrites=*/!use.isWrite, clock);
+
+  checkAccesses(node, clock);
+  if (kernel->hasQueues())
+    runOnQueues(node, clock);
+  if (program.hasLoads)
+    getScalars().write(node);
+  if (node->recorded)
+    thread->events[*node->recorded] = clock;
+  if (isTileOp)
+    noteTiles(node, clock);
+}
+
 //===----------------------------------------------------------------------===//
 // Control flow
 //===----------------------------------------------------------------------===//
@@ -375,40 +492,13 @@ void Runner::skip(CompoundNode *node, unsigned arm) {
     edges |= inner->edges;
   for (; edges; edges &= edges - 1) {
     unsigned edge = llvm::countr_zero(edges);
-    for (CoreState &core : cores) {
-      Link &link = core.links[edge / 8][edge % 8];
+    for (CoreId core : {kFirstVector, kCube}) {
+      Link &link = cores[thread->core.value_or(core)].links[edge / 8][edge % 8];
       link.skipped = node;
       link.skippedThenArm = arm == 0;
       link.skipTime = time;
     }
   }
-}
-
-void Runner::runLoop(LoopNode *loop) {
-  if (!decide(loop->enters.value)) {
-    skip(loop, 0);
-    return scalars.assign(loop->onSkip);
-  }
-  scalars.isValid &= decide(loop->isWellFormed) >= 0;
-  scalars.assign(loop->onEntry);
-  int64_t trip = 0;
-  for (; isRunning() && steps.spend(); ++trip) {
-    scalars.set(loop->trip, trip);
-    trips.push_back(trip);
-    runList(loop->lists[0]);
-    bool continues = isRunning() && decide(loop->continues.value);
-    if (continues)
-      runList(loop->lists[1]);
-    trips.pop_back();
-    if (!continues || !isRunning())
-      break;
-    scalars.assign(loop->onRepeat);
-  }
-  if (!isRunning())
-    return;
-  scalars.assign(loop->onExit);
-  if (loop->definesLastTrip)
-    scalars.set(loop->lastTrip, trip);
 }
 
 void Runner::runNode(Node *node) {
@@ -417,64 +507,70 @@ void Runner::runNode(Node *node) {
   } else if (auto *flag = dyn_cast<FlagNode>(node)) {
     runFlag(flag);
   } else if (auto *barrier = dyn_cast<BarrierNode>(node)) {
-    for (Core core : {Core::Vector, Core::Cube})
-      if (node->core == core || node->core == Core::Both)
-        runBarrier(barrier, cores[unsigned(core)]);
-  } else if (auto *loop = dyn_cast<LoopNode>(node)) {
-    runLoop(loop);
-  } else if (auto *branch = dyn_cast<BranchNode>(node)) {
-    unsigned arm = !decide(branch->condition.value);
-    skip(branch, 1 - arm);
-    runList(branch->lists[arm]);
-  } else if (auto *scope = dyn_cast<ScopeNode>(node)) {
-    runList(scope->lists[0]);
-  } else if (auto *assume = dyn_cast<AssumeNode>(node)) {
-    scalars.isValid &= decide(assume->condition.value) != 0;
-  } else if (auto *move = dyn_cast<MoveEventsNode>(node)) {
-    SmallVector<VectorClock> moved;
+    if (thread->core || node->core != Core::Both)
+      return runBarrier(barrier, cores[getCore(node)]);
+    for (CoreId core : {kFirstVector, kCube})
+      runBarrier(barrier, cores[core]);
+  } else {
+    auto *move = cast<MoveEventsNode>(node);
+    std::vector<VectorClock> &events = thread->events;
+    std::vector<VectorClock> moved;
     for (const auto &[channel, event] : move->moves)
       moved.push_back(
           events[std::min<uint64_t>(decide(event.channel), events.size() - 1)]);
     for (auto [each, clock] : llvm::zip(move->moves, moved))
       events[each.first] = clock;
-  } else {
-    scalars.define(cast<DefineNode>(node));
   }
 }
 
-void Runner::runList(const NodeList &list) {
-  ArrayRef<Requirement> pending = list.requirements;
-  auto requireUpTo = [&](Position position) {
-    while (isRunning() && !pending.empty() && pending[0].position < position)
-      scalars.require(pending.consume_front());
-  };
-  for (Node *node : list.nodes) {
-    requireUpTo(node->begin);
-    if (!isRunning() || !steps.spend())
-      return;
-    ++time;
-    if (!node->isRemoved)
-      runNode(node);
+/// Runs until the thread ends or has to wait. Returns whether it did anything.
+bool Runner::runThread() {
+  auto onSkip = [&](CompoundNode *node, unsigned arm) { skip(node, arm); };
+  for (bool hasRun = false;; hasRun = true) {
+    Node *node = std::exchange(thread->stop, nullptr);
+    if (node)
+      ++time;
+    else if (node = thread->cursor.advance(onSkip); !node)
+      return hasRun;
+    if (auto *issue = dyn_cast<IssueNode>(node);
+        issue && issue->queue && queues.findAwaited(issue, getCore(node))) {
+      thread->stop = node;
+      return hasRun;
+    }
+    runNode(node);
   }
-  requireUpTo(INT64_MAX);
 }
 
-Run Runner::run(KernelNode *kernel) {
-  runList(kernel->lists[0]);
+Run Runner::run() {
+  for (bool hasRun = true; std::exchange(hasRun, false);) {
+    for (Thread &each : threads) {
+      thread = &each;
+      hasRun |= runThread();
+    }
+  }
+  if (!isValid() || steps.isExhausted())
+    return {isValid() ? std::move(witnesses) : std::vector<Witness>(),
+            steps.isExhausted()};
 
-  if (isRunning())
-    for (const auto &[flag, slot] : slots)
-      if (slot.isSet && !slot.hasFaulted)
+  Moment stops[kNumCores];
+  for (Thread &each : threads) {
+    thread = &each;
+    if (each.stop)
+      stops[*each.core] = now(each.stop);
+  }
+  queues.finish(stops);
+  reportQueueFaults();
+  for (auto [core, stop] : llvm::zip(cores, stops))
+    for (const auto &[flag, slot] : core.slots)
+      if (slot.isSet && !slot.hasFaulted && !stop.node)
         report({FaultKind::Unpaired, slot.last, {}, flag});
-  if (!scalars.isValid)
-    witnesses.clear();
-  return {std::move(witnesses), steps.isExhausted()};
+  return {std::move(witnesses)};
 }
 
 Run runLaunch(AnalyzedProgram &program, KernelNode *kernel,
               const Launch &launch, const BitVector &watched, Budget &steps,
               const PipeChange &change) {
-  return Runner(program, kernel, launch, watched, steps, change).run(kernel);
+  return Runner(program, kernel, launch, watched, steps, change).run();
 }
 
 } // namespace mlir::pto::ordering

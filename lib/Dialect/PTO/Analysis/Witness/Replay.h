@@ -13,17 +13,26 @@
 
 namespace mlir::pto::ordering {
 
+/// One core of a block. Only a kernel with queues uses the last.
+enum CoreId : unsigned {
+  kFirstVector = unsigned(Core::Vector),
+  kCube = unsigned(Core::Cube),
+  kSecondVector
+};
+constexpr unsigned kNumCores = 3;
+
 /// One execution of a node.
 struct Moment {
   Node *node = nullptr;
   /// The trips of the loops around it, outermost first.
   SmallVector<int64_t, 3> trips = {};
   uint64_t time = 0;
+  CoreId core = kFirstVector;
 };
 
 /// A flag with its id known.
 struct ConcreteFlag {
-  Core core;
+  CoreId core;
   Pipe src;
   Pipe dst;
   int64_t number;
@@ -44,7 +53,8 @@ struct Witness {
 
   FaultKind kind;
   Moment at;
-  /// The producer of a race, or the last op on the flag.
+  /// The producer of a race, the last op on the flag, or the other op that a
+  /// fault of a queue is about.
   Moment earlier = {};
   ConcreteFlag flag = {};
 
@@ -69,11 +79,23 @@ struct Witness {
   /// their pipes.
   SmallVector<std::pair<FlagNode *, FlagNode *>, 0> nearMisses = {};
 
+  /// Between the core of `at` and a peer, at the time of the fault.
+  struct QueueState {
+    const Queue *queue = nullptr;
+    int64_t numPushes = 0, numPops = 0, numFrees = 0;
+    CoreId peer = kCube;
+    /// The peer's last push or pop.
+    Node *peerNode = nullptr;
+  };
+  QueueFault queueFault = QueueFault::None;
+  QueueState state = {};
+
   /// Equal for witnesses of one fault.
-  using Key = std::tuple<Operation *, FaultKind, Pipe>;
+  using Key = std::tuple<Operation *, FaultKind, Pipe, QueueFault>;
   Key getKey() const {
     auto *producer = dyn_cast_or_null<IssueNode>(earlier.node);
-    return {at.node->op, kind, producer ? producer->pipe : Pipe::ALL};
+    return {at.node->op, kind, producer ? producer->pipe : Pipe::ALL,
+            queueFault};
   }
 };
 
@@ -93,8 +115,8 @@ struct Run {
   bool wasCutShort = false;
 };
 
-/// Runs `kernel` in program order, with a vector clock for each pipe. Races are
-/// looked for in the buffers that `watched` marks.
+/// Runs each core of `kernel` in program order, with a vector clock for each
+/// pipe. Races are looked for in the buffers that `watched` marks.
 Run runLaunch(AnalyzedProgram &program, KernelNode *kernel,
               const Launch &launch, const BitVector &watched, Budget &steps,
               const PipeChange &change = {});

@@ -16,9 +16,23 @@ static constexpr size_t kNumRandomLaunches = 96;
 static constexpr uint64_t kShortRun = 50'000;
 static constexpr uint64_t kLongRun = 20'000'000;
 static constexpr uint64_t kSolverSteps = 20'000'000;
+static constexpr uint64_t kQueueSolverSteps = 400'000;
+
+/// Wrong counts show at other ops for other arguments, and one deadlock hides
+/// those after it.
+static bool confirmsOfQueue(const Witness &witness, const Alarm &alarm) {
+  if (witness.queueFault != alarm.queueFault)
+    return false;
+  if (alarm.queueFault < QueueFault::Deadlock)
+    return witness.state.queue == cast<IssueNode>(alarm.node)->queue;
+  return alarm.queueFault == QueueFault::Deadlock ||
+         witness.at.node == alarm.node || witness.earlier.node == alarm.node;
+}
 
 bool confirms(const AnalyzedProgram &program, const Witness &witness,
               const Alarm &alarm) {
+  if (alarm.kind == FaultKind::Queue || witness.kind == FaultKind::Queue)
+    return confirmsOfQueue(witness, alarm);
   if (alarm.dependence)
     return witness.kind == FaultKind::Race &&
            witness.at.node->op == alarm.node->op &&
@@ -44,8 +58,9 @@ public:
       : program(program), kernel(kernel), watched(program.buffers.size()),
         open(llvm::make_pointer_range(alarms)) {
     for (const Alarm &alarm : alarms)
-      if (alarm.dependence)
-        watched.set(alarm.dependence->earlier->buffer);
+      if (const Touch *touch =
+              alarm.dependence ? alarm.dependence->earlier : alarm.other)
+        watched.set(touch->buffer);
   }
 
   std::vector<Witness> run(HazardFinder &finder);
@@ -96,19 +111,29 @@ void Search::tryModels(HazardFinder &finder) {
   Logic &logic = program.logic;
   Budget budget(kSolverSteps);
   for (const Alarm *alarm : SmallVector<const Alarm *>(open)) {
-    for (Cube cube : ArrayRef(alarm->guard).take_front(kMaxModelsPerAlarm)) {
+    size_t numWays = alarm->guard.size() + alarm->doubts.size();
+    for (size_t way : llvm::seq(std::min(numWays, kMaxModelsPerAlarm))) {
       if (models.size() >= kMaxModels || budget.isExhausted())
         return;
       if (!llvm::is_contained(open, alarm))
         break;
       Constraints constraints;
-      if (alarm->dependence)
-        constraints = finder.getConstraints(*alarm->dependence, cube);
+      if (alarm->kind == FaultKind::Queue)
+        constraints = alarm->doubts[way].example;
+      else if (alarm->dependence)
+        constraints =
+            finder.getConstraints(*alarm->dependence, alarm->guard[way]);
       else
-        Logic::appendConstraints(cube, constraints);
+        Logic::appendConstraints(alarm->guard[way], constraints);
       for (Expr assumption : kernel->assumptions)
         constraints.push_back(assumption - 1);
-      std::optional<Model> model = findModel(constraints, budget);
+      // Once one fault of the queues is shown, the others get less time.
+      uint64_t share = alarm->kind != FaultKind::Queue ? budget.getLeft()
+                       : found.empty()                 ? kQueueSolverSteps
+                                                       : kQueueSolverSteps / 8;
+      Budget own(share);
+      std::optional<Model> model = findModel(constraints, own);
+      budget.spend(share - own.getLeft());
       if (!model)
         continue;
       // Trips and variables follow from the rest.

@@ -40,6 +40,14 @@ Valuation::Valuation(Program &program, KernelNode *kernel, const Launch &launch,
   usedInputs.clear();
 }
 
+void Valuation::joinBlock(const Valuation &first, KernelNode *kernel,
+                          int64_t subblock) {
+  global = first.global;
+  isOneOfSeveral = true;
+  if (kernel->subblockIndex)
+    set(kernel->subblockIndex, subblock);
+}
+
 //===----------------------------------------------------------------------===//
 // Expressions
 //===----------------------------------------------------------------------===//
@@ -67,7 +75,8 @@ int64_t Valuation::decide(Expr expr) {
   std::optional<int64_t> value = evaluate(expr, pathTaint);
   if (pathTaint) {
     const SymbolInfo &info = program.getInfo(pathTaint);
-    isCertain &= !isMixed && info.kind == SymbolKind::Foreign && !info.loop;
+    isCertain &= !isMixed && info.kind == SymbolKind::Foreign && !info.loop &&
+                 !isOneOfSeveral;
   }
   isValid &= value.has_value();
   return value.value_or(0);
@@ -116,7 +125,6 @@ SmallVector<std::pair<const Atom *, int64_t>> Valuation::getUsedInputs() {
   SmallVector<std::pair<const Atom *, int64_t>> inputs;
   for (const Atom *input : usedInputs)
     inputs.push_back({input, values[input->parameter]});
-  llvm::sort(inputs, [](auto a, auto b) { return a.first->id < b.first->id; });
   return inputs;
 }
 
@@ -210,6 +218,12 @@ static bool overlaps(ArrayRef<Range> ranges, Range bits) {
   });
 }
 
+Valuation::Contents &Valuation::getContents(uint64_t buffer) {
+  bool isGlobal = buffer < program.buffers.size() &&
+                  program.buffers[buffer].space == AddressSpace::GM;
+  return (isGlobal ? *global : onChip)[buffer];
+}
+
 Range Valuation::getBits(const MemoryUse &use) {
   std::optional<ConcreteFootprint> place = locate(use.footprint);
   return place ? getHull(*place) : Range();
@@ -219,7 +233,7 @@ Range Valuation::getBits(const MemoryUse &use) {
 Valuation::Scalar Valuation::load(const DefineNode *node, int64_t proposed) {
   const Atom *symbol = node->symbol.getAtom();
   const MemoryUse &use = node->load->uses[0];
-  Contents &contents = memory[decide(use.buffer)];
+  Contents &contents = getContents(decide(use.buffer));
   Range bits = getBits(use);
   unsigned width = getBitWidth(program.getInfo(symbol).type);
   if (bits.hi - bits.lo + 1 != width || bits.lo % 8 || width % 8 ||
@@ -247,14 +261,14 @@ void Valuation::write(const IssueNode *node) {
     uint64_t buffer = decide(use.buffer);
     copiesData = buffer < program.buffers.size() &&
                  program.buffers[buffer].space == AddressSpace::GM &&
-                 !overlaps(memory[buffer].computed, getBits(use));
+                 !overlaps(getContents(buffer).computed, getBits(use));
     if (!copiesData)
       break;
   }
   for (const MemoryUse &use : node->uses) {
     if (!use.isWrite)
       continue;
-    auto &[bytes, computed] = memory[decide(use.buffer)];
+    auto &[bytes, computed] = getContents(decide(use.buffer));
     Range bits = getBits(use);
     if (bits.lo > bits.hi)
       continue;

@@ -27,6 +27,9 @@ public:
   Valuation(Program &program, KernelNode *kernel, const Launch &launch,
             Budget &steps);
 
+  /// Makes this a core of the block of `first`, with which it shares GM.
+  void joinBlock(const Valuation &first, KernelNode *kernel, int64_t subblock);
+
   /// A value that the path depends on.
   int64_t decide(Expr expr);
   /// Null if it is tainted.
@@ -41,7 +44,7 @@ public:
   /// Notes what an op does to the memory that scalars are loaded from.
   void write(const IssueNode *node);
 
-  /// The inputs that have been used, in their order.
+  /// The inputs that have been used.
   SmallVector<std::pair<const Atom *, int64_t>> getUsedInputs();
 
   /// The last integer that each op has loaded.
@@ -75,6 +78,7 @@ private:
   int64_t choose(const Atom *symbol);
   Expr resolve(Expr expr);
   Range getBits(const MemoryUse &use);
+  Contents &getContents(uint64_t buffer);
 
   Program &program;
   const Launch &launch;
@@ -88,7 +92,10 @@ private:
   /// The last evaluation met two sources of taint.
   bool isMixed = false;
   DenseMap<unsigned, Expr> resolved;
-  std::map<int64_t, Contents> memory;
+  using Memory = std::map<uint64_t, Contents>;
+  Memory onChip;
+  std::shared_ptr<Memory> global = std::make_shared<Memory>();
+  bool isOneOfSeveral = false;
   llvm::MapVector<const IssueNode *, int64_t> loads;
   std::mt19937_64 random;
 };

@@ -1,0 +1,301 @@
+//===- CoreConflicts.cpp - Whether queues order two cores' accesses to GM -===//
+
+#include "CoreConflicts.h"
+
+#include "llvm/ADT/SetVector.h"
+
+namespace mlir::pto::ordering {
+
+using Action = QueueAction;
+using Place = CutFinder::Place;
+using Nodes = ArrayRef<IssueNode *>;
+
+static constexpr size_t kMaxRaces = 16;
+
+namespace {
+
+/// Says that, on one core, each of `earlier` precedes each of `later` that is
+/// issued after it.
+using Link = std::pair<Nodes, Nodes>;
+using LinkTest = function_ref<bool(Link)>;
+
+/// A push is acquired by its pop. A free is acquired by the push that reuses
+/// its slot, and so is the pop before it.
+struct Handoff {
+  Action getAcquire() const {
+    return release == Action::Push ? Action::Pop : Action::Push;
+  }
+  /// At least 0 if `to` has acquired nothing that `from` has yet to release.
+  Expr isPending(const Place &from, const Place &to) const {
+    return from.count(*queue, release) - to.count(*queue, getAcquire()) +
+           (release == Action::Push ? 0 : queue->depth);
+  }
+
+  const Queue *queue;
+  Action release;
+};
+using Handoffs = SmallVector<Handoff, 4>;
+
+/// Two accesses that may share bytes. The second is on a vector core, and the
+/// first on the cube or on the other vector core.
+class Conflict {
+public:
+  Conflict(CutFinder &cuts, const Touch &first, const Touch &second)
+      : cuts(cuts), touches{&first, &second},
+        nodes{first.getIssue(), second.getIssue()} {}
+  Conflict(const Conflict &) = delete;
+
+  bool mayShareBytes();
+  /// The ways in which the two may be unordered, given the links that hold.
+  SmallVector<Doubt, 0> findRaces(LinkTest holds);
+
+  CutFinder &cuts;
+  const Touch *touches[2];
+
+private:
+  bool requireOverlap(ArrayRef<Place> places, Constraints &constraints);
+  Handoffs getHandoffs(Core from, ArrayRef<Nodes> before, Nodes after,
+                       LinkTest holds);
+  SmallVector<Doubt, 0> findRacesOfVectors(ArrayRef<Handoffs> up,
+                                           LinkTest holds);
+
+  IssueNode *nodes[2];
+};
+
+/// Asks the hazard flow about links.
+class LinkChecker {
+public:
+  explicit LinkChecker(AnalyzedProgram &program) : program(program) {}
+
+  bool holds(Link link);
+
+private:
+  AnalyzedProgram &program;
+  std::optional<HazardFinder> finder;
+  /// The first of the later nodes stands for them all, unless it is alone.
+  DenseMap<std::tuple<const Node *, const Node *, size_t>, bool> known;
+};
+
+} // namespace
+
+bool LinkChecker::holds(Link link) {
+  Nodes later = link.second;
+  if (program.inProgramOrder || later.empty())
+    return true;
+  if (!finder)
+    finder.emplace(program);
+  auto isLater = [&](const Touch &touch) {
+    return llvm::is_contained(later, touch.node);
+  };
+  return llvm::all_of(link.first, [&](const IssueNode *node) {
+    auto [entry, isNew] =
+        known.try_emplace({node, later[0], later.size()}, true);
+    if (!isNew || node->pipe == later[0]->pipe)
+      return entry->second;
+    finder->required = {{node, {later.begin(), later.end()}}};
+    return entry->second = llvm::all_of(node->touches, [&](const Touch *touch) {
+             return touch->use != node->touches[0]->use ||
+                    finder->trace(*touch, {.findsOnly = isLater})
+                        .dependences.empty();
+           });
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// One conflict
+//===----------------------------------------------------------------------===//
+
+bool Conflict::requireOverlap(ArrayRef<Place> places,
+                              Constraints &constraints) {
+  for (auto [touch, place] : llvm::zip(touches, places)) {
+    Constraints own;
+    Logic::appendConstraints(touch->guard, own);
+    llvm::append_range(constraints, llvm::map_range(own, place));
+  }
+  bool inOneView =
+      touches[0]->use->isView() &&
+      llvm::equal(touches[0]->use->viewShape, touches[1]->use->viewShape,
+                  [&](Expr a, Expr b) { return places[0](a) == places[1](b); });
+  return mayOverlap(transform(touches[0]->footprint, places[0]),
+                    transform(touches[1]->footprint, places[1]), inOneView,
+                    constraints, cuts.program.logic.budget);
+}
+
+bool Conflict::mayShareBytes() {
+  return !cuts.findFirst({&cuts.getPoint(nodes[0]), &cuts.getPoint(nodes[1])},
+                         [&](ArrayRef<Place> places, Constraints &constraints) {
+                           return requireOverlap(places, constraints);
+                         })
+              .empty();
+}
+
+/// The handoffs whose releases follow all of `before`, and whose acquires
+/// precede `after`.
+Handoffs Conflict::getHandoffs(Core from, ArrayRef<Nodes> before, Nodes after,
+                               LinkTest holds) {
+  Handoffs handoffs;
+  for (Action release : {Action::Free, Action::Pop, Action::Push}) {
+    for (const Queue &queue : cuts.kernel->pairing.getQueues()) {
+      Handoff handoff = {&queue, release};
+      if (getCore(queue, release) == from &&
+          llvm::all_of(before,
+                       [&](Nodes earlier) {
+                         return holds({earlier, cuts.getNodes(queue, release)});
+                       }) &&
+          (after.empty() ||
+           holds({cuts.getNodes(queue, handoff.getAcquire()), after})))
+        handoffs.push_back(handoff);
+    }
+  }
+  return handoffs;
+}
+
+/// Vector cores are ordered only through the cube. If they are not, then where
+/// the cube is first about to acquire either access, it has yet to release all
+/// that either has not acquired.
+SmallVector<Doubt, 0> Conflict::findRacesOfVectors(ArrayRef<Handoffs> up,
+                                                   LinkTest holds) {
+  SmallVector<Nodes> acquires;
+  for (Handoff handoff : llvm::concat<const Handoff>(up[0], up[1]))
+    acquires.push_back(cuts.getNodes(*handoff.queue, handoff.getAcquire()));
+  Handoffs down[] = {getHandoffs(Core::Cube, acquires, nodes[0], holds),
+                     getHandoffs(Core::Cube, acquires, nodes[1], holds)};
+  auto isUnordered = [&](ArrayRef<Place> places, Constraints &constraints) {
+    if (!requireOverlap(places, constraints))
+      return false;
+    for (unsigned index : {0, 1}) {
+      for (Handoff handoff : up[index])
+        constraints.push_back(handoff.isPending(places[index], places[2]));
+      for (Handoff handoff : down[index])
+        constraints.push_back(handoff.isPending(places[2], places[index]));
+    }
+    return true;
+  };
+  for (const Point *cube : cuts.getStops(Core::Cube)) {
+    if (cube->node && llvm::none_of(acquires, [&](Nodes each) {
+          return llvm::is_contained(each, cube->node);
+        }))
+      continue;
+    SmallVector<Doubt, 0> doubts = cuts.findFirst(
+        {&cuts.getPoint(nodes[0]), &cuts.getPoint(nodes[1]), cube},
+        isUnordered);
+    if (!doubts.empty())
+      return doubts;
+  }
+  return {};
+}
+
+SmallVector<Doubt, 0> Conflict::findRaces(LinkTest holds) {
+  if (nodes[0]->core == Core::Cube) {
+    Handoffs down = getHandoffs(Core::Cube, Nodes(nodes[0]), nodes[1], holds);
+    Handoffs up = getHandoffs(Core::Vector, Nodes(nodes[1]), nodes[0], holds);
+    return cuts.findFirst(
+        {&cuts.getPoint(nodes[0]), &cuts.getPoint(nodes[1])},
+        [&](ArrayRef<Place> places, Constraints &constraints) {
+          if (!requireOverlap(places, constraints))
+            return false;
+          for (Handoff handoff : down)
+            constraints.push_back(handoff.isPending(places[0], places[1]));
+          for (Handoff handoff : up)
+            constraints.push_back(handoff.isPending(places[1], places[0]));
+          return true;
+        });
+  }
+
+  Handoffs up[] = {getHandoffs(Core::Vector, Nodes(nodes[0]), {}, holds),
+                   getHandoffs(Core::Vector, Nodes(nodes[1]), {}, holds)};
+  SmallVector<Doubt, 0> doubts = findRacesOfVectors(up, holds);
+  // Each way up rules out the ways down that it is not linked to.
+  for (const Queue &queue : cuts.kernel->pairing.getQueues()) {
+    if (doubts.empty() || cuts.program.inProgramOrder)
+      break;
+    auto isOwn = [&](Handoff handoff) { return handoff.queue == &queue; };
+    Handoffs own[] = {llvm::filter_to_vector<4>(up[0], isOwn),
+                      llvm::filter_to_vector<4>(up[1], isOwn)};
+    if (findRacesOfVectors(own, holds).empty())
+      doubts.clear();
+  }
+  return doubts;
+}
+
+//===----------------------------------------------------------------------===//
+// All conflicts
+//===----------------------------------------------------------------------===//
+
+/// Stops once `visit` returns false.
+static void forEachConflict(CutFinder &cuts,
+                            function_ref<bool(Conflict &)> visit) {
+  AnalyzedProgram &program = cuts.program;
+  std::map<unsigned, SmallVector<const Touch *>> byBuffer;
+  for (const Touch &touch : program.touches)
+    if (touch.node->kernel == cuts.kernel && isa<IssueNode>(touch.node) &&
+        program.buffers[touch.buffer].space == AddressSpace::GM)
+      byBuffer[touch.buffer].push_back(&touch);
+  bool hasTwoVectors = cuts.kernel->pairing.getNumVectorCores() > 1;
+  for (const auto &[buffer, touches] : byBuffer) {
+    for (const Touch *a : touches) {
+      for (const Touch *b : touches) {
+        if (!program.logic.budget.spend())
+          return;
+        if (b->node->core != Core::Vector ||
+            (a->node->core == Core::Vector && !hasTwoVectors) ||
+            (!a->isWrite() && !b->isWrite()) ||
+            (a->use->isAtomicAdd && b->use->isAtomicAdd) ||
+            a->hull.hi < b->hull.lo || b->hull.hi < a->hull.lo)
+          continue;
+        Conflict conflict(cuts, *a, *b);
+        if (conflict.mayShareBytes() && !visit(conflict))
+          return;
+      }
+    }
+  }
+}
+
+void findCoreRaces(CutFinder &cuts, SmallVectorImpl<Alarm> &alarms) {
+  LinkChecker links(cuts.program);
+  size_t numRaces = 0;
+  forEachConflict(cuts, [&](Conflict &conflict) {
+    SmallVector<Doubt, 0> doubts =
+        conflict.findRaces([&](Link link) { return links.holds(link); });
+    if (doubts.empty())
+      return true;
+    alarms.push_back({.kind = FaultKind::Queue,
+                      .node = conflict.touches[1]->node,
+                      .queueFault = QueueFault::Race,
+                      .doubts = std::move(doubts),
+                      .other = conflict.touches[0]});
+    return ++numRaces < kMaxRaces;
+  });
+}
+
+void requireHandoffs(CutFinder &cuts, HazardFinder &finder) {
+  LinkChecker checker(cuts.program);
+  forEachConflict(cuts, [&](Conflict &conflict) {
+    llvm::SetVector<Link> links;
+    auto assume = [&](Link link) {
+      links.insert(link);
+      return true;
+    };
+    auto isChosen = [&](Link link) { return links.contains(link); };
+    if (!conflict.findRaces(assume).empty())
+      return true;
+    SmallVector<Link> candidates;
+    for (bool holds : {false, true})
+      llvm::copy_if(links, std::back_inserter(candidates),
+                    [&](Link link) { return checker.holds(link) == holds; });
+    for (Link link : candidates) {
+      links.remove(link);
+      if (!conflict.findRaces(isChosen).empty())
+        links.insert(link);
+    }
+    for (auto [earlier, later] : links)
+      for (const IssueNode *node : earlier)
+        for (const IssueNode *target : later)
+          if (auto &known = finder.required[node];
+              target->pipe != node->pipe && !llvm::is_contained(known, target))
+            known.push_back(target);
+    return true;
+  });
+}
+
+} // namespace mlir::pto::ordering

@@ -1,0 +1,23 @@
+//===- Summary.h - What pto-run says of a launch ----------------*- C++ -*-===//
+
+#ifndef PTO_LIB_TOOLS_SUMMARY_H
+#define PTO_LIB_TOOLS_SUMMARY_H
+
+#include "pto/Device/Device.h"
+
+#include "llvm/Support/JSON.h"
+
+namespace mlir::pto {
+
+/// For people: where the kernel ran, and what was seen.
+std::string summarize(const RunReport &report);
+
+/// For `--counters`.
+llvm::json::Object getCounters(const RunReport &report);
+
+/// How to turn off the check that `finding` comes from, or nothing.
+std::string getWayOut(const Finding &finding);
+
+} // namespace mlir::pto
+
+#endif // PTO_LIB_TOOLS_SUMMARY_H

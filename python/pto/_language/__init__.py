@@ -1,1 +1,0 @@
-"""`@pto.kernel`: from a Python function to the dialect."""
