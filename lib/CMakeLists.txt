@@ -1,6 +1,7 @@
 add_subdirectory(CAPI)
 add_subdirectory(Device)
 add_subdirectory(Dialect)
+add_subdirectory(Driver)
 add_subdirectory(Emulator)
 add_subdirectory(Pipelines)
 add_subdirectory(Simulator)

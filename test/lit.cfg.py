@@ -17,7 +17,13 @@ config.environment["PATH"] = os.pathsep.join(
         os.environ["PATH"],
     ]
 )
-config.environment["PYTHONPATH"] = os.path.join(config.test_source_root, "support")
+package_folder = os.path.join(config.pto_binary_dir, "python")
+config.environment["PYTHONPATH"] = os.pathsep.join(
+    [os.path.join(config.test_source_root, "support"), package_folder]
+)
+config.environment["PTO_CACHE_DIR"] = os.path.join(config.test_exec_root, "pto-cache")
+if os.path.exists(os.path.join(package_folder, "pto", "ops.py")):
+    config.available_features.add("python-package")
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.environment["OPENBLAS_NUM_THREADS"] = "1"
 

@@ -38,3 +38,5 @@ target_link_libraries(coalesce
 # The C API alone.
 add_executable(gemm gemm.c)
 target_link_libraries(gemm PRIVATE PTO::CAPI m)
+add_executable(devices devices.c)
+target_link_libraries(devices PRIVATE PTO::CAPI)

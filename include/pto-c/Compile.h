@@ -29,6 +29,11 @@ typedef struct {
 MLIR_CAPI_EXPORTED MlirLogicalResult
 mlirPTOVerifySync(MlirOperation root, MlirPTOOrderingOptions options);
 
+/// Adds the flags and barriers that program order needs, as `pto-insert-sync`
+/// does. It heeds the target and the assumptions.
+MLIR_CAPI_EXPORTED MlirLogicalResult
+mlirPTOInsertSync(MlirOperation root, MlirPTOOrderingOptions options);
+
 typedef enum {
   MlirPTOReadAfterWrite,
   MlirPTOWriteAfterRead,

@@ -1,4 +1,4 @@
-//===- Runtime.h - Run code objects -------------------------------*- C -*-===//
+//===- Runtime.h - Open devices, and run code objects -------------*- C -*-===//
 
 #ifndef PTO_C_RUNTIME_H
 #define PTO_C_RUNTIME_H
@@ -21,11 +21,21 @@ static inline bool mlirPTODeviceIsNull(MlirPTODevice device) {
 
 MLIR_CAPI_EXPORTED MlirPTODevice mlirPTODeviceCreateEmulator(void);
 
-/// Null if there is no HIP runtime or no GPU.
+/// It runs source, and so only through `mlirPTOKernelLaunch`.
+MLIR_CAPI_EXPORTED MlirPTODevice mlirPTODeviceCreateSimulator(void);
+
+/// The current GPU. Null if there is no HIP runtime or no GPU.
 MLIR_CAPI_EXPORTED MlirPTODevice
 mlirPTODeviceCreateHip(MlirStringCallback onError, void *userData);
 
+/// The same for the GPU that HIP gives this number.
+MLIR_CAPI_EXPORTED MlirPTODevice mlirPTODeviceCreateHipAt(
+    int ordinal, MlirStringCallback onError, void *userData);
+
 MLIR_CAPI_EXPORTED void mlirPTODeviceDestroy(MlirPTODevice device);
+
+/// The chip of a GPU, such as `gfx950`; empty for the other devices.
+MLIR_CAPI_EXPORTED MlirStringRef mlirPTODeviceGetChip(MlirPTODevice device);
 
 /// Turns a check off for later runs, by a name such as `block-race`.
 MLIR_CAPI_EXPORTED MlirLogicalResult

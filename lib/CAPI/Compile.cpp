@@ -2,11 +2,10 @@
 
 #include "pto-c/Compile.h"
 
-#include "pto/Pipelines/Compile.h"
+#include "CAPI/Wrap.h"
+#include "pto/Dialect/PTO/Transforms/Passes.h"
 
-#include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Pass.h"
-#include "mlir/CAPI/Support.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -51,12 +50,38 @@ static LowerToAMDGPUOptions convert(MlirPTOLoweringOptions options) {
   return result;
 }
 
+FailureOr<CompileOptions> capi::convert(MlirPTOCompileOptions options,
+                                        Location loc) {
+  FailureOr<OrderingOptions> ordering = ::convert(options.ordering, loc);
+  if (failed(ordering))
+    return failure();
+  return CompileOptions{.sync = static_cast<SyncMode>(options.sync),
+                        .ordering = std::move(*ordering),
+                        .lowering = ::convert(options.lowering),
+                        .kernel = unwrap(options.kernel).str(),
+                        .format = static_cast<OutputFormat>(options.format),
+                        .linker = unwrap(options.linker).str()};
+}
+
 MlirLogicalResult mlirPTOVerifySync(MlirOperation root,
                                     MlirPTOOrderingOptions options) {
   FailureOr<OrderingOptions> ordering =
       convert(options, unwrap(root)->getLoc());
   return wrap(failed(ordering) ? failure()
                                : verifySync(unwrap(root), *ordering));
+}
+
+MlirLogicalResult mlirPTOInsertSync(MlirOperation root,
+                                    MlirPTOOrderingOptions options) {
+  Operation *op = unwrap(root);
+  FailureOr<OrderingOptions> ordering = convert(options, op->getLoc());
+  if (failed(ordering))
+    return mlirLogicalResultFailure();
+  PassManager passes(op->getName());
+  passes.addPass(createInsertSync(
+      {.target = unwrap(options.target).str(),
+       .assumptions = llvm::to_vector_of<std::string>(ordering->assumptions)}));
+  return wrap(passes.run(op));
 }
 
 MlirLogicalResult mlirPTOForEachHazard(MlirOperation root,
@@ -84,17 +109,11 @@ void mlirPTOBuildLowerToAMDGPUPipeline(MlirOpPassManager passManager,
 MlirLogicalResult mlirPTOCompile(MlirModule module,
                                  MlirPTOCompileOptions options,
                                  MlirStringCallback onOutput, void *userData) {
-  FailureOr<OrderingOptions> ordering =
-      convert(options.ordering, unwrap(module).getLoc());
-  if (failed(ordering))
+  FailureOr<CompileOptions> converted =
+      capi::convert(options, unwrap(module).getLoc());
+  if (failed(converted))
     return mlirLogicalResultFailure();
-  FailureOr<std::string> code = compile(
-      unwrap(module), {.sync = static_cast<SyncMode>(options.sync),
-                       .ordering = std::move(*ordering),
-                       .lowering = convert(options.lowering),
-                       .kernel = unwrap(options.kernel).str(),
-                       .format = static_cast<OutputFormat>(options.format),
-                       .linker = unwrap(options.linker).str()});
+  FailureOr<std::string> code = compile(unwrap(module), *converted);
   if (failed(code))
     return mlirLogicalResultFailure();
   onOutput(wrap(*code), userData);

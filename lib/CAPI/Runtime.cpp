@@ -2,21 +2,11 @@
 
 #include "pto-c/Runtime.h"
 
-#include "pto/Runtime/Device.h"
-
-#include "mlir/CAPI/Support.h"
-#include "mlir/CAPI/Wrap.h"
+#include "CAPI/Wrap.h"
+#include "Runtime/HipDevice.h"
 
 using namespace mlir::pto;
-
-namespace {
-struct OpenDevice {
-  std::unique_ptr<Device> device;
-  CheckSet disabledChecks;
-};
-} // namespace
-
-DEFINE_C_API_PTR_METHODS(MlirPTODevice, OpenDevice)
+using capi::OpenDevice;
 
 static MlirLogicalResult report(llvm::Error error, MlirStringCallback onError,
                                 void *userData) {
@@ -28,9 +18,15 @@ static MlirLogicalResult report(llvm::Error error, MlirStringCallback onError,
   return mlirLogicalResultFailure();
 }
 
-static Dim3 convert(const uint32_t (&extents)[3]) {
+Dim3 capi::convertExtents(const uint32_t (&extents)[3]) {
   return {std::max(extents[0], 1U), std::max(extents[1], 1U),
           std::max(extents[2], 1U)};
+}
+
+std::optional<Dim3> capi::convertWorkgroup(const uint32_t (&extents)[3]) {
+  if (extents[0] || extents[1] || extents[2])
+    return convertExtents(extents);
+  return std::nullopt;
 }
 
 static llvm::Error run(OpenDevice &open, llvm::StringRef codeObject,
@@ -54,9 +50,8 @@ static llvm::Error run(OpenDevice &open, llvm::StringRef codeObject,
   }
 
   LaunchOptions options;
-  options.grid = convert(launch.grid);
-  if (launch.workgroup[0] || launch.workgroup[1] || launch.workgroup[2])
-    options.workgroup = convert(launch.workgroup);
+  options.grid = capi::convertExtents(launch.grid);
+  options.workgroup = capi::convertWorkgroup(launch.workgroup);
   options.dynamicLdsBytes = launch.dynamicLdsBytes;
   options.stepLimit = launch.stepLimit;
   options.disabledChecks = open.disabledChecks;
@@ -64,17 +59,36 @@ static llvm::Error run(OpenDevice &open, llvm::StringRef codeObject,
 }
 
 MlirPTODevice mlirPTODeviceCreateEmulator() {
-  return wrap(new OpenDevice{createEmulatorDevice()});
+  return wrap(new OpenDevice{DeviceKind::Emulator, createEmulatorDevice()});
+}
+
+MlirPTODevice mlirPTODeviceCreateSimulator() {
+  return wrap(new OpenDevice{DeviceKind::Simulator, createSimulatorDevice()});
+}
+
+static MlirPTODevice openHip(std::optional<int> ordinal,
+                             MlirStringCallback onError, void *userData) {
+  std::unique_ptr<Device> device;
+  report(HipDevice::open(ordinal).moveInto(device), onError, userData);
+  return wrap(device ? new OpenDevice{DeviceKind::Hip, std::move(device)}
+                     : nullptr);
 }
 
 MlirPTODevice mlirPTODeviceCreateHip(MlirStringCallback onError,
                                      void *userData) {
-  std::unique_ptr<Device> device;
-  report(createHipDevice().moveInto(device), onError, userData);
-  return wrap(device ? new OpenDevice{std::move(device)} : nullptr);
+  return openHip(std::nullopt, onError, userData);
+}
+
+MlirPTODevice mlirPTODeviceCreateHipAt(int ordinal, MlirStringCallback onError,
+                                       void *userData) {
+  return openHip(ordinal, onError, userData);
 }
 
 void mlirPTODeviceDestroy(MlirPTODevice device) { delete unwrap(device); }
+
+MlirStringRef mlirPTODeviceGetChip(MlirPTODevice device) {
+  return wrap(unwrap(device)->chip);
+}
 
 MlirLogicalResult mlirPTODeviceDisableCheck(MlirPTODevice device,
                                             MlirStringRef name,

@@ -147,8 +147,8 @@ static Expected<ElementType> guessScalarType(StringRef text, unsigned size) {
   return makeError("a number cannot fill a parameter of {0} bytes", size);
 }
 
-static Expected<ScalarBytes> makeScalar(StringRef text,
-                                        const Parameter &parameter) {
+Expected<ScalarBytes> mlir::pto::makeScalar(StringRef text,
+                                            const Parameter &parameter) {
   std::optional<ElementType> type = getElementType(parameter);
   auto [prefix, number] = text.split(':');
   if (std::optional<ElementType> stated = parseElementType(prefix)) {
@@ -166,6 +166,22 @@ static Expected<ScalarBytes> makeScalar(StringRef text,
   if (!guessed)
     return guessed.takeError();
   return parseScalar(text, *guessed);
+}
+
+Error mlir::pto::checkElementType(StringRef typeName,
+                                  const Parameter &parameter) {
+  std::optional<ElementType> given = parseElementType(typeName);
+  if (!given)
+    return makeError("the array holds {0}, which no kernel takes", typeName);
+  std::optional<ElementType> wanted = getElementType(parameter);
+  if (!wanted || canStandFor(*given, *wanted))
+    return Error::success();
+  const ElementInfo &info = getInfo(*wanted);
+  std::string bits;
+  if (info.isStoredAsBits())
+    bits = formatv(", or its bits as uint{0}", info.bytes * 8);
+  return makeError("the array holds {0}, but the kernel takes {1} ({2}{3})",
+                   typeName, getElementName(parameter), info.numpyName, bits);
 }
 
 static Expected<Array> parseArray(StringRef text, const Parameter &parameter,

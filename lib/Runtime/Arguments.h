@@ -23,6 +23,15 @@ std::optional<ElementType> getElementType(const Parameter &parameter);
 /// Converts the number `text` to `type`, and refuses what does not fit.
 llvm::Expected<ScalarBytes> parseScalar(llvm::StringRef text, ElementType type);
 
+/// Converts the number `text`, which may have a type (`f32:2`), for
+/// `parameter`.
+llvm::Expected<ScalarBytes> makeScalar(llvm::StringRef text,
+                                       const Parameter &parameter);
+
+/// Checks that an array of the type called `typeName` suits `parameter`.
+llvm::Error checkElementType(llvm::StringRef typeName,
+                             const Parameter &parameter);
+
 /// Makes the argument that `text` stands for: a `.npy` file, a number with an
 /// optional type (`f32:2`), `zeros:4x8xf16`, `random:4x8xf16`, `null`, or
 /// `same:0` for the array of one of the `earlier`. It must suit `parameter`.

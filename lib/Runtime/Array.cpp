@@ -109,20 +109,14 @@ Error Array::reinterpretAs(ElementType newType) {
       newType == ElementType::F8E5M2)
     return makeError("the array holds a type of ml_dtypes other than "
                      "float8_e5m2, which would be saved as '<f1'");
-  bool isStoredAsBits = to.kind == NumberKind::Float && to.npyCode[0] == 'u';
-  bool holdsBits = from.kind == NumberKind::Raw ||
-                   from.type == ElementType::U8 ||
-                   from.type == ElementType::U16;
-  if (type == newType ||
-      (from.bytes == to.bytes &&
-       ((from.isInteger() && to.isInteger()) ||
-        (holdsBits && (isStoredAsBits || to.isInteger()))))) {
+  if (canStandFor(type, newType)) {
     type = newType;
     return Error::success();
   }
   std::string wanted =
-      isStoredAsBits ? formatv("uint{0} or V{1}", to.bytes * 8, to.bytes).str()
-                     : to.numpyName.str();
+      to.isStoredAsBits()
+          ? formatv("uint{0} or V{1}", to.bytes * 8, to.bytes).str()
+          : to.numpyName.str();
   return makeError("the array holds {0}, not {1} (in a .npy file, {2})",
                    from.name, to.name, wanted);
 }

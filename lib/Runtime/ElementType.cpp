@@ -68,6 +68,16 @@ std::optional<ElementType> mlir::pto::parseElementType(StringRef name) {
   return std::nullopt;
 }
 
+bool mlir::pto::canStandFor(ElementType given, ElementType wanted) {
+  const ElementInfo &from = getInfo(given), &to = getInfo(wanted);
+  bool holdsBits = from.kind == NumberKind::Raw || given == ElementType::U8 ||
+                   given == ElementType::U16;
+  return given == wanted ||
+         (from.bytes == to.bytes &&
+          ((from.isInteger() && to.isInteger()) ||
+           (holdsBits && (to.isStoredAsBits() || to.isInteger()))));
+}
+
 Expected<uint64_t> mlir::pto::getArrayBytes(ElementType type,
                                             ArrayRef<int64_t> shape) {
   constexpr uint64_t kMaxBytes = uint64_t(1) << 40;

@@ -16,6 +16,11 @@ struct ElementInfo {
     return kind == NumberKind::Signed || kind == NumberKind::Unsigned;
   }
 
+  /// Whether numpy lacks the type, so that unsigned integers hold its bits.
+  bool isStoredAsBits() const {
+    return kind == NumberKind::Float && npyCode[0] == 'u';
+  }
+
   ElementType type;
   NumberKind kind;
   unsigned bytes;
@@ -28,6 +33,9 @@ struct ElementInfo {
 
 const ElementInfo &getInfo(ElementType type);
 llvm::ArrayRef<ElementInfo> getElementInfos();
+
+/// Whether an array of `given` may be taken as one of `wanted`.
+bool canStandFor(ElementType given, ElementType wanted);
 
 /// The size of an array in bytes, or an error if no machine could map it.
 llvm::Expected<uint64_t> getArrayBytes(ElementType type,

@@ -29,6 +29,7 @@ using hipStream_t = struct ihipStream_t *;
   FUNCTION(const char *, hipGetErrorString, (hipError_t))                      \
   FUNCTION(hipError_t, hipGetDeviceCount, (int *))                             \
   FUNCTION(hipError_t, hipGetDevice, (int *))                                  \
+  FUNCTION(hipError_t, hipSetDevice, (int))                                    \
   FUNCTION(hipError_t, hipGetDeviceProperties, (hipDeviceProp_t *, int))       \
   FUNCTION(hipError_t, hipMalloc, (void **, size_t))                           \
   FUNCTION(hipError_t, hipFree, (void *))                                      \

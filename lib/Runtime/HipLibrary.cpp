@@ -5,9 +5,11 @@
 #include "Support/Error.h"
 
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <mutex>
 
 using namespace llvm;
@@ -19,11 +21,14 @@ static constexpr StringLiteral kNames[] = {
     "libamdhip64.so.9", "libamdhip64.so.8", "libamdhip64.so.7",
     "libamdhip64.so.6", "libamdhip64.so",   "libamdhip64.so.5"};
 
-/// HIP compiles with an LLVM of its own, which in our namespace would bind to
-/// our LLVM's symbols and crash. The sanitizers' runtime cannot serve two.
+/// HIP compiles with an LLVM of its own, which would bind to another that shows
+/// its symbols here, and crash. The sanitizers' runtime cannot serve two
+/// namespaces.
 static void *openApart(const std::string &path) {
-  return dlmopen(LLVM_ADDRESS_SANITIZER_BUILD ? LM_ID_BASE : LM_ID_NEWLM,
-                 path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  bool needsNamespace =
+      !LLVM_ADDRESS_SANITIZER_BUILD && dlsym(RTLD_DEFAULT, "LLVMContextCreate");
+  return dlmopen(needsNamespace ? LM_ID_NEWLM : LM_ID_BASE, path.c_str(),
+                 RTLD_NOW | RTLD_LOCAL);
 }
 
 static Expected<void *> findLibrary() {
@@ -56,9 +61,26 @@ static Expected<void *> findLibrary() {
                    rocm, cause);
 }
 
+/// The pointers and streams of a host such as torch mean something only to the
+/// runtime that it has loaded. Null if there is none.
+static void *findHostLibrary() {
+  std::string path = sys::Process::GetEnv("PTO_HIP_LIBRARY").value_or("");
+  auto visit = [](dl_phdr_info *object, size_t, void *result) -> int {
+    if (!sys::path::filename(object->dlpi_name).starts_with("libamdhip64"))
+      return 0;
+    *static_cast<std::string *>(result) = object->dlpi_name;
+    return 1;
+  };
+  if (path.empty() && !dl_iterate_phdr(visit, &path))
+    return nullptr;
+  return dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD);
+}
+
 /// The runtime stays loaded: it starts threads of its own, and a process has
 /// few namespaces.
 static Expected<void *> openLibrary() {
+  if (void *library = findHostLibrary())
+    return library;
   static std::mutex mutex;
   static void *library = nullptr;
   std::lock_guard<std::mutex> lock(mutex);
@@ -86,7 +108,15 @@ Expected<HipLibrary> HipLibrary::load() {
     return makeError("the HIP runtime lacks the function {0}", #name);
   PTO_HIP_FUNCTIONS(RESOLVE)
 #undef RESOLVE
+  hip.useLocale =
+      reinterpret_cast<decltype(hip.useLocale)>(dlsym(*library, "uselocale"));
+  hip.enterThread();
   return hip;
+}
+
+void HipLibrary::enterThread() const {
+  if (useLocale)
+    useLocale(useLocale(nullptr));
 }
 
 Error HipLibrary::check(hipError_t status, const Twine &action) const {

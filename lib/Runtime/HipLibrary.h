@@ -7,6 +7,8 @@
 
 #include "llvm/Support/Error.h"
 
+#include <clocale>
+
 namespace mlir::pto {
 
 struct HipLibrary {
@@ -16,6 +18,11 @@ struct HipLibrary {
   /// Turns the status of a call into an error that says what was tried.
   llvm::Error check(hipError_t status, const llvm::Twine &action) const;
 
+  /// In a namespace of its own the runtime has a second C library, which sets
+  /// up its character tables only for the thread that loaded it.
+  void enterThread() const;
+
+  locale_t (*useLocale)(locale_t);
 #define DECLARE(Result, name, parameters)                                      \
   std::add_pointer_t<Result parameters> name;
   PTO_HIP_FUNCTIONS(DECLARE)

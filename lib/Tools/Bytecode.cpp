@@ -2,9 +2,9 @@
 
 #include "Tools/Bytecode.h"
 
+#include "Driver/Quoting.h"
 #include "Support/Error.h"
 #include "Tools/Process.h"
-#include "Tools/Quoting.h"
 #include "pto/Pipelines/Parse.h"
 
 #include "mlir/IR/Verifier.h"

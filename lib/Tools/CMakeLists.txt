@@ -9,18 +9,12 @@ pto_add_library(Tools PRIVATE
   OptTool.cpp
   Outputs.cpp
   Process.cpp
-  Quoting.cpp
   RunTool.cpp
-  Source.cpp
+  SourceFile.cpp
   SourceProgram.cpp
-  Statistics.cpp
-  Summary.cpp
 
   LINK
-  PTOPipelines
-  PTORuntime
-  PTOSimulator
-  PTOSupport
+  PTODriver
 )
 set_property(SOURCE Flags.cpp
   PROPERTY COMPILE_DEFINITIONS PTO_VERSION="${PROJECT_VERSION}")

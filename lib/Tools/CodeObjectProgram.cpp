@@ -2,10 +2,10 @@
 
 #include "Tools/Program.h"
 
+#include "Driver/Statistics.h"
+#include "Driver/Summary.h"
 #include "Support/Error.h"
 #include "Tools/Process.h"
-#include "Tools/Statistics.h"
-#include "Tools/Summary.h"
 
 #include "llvm/Support/WithColor.h"
 

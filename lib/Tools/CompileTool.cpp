@@ -2,12 +2,12 @@
 
 #include "Tools/CompileTool.h"
 
+#include "Driver/Statistics.h"
 #include "Support/Error.h"
 #include "Support/Input.h"
 #include "Tools/Outputs.h"
 #include "Tools/Process.h"
-#include "Tools/Source.h"
-#include "Tools/Statistics.h"
+#include "Tools/SourceFile.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -53,7 +53,10 @@ llvm::Error pto::runCompileTool(const CompileToolOptions &options) {
   std::string statistics;
   {
     Progress progress("compiling");
-    auto source = Source::parse(**file);
+    auto source = parseSourceFile(
+        {(*file)->getBuffer(), options.inputName.empty()
+                                   ? (*file)->getBufferIdentifier()
+                                   : StringRef(options.inputName)});
     if (!source)
       return source.takeError();
     ModuleOp module = (*source)->getModule();

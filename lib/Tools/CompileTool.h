@@ -11,6 +11,8 @@ namespace mlir::pto {
 
 struct CompileToolOptions {
   std::string input;
+  /// If not empty, what diagnostics and line tables call the input.
+  std::string inputName;
   /// If unset, text goes to standard output.
   std::optional<std::string> output;
   CompileOptions compile;

@@ -2,11 +2,11 @@
 
 #include "Tools/OptTool.h"
 
+#include "Driver/Quoting.h"
 #include "Support/Input.h"
 #include "Tools/Bytecode.h"
 #include "Tools/Outputs.h"
 #include "Tools/Process.h"
-#include "Tools/Quoting.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"

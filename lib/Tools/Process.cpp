@@ -21,18 +21,6 @@
 using namespace llvm;
 using namespace mlir::pto;
 
-namespace {
-class DiagnosedError : public ErrorInfo<DiagnosedError> {
-public:
-  static inline char ID = 0;
-
-  void log(raw_ostream &stream) const override { stream << "see above"; }
-  std::error_code convertToErrorCode() const override {
-    return inconvertibleErrorCode();
-  }
-};
-} // namespace
-
 /// Needs no memory, and may be called from any thread.
 static void writeToStderr(StringRef text) {
   [[maybe_unused]] ssize_t written =
@@ -112,8 +100,6 @@ ToolProcess::ToolProcess(int &argc, const char **&argv)
     stopWithError(std::string("LLVM cannot go on: ") + reason);
   });
 }
-
-Error mlir::pto::makeDiagnosedError() { return make_error<DiagnosedError>(); }
 
 int mlir::pto::reportResult(Error error) {
   outs().flush();

@@ -3,6 +3,7 @@
 #ifndef PTO_LIB_TOOLS_PROCESS_H
 #define PTO_LIB_TOOLS_PROCESS_H
 
+#include "Driver/DiagnosedError.h"
 #include "pto/Device/Launch.h"
 
 #include "llvm/Support/Error.h"
@@ -27,9 +28,6 @@ private:
   llvm::SmallVector<int> ignoredSignals;
   llvm::InitLLVM init;
 };
-
-/// The failure of a step that has already printed its diagnostics.
-llvm::Error makeDiagnosedError();
 
 /// Prints `error`, if it failed, and returns the exit status for it.
 int reportResult(llvm::Error error);

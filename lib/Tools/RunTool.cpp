@@ -2,13 +2,13 @@
 
 #include "Tools/RunTool.h"
 
+#include "Driver/Summary.h"
 #include "Runtime/LaunchFile.h"
 #include "Support/Error.h"
 #include "Support/Input.h"
 #include "Tools/Outputs.h"
 #include "Tools/Program.h"
-#include "Tools/Source.h"
-#include "Tools/Summary.h"
+#include "Tools/SourceFile.h"
 #include "pto/Runtime/Device.h"
 #include "pto/Simulator/Device.h"
 
@@ -34,33 +34,15 @@ static Error checkOptions(const RunToolOptions &options) {
   if (options.stepLimit == 0u)
     return makeError("--step-limit must be at least 1");
 
-  std::pair<bool, StringRef> emulatorOnly[] = {
-      {options.profile.has_value(), "--profile"},
-      {options.memoryLatency.has_value(), "--memory-latency"},
-      {options.predict, "--predict"}};
-  for (auto [given, flag] : emulatorOnly)
-    if (given && options.device != DeviceKind::Emulator)
-      return makeError("{0} needs --device=emu", flag);
-  if ((options.trace || !options.onlyWorkgroups.empty()) &&
-      options.device == DeviceKind::Hip)
-    return makeError("{0} needs --device=emu or --device=sim",
-                     options.trace ? "--trace" : "--only-workgroup");
-
-  if (options.chipModel && !options.predict)
-    return makeError("--chip-model needs --predict");
-  std::pair<bool, StringRef> needRun[] = {
-      {!options.saves.empty(), "--save"},
-      {!options.expects.empty(), "--expect"},
-      {options.trace.has_value(), "--trace"},
-      {options.profile.has_value(), "--profile"},
-      {options.memoryLatency.has_value(), "--memory-latency"},
-      {!options.onlyWorkgroups.empty(), "--only-workgroup"}};
-  for (auto [given, flag] : needRun)
-    if (given && options.predict)
-      return makeError("{0} cannot be used with --predict, which does not run "
-                       "the launch",
-                       flag);
-  return Error::success();
+  return checkRequests(options.device,
+                       {.save = !options.saves.empty(),
+                        .expect = !options.expects.empty(),
+                        .trace = options.trace.has_value(),
+                        .profile = options.profile.has_value(),
+                        .memoryLatency = options.memoryLatency.has_value(),
+                        .onlyWorkgroups = !options.onlyWorkgroups.empty(),
+                        .predict = options.predict,
+                        .chipModel = options.chipModel.has_value()});
 }
 
 static Expected<std::map<std::string, double>>
@@ -68,8 +50,7 @@ readChipModel(const std::string &path) {
   Expected<std::unique_ptr<MemoryBuffer>> file = readInput(path);
   if (!file)
     return file.takeError();
-  auto parameters = json::parse<std::map<std::string, double>>(
-      decodeText((*file)->getBuffer()), "parameters");
+  auto parameters = parseChipModel((*file)->getBuffer());
   if (!parameters)
     return withContext(path, parameters.takeError());
   return parameters;
@@ -185,28 +166,16 @@ Error Run::loadProgram() {
   return load(**file, *device, options).moveInto(program);
 }
 
-static std::string describe(const Parameter &parameter) {
-  if (!parameter.typeName.empty())
-    return parameter.typeName;
-  if (parameter.kind == Parameter::Kind::Buffer)
-    return "pointer";
-  return formatv("{0} bytes", parameter.size);
-}
-
 Error Run::makeArguments() {
   ArrayRef<Parameter> parameters = program->getSignature().parameters;
   size_t given =
       launchFile ? launchFile->arguments.size() : options.arguments.size();
-  if (given != parameters.size()) {
-    auto types = map_range(parameters, describe);
+  if (given != parameters.size())
     return program->blame(
         std::nullopt,
-        formatv("kernel '{0}' takes {1} argument{2} ({3}), but got {4}; give "
-                "one {5} for each",
-                program->getSignature().name, parameters.size(),
-                parameters.size() == 1 ? "" : "s", join(types, ", "), given,
+        formatv("{0}; give one {1} for each",
+                describeWrongCount(program->getSignature(), given),
                 launchFile ? "entry of 'args'" : "--arg"));
-  }
 
   for (auto [index, parameter] : enumerate(parameters)) {
     // Arrays of one shape must not come out equal.

@@ -3,12 +3,11 @@
 #ifndef PTO_LIB_TOOLS_RUNTOOL_H
 #define PTO_LIB_TOOLS_RUNTOOL_H
 
+#include "Driver/Requests.h"
 #include "pto/Device/Launch.h"
 #include "pto/Pipelines/Compile.h"
 
 namespace mlir::pto {
-
-enum class DeviceKind : uint8_t { Emulator, Simulator, Hip };
 
 /// A `.npy` file that goes with a kernel argument.
 struct ArgumentFile {

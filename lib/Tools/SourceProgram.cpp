@@ -2,47 +2,12 @@
 
 #include "Tools/Program.h"
 
+#include "Driver/SourceLaunch.h"
 #include "Tools/Process.h"
-#include "Tools/Source.h"
-#include "Tools/Summary.h"
-#include "pto/Simulator/Device.h"
-
-#include <cstring>
+#include "Tools/SourceFile.h"
 
 using namespace mlir;
 using namespace mlir::pto;
-
-/// Adds what the launch tells of the arguments.
-static void describeArguments(func::FuncOp kernel,
-                              ArrayRef<KernelArgument> arguments,
-                              OrderingOptions &ordering) {
-  DenseMap<void *, unsigned> firstUses;
-  for (auto [index, type] : llvm::enumerate(kernel.getArgumentTypes())) {
-    const auto *buffer = std::get_if<Buffer>(&arguments[index]);
-    if (buffer && buffer->data)
-      if (auto [first, isNew] = firstUses.try_emplace(buffer->data, index);
-          !isNew)
-        ordering.aliasedArguments[index] = first->second;
-
-    const auto *bytes = std::get_if<ScalarBytes>(&arguments[index]);
-    if (!bytes || !type.isIntOrIndex() || bytes->size() > 8)
-      continue;
-    uint64_t bits = 0;
-    std::memcpy(&bits, bytes->data(), bytes->size());
-    ordering.knownArguments[index] =
-        type.isUnsignedInteger() ? int64_t(bits)
-                                 : llvm::SignExtend64(bits, bytes->size() * 8);
-  }
-}
-
-static sim::Order chooseOrder(func::FuncOp kernel,
-                              const CompileOptions &options) {
-  if (takesProgramOrder(kernel, options.sync))
-    return sim::Order::Program;
-  return options.ordering.tileOrder == TileOrder::Implicit
-             ? sim::Order::ImplicitTiles
-             : sim::Order::Explicit;
-}
 
 namespace {
 class SourceProgram final : public Program {
@@ -58,10 +23,7 @@ public:
 
   llvm::Error blame(std::optional<unsigned> index,
                     const Twine &message) override {
-    Location loc =
-        index ? kernel.getArgument(*index).getLoc() : kernel.getLoc();
-    emitError(isa<UnknownLoc>(loc) ? kernel.getLoc() : loc, message);
-    return makeDiagnosedError();
+    return blameParameter(kernel, index, message);
   }
 
   llvm::Expected<RunReport> run(ArrayRef<KernelArgument> arguments,
@@ -69,13 +31,6 @@ public:
 
 private:
   llvm::Expected<emu::CodeObject> compileFor(OrderingOptions ordering);
-  llvm::Error checkLaunch(ArrayRef<KernelArgument> arguments,
-                          LaunchOptions launch);
-  llvm::Expected<RunReport> runOnDevice(const Executable &executable,
-                                        ArrayRef<KernelArgument> arguments,
-                                        const LaunchOptions &launch);
-  void report(const Finding &finding, bool isError);
-  void locate(const Finding &finding, InFlightDiagnostic &diagnostic);
 
   std::string fileName;
   std::unique_ptr<Source> source;
@@ -83,36 +38,29 @@ private:
   sim::KernelIR ir;
   Device &device;
   const RunToolOptions &options;
-  /// What cut the dry run short, other than a check.
-  std::optional<Finding> obstacle;
 };
 } // namespace
 
 llvm::Expected<RunReport> SourceProgram::run(ArrayRef<KernelArgument> arguments,
                                              const LaunchOptions &launch) {
-  if (launch.grid[1] != 1 || launch.grid[2] != 1)
-    return blame(std::nullopt, "the blocks of a PTO kernel have one index, so "
-                               "the grid is one number");
+  SourceLaunch checked(ir, arguments, launch);
   OrderingOptions ordering = options.compile.ordering;
-  describeArguments(kernel, arguments, ordering);
-  ordering.blockCount = launch.grid[0];
-  if (failed(checkAssumptions(kernel, ordering)))
-    return makeDiagnosedError();
-  if (device.getExecutableKind() == ir.getKind())
-    return runOnDevice(ir, arguments, launch);
+  if (llvm::Error error = checked.addFacts(ordering))
+    return error;
 
-  llvm::Expected<emu::CodeObject> object = compileFor(std::move(ordering));
-  if (!object)
-    return object.takeError();
-  if (!launch.prediction)
-    if (llvm::Error error = checkLaunch(arguments, launch))
+  std::optional<emu::CodeObject> object;
+  const Executable *executable = &ir;
+  if (device.getExecutableKind() != ir.getKind()) {
+    if (llvm::Error error = compileFor(std::move(ordering)).moveInto(object))
       return error;
-  llvm::Expected<RunReport> outcome = runOnDevice(*object, arguments, launch);
-  if (outcome && obstacle)
-    emitRemark(ir.getLocation(obstacle->location))
-        << "the launch is checked only up to here: on the simulator, "
-        << obstacle->message;
-  return outcome;
+    executable = &*object;
+    Progress progress("checking");
+    if (llvm::Error error = checked.dryRun(progress.watch(launch)))
+      return error;
+  }
+  Progress progress("running");
+  return checked.diagnose(device.run(*executable, getSignature(), arguments,
+                                     progress.watch(launch)));
 }
 
 llvm::Expected<emu::CodeObject>
@@ -129,84 +77,10 @@ SourceProgram::compileFor(OrderingOptions ordering) {
   return loadCodeObject({*code, fileName}, device, options);
 }
 
-llvm::Error SourceProgram::checkLaunch(ArrayRef<KernelArgument> arguments,
-                                       LaunchOptions launch) {
-  // The given limit counts instructions, and one of those can be many steps.
-  constexpr uint64_t kStepsPerInstruction = 256;
-  launch.stepLimit =
-      std::min(llvm::SaturatingMultiply(launch.stepLimit, kStepsPerInstruction),
-               sim::Options().stepLimit);
-  Progress progress("checking");
-  llvm::Expected<RunReport> outcome =
-      sim::dryRun(ir, arguments, progress.watch(launch));
-  if (outcome)
-    for (const Finding &warning : outcome->warnings)
-      report(warning, /*isError=*/false);
-  return llvm::handleErrors(
-      outcome.takeError(), [&](const LaunchFault &fault) -> llvm::Error {
-        const Finding &first = fault.getFindings().front();
-        // The device may not mind, and will say so if it does.
-        if (!first.check) {
-          obstacle = first;
-          return llvm::Error::success();
-        }
-        report(first, /*isError=*/true);
-        return makeDiagnosedError();
-      });
-}
-
-llvm::Expected<RunReport>
-SourceProgram::runOnDevice(const Executable &executable,
-                           ArrayRef<KernelArgument> arguments,
-                           const LaunchOptions &launch) {
-  Progress progress("running");
-  llvm::Expected<RunReport> outcome =
-      device.run(executable, getSignature(), arguments, progress.watch(launch));
-  if (outcome) {
-    for (const Finding &warning : outcome->warnings)
-      report(warning, /*isError=*/false);
-    return outcome;
-  }
-  return llvm::handleErrors(
-      outcome.takeError(),
-      [&](const LaunchFault &fault) {
-        for (const Finding &finding : fault.getFindings())
-          report(finding, /*isError=*/true);
-        return makeDiagnosedError();
-      },
-      [&](const llvm::ErrorInfoBase &other) {
-        return blame(std::nullopt, other.message());
-      });
-}
-
-void SourceProgram::report(const Finding &finding, bool isError) {
-  Location loc = ir.getLocation(finding.location);
-  InFlightDiagnostic diagnostic = isError ? emitError(loc, finding.message)
-                                          : emitWarning(loc, finding.message);
-  for (const Finding::Note &note : finding.notes)
-    diagnostic.attachNote(ir.getLocation(note.location)) << note.message;
-  if (!finding.location)
-    locate(finding, diagnostic);
-  if (std::string wayOut = getWayOut(finding); !wayOut.empty())
-    diagnostic.attachNote() << wayOut;
-}
-
-/// Machine code has no locations, but the dry run may have met the same fault.
-void SourceProgram::locate(const Finding &finding,
-                           InFlightDiagnostic &diagnostic) {
-  if (obstacle && obstacle->kind == Finding::Kind::OutOfBounds &&
-      finding.kind == obstacle->kind)
-    diagnostic.attachNote(ir.getLocation(obstacle->location))
-        << "on the simulator, " << obstacle->message;
-  else
-    diagnostic.attachNote()
-        << "--device=sim reports a fault of the kernel at its op";
-}
-
 llvm::Expected<std::unique_ptr<Program>>
 pto::loadSourceProgram(llvm::MemoryBufferRef file, Device &device,
                        const RunToolOptions &options) {
-  auto source = Source::parse(file);
+  auto source = parseSourceFile(file);
   if (!source)
     return source.takeError();
   func::FuncOp kernel =

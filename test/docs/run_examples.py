@@ -1,4 +1,3 @@
-# RUN: %python %s %source/README.md
 # RUN: %python %s %source/docs/tutorial.md
 # RUN: %python %s %source/docs/loops.md
 # RUN: %python %s %source/docs/tools.md

@@ -16,6 +16,9 @@ int main(int argc, char **argv) {
       cl::desc("<kernels.mlir, or - for standard input>"));
   cl::opt<std::string> output("o", cl::desc("The output file, or -"),
                               cl::value_desc("file"), category);
+  cl::opt<std::string> inputName("input-name",
+                                 cl::desc("What diagnostics call the input"),
+                                 cl::value_desc("name"), category);
   cl::opt<OutputFormat> format(
       "emit", cl::desc("What to write"),
       cl::values(clEnumValN(OutputFormat::CodeObject, "hsaco",
@@ -30,6 +33,7 @@ int main(int argc, char **argv) {
 
   CompileToolOptions options;
   options.input = input;
+  options.inputName = inputName;
   if (output.getNumOccurrences())
     options.output = output;
   options.compile = flags.getOptions();

@@ -52,8 +52,16 @@ bool Sampler::scoutAll(Sample &sample, uint64_t keptSteps) {
 
 Error Sampler::runAll(Sample &sample, uint64_t keptSteps) {
   while (true) {
-    if (Error error = machine.run([] { return true; }))
+    bool goesOn = true;
+    auto poll = [&] {
+      const auto &progress = dispatch.options.progress;
+      return goesOn = goesOn && (!progress || progress(0, 0));
+    };
+    if (Error error = machine.run(poll))
       return error;
+    if (!goesOn)
+      return createStringError(std::errc::operation_canceled,
+                               "the launch was cancelled");
     if (!machine.isPolling())
       break;
     machine.skipPolling();

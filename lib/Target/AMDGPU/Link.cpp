@@ -8,6 +8,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -25,6 +26,11 @@ static Expected<std::string> findLinker(StringRef requested) {
     return makeError("the linker '{0}' does not exist or is not a program",
                      requested);
   }
+  // The Python package carries one beside its tools.
+  std::string program = sys::fs::getMainExecutable("", nullptr);
+  if (auto path =
+          sys::findProgramByName("pto-lld", {sys::path::parent_path(program)}))
+    return *path;
   if (auto path = sys::findProgramByName("ld.lld", {PTO_LLVM_TOOLS_DIR}))
     return *path;
   for (StringRef name : {"ld.lld-22", "ld.lld"})

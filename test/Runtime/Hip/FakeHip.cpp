@@ -82,8 +82,14 @@ struct Gpu {
 
   std::map<void *, std::vector<uint8_t>> memory;
   unsigned handles = 0, launches = 0;
+  int lastDevice = 0;
+  hipStream_t lastStream = nullptr;
 } gpu;
 } // namespace
+
+/// They share their memory.
+static constexpr int kDevices = 2;
+static thread_local int currentDevice = 0;
 
 static llvm::StringRef getChip() {
   const char *chip = std::getenv("FAKE_HIP_CHIP");
@@ -111,13 +117,27 @@ hipError_t hipGetDeviceCount(int *count) {
   if (const char *comgr = std::getenv("FAKE_HIP_COMGR"))
     if (!compileWithComgr(comgr))
       return hipErrorInvalidValue;
-  *count = !getChip().empty();
+  *count = getChip().empty() ? 0 : kDevices;
   return *count ? hipSuccess : hipErrorNoDevice;
 }
 
 hipError_t hipGetDevice(int *device) {
-  *device = 0;
+  *device = currentDevice;
   return hipSuccess;
+}
+
+hipError_t hipSetDevice(int device) {
+  if (device >= kDevices)
+    return hipErrorInvalidDevice;
+  currentDevice = device;
+  return hipSuccess;
+}
+
+/// For tests: where the last kernel was launched, and how many were in all.
+extern "C" unsigned fakeHipGetLastLaunch(int *device, hipStream_t *stream) {
+  *device = gpu.lastDevice;
+  *stream = gpu.lastStream;
+  return gpu.launches;
 }
 
 hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int device) {
@@ -125,7 +145,7 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int device) {
   std::strcpy(properties->name, "A gfx emulator");
   std::snprintf(properties->gcnArchName, sizeof(properties->gcnArchName),
                 "%s:sramecc+:xnack-", getChip().data());
-  return device ? hipErrorInvalidDevice : hipSuccess;
+  return device < kDevices ? hipSuccess : hipErrorInvalidDevice;
 }
 
 hipError_t hipMalloc(void **pointer, size_t size) {
@@ -196,7 +216,8 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned gridX,
                                  unsigned gridY, unsigned gridZ,
                                  unsigned blockX, unsigned blockY,
                                  unsigned blockZ, unsigned sharedBytes,
-                                 hipStream_t, void **parameters, void **extra) {
+                                 hipStream_t stream, void **parameters,
+                                 void **extra) {
   if (extra)
     return hipErrorInvalidValue;
   std::vector<emu::Argument> arguments;
@@ -211,6 +232,8 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned gridX,
     arguments.emplace_back(gpu.find(pointer, 1));
   }
   ++gpu.launches;
+  gpu.lastDevice = currentDevice;
+  gpu.lastStream = stream;
   llvm::Expected<emu::Counters> counters =
       emu::launch(function->object, function->kernel, arguments,
                   {.grid = {gridX, gridY, gridZ},

@@ -1,6 +1,6 @@
 //===- Quoting.cpp - Which files a diagnostic may quote -------------------===//
 
-#include "Tools/Quoting.h"
+#include "Driver/Quoting.h"
 
 #include "Support/Input.h"
 

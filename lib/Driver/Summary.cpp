@@ -1,7 +1,8 @@
 //===- Summary.cpp - What pto-run says of a launch ------------------------===//
 
-#include "Tools/Summary.h"
+#include "Driver/Summary.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -21,6 +22,8 @@ static std::string describe(const Prediction &prediction, StringRef chip) {
 std::string mlir::pto::summarize(const RunReport &report) {
   if (report.prediction)
     return describe(*report.prediction, report.place);
+  if (!report.counters && !report.pipes && !report.milliseconds)
+    return "was launched on " + report.place;
   std::string text = "ran";
   uint64_t cycles = report.pipes ? report.pipes->modelledCycles : 0;
   if (report.counters) {
@@ -65,6 +68,22 @@ json::Object mlir::pto::getCounters(const RunReport &report) {
                         {"dependence_bound", pipes->dependenceBound},
                         {"pipe_utilization", toObject(pipes->utilization)}};
   return json::Object{{"measured_milliseconds", report.milliseconds}};
+}
+
+static std::string describeType(const Parameter &parameter) {
+  if (!parameter.typeName.empty())
+    return parameter.typeName;
+  if (parameter.kind == Parameter::Kind::Buffer)
+    return "pointer";
+  return formatv("{0} bytes", parameter.size);
+}
+
+std::string mlir::pto::describeWrongCount(const Signature &kernel,
+                                          size_t given) {
+  size_t count = kernel.parameters.size();
+  return formatv("kernel '{0}' takes {1} argument{2} ({3}), but got {4}",
+                 kernel.name, count, count == 1 ? "" : "s",
+                 join(map_range(kernel.parameters, describeType), ", "), given);
 }
 
 std::string mlir::pto::getWayOut(const Finding &finding) {

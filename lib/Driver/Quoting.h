@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef PTO_LIB_TOOLS_QUOTING_H
-#define PTO_LIB_TOOLS_QUOTING_H
+#ifndef PTO_LIB_DRIVER_QUOTING_H
+#define PTO_LIB_DRIVER_QUOTING_H
 
 #include "mlir/IR/DialectRegistry.h"
 #include "llvm/Support/SourceMgr.h"
@@ -22,4 +22,4 @@ void quoteOnlyRegularFiles(DialectRegistry &registry);
 
 } // namespace mlir::pto
 
-#endif // PTO_LIB_TOOLS_QUOTING_H
+#endif // PTO_LIB_DRIVER_QUOTING_H

@@ -1,0 +1,1 @@
+"""`@pto.kernel`: from a Python function to the dialect."""
