@@ -14,6 +14,7 @@ using namespace mlir::pto;
 
 void pto::buildLowerToAMDGPUPipeline(OpPassManager &pm,
                                      const LowerToAMDGPUOptions &options) {
+  pm.addPass(createMergeCores({options.chip, options.remarks}));
   pm.addPass(createPrepareKernels());
   pm.addPass(
       createConvertPTOToPTOGPU({options.chip, options.waves, options.mfma}));

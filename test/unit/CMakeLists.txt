@@ -29,6 +29,11 @@ pto_add_unittest(DeviceTests Runtime/DeviceTest.cpp
   LINK PTOPipelines PTORuntime PTOSimulator)
 pto_add_unittest(SimulatorTests Simulator/SimulatorTest.cpp LINK PTOSimulator)
 pto_add_unittest(PipelinesTests Pipelines/CompileTest.cpp LINK PTOPipelines)
+pto_add_unittest(QueueTests
+  Pipelines/QueueProperties.cpp
+  Sync/QueuePlan.cpp
+  Sync/QueuePrograms.cpp
+  LINK PTOPipelines PTORuntime PTOSimulator)
 
 find_path(Z3_INCLUDE_DIR z3++.h REQUIRED)
 find_library(Z3_LIBRARY z3 REQUIRED)

@@ -5,6 +5,29 @@
 
 include "mlir/Pass/PassBase.td"
 
+def MergeCores : Pass<"pto-merge-cores", "::mlir::ModuleOp"> {
+  let summary = "Make one program of the three cores of a kernel with queues";
+  let description = [{
+    Expects kernels whose queues have no fault. Guarantees kernels without
+    queues, calls or flags, whose program order is one schedule of their cores.
+    Other kernels are left alone.
+
+    The vector cores become one, which works on tiles of twice the rows where
+    both do the same to their halves. Its ops and the cube's are then put in one
+    fixed order, in which a pop takes the very tile that was pushed. If no such
+    order is found, the cores take turns at run time, and each queue gets a ring
+    of all its slots; rings that LDS cannot hold are an error.
+  }];
+  let options = [
+    Option<"chip", "chip", "std::string", "\"gfx950\"", "The target">,
+    Option<"remarks", "remarks", "bool", "false",
+           "Say whether the order is fixed, and if not, why">,
+  ];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::LLVM::LLVMDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
 def PrepareKernels : Pass<"pto-prepare-kernels", "::mlir::ModuleOp"> {
   let summary = "Leave one flat module of kernels without calls or sections";
   let description = [{
@@ -14,7 +37,8 @@ def PrepareKernels : Pass<"pto-prepare-kernels", "::mlir::ModuleOp"> {
     kernels out of nested modules. Sections and vector scopes dissolve, since
     they run in program order, and each `pto.set_validshape` becomes a new
     handle. Affine loops and branches and `scf.forall` become `scf.for` and
-    `scf.if`. Recursion and cross-core ops are errors.
+    `scf.if`. A `memref` for the signal area becomes a pointer. Recursion is an
+    error.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::scf::SCFDialect"];

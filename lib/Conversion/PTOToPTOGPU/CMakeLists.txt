@@ -4,7 +4,19 @@ pto_add_library(ToPTOGPU
   BlockScaleOps.cpp
   Conversions.cpp
   Converter.cpp
+  Cores/Divergence.cpp
+  Cores/Exchange.cpp
+  Cores/Interleaving.cpp
+  Cores/Ledger.cpp
+  Cores/Lockstep.cpp
+  Cores/MergeCores.cpp
+  Cores/OwnTiles.cpp
+  Cores/Predication.cpp
+  Cores/Scalars.cpp
+  Cores/Stacking.cpp
+  Cores/Switching.cpp
   DmaCopy.cpp
+  Flattening.cpp
   GlobalOps.cpp
   HandleClasses.cpp
   Partition.cpp
@@ -17,5 +29,5 @@ pto_add_library(ToPTOGPU
   ViewOps.cpp
 
   DEPENDS PTOConversionPassIncGen
-  LINK PTODialect PTOGPUUtils
+  LINK PTOAnalysis PTODialect PTOGPUUtils
 )

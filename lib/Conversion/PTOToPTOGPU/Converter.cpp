@@ -233,8 +233,16 @@ void Converter::writeAt(Value value, const TileRef &ref, Value positions) {
 // Driver
 //===----------------------------------------------------------------------===//
 
+/// What `pto-merge-cores` passes on where a register was not computed.
+static bool isUndefinedRegister(Operation *op) {
+  return isa<UnrealizedConversionCastOp>(op) && op->getNumOperands() == 0 &&
+         op->getNumResults() == 1 &&
+         isa<VRegType, MaskType>(op->getResult(0).getType());
+}
+
 bool Converter::isLowered(Operation *op) {
   return isa_and_present<PTODialect>(op->getDialect()) ||
+         isUndefinedRegister(op) ||
          (isa<arith::SelectOp>(op) && isExpanded(op->getResult(0).getType()));
 }
 
@@ -256,6 +264,11 @@ LogicalResult Converter::lower(Operation *op) {
   if (auto select = dyn_cast<arith::SelectOp>(op)) {
     lowerSelect(select, select.getCondition(), select.getTrueValue(),
                 select.getFalseValue());
+    return success();
+  }
+  if (isUndefinedRegister(op)) {
+    Value result = op->getResult(0);
+    setParts(result, {ptogpu::UndefinedOp::create(b, getPartTypes(result)[0])});
     return success();
   }
   if (failed(checkWholeBytes(op)))

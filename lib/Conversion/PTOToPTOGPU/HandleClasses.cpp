@@ -16,7 +16,7 @@ using ptogpu::getChoices;
 /// No program addresses this much.
 static constexpr int64_t kAddressedBytes = 1 << 24;
 
-static std::optional<AddressSpace> getOnChipSpace(Type type) {
+std::optional<AddressSpace> pto::getOnChipSpace(Type type) {
   if (auto ring = dyn_cast<MultiTileType>(type))
     type = ring.getTileType();
   if (auto tile = dyn_cast<TileType>(type))
@@ -61,8 +61,7 @@ LogicalResult HandleClasses::findOrigin(Value handle) {
   return success();
 }
 
-/// The address that the op of a handle names, if any.
-static Value getAddress(Value handle) {
+Value pto::getAddress(Value handle) {
   if (auto tile = handle.getDefiningOp<AllocTileOp>())
     return tile.getAddr();
   if (auto ring = handle.getDefiningOp<AllocMultiTileOp>())
@@ -107,7 +106,7 @@ void HandleClasses::closeGaps(Buffer &buffer, ArrayRef<Value> handles) {
 
 void HandleClasses::findBuffers(ArrayRef<Value> handles) {
   llvm::EquivalenceClasses<Value> classes;
-  DenseMap<AddressSpace, Value> addressed;
+  DenseMap<std::pair<AddressSpace, Attribute>, Value> addressed;
   DenseSet<Value> passedOn;
   for (Value handle : handles) {
     classes.insert(handle);
@@ -123,9 +122,11 @@ void HandleClasses::findBuffers(ArrayRef<Value> handles) {
     }
     if (getAddress(handle))
       classes.unionSets(
-          handle,
-          addressed.try_emplace(*getOnChipSpace(handle.getType()), handle)
-              .first->second);
+          handle, addressed
+                      .try_emplace({*getOnChipSpace(handle.getType()),
+                                    op->getDiscardableAttr(kSubblockAttrName)},
+                                   handle)
+                      .first->second);
   }
 
   SmallVector<SmallVector<Value>> members;
@@ -136,8 +137,9 @@ void HandleClasses::findBuffers(ArrayRef<Value> handles) {
     indices[handle] = index;
     if (isNew) {
       AddressSpace space = *getOnChipSpace(handle.getType());
-      bool isAddressed = addressed.contains(space) &&
-                         classes.isEquivalent(handle, addressed[space]);
+      bool isAddressed = llvm::any_of(addressed, [&](const auto &entry) {
+        return classes.isEquivalent(handle, entry.second);
+      });
       buffers.push_back({.space = space, .isAddressed = isAddressed});
       members.emplace_back();
     }

@@ -9,6 +9,15 @@
 
 namespace mlir::pto {
 
+/// On an op that names an address: the vector core whose memory that is in.
+inline constexpr StringLiteral kSubblockAttrName = "pto.subblock";
+
+/// The space of a tile, a ring or an on-chip pointer.
+std::optional<AddressSpace> getOnChipSpace(Type type);
+
+/// The address that the op of a handle names, if any.
+Value getAddress(Value handle);
+
 /// Handles pass through loops and branches, so their offsets are run-time
 /// values. Which buffer a handle points into, and with what pitch, is not.
 class HandleClasses {

@@ -1,22 +1,15 @@
 //===- PrepareKernels.cpp - One flat module of self-contained kernels -----===//
 
-#include "AtomicModes.h"
+#include "Flattening.h"
 
-#include "Dialect/PTOGPU/Analysis/Facts.h"
-#include "Dialect/PTOGPU/Utils/Int.h"
-#include "Dialect/PTOGPU/Utils/Variables.h"
 #include "pto/Conversion/Passes.h"
+#include "pto/Dialect/PTO/IR/CrossCoreOps.h"
 #include "pto/Dialect/PTO/IR/Kernels.h"
+#include "pto/Dialect/PTO/IR/Queues.h"
 #include "pto/Dialect/PTO/IR/Supported.h"
-#include "pto/Dialect/PTO/IR/ViewOps.h"
 
-#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/SCF/Transforms/Transforms.h"
-#include "mlir/IR/IRMapping.h"
-#include "mlir/IR/PatternMatch.h"
-#include "mlir/Transforms/DialectConversion.h"
-#include "llvm/ADT/EquivalenceClasses.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace mlir::pto {
@@ -26,233 +19,15 @@ namespace mlir::pto {
 
 using namespace mlir;
 using namespace mlir::pto;
-using ptogpu::Int;
-using ptogpu::Variables;
 
-/// In one kernel, with its calls inlined.
-static constexpr int64_t kMaxOps = 100'000;
-/// Of calls and regions together. Later passes recurse over the regions.
-static constexpr unsigned kMaxDepth = 512;
-
-namespace {
-class Inliner {
-public:
-  LogicalResult inlineCalls(Block &block, unsigned depth);
-
-private:
-  LogicalResult inlineCall(func::CallOp call, unsigned depth);
-
-  SymbolTableCollection symbols;
-  /// The functions being inlined. A call names its callee as the last one does.
-  SmallVector<func::FuncOp> stack;
-  int64_t numOps = 0;
-};
-} // namespace
-
-LogicalResult Inliner::inlineCall(func::CallOp call, unsigned depth) {
-  auto callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(
-      stack.empty() ? call.getOperation() : stack.back(), call.getCalleeAttr());
-  if (!callee || callee.isExternal())
-    return call.emitError("cannot compile a call of '")
-           << call.getCallee() << "', which has no body";
-  if (llvm::is_contained(stack, callee) || callee->isAncestor(call))
-    return call.emitError("cannot compile recursion: '")
-           << call.getCallee() << "' calls itself; write a loop";
-  if (!callee.getBody().hasOneBlock())
-    return callee.emitError("cannot compile branches between blocks; use "
-                            "scf.if, scf.for and scf.while");
-
-  Region copy;
-  IRMapping mapping;
-  mapping.map(callee.getArguments(), call.getOperands());
-  callee.getBody().cloneInto(&copy, mapping);
-  copy.walk([&](Operation *op) {
-    op->setLoc(CallSiteLoc::get(op->getLoc(), call.getLoc()));
-  });
-
-  stack.push_back(callee);
-  if (failed(inlineCalls(copy.front(), depth + 1)))
-    return failure();
-  stack.pop_back();
-  Operation *terminator = copy.front().getTerminator();
-  call.replaceAllUsesWith(terminator->getOperands());
-  terminator->erase();
-  call->getBlock()->getOperations().splice(call->getIterator(),
-                                           copy.front().getOperations());
-  call.erase();
-  return success();
-}
-
-LogicalResult Inliner::inlineCalls(Block &block, unsigned depth) {
-  for (Operation &op : llvm::make_early_inc_range(block)) {
-    if (depth > kMaxDepth)
-      return emitError(op.getLoc(), "calls and regions nest more than ")
-             << kMaxDepth << " deep";
-    if (++numOps > kMaxOps)
-      return emitError(stack.empty() ? op.getLoc() : stack.back().getLoc(),
-                       "with its calls inlined, the kernel has more than ")
-             << kMaxOps << " ops; use loops instead of repeating code";
-    if (auto call = dyn_cast<func::CallOp>(op)) {
-      if (failed(inlineCall(call, depth)))
-        return failure();
-      continue;
-    }
-    for (Region &region : op.getRegions())
-      for (Block &nested : region)
-        if (failed(inlineCalls(nested, depth + 1)))
-          return failure();
-  }
-  return success();
-}
-
-static void dissolve(Operation *op, Block &body) {
-  IRRewriter rewriter(op);
-  Operation *terminator = body.getTerminator();
-  rewriter.inlineBlockBefore(&body, op);
-  rewriter.replaceOp(op, terminator->getOperands());
-  rewriter.eraseOp(terminator);
-}
-
-/// Makes a chain of `scf.if`s, from the innermost out.
-static void expandSwitch(scf::IndexSwitchOp op) {
-  ImplicitLocOpBuilder b(op.getLoc(), op);
-  Int key(b, op.getArg());
-  Region *otherwise = &op.getDefaultRegion();
-  Region chain;
-  for (auto [value, region] : llvm::zip(op.getCases(), op.getCaseRegions())) {
-    Region outer;
-    b.createBlock(&outer);
-    auto branch = scf::IfOp::create(b, op.getResultTypes(), key.eq(value),
-                                    /*addThenBlock=*/false,
-                                    /*addElseBlock=*/false);
-    branch.getThenRegion().takeBody(region);
-    branch.getElseRegion().takeBody(*otherwise);
-    scf::YieldOp::create(b, branch.getResults());
-    chain.takeBody(outer);
-    otherwise = &chain;
-  }
-  if (otherwise == &chain)
-    op.getDefaultRegion().takeBody(chain);
-  dissolve(op, op.getDefaultBlock());
-}
-
-/// Writes the affine dialect and `scf.forall` with `scf.for` and `scf.if`.
-static LogicalResult lowerOtherLoops(func::FuncOp kernel) {
-  IRRewriter rewriter(kernel);
-  auto isAffine = [](Operation *op) {
-    return op->getName().getDialectNamespace() == "affine";
-  };
-  bool hasAffine = false;
-  kernel.walk([&](Operation *op) {
-    hasAffine |= isAffine(op);
-    // One that is left is refused with the other unknown regions.
-    if (auto forall = dyn_cast<scf::ForallOp>(op);
-        forall && !op->getNumResults() && forall.getRank())
-      (void)scf::forallToForLoop(rewriter, forall);
-  });
-  if (!hasAffine)
-    return success();
-  RewritePatternSet patterns(kernel.getContext());
-  populateAffineToStdConversionPatterns(patterns);
-  ConversionTarget target(*kernel.getContext());
-  target.markUnknownOpDynamicallyLegal(std::not_fn(isAffine));
-  return applyPartialConversion(kernel, target, std::move(patterns));
-}
-
-static LogicalResult simplifyRegions(func::FuncOp kernel) {
-  WalkResult result = kernel.walk([&](Operation *op) -> WalkResult {
-    bool hasSingleBlocks = llvm::all_of(op->getRegions(), [](Region &region) {
-      return region.empty() || region.hasOneBlock();
-    });
-    auto cases = dyn_cast<scf::IndexSwitchOp>(op);
-    if (hasSingleBlocks && isa<ScopeOpInterface, scf::ExecuteRegionOp>(op))
-      dissolve(op, op->getRegion(0).front());
-    else if (cases && cases.getNumCases() < kMaxDepth / 8)
-      expandSwitch(cases);
-    else if (!hasSingleBlocks ||
-             (op->getNumRegions() != 0 && op != kernel &&
-              !isa<scf::ForOp, scf::IfOp, scf::WhileOp>(op)))
-      return op->emitError("cannot compile this control flow; use scf.if, "
-                           "scf.for and scf.while");
-    return success();
-  });
-  return failure(result.wasInterrupted());
-}
-
-/// Whether `handle` exists when `change` runs, and may be used after it.
-static bool isLiveAcross(Value handle, Operation *change) {
-  Block *block = handle.getParentBlock();
-  Operation *point = block->findAncestorOpInBlock(*change);
-  Operation *definition = handle.getDefiningOp();
-  if (!point || (definition && !definition->isBeforeInBlock(point)))
-    return false;
-  return llvm::any_of(handle.getUsers(), [&](Operation *user) {
-    return user != point &&
-           !block->findAncestorOpInBlock(*user)->isBeforeInBlock(point);
-  });
-}
-
-/// A change must show through every value that the handle was passed on as, but
-/// renaming reaches only the value that the op names.
-static LogicalResult checkChangedHandles(func::FuncOp kernel) {
-  llvm::EquivalenceClasses<Value> handles;
-  kernel.walk([&](Operation *op) {
-    for (Value value : op->getOperands())
-      if (SmallVector<Value> choices;
-          isa<TileType>(value.getType()) && ptogpu::getChoices(value, choices))
-        for (Value choice : choices)
-          handles.unionSets(value, choice);
-  });
-  WalkResult result = kernel.walk([&](SetValidShapeOp op) -> WalkResult {
-    for (Value other : handles.members(op.getTile()))
-      if (other != op.getTile() && isLiveAcross(other, op))
-        return emitError(op.getLoc(),
-                         "cannot compile a change of valid shape to a tile "
-                         "that is still in use under another name; take a "
-                         "pto.subview with a valid clause instead");
-    return success();
-  });
-  return failure(result.wasInterrupted());
-}
-
-/// Treats each handle whose valid shape changes as a variable.
-static void renameChangedHandles(func::FuncOp kernel) {
-  Variables variables;
-  DenseMap<Value, Variables::Id> ids;
-  kernel.walk([&](SetValidShapeOp op) {
-    // A marker keeps the handle's identity while control flow is rebuilt.
-    Value tile = op.getTile();
-    if (!ids.contains(tile)) {
-      ImplicitLocOpBuilder b(tile.getLoc(), op);
-      b.setInsertionPointAfterValue(tile);
-      auto marker = UnrealizedConversionCastOp::create(b, tile.getType(), tile);
-      tile.replaceAllUsesExcept(marker.getResult(0), marker);
-      ids[marker.getResult(0)] = variables.declare(marker->getBlock());
-    }
-    variables.noteAssignment(ids[op.getTile()], op);
-  });
-  if (ids.empty())
-    return;
-
-  variables.run(kernel.front(), [&](Operation *op) {
-    if (op->getNumResults() == 1 && ids.contains(op->getResult(0))) {
-      variables[ids[op->getResult(0)]] = op->getOperand(0);
-    } else if (auto change = dyn_cast<SetValidShapeOp>(op)) {
-      ImplicitLocOpBuilder b(op->getLoc(), op);
-      Value &handle = variables[ids[change.getTile()]];
-      Value zero = Int::index(b, 0);
-      handle = SubviewOp::create(
-          b, handle.getType(), change.getTile().getDefiningOp()->getOperand(0),
-          zero, zero, change.getValidRow(), change.getValidCol());
-      change.erase();
-    } else {
-      for (OpOperand &operand : op->getOpOperands())
-        if (auto id = ids.find(operand.get()); id != ids.end())
-          operand.set(variables[id->second]);
-    }
-  });
-  for (auto [handle, id] : ids)
-    handle.getDefiningOp()->erase();
+/// Makes a pointer of each parameter that only names the signal area.
+static void passSignalAreas(func::FuncOp kernel) {
+  kernel.walk([](SetFftsOp op) { op.erase(); });
+  for (BlockArgument argument : kernel.getArguments())
+    if (argument.use_empty())
+      argument.setType(getPassedType(argument.getType()));
+  kernel.setType(kernel.getFunctionType().clone(
+      kernel.front().getArgumentTypes(), kernel.getResultTypes()));
 }
 
 namespace {
@@ -278,12 +53,9 @@ struct PrepareKernelsPass final
                                           "kernels with one name")
                    .attachNote(other->second.getLoc())
                << "the other '" << kernel.getName() << "' is here";
-      if (failed(Inliner().inlineCalls(kernel.front(), 0)) ||
-          failed(lowerOtherLoops(kernel)) || failed(simplifyRegions(kernel)) ||
-          failed(checkChangedHandles(kernel)) ||
-          failed(resolveAtomicModes(kernel.front())))
+      if (failed(flatten(kernel)))
         return failure();
-      renameChangedHandles(kernel);
+      passSignalAreas(kernel);
     }
 
     for (func::FuncOp kernel : kernels)
