@@ -135,15 +135,25 @@ def test_persistent_gemm(device, rng):
         check(c, F16.round(a @ b.T))
 
 
-def test_flash_attention(device, rng):
-    heads, queries, keys = 2, 150, 139
+def attend(device, rng, name, heads, queries, keys, *more):
     q = normal(rng, (heads, queries, 64), F16)
     k, v = normal(rng, (heads, keys, 64), F16), normal(rng, (heads, keys, 64), F16)
-    arguments = [F16.encode(q), F16.encode(k), F16.encode(v), queries, keys, 0.25]
-    o = launch(device, "flash_attention.mlir", arguments, 3, q.shape, F16, heads * 2)
+    arguments = [F16.encode(q), F16.encode(k), F16.encode(v), queries, keys, 0.25, *more]
+    o = launch(device, name, arguments, 3, q.shape, F16, heads * blocks(queries, 128))
     scores = 0.25 * q @ k.transpose(0, 2, 1)
     weights = np.exp(scores - scores.max(axis=2, keepdims=True))
     check(o, weights / weights.sum(axis=2, keepdims=True) @ v, rtol=1e-3, atol=1e-3)
+
+
+def test_flash_attention(device, rng):
+    attend(device, rng, "flash_attention.mlir", 2, 150, 139)
+
+
+def test_flash_attention_queues(device, rng):
+    slots = np.zeros(4 * 12 * 8192, np.float32)
+    # The keys end within the cube core's lead, and long after it.
+    for heads, queries, keys in [(1, 60, 37), (1, 128, 128), (2, 150, 139), (1, 70, 470)]:
+        attend(device, rng, "flash_attention_queues.mlir", heads, queries, keys, slots)
 
 
 main(globals())
