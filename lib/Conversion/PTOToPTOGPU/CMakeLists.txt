@@ -4,13 +4,14 @@ pto_add_library(ToPTOGPU
   BlockScaleOps.cpp
   Conversions.cpp
   Converter.cpp
+  Cores/Addresses.cpp
+  Cores/BypassMat.cpp
   Cores/Divergence.cpp
   Cores/Exchange.cpp
   Cores/Interleaving.cpp
   Cores/Ledger.cpp
   Cores/Lockstep.cpp
   Cores/MergeCores.cpp
-  Cores/OwnTiles.cpp
   Cores/Predication.cpp
   Cores/Scalars.cpp
   Cores/Stacking.cpp

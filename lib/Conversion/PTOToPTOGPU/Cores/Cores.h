@@ -16,7 +16,8 @@ namespace mlir::pto {
 /// the number of its queue in `kQueueAttrName`.
 void createExchanges(Block &core, const QueuePairing &pairing);
 
-/// Gives a tile bytes of its own if no other shape or type names its address.
+/// Gives a tile bytes of its own unless data passes between it and another
+/// tile or a pointer at its address.
 void dropPlainAddresses(Block &core);
 
 /// Moves a `mat` tile to `vec` if it only passes whole tiles from there on to

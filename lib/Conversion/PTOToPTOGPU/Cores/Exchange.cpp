@@ -2,6 +2,7 @@
 
 #include "Cores.h"
 
+#include "Dialect/PTOGPU/Analysis/Facts.h"
 #include "Dialect/PTOGPU/Utils/Variables.h"
 #include "pto/Dialect/PTO/IR/CrossCoreOps.h"
 #include "pto/Dialect/PTO/IR/SyncOps.h"
@@ -57,7 +58,9 @@ Operation *pto::findExchange(Operation *op) {
 }
 
 bool pto::isFreeToRun(Operation *op) {
-  return op->getNumRegions() == 0 && (isPure(op) || isa<HandleOpInterface>(op));
+  // A vector access may give its pointer back, advanced.
+  bool makesHandle = isa<HandleOpInterface>(op) && !isa<PipeOpInterface>(op);
+  return op->getNumRegions() == 0 && (isPure(op) || makesHandle);
 }
 
 static Value createPointer(ImplicitLocOpBuilder &b, Type element) {
@@ -98,9 +101,23 @@ Value pto::createPlaceholder(ImplicitLocOpBuilder &b, Type type) {
       .Default(nullptr);
 }
 
+bool pto::isWhollyValid(TileValue tile) {
+  TileType type = tile.getType();
+  return llvm::all_of(llvm::seq(2U), [&](unsigned dim) {
+    int64_t extent = type.getShape()[dim], stated = type.getValidShape()[dim];
+    if (stated >= 0)
+      return stated == extent;
+    auto allocation = tile.getDefiningOp<AllocTileOp>();
+    if (!allocation)
+      return false;
+    Value given = dim ? allocation.getValidCol() : allocation.getValidRow();
+    return !given || ptogpu::getFacts(given).min >= extent;
+  });
+}
+
 void pto::replaceAllocation(Operation *allocation, Value tile) {
   auto op = cast<AllocTileOp>(allocation);
-  if (op.getValidRow() || op.getValidCol()) {
+  if ((op.getValidRow() || op.getValidCol()) && !isWhollyValid(op)) {
     ImplicitLocOpBuilder b(op.getLoc(), op);
     auto orWhole = [&](Value given, int64_t extent) {
       return given ? given : Int::index(b, extent);
@@ -120,17 +137,9 @@ void pto::replaceAllocation(Operation *allocation, Value tile) {
 
 /// A name for all of `tile`, whatever its valid region.
 static Value getWhole(ImplicitLocOpBuilder &b, TileValue tile) {
-  TileType type = tile.getType();
-  auto allocation = tile.getDefiningOp<AllocTileOp>();
-  auto isWhole = [&](unsigned dim) {
-    int64_t extent = type.getShape()[dim];
-    if (type.getValidShape()[dim] >= 0 || !allocation)
-      return type.getValidShape()[dim] == extent;
-    Value given = dim ? allocation.getValidCol() : allocation.getValidRow();
-    return !given || Int(b, given).getConstant() >= extent;
-  };
-  if (isWhole(0) && isWhole(1))
+  if (isWhollyValid(tile))
     return tile;
+  TileType type = tile.getType();
   Value zero = Int::index(b, 0);
   auto whole = TileType::get(
       b.getContext(), type.getSpace(), type.getElementType(), type.getRows(),

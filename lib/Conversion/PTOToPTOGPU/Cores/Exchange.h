@@ -62,6 +62,9 @@ bool isFreeToRun(Operation *op);
 /// used. Null if there can be none of that type.
 Value createPlaceholder(ImplicitLocOpBuilder &b, Type type);
 
+/// Whether the valid region is known to be all of the tile.
+bool isWhollyValid(TileValue tile);
+
 /// Replaces an allocation by a view of `tile` with the same valid shape.
 void replaceAllocation(Operation *allocation, Value tile);
 

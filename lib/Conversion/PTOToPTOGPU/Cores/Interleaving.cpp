@@ -27,6 +27,8 @@
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace mlir::pto;
 
@@ -35,6 +37,8 @@ static constexpr int64_t kMaxPeeled = 16;
 /// How many trips at either end of a loop may lack an exchange, for that to
 /// count as running ahead.
 static constexpr int64_t kMaxLead = 8;
+/// How many trips of one loop may go with one trip of the other.
+static constexpr int64_t kMaxUnrolled = 8;
 /// Bounds the work, failed attempts included.
 static constexpr int64_t kMaxCopiedOps = 50'000;
 
@@ -74,6 +78,9 @@ private:
   SmallVector<Operation *, 2> markers;
 };
 
+/// For each of two loops, how many of its trips make one of the fused loop.
+using Factors = std::array<int64_t, 2>;
+
 class Interleaver {
 public:
   Interleaver(func::FuncOp kernel, const QueuePairing &pairing)
@@ -97,7 +104,7 @@ private:
   LogicalResult peel(Fronts &fronts, scf::ForOp loop);
   LogicalResult fuse(Fronts &fronts, std::array<scf::ForOp, 2> loops);
   LogicalResult fillFused(scf::ForOp fused, std::array<scf::ForOp, 2> loops,
-                          Expr trip);
+                          Factors factors, Expr trip);
   SmallVector<Value> copyTrip(OpBuilder &b, scf::ForOp loop, Value position,
                               ValueRange carried);
   void erase(Operation *op) {
@@ -318,36 +325,58 @@ LogicalResult Interleaver::peel(Fronts &fronts, scf::ForOp loop) {
   return predicate(branch);
 }
 
-/// Gives `fused` a trip of each of `loops`, and interleaves the two.
+/// How often to repeat each body for both to move equally many tiles.
+static Factors getFactors(std::array<scf::ForOp, 2> loops) {
+  unsigned queue = Exchange(findExchange(loops[0])).getQueue();
+  auto getRate = [&](scf::ForOp loop) -> int64_t {
+    return llvm::count_if(*loop.getBody(), [&](Operation &op) {
+      Exchange exchange(&op);
+      return exchange && exchange.getTile() && exchange.getQueue() == queue;
+    });
+  };
+  int64_t first = getRate(loops[0]), second = getRate(loops[1]);
+  if (first == 0 || second == 0)
+    return {1, 1};
+  int64_t common = std::lcm(first, second);
+  if (common / std::min(first, second) > kMaxUnrolled)
+    return {1, 1};
+  return {common / first, common / second};
+}
+
+/// Gives `fused` the trips of each of `loops`, and interleaves the two.
 LogicalResult Interleaver::fillFused(scf::ForOp fused,
                                      std::array<scf::ForOp, 2> loops,
-                                     Expr trip) {
+                                     Factors factors, Expr trip) {
   auto b = ImplicitLocOpBuilder::atBlockEnd(fused.getLoc(), fused.getBody());
-  auto bindPosition = [&](Value position, scf::ForOp loop) {
-    Expr lower = scalars.get(loop.getLowerBound());
-    scalars.bind(position, lower + trip * scalars.get(loop.getStep()));
-  };
   Int counter(b, fused.getInductionVar());
-  bindPosition(counter, fused);
-  std::array<Value, 2> positions = {counter, counter};
-  for (auto [position, loop] : llvm::zip_equal(positions, loops)) {
+  Expr start = scalars.get(fused.getLowerBound());
+  Expr stride = scalars.get(fused.getStep());
+  scalars.bind(counter, start + trip * stride);
+  std::array<Int, 2> positions = {counter, counter};
+  for (auto [position, loop, factor] :
+       llvm::zip_equal(positions, loops, factors)) {
     Int lower(b, loop.getLowerBound());
-    if (scalars.get(loop.getStep()) != scalars.get(fused.getStep()))
+    Expr step = scalars.get(loop.getStep()) * factor;
+    if (step != stride)
       position = lower + (counter - fused.getLowerBound()) / fused.getStep() *
-                             loop.getStep();
-    else if (scalars.get(lower) != scalars.get(fused.getLowerBound()))
+                             (Int(b, loop.getStep()) * factor);
+    else if (scalars.get(lower) != start)
       position = counter + (lower - fused.getLowerBound());
-    bindPosition(position, loop);
+    scalars.bind(position, scalars.get(lower) + trip * step);
   }
 
   Fronts fronts;
   SmallVector<Value> yielded;
-  for (auto [position, loop] : llvm::zip_equal(positions, loops)) {
+  for (auto [position, loop, factor] :
+       llvm::zip_equal(positions, loops, factors)) {
     fronts.startCore(b);
-    llvm::append_range(
-        yielded, copyTrip(b, loop, position,
-                          ValueRange(fused.getRegionIterArgs())
-                              .slice(yielded.size(), loop.getNumResults())));
+    SmallVector<Value> carried =
+        ValueRange(fused.getRegionIterArgs())
+            .slice(yielded.size(), loop.getNumResults());
+    for (int64_t copy = 0; copy < factor; ++copy)
+      carried =
+          copyTrip(b, loop, position + Int(b, loop.getStep()) * copy, carried);
+    llvm::append_range(yielded, carried);
   }
   b.setInsertionPoint(scf::YieldOp::create(b, yielded));
   if (failed(run(fronts, /*isOutermost=*/false)))
@@ -362,10 +391,12 @@ LogicalResult Interleaver::fuse(Fronts &fronts,
                                 std::array<scf::ForOp, 2> loops) {
   // Without its last trips, a loop that runs ahead needs no guard.
   std::array<int64_t, 2> spared;
+  Factors factors = getFactors(loops);
   std::array<Expr, 2> counts;
   for (unsigned core : {0, 1}) {
     spared[core] = countBubbleTrips(loops[core], /*atEnd=*/true);
-    counts[core] = getCount(loops[core]) - spared[core];
+    counts[core] =
+        floorDiv(getCount(loops[core]) - spared[core], factors[core]);
   }
   auto isShorter = [&](unsigned core) {
     return ledger.refutes(
@@ -390,13 +421,15 @@ LogicalResult Interleaver::fuse(Fronts &fronts,
       });
   Int lower(b, loops[shorter].getLowerBound()),
       step(b, loops[shorter].getStep());
-  Int upper = Int(b, loops[shorter].getUpperBound()) - step * spared[shorter];
+  Int upper = Int(b, loops[shorter].getUpperBound()) -
+              step * (spared[shorter] + factors[shorter] - 1);
+  step = step * factors[shorter];
   SmallVector<Value> inits = loops[0].getInitArgs();
   llvm::append_range(inits, loops[1].getInitArgs());
   auto fused =
       scf::ForOp::create(b, lower, upper, step, inits,
                          [](OpBuilder &, Location, Value, ValueRange) {});
-  if (failed(fillFused(fused, loops, trip))) {
+  if (failed(fillFused(fused, loops, factors, trip))) {
     ledger = std::move(saved);
     fused->dropAllReferences();
     erase(fused);
@@ -406,11 +439,12 @@ LogicalResult Interleaver::fuse(Fronts &fronts,
 
   Int numTrips = ((upper - lower).max(0) + (step - 1)) / step;
   ValueRange results = fused.getResults();
-  for (scf::ForOp loop : loops) {
+  for (auto [loop, factor] : llvm::zip_equal(loops, factors)) {
     Expr first = scalars.get(loop.getLowerBound());
     Expr rest = first + max(count, scalars.getConstant(0)) *
-                            scalars.get(loop.getStep());
-    loop.setLowerBound(numTrips * loop.getStep() + loop.getLowerBound());
+                            scalars.get(loop.getStep()) * factor;
+    loop.setLowerBound(numTrips * factor * loop.getStep() +
+                       loop.getLowerBound());
     scalars.bind(loop.getLowerBound(), rest);
     loop.getInitArgsMutable().assign(results.take_front(loop.getNumResults()));
     results = results.drop_front(loop.getNumResults());

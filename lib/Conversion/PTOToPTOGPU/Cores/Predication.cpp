@@ -88,7 +88,8 @@ LogicalResult Guarder::run(Block &side) {
       return piece.contains(operand.getDefiningOp());
     });
     // A handle that a branch gives is a choice, which takes tiles to LDS.
-    if ((isCut || (needsPiece && isa<HandleOpInterface>(op)))) {
+    if (isCut ||
+        (needsPiece && isa<HandleOpInterface>(op) && isFreeToRun(&op))) {
       if (failed(closePiece()))
         return failure();
       needsPiece = false;
