@@ -51,7 +51,6 @@ printed = subprocess.run(
 ).stdout
 used = set(re.findall(r'"(pto\.[\w.]+)"\(', printed))
 
-# The last section has the ops that are only parsed.
-sections = reference.read_text().split("\n## Queues between cores")[0]
-ops = set(re.findall(r"^### `(pto\.[\w.]+)`", sections, re.M))
+# `talloc` ops are only parsed.
+ops = set(re.findall(r"^### `(pto\.(?!talloc)[\w.]+)`", reference.read_text(), re.M))
 assert len(ops) > 100 and ops <= used, f"no test runs {sorted(ops - used)}"
