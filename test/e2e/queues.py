@@ -91,11 +91,11 @@ class Products(QueueKernel):
         self.store(self.receive(), step, subblock)
         self.free(self.products)
 
-    def finish(self, device, expected, *flags, in_registers=False, is_fixed=True):
+    def finish(self, device, expected, *flags, in_registers=False, is_fixed=True, grid=1):
         self.output(expected.reshape(self.a.shape), F32, pointer=self.y)
         if device == "sim":
-            return self.check(device, *flags)
-        remarks = self.check(device, "--remarks", *flags).stderr
+            return self.check(device, *flags, grid=grid)
+        remarks = self.check(device, "--remarks", *flags, grid=grid).stderr
         is_fixed = is_fixed and not self.takes_turns
         assert ("one fixed order" if is_fixed else "take turns") in remarks, remarks
         assert not (in_registers and is_fixed and "a tile through LDS" in remarks), remarks
@@ -184,6 +184,65 @@ def test_rows_as_users_write_them(device, rng):
                 k.store(k.op("trowexpandsub", [got, total], got), step, subblock)
         x = np.tril(k.halves.reshape(-1, SIZE, SIZE)) * weights
         k.finish(device, x - x.max(axis=2, keepdims=True).cumsum(axis=0), in_registers=True)
+
+
+def test_both_cores_ahead(device, rng):
+    """As attention: y += s * max(s) @ b. Sending s and its answer both run two steps ahead, the
+    steps come in pairs, and the blocks share out rounds."""
+    rounds = 3
+    for steps in [2, 6]:
+        k = Products(rng, steps=steps, depth=4)
+        back, values = k.queue(to_vector=False), k.queue(has_handle=True)
+        y = k.argument(None, "!pto.ptr<f32>")
+
+        def write_rounds(start, lead, follow, end):
+            block, blocks = k.launch_id("get_block_idx"), k.launch_id("get_block_num")
+            with k.loop(k.round_count, block, blocks) as round:
+                start()
+                lead(0, 0)
+                lead(1, 1)
+                with k.loop(k.n, 2, 2) as step:
+                    for parity in range(2):
+                        follow(parity)
+                        lead(k.arith("addi", step, parity), parity)
+                follow(0)
+                follow(1)
+                end(round)
+
+        k.round_count = k.argument(rounds)
+        with k.cube():
+
+            def answer(_):
+                product = k.multiply(k.pop(back, (SIZE, SIZE)), k.right)
+                k.free(back)
+                k.push(values, product)
+
+            k.load_b()
+            write_rounds(lambda: None, lambda step, _: k.send(step), answer, lambda _: None)
+        with k.vector() as subblock:
+            total, got = k.tile((HALF, SIZE), addr=0), k.tile((HALF, SIZE), addr=2048)
+            scales = [k.tile((HALF, 1), extra=COLUMN, addr=4096 + 64 * n) for n in range(2)]
+
+            def weigh(_, parity):
+                scores = k.receive()
+                k.op("trowmax", [scores], scales[parity])
+                k.push(back, k.op("tcvt", [scores], k.tile((HALF, SIZE), F16, addr=2048)))
+                k.free(k.products)
+
+            def add(parity):
+                k.op("trowexpandmul", [k.pop(values, got.shape, got), scales[parity]], got)
+                k.op("tadd", [total, got], total)
+                k.free(values)
+
+            def store(round):
+                first = k.own_row(round, subblock)
+                k.op("tstore", [total], k.rows(y, F32, (rounds * SIZE, SIZE), first, total))
+
+            write_rounds(lambda: k.op("texpands", [k.constant(0, "f32")], total), weigh, add, store)
+        s = k.halves.reshape(steps, SIZE, SIZE)
+        expected = (s @ k.b * s.max(axis=2, keepdims=True)).sum(axis=0)
+        k.output(np.tile(expected, (rounds, 1)), F32, pointer=y)
+        k.finish(device, untouched(k.a.shape, F32), in_registers=True, grid=2)
 
 
 def test_reused_addresses(device, rng):
