@@ -103,6 +103,17 @@ def test_least_value_divided_in_a_wider_type(device, rng):
         k.check(device, chip)
 
 
+def test_remainder_of_a_counter_that_starts_at_a_quotient(device, rng):
+    k, limit = Kernel(), 20
+    narrow = k.define(f"arith.divui {k.argument(14, 'i32')}, {k.constant(3, 'i32')} : i32", "i32")
+    start = k.define(f"arith.index_castui {narrow} : i32 to index", "index")
+    out = k.output(np.where(np.arange(limit) < 4, untouched(limit, I64), np.arange(limit) % 3), I64)
+    with k.loop(k.argument(limit), start) as i:
+        rest = k.define(f"arith.index_cast {k.arith('remui', i, 3)} : index to i64", "i64")
+        k.emit(f"pto.store_scalar {rest}, {out}[{i}] : {out.type}, i64")
+    k.check(device)
+
+
 def test_signs_of_zeros(device, rng):
     for shape in [(1, 1), SHAPE]:
         zeros, ones = np.zeros(shape, np.float32), np.ones(shape, np.float32)

@@ -72,6 +72,22 @@ static bool isSimpleDivisor(Value *y) {
 }
 
 Value *Divider::multiplyHigh(Value *x, Value *y) {
+  // Given a counter in 128 bits, strength reduction may repeat a division at
+  // its start in that width, which is too late to be expanded.
+  if (getWidth(x) == 64) {
+    auto low = [&](Value *value) {
+      return builder.CreateAnd(value, UINT32_MAX);
+    };
+    auto high = [&](Value *value) { return builder.CreateLShr(value, 32); };
+    auto multiplyAdd = [&](Value *a, Value *b, Value *addend) {
+      return builder.CreateAdd(builder.CreateMul(a, b), addend);
+    };
+    Value *x0 = low(x), *x1 = high(x), *y0 = low(y), *y1 = high(y);
+    Value *first = multiplyAdd(x1, y0, high(builder.CreateMul(x0, y0)));
+    Value *second = multiplyAdd(x0, y1, low(first));
+    Value *sum = multiplyAdd(x1, y1, high(first));
+    return builder.CreateAdd(sum, high(second));
+  }
   Type *wide = x->getType()->getExtendedType();
   Value *left = builder.CreateZExt(x, wide);
   Value *product = builder.CreateMul(left, builder.CreateZExt(y, wide));
