@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/SCF/Transforms/Transforms.h"
 #include "mlir/IR/PatternMatch.h"
+#include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 #include "pto/Dialect/PTO/IR/HandleInterface.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -174,6 +175,7 @@ Operation *pto::predicateAll(Block &block) {
     if (op->getNumRegions() == 0 || !findExchange(op))
       continue;
     if (auto loop = dyn_cast<scf::WhileOp>(op)) {
+      moveLoopInvariantCode(loop);
       // Upstream's result for the counter is one step short.
       IRRewriter rewriter(op);
       FailureOr<scf::ForOp> counted = failure();
