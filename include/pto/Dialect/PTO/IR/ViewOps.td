@@ -351,10 +351,10 @@ def PTO_GetBlockNumOp : PTO_LaunchIdOp<"block_num", 1, PTO_MaxBlocks,
   "The size of the launch, which is at least 1 and below 2^31.">;
 def PTO_GetSubblockIdxOp : PTO_LaunchIdOp<"subblock_idx", 0, 1,
   "This vector core's index in its block",
-  "Always 0 in the simulator and on AMDGPU.">;
+  "0 or 1 in a kernel with queues, where the cube core sees 0; otherwise 0.">;
 def PTO_GetSubblockNumOp : PTO_LaunchIdOp<"subblock_num", 1, 2,
   "The number of vector cores in a block",
-  "Always 1 in the simulator and on AMDGPU.">;
+  "2 in a kernel with queues, and otherwise 1.">;
 
 class PTO_ScopeOp<string mnemonic, string coreKind>
     : PTO_Op<mnemonic, [ScopeOpInterface, RecursiveMemoryEffects,
