@@ -233,7 +233,7 @@ Expected<RunReport> Launch::perform() {
     return error;
   // The simulator cannot read a GPU's memory.
   if (llvm::none_of(hipOptions.uses, [](auto use) { return use.isOnGpu; }))
-    if (Error error = checked.dryRun(options))
+    if (Error error = checked.dryRun(*kernel.code, options))
       return error;
   return checked.diagnose(runCode());
 }

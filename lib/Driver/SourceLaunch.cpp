@@ -4,6 +4,7 @@
 
 #include "Driver/DiagnosedError.h"
 #include "Driver/Summary.h"
+#include "pto/Emulator/Launch.h"
 
 #include <cstring>
 
@@ -63,9 +64,16 @@ llvm::Error SourceLaunch::addFacts(OrderingOptions &ordering) {
   return llvm::Error::success();
 }
 
-llvm::Error SourceLaunch::dryRun(LaunchOptions launch) {
+llvm::Error SourceLaunch::dryRun(const emu::CodeObject &code,
+                                 LaunchOptions launch) {
   if (launch.prediction)
     return llvm::Error::success();
+  // A grid that no GPU can launch would take hours to get through.
+  const emu::Kernel &entry =
+      llvm::cantFail(code.findKernel(ir.getSignature().name));
+  if (llvm::Error error = emu::checkLaunch(code, entry, arguments, launch))
+    return diagnose(std::move(error)).takeError();
+
   // The given limit counts instructions, and one of those can be many steps.
   constexpr uint64_t kStepsPerInstruction = 256;
   launch.stepLimit =

@@ -3,6 +3,7 @@
 #ifndef PTO_LIB_DRIVER_SOURCELAUNCH_H
 #define PTO_LIB_DRIVER_SOURCELAUNCH_H
 
+#include "pto/Emulator/CodeObject.h"
 #include "pto/Pipelines/Compile.h"
 #include "pto/Simulator/Device.h"
 
@@ -27,7 +28,7 @@ public:
   llvm::Error addFacts(OrderingOptions &ordering);
 
   /// Makes the checks that machine code cannot. A prediction has none.
-  llvm::Error dryRun(LaunchOptions launch);
+  llvm::Error dryRun(const emu::CodeObject &code, LaunchOptions launch);
 
   /// Reports what the device found.
   llvm::Expected<RunReport> diagnose(llvm::Expected<RunReport> outcome);

@@ -55,7 +55,7 @@ llvm::Expected<RunReport> SourceProgram::run(ArrayRef<KernelArgument> arguments,
       return error;
     executable = &*object;
     Progress progress("checking");
-    if (llvm::Error error = checked.dryRun(progress.watch(launch)))
+    if (llvm::Error error = checked.dryRun(*object, progress.watch(launch)))
       return error;
   }
   Progress progress("running");

@@ -359,6 +359,9 @@ class Errors(PackageTest):
 
             again()
 
+        def operator(x, n):
+            2 * pto.tile("vec", (8, 8), pto.f32)  # here
+
         def axis(x, n):
             pto.program_id(1)  # here
 
@@ -382,6 +385,7 @@ class Errors(PackageTest):
             (constant, "one is small"),
             (promise, r"\[assume\]"),
             (recursive, "RecursionError"),
+            (operator, "pto.tadd"),
             (axis, "one index"),
             (space, "sram"),
         ):

@@ -76,6 +76,11 @@ class Launches(PackageTest):
         np.testing.assert_array_equal(self.x, expected)
         self.assertEqual(self.add[0](self.x[:0], self.y[:0], self.z[:0], 0), {})
 
+    def test_a_memref_takes_an_array(self):
+        kernel = pto.compile("func.func @k(%signals: memref<4xi64>) { return }")
+        for device in "emu", "sim":
+            self.assertIn("modelled_cycles", kernel[1](np.zeros(4, np.int64), device=device))
+
     def test_read_only_inputs(self):
         np.save("x.npy", self.x)
         for device in "emu", "sim":
@@ -124,6 +129,7 @@ class Launches(PackageTest):
         self.refuse(r"\('rows'\): it is given twice", self.add[2], *arguments, rows=20)
         for grid in -1, 1 << 32, 2.0, "2", (), (1, 1, 1, 1), None:
             self.refuse("the grid", self.add[grid], *arguments)
+        self.refuse("workgroups is not possible", self.add[1 << 31], *arguments)
         self.refuse("the grid is one number", self.add[2, 2], *arguments)
         for message, options in (
             ("device is one of emu, sim, hip, not 'cuda'", dict(device="cuda")),

@@ -4,7 +4,7 @@ import math
 import operator
 import re
 from collections.abc import Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NoReturn, TypeVar
 
 from .. import ops
 from .._diagnostics import Error
@@ -146,6 +146,12 @@ class Tile(Shaped):
     @property
     def space(self) -> str:
         return self.type.partition("<")[2].partition(",")[0]
+
+    def _refuse_operator(self, other: object) -> NoReturn:
+        raise Error("tiles have no operators; an op such as pto.tadd(a, b, c) writes a + b to c")
+
+    __add__ = __sub__ = __mul__ = __truediv__ = __matmul__ = _refuse_operator
+    __radd__ = __rsub__ = __rmul__ = __rtruediv__ = _refuse_operator
 
     def to(
         self, space: str | DType, dtype: DType | None = None, *, valid: Valid = None, **layout: Any

@@ -32,6 +32,8 @@ Type pto::getPassedType(Type type) {
   auto memref = dyn_cast<MemRefType>(type);
   if (!memref || !memref.getElementType().isInteger(64))
     return type;
+  // A kernel need not have any op or type of ours.
+  type.getContext()->loadDialect<PTODialect>();
   return PtrType::get(type.getContext(), memref.getElementType(),
                       AddressSpace::GM);
 }
