@@ -11,7 +11,7 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
-from generate_op_reference import INCLUDE, Record, Records, prose
+from generate_op_reference import INCLUDE, Record, Records, location, prose
 
 HEADER = '''\
 """The ops of the pto dialect, for use in a `@pto.kernel`. Generated from ODS."""
@@ -135,11 +135,18 @@ def write_function(records: Records, op: Record) -> str:
     # One parameter stands for a flag's two kinds of id.
     is_flag = "PTO_FlagOp" in op["!superclasses"]
     fields = fields[:-2] if is_flag else fields
+    # The ops of queues keep their attributes in the dictionary, and need no names for operands.
+    is_of_queue = location(op)[0] == "CrossCoreOps.td"
+    if is_of_queue and fields[-1:] and fields[-1].constraint == "StrArrayAttr":
+        names = f'[""] * len({fields[0].parameter})'
+        body.append(f'_op.attribute("{fields.pop().name}", "StrArrayAttr", {names})')
     parameters, keywords = write_parameters(fields)
     body += [write_statement(records, field) for field in fields]
     if is_flag:
         parameters.append("event_id: Number | str = 0")
         body.append("_op.event_id(event_id)")
+    if is_of_queue:
+        body.append("_op.add_to_dictionary(attributes)")
 
     required = [field for field in results if not field.is_optional]
     arguments = str([(field.constraint, field.is_optional) for field in results])
@@ -160,6 +167,7 @@ def write_function(records: Records, op: Record) -> str:
         body.append("_op.build([])")
     if keywords:
         parameters += ["*"] * (not any(p.startswith("*") for p in parameters)) + keywords
+    parameters += ["**attributes: int | str"] * is_of_queue
 
     text = f"{op['summary']}.\n\n{prose(op)}".replace("\\", "\\\\").replace('"""', "'''")
     lines = textwrap.indent("\n".join([f'"""{text.strip()}\n"""', *body]), "    ")

@@ -226,6 +226,30 @@ class Tiles(PackageTest):
 
         self.check(kernel, lambda x: 3 * x)
 
+    def test_a_queue_between_cores(self):
+        @pto.kernel
+        def kernel(a, b, c):
+            queue = dict(dir_mask=1, slot_size=32 * 32 * 4)
+            with pto.section_cube():
+                pto.aic_initialize_pipe(**queue)
+                left = pto.view(a, (32, 32))[:, :].load("left")
+                acc = pto.tile("acc", (32, 32), pto.f32)
+                pto.tmatmul(left, pto.view(b, (32, 32))[:, :].load("right"), acc)
+                pto.tpush_to_aiv(acc, split=1)
+            with pto.section_vector():
+                pto.aiv_initialize_pipe(**queue)
+                half = pto.tpop_from_aic(split=1, result_type="!pto.tile_buf<vec, 16x32xf32>")
+                pto.trelu(half, half)
+                row = pto.get_subblock_idx() * 16
+                pto.tstore(half, pto.view(c, (32, 32))[row : row + 16, :])
+                pto.tfree_from_aic(split=1)
+
+        a, b = self.random.integers(-4, 5, (2, 32, 32)).astype(np.float16)
+        for device in "sim", "emu":
+            c = np.zeros((32, 32), np.float32)
+            kernel[1](a, b, c, device=device)
+            np.testing.assert_array_equal(c, np.maximum(a @ b, 0))
+
     def test_constants_globals_and_absent_arrays(self):
         global FACTOR
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from types import FrameType
-from typing import NoReturn, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 from .._diagnostics import Error
 from .places import Place, find_callers, quote, spell_location
@@ -46,6 +46,10 @@ class Value:
         )
 
 
+def _spell_dictionary(entries: Mapping[str, str]) -> str:
+    return "{" + ", ".join(f"{name} = {value}" for name, value in entries.items()) + "}"
+
+
 @dataclass(eq=False)
 class Op:
     name: str
@@ -55,6 +59,7 @@ class Op:
     regions: Sequence["Block"]
     # Its own, and those of its callers.
     places: Sequence[Place]
+    dictionary: Mapping[str, str] = field(default_factory=dict)
     # Whether the last result is left out unless something uses it.
     has_spare_result: bool = False
 
@@ -67,8 +72,7 @@ class Op:
         text = ", ".join(result._name for result in results) + " = " * bool(results)
         text += f"{quote(self.name)}({', '.join(operand._name for operand in self.operands)})"
         if self.properties:
-            entries = ", ".join(f"{name} = {value}" for name, value in self.properties.items())
-            text += f" <{{{entries}}}>"
+            text += f" <{_spell_dictionary(self.properties)}>"
         for index, block in enumerate(self.regions):
             arguments = (f"{each._name}: {each.type} {location}" for each in block.arguments)
             yield f"{text}{',' if index else ' ('}{{ ^entry({', '.join(arguments)}):", self
@@ -76,7 +80,8 @@ class Op:
                 yield from op.print()
             text = "}"
         inputs, outputs = (", ".join(v.type for v in each) for each in (self.operands, results))
-        yield f"{text}{')' * bool(self.regions)} : ({inputs}) -> ({outputs}) {location}", self
+        text += ")" * bool(self.regions) + " " + _spell_dictionary(self.dictionary)
+        yield f"{text} : ({inputs}) -> ({outputs}) {location}", self
 
 
 @dataclass(eq=False)
@@ -135,9 +140,9 @@ class Builder:
         results: Sequence[V] = (),
         properties: Mapping[str, str] | None = None,
         regions: Sequence[Block] = (),
-        has_spare_result: bool = False,
+        **details: Any,
     ) -> list[V]:
-        """Appends an op, whose results are like the patterns in `results`."""
+        """Appends an op, whose results are like the patterns in `results`. See `Op`."""
         for operand in operands:
             if operand._block not in self._open:
                 raise Error(f"{operand!r} is used outside the loop, branch or kernel that made it")
@@ -145,9 +150,7 @@ class Builder:
         block = self._open[-1]
         values = [self._define(pattern, block) for pattern in results]
         places = find_callers(self._outermost) or [self._place]
-        block.ops.append(
-            Op(name, operands, values, properties or {}, regions, places, has_spare_result)
-        )
+        block.ops.append(Op(name, operands, values, properties or {}, regions, places, **details))
         return values
 
     def emit_pure(self, name: str, operands: Sequence[Value], pattern: V) -> V:

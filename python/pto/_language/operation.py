@@ -6,7 +6,7 @@ the results that follow from the operands.
 
 import operator
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -25,6 +25,7 @@ class Operation:
         # For each operand of ODS: its name, its constraint and what was given.
         self._groups: list[tuple[str, str, list[Any]]] = []
         self._properties: dict[str, str] = {}
+        self._dictionary: dict[str, str] = {}
 
     def operand(self, name: str, constraint: str, value: object) -> None:
         self._groups.append((name, constraint, [value]))
@@ -48,11 +49,22 @@ class Operation:
             text = f"{operator.index(value)} : i{width[1]}"
         elif constraint == "StrAttr":
             text = quote(value)
+        elif constraint == "StrArrayAttr":
+            text = f"[{', '.join(map(quote, value))}]"
         elif "SymbolRef" in constraint:
             text = "@" + quote(value)
         else:
             text = value
         self._properties[name] = text
+
+    def add_to_dictionary(self, attributes: Mapping[str, int | str]) -> None:
+        """Attributes that ODS does not list."""
+        for name, value in attributes.items():
+            if isinstance(value, (str, bool)):
+                text = quote(value) if isinstance(value, str) else str(value).lower()
+            else:
+                text = str(operator.index(value))
+            self._dictionary[quote(name)] = text
 
     def enum(self, name: str, mnemonic: str, cases: Sequence[str], value: object) -> None:
         """A case may be in either letter case, and without the mnemonic, as in `PIPE_V`."""
@@ -154,6 +166,7 @@ class Operation:
             operands,
             patterns + [Event._of_type("!pto.event")] * has_event,
             self._properties,
+            dictionary=self._dictionary,
             has_spare_result=has_event,
         )
         if has_event and patterns:
