@@ -10,6 +10,7 @@ import re
 import signal
 import subprocess
 import sys
+import tempfile
 from collections.abc import Mapping, Sequence
 from typing import NoReturn
 
@@ -21,17 +22,16 @@ from ._tasks import POLL_SECONDS, check_for_stop
 
 def run(tool: str, flags: Sequence[str], source: bytes = b"") -> tuple[bytes, str]:
     """Returns the tool's output and its diagnostics, or raises those."""
-    # A file in memory, since a pipe cannot be fed across timeouts.
-    with open(os.memfd_create("pto"), "w+b") as file:
-        file.write(source)
-        file.seek(0)
-        try:
+    try:
+        # A pipe cannot be fed across timeouts.
+        with tempfile.TemporaryFile() as file:
+            file.write(source)
+            file.seek(0)
             command = [str(get_native_folder() / tool), *flags]
-            child = subprocess.Popen(
-                command, stdin=file, stdout=subprocess.PIPE, stderr=subprocess.PIPE
-            )
-        except (OSError, ValueError) as error:
-            raise Error(f"error: cannot run {tool}: {error}") from None
+            pipe = subprocess.PIPE
+            child = subprocess.Popen(command, stdin=file, stdout=pipe, stderr=pipe)
+    except (OSError, ValueError) as error:
+        raise Error(f"error: cannot run {tool}: {error}") from None
     with child:
         try:
             output, errors = _wait(child)
