@@ -13,7 +13,8 @@ from typing import Any
 from . import _arrays, _cache, _options, _tools
 from ._arrays import Array
 from ._diagnostics import Error
-from ._language.function import freeze
+from ._kernel import Kernel, compile
+from ._language.function import KernelFunction, freeze
 from ._launch import Grid, Launch, Launchable
 from ._source import Text
 from ._tasks import run_parallel
@@ -61,13 +62,13 @@ class Autotuner(Launchable):
 
     def __init__(
         self,
-        kernel: Launchable,
+        kernel: Kernel | KernelFunction,
         space: Space,
         key: Sequence[str],
         chip_model: str | os.PathLike[str] | None,
         quiet: bool,
     ) -> None:
-        if not isinstance(kernel, Launchable):
+        if not isinstance(kernel, (Kernel, KernelFunction)):
             raise Error("error: @pto.autotune goes above @pto.kernel, or takes a compiled kernel")
         self.__doc__ = kernel.__doc__
         self.kernel = kernel
@@ -76,7 +77,7 @@ class Autotuner(Launchable):
         self.best_config: Setting = {}
         self.trials: list[Trial] = []
 
-        self._name = getattr(kernel, "name", "the kernel")
+        self._name = kernel.name
         self._names, self._constants = kernel._names, kernel._constants
         self._key = [key] if isinstance(key, str) else list(key)
         self._chip_model = chip_model
@@ -90,8 +91,25 @@ class Autotuner(Launchable):
         tuned = {name: None for setting in self.settings for name in setting}
         _options.split({name: None for name in tuned if name not in self._names}, self._names)
 
+    def mlir(self, /, *args: Any, **kwargs: Any) -> str:
+        """As of the kernel, in the setting that was chosen last, or else in the first."""
+        if not isinstance(self.kernel, KernelFunction):
+            return self.kernel.mlir()
+        return self.kernel.mlir(*args, **self._add_setting(args, kwargs))
+
+    def compile(self, /, *args: Any, **kwargs: Any) -> Kernel:
+        """The compiled kernel in that setting."""
+        if not isinstance(self.kernel, KernelFunction):
+            return compile(self.kernel, **{**self.kernel._options, **self._add_setting((), kwargs)})
+        return self.kernel.compile(*args, **self._add_setting(args, kwargs))
+
+    def _add_setting(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+        setting = {**self.settings[0], **self.best_config}
+        given = self._names[: len(args)]
+        return {**{name: each for name, each in setting.items() if name not in given}, **kwargs}
+
     def _get_text(self) -> Text:
-        raise Error("error: each setting has its own source; use kernel.mlir(...) of the autotuner")
+        return Text(self.mlir().encode())
 
     def _prepare(self, grid: Grid, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Launch:
         named = {**dict(zip(self._names, args)), **kwargs}
@@ -249,7 +267,7 @@ def autotune(
     *,
     chip_model: str | os.PathLike[str] | None = None,
     quiet: bool = False,
-) -> Callable[[Launchable], Autotuner]:
+) -> Callable[[Kernel | KernelFunction], Autotuner]:
     """Launches a kernel with its fastest setting, which is searched once for each `key`.
 
     `configs` maps constants and options to the values to try, or lists whole settings. `key` names

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 from . import _arrays, _capi, _files, _options
 from ._arrays import Argument, Array
@@ -51,18 +51,16 @@ def read_figures(function: Any, handle: _capi.Handle) -> Figures:
 @functools.cache
 def _open_device(name: str, gpu: int | None = None) -> _capi.Handle:
     """Devices stay open, so that a GPU keeps the code of kernels that are in its streams."""
-    device: _capi.Handle
     if name != "hip":
         kind = "Emulator" if name == "emu" else "Simulator"
-        device = getattr(library(), "mlirPTODeviceCreate" + kind)()
-        return device
+        return cast(_capi.Handle, getattr(library(), "mlirPTODeviceCreate" + kind)())
     if gpu is None:
         device, message = _capi.call_for_text(library().mlirPTODeviceCreateHip)
     else:
         device, message = _capi.call_for_text(library().mlirPTODeviceCreateHipAt, gpu)
     if not device.ptr:
         raise Error(f"error: {message}")
-    return device
+    return cast(_capi.Handle, device)
 
 
 def _pack(argument: Argument) -> _capi.KernelArgument:

@@ -62,6 +62,8 @@ class Autotune(PackageTest):
         self.assertRegex(said, r"\[2/3\] T=4194304: skipped: .*error: ")
         self.assertRegex(said, r"chose T=256: [\d.]+ us, predicted; 2 skipped")
         self.assertEqual([trial.error is None for trial in tuned.trials], [False, False, True])
+        self.assertIn("1x256xf32", tuned.mlir(pto.ptr[pto.f32], int))
+        self.assertIn("1x64xf32", tuned.compile(pto.ptr[pto.f32], int, 64).mlir())
 
     def test_it_remembers_by_key(self):
         tuned, again = (pto.autotune({"T": [64, 512]}, key=["n"])(double) for _ in range(2))
@@ -80,6 +82,7 @@ class Autotune(PackageTest):
         counters = tuned[2](x, y, z, 20)
         np.testing.assert_array_equal(z, x + y)
         self.assertEqual(counters.instructions["s_endpgm"], 2 * tuned.best_config["waves"])
+        self.assertEqual(tuned.compile().stats.waves, tuned.best_config["waves"])
 
     def test_mistakes(self):
         self.refuse("'m' is not a parameter", pto.autotune({"T": [64]}, key=["m"]), double)

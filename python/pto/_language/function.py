@@ -6,6 +6,7 @@ import numbers
 import re
 import sys
 import typing
+from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import CodeType, FunctionType
@@ -302,7 +303,7 @@ class KernelFunction(Launchable):
                     if isinstance(binding, _Input):
                         text, values[name] = self._declare(builder, name, binding)
                         parameters.append(text)
-                bound = inspect.BoundArguments(self._signature, values)  # type: ignore[arg-type]
+                bound = inspect.BoundArguments(self._signature, OrderedDict(values))
                 if self(*bound.args, **bound.kwargs) is not None:
                     raise Error("a kernel that is launched returns nothing")
                 builder.emit("func.return")

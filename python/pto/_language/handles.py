@@ -1,5 +1,6 @@
 """Pointers, views, tiles and events, and short ways to make them."""
 
+import itertools
 import math
 import operator
 import re
@@ -219,9 +220,7 @@ def view(
     """The array at `pointer`. Strides count elements, and are row-major by default."""
     shape = _as_sequence(shape)
     if strides is None:
-        strides = [1]
-        for extent in reversed(shape[1:]):
-            strides.insert(0, extent if len(strides) == 1 else strides[0] * extent)
+        strides = [*itertools.accumulate(reversed(shape[1:]), operator.mul)][::-1] + [1]
     result = ops.make_tensor_view(pointer, shape, _as_sequence(strides))
     result._origin = pointer, shape, _as_sequence(strides)
     return result

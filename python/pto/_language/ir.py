@@ -2,7 +2,7 @@
 
 import builtins
 import itertools
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -96,8 +96,8 @@ class Builder:
     def __init__(self, place: Place) -> None:
         # It holds the constants, which so are in reach everywhere.
         self.entry = Block()
-        self._constants: dict[Hashable, Value] = {}
-        self._pure: dict[Hashable, Value] = {}
+        self._constants: dict[object, Value] = {}
+        self._pure: dict[object, Value] = {}
         self._place = place
         self._open = [self.entry]
         self._names = itertools.count()

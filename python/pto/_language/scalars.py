@@ -169,7 +169,7 @@ class Scalar(Value):
     def __index__(self) -> NoReturn:
         raise Error(
             "this number is known only when the kernel runs, but a constant is needed here; "
-            "if it is a parameter, annotate that with pto.constexpr"
+            "annotate its parameter with pto.constexpr, or unroll its loop with pto.static_range"
         )
 
 
