@@ -108,6 +108,8 @@ Verdict checkProgram(AnalyzedProgram &program, const Checks &checks) {
   std::vector<Dependence> dependences;
   if (checks.races && !program.inProgramOrder)
     dependences = findDependences(finder);
+  if (checks.roundTrips)
+    dropRoundTrips(program, dependences);
   for (const Dependence &dependence : dependences) {
     Node *node = dependence.later->node;
     Alarm alarm = {Kind::Race, node, dependence.guard, {}, &dependence};

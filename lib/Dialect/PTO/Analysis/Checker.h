@@ -18,6 +18,8 @@ struct Checks {
   /// Whether event ids must fit the target.
   bool ids = true;
   bool samePipe = true;
+  /// Whether a dependence within a core may be ordered through another core.
+  bool roundTrips = true;
   bool warningsAreErrors = false;
 };
 

@@ -79,7 +79,8 @@ static LogicalResult removeRedundantSync(Operation *root,
                                          const OrderingOptions &options) {
   Verdict verdict;
   std::unique_ptr<AnalyzedProgram> program = buildForRewriting(
-      root, options, {.ids = false, .samePipe = false}, &verdict);
+      root, options, {.ids = false, .samePipe = false, .roundTrips = false},
+      &verdict);
   if (!program || verdict != Verdict::Proved)
     return success(program != nullptr);
 

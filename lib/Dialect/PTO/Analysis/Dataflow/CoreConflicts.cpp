@@ -36,10 +36,15 @@ struct Handoff {
 };
 using Handoffs = SmallVector<Handoff, 4>;
 
-/// Two accesses that may share bytes. The second is on a vector core, and the
-/// first on the cube or on the other vector core.
+/// Two accesses that may share bytes. Unless they are the ends of a dependence,
+/// the second is on a vector core, and the first on the cube or on the other
+/// vector core.
 class Conflict {
 public:
+  Conflict(CutFinder &cuts, const Dependence &dependence)
+      : Conflict(cuts, *dependence.earlier, *dependence.later) {
+    this->dependence = &dependence;
+  }
   Conflict(CutFinder &cuts, const Touch &first, const Touch &second)
       : cuts(cuts), touches{&first, &second},
         nodes{first.getIssue(), second.getIssue()} {}
@@ -56,10 +61,12 @@ private:
   bool requireOverlap(ArrayRef<Place> places, Constraints &constraints);
   Handoffs getHandoffs(Core from, ArrayRef<Nodes> before, Nodes after,
                        LinkTest holds);
-  SmallVector<Doubt, 0> findRacesOfVectors(ArrayRef<Handoffs> up,
-                                           LinkTest holds);
+  SmallVector<Doubt, 0> findRelayedRaces(ArrayRef<Handoffs> up, LinkTest holds);
 
   IssueNode *nodes[2];
+  const Dependence *dependence = nullptr;
+  /// How they share bytes, once that has been asked.
+  Doubt shared;
 };
 
 /// Asks the hazard flow about links.
@@ -116,17 +123,25 @@ bool Conflict::requireOverlap(ArrayRef<Place> places,
       touches[0]->use->isView() &&
       llvm::equal(touches[0]->use->viewShape, touches[1]->use->viewShape,
                   [&](Expr a, Expr b) { return places[0](a) == places[1](b); });
-  return mayOverlap(transform(touches[0]->footprint, places[0]),
-                    transform(touches[1]->footprint, places[1]), inOneView,
-                    constraints, cuts.program.logic.budget);
+  Footprint a = transform(touches[0]->footprint, places[0]);
+  Footprint b = transform(touches[1]->footprint, places[1]);
+  Budget &budget = cuts.program.logic.budget;
+  if (inOneView)
+    requireSameSlab(a, b,
+                    llvm::map_to_vector(touches[0]->use->viewShape, places[0]),
+                    constraints, budget);
+  return mayOverlap(a, b, inOneView, constraints, budget);
 }
 
 bool Conflict::mayShareBytes() {
-  return !cuts.findFirst({&cuts.getPoint(nodes[0]), &cuts.getPoint(nodes[1])},
-                         [&](ArrayRef<Place> places, Constraints &constraints) {
-                           return requireOverlap(places, constraints);
-                         })
-              .empty();
+  SmallVector<Doubt, 0> doubts =
+      cuts.findFirst({&cuts.getPoint(nodes[0]), &cuts.getPoint(nodes[1])},
+                     [&](ArrayRef<Place> places, Constraints &constraints) {
+                       return requireOverlap(places, constraints);
+                     });
+  if (!doubts.empty())
+    shared = doubts[0];
+  return !doubts.empty();
 }
 
 /// The handoffs whose releases follow all of `before`, and whose acquires
@@ -150,16 +165,21 @@ Handoffs Conflict::getHandoffs(Core from, ArrayRef<Nodes> before, Nodes after,
   return handoffs;
 }
 
-/// Vector cores are ordered only through the cube. If they are not, then where
-/// the cube is first about to acquire either access, it has yet to release all
-/// that either has not acquired.
-SmallVector<Doubt, 0> Conflict::findRacesOfVectors(ArrayRef<Handoffs> up,
-                                                   LinkTest holds) {
+/// Accesses on one kind of core may be ordered through the other kind, the
+/// relay. If they are not, then where the relay is first about to acquire
+/// either, it has yet to release all that the other has not acquired.
+SmallVector<Doubt, 0> Conflict::findRelayedRaces(ArrayRef<Handoffs> up,
+                                                 LinkTest holds) {
+  Core relay = nodes[0]->core == Core::Cube ? Core::Vector : Core::Cube;
   SmallVector<Nodes> acquires;
   for (Handoff handoff : llvm::concat<const Handoff>(up[0], up[1]))
     acquires.push_back(cuts.getNodes(*handoff.queue, handoff.getAcquire()));
-  Handoffs down[] = {getHandoffs(Core::Cube, acquires, nodes[0], holds),
-                     getHandoffs(Core::Cube, acquires, nodes[1], holds)};
+  Handoffs down[2];
+  for (unsigned index : {0, 1})
+    if (!up[1 - index].empty())
+      down[index] = getHandoffs(relay, acquires, nodes[index], holds);
+  if (down[0].empty() && down[1].empty())
+    return {shared};
   auto isUnordered = [&](ArrayRef<Place> places, Constraints &constraints) {
     if (!requireOverlap(places, constraints))
       return false;
@@ -171,14 +191,16 @@ SmallVector<Doubt, 0> Conflict::findRacesOfVectors(ArrayRef<Handoffs> up,
     }
     return true;
   };
-  for (const Point *cube : cuts.getStops(Core::Cube)) {
-    if (cube->node && llvm::none_of(acquires, [&](Nodes each) {
-          return llvm::is_contained(each, cube->node);
+  for (const Point *stop : cuts.getStops(relay)) {
+    if (stop->node && llvm::none_of(acquires, [&](Nodes each) {
+          return llvm::is_contained(each, stop->node);
         }))
       continue;
-    SmallVector<Doubt, 0> doubts = cuts.findFirst(
-        {&cuts.getPoint(nodes[0]), &cuts.getPoint(nodes[1]), cube},
-        isUnordered);
+    SmallVector<Doubt, 0> doubts =
+        dependence ? cuts.findFirst(*dependence, stop, isUnordered)
+                   : cuts.findFirst({&cuts.getPoint(nodes[0]),
+                                     &cuts.getPoint(nodes[1]), stop},
+                                    isUnordered);
     if (!doubts.empty())
       return doubts;
   }
@@ -186,7 +208,7 @@ SmallVector<Doubt, 0> Conflict::findRacesOfVectors(ArrayRef<Handoffs> up,
 }
 
 SmallVector<Doubt, 0> Conflict::findRaces(LinkTest holds) {
-  if (nodes[0]->core == Core::Cube) {
+  if (nodes[0]->core != nodes[1]->core) {
     Handoffs down = getHandoffs(Core::Cube, Nodes(nodes[0]), nodes[1], holds);
     Handoffs up = getHandoffs(Core::Vector, Nodes(nodes[1]), nodes[0], holds);
     return cuts.findFirst(
@@ -202,9 +224,10 @@ SmallVector<Doubt, 0> Conflict::findRaces(LinkTest holds) {
         });
   }
 
-  Handoffs up[] = {getHandoffs(Core::Vector, Nodes(nodes[0]), {}, holds),
-                   getHandoffs(Core::Vector, Nodes(nodes[1]), {}, holds)};
-  SmallVector<Doubt, 0> doubts = findRacesOfVectors(up, holds);
+  Handoffs up[2];
+  for (unsigned index : llvm::seq(dependence ? 1 : 2))
+    up[index] = getHandoffs(nodes[0]->core, Nodes(nodes[index]), {}, holds);
+  SmallVector<Doubt, 0> doubts = findRelayedRaces(up, holds);
   // Each way up rules out the ways down that it is not linked to.
   for (const Queue &queue : cuts.kernel->pairing.getQueues()) {
     if (doubts.empty() || cuts.program.inProgramOrder)
@@ -212,7 +235,7 @@ SmallVector<Doubt, 0> Conflict::findRaces(LinkTest holds) {
     auto isOwn = [&](Handoff handoff) { return handoff.queue == &queue; };
     Handoffs own[] = {llvm::filter_to_vector<4>(up[0], isOwn),
                       llvm::filter_to_vector<4>(up[1], isOwn)};
-    if (findRacesOfVectors(own, holds).empty())
+    if (findRelayedRaces(own, holds).empty())
       doubts.clear();
   }
   return doubts;
@@ -265,6 +288,22 @@ void findCoreRaces(CutFinder &cuts, SmallVectorImpl<Alarm> &alarms) {
                       .doubts = std::move(doubts),
                       .other = conflict.touches[0]});
     return ++numRaces < kMaxRaces;
+  });
+}
+
+void dropRoundTrips(CutFinder &cuts, std::vector<Dependence> &dependences) {
+  LinkChecker links(cuts.program);
+  size_t numKept = 0;
+  llvm::erase_if(dependences, [&](const Dependence &dependence) {
+    if (dependence.later->node->kernel != cuts.kernel ||
+        dependence.kind != Dependence::Kind::CrossPipe || numKept > kMaxRaces)
+      return false;
+    bool isOrdered =
+        Conflict(cuts, dependence)
+            .findRaces([&](Link link) { return links.holds(link); })
+            .empty();
+    numKept += !isOrdered;
+    return isOrdered;
   });
 }
 

@@ -16,6 +16,10 @@ namespace mlir::pto::ordering {
 
 void findCoreRaces(CutFinder &cuts, SmallVectorImpl<Alarm> &alarms);
 
+/// Erases the dependences within a core that a round trip through another one
+/// orders.
+void dropRoundTrips(CutFinder &cuts, std::vector<Dependence> &dependences);
+
 /// Adds to `finder.required` the links that the conflicts need, preferring
 /// those that hold already.
 void requireHandoffs(CutFinder &cuts, HazardFinder &finder);

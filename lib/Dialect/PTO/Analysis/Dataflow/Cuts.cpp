@@ -54,9 +54,9 @@ CutFinder::align(const OpenLoop *cube, const OpenLoop *vector,
                  const Equalities &outside) {
   Budget &budget = program.logic.budget;
   Alignment alignment = {cube, vector, {}, outside};
-  auto onCube = [&](Expr expr) { return renamer.rename(expr, Side::Cube); };
+  auto onCube = [&](Expr expr) { return renamer.rename(expr, {Side::Cube}); };
   auto onVector = [&](Expr expr) {
-    return renamer.rename(expr, Side::AnyVector, alignment.inStep);
+    return renamer.rename(expr, {Side::AnyVector, alignment.inStep});
   };
   Constraints context = llvm::map_to_vector<8>(cube->context, onCube);
   llvm::append_range(context, llvm::map_range(vector->context, onVector));
@@ -132,6 +132,7 @@ bool CutFinder::isComplete(ArrayRef<Alignment> alignments,
 
 /// Goes through the places in turn, and through the cases of each.
 struct CutFinder::Search {
+  SmallVector<Doubt, 0> run(const Constraints &constraints);
   void addPlace(size_t index, const Constraints &constraints);
   void compareTrips(size_t index, ArrayRef<Alignment> candidates,
                     const Constraints &constraints);
@@ -141,6 +142,7 @@ struct CutFinder::Search {
   Goal goal;
   size_t limit;
   SmallVector<Place, 3> places = {};
+  /// The first place on the cube, which the vector cores are compared with.
   const Place *cube = nullptr;
   SmallVector<Doubt, 0> doubts = {};
 };
@@ -159,8 +161,8 @@ void CutFinder::Search::compareTrips(size_t index,
                                      const Constraints &constraints) {
   Place &vector = places[index];
   const Alignment *around = llvm::find_if(candidates, [&](const Alignment &a) {
-    return cube && cube != &vector && cube->point->node && vector.point->node &&
-           a.cube->node->contains(cube->point->node) &&
+    return cube && vector.point->core == Core::Vector && cube->point->node &&
+           vector.point->node && a.cube->node->contains(cube->point->node) &&
            a.vector->node->contains(vector.point->node);
   });
   if (around == candidates.end())
@@ -178,10 +180,14 @@ void CutFinder::Search::compareTrips(size_t index,
     }
     addPaths(index, apart);
   }
-  Equalities outside = vector.equal;
-  vector.equal.insert_range(around->inStep);
-  compareTrips(index, around->children, constraints);
-  vector.equal = outside;
+  Constraints together = constraints;
+  Expr lead =
+      (*cube)(around->cube->node->trip) - vector(around->vector->node->trip);
+  together.append({lead, -lead});
+  Equalities outside = vector.viewpoint.equal;
+  vector.viewpoint.equal.insert_range(around->inStep);
+  compareTrips(index, around->children, together);
+  vector.viewpoint.equal = outside;
 }
 
 void CutFinder::Search::addPlace(size_t index, const Constraints &constraints) {
@@ -197,6 +203,44 @@ void CutFinder::Search::addPlace(size_t index, const Constraints &constraints) {
     doubts.push_back({std::move(all), std::move(*example)});
 }
 
+SmallVector<Doubt, 0> CutFinder::Search::run(const Constraints &constraints) {
+  for (const Place &place : llvm::reverse(places))
+    if (place.point->core == Core::Cube)
+      cube = &place;
+  addPlace(0, constraints);
+  return std::move(doubts);
+}
+
+CutFinder::Place CutFinder::getPlace(const Point *point, Side side,
+                                     const LoopNode *ahead) {
+  return {&renamer,
+          point,
+          {side, side == Side::Cube ? Equalities() : totals, ahead}};
+}
+
+SmallVector<Doubt, 0> CutFinder::findFirst(const Dependence &dependence,
+                                           const Point *peer, Goal goal) {
+  Core core = dependence.later->node->core;
+  LoopNode *loop = dependence.loop;
+  Place earlier =
+      getPlace(&getPoint(dependence.earlier->getIssue()), getSide(core));
+  Place later =
+      getPlace(&getPoint(dependence.later->getIssue()), getSide(core), loop);
+  Constraints constraints;
+  if (loop)
+    constraints.push_back(later(loop->trip) - earlier(loop->trip) -
+                          dependence.distance);
+  if (const OpenLoop *open = getCounts(core).getOpenLoop(loop))
+    for (const OpenLoop::Sum &sum : open->sums)
+      constraints.push_back(later(sum.earlier) -
+                            earlier(sum.earlier + sum.current));
+  return Search{*this,
+                goal,
+                /*limit=*/1,
+                {earlier, later, getPlace(peer, getSide(peer->core))}}
+      .run(constraints);
+}
+
 SmallVector<Doubt, 0> CutFinder::find(ArrayRef<const Point *> points, Goal goal,
                                       size_t limit) {
   Search search = {*this, goal, limit};
@@ -206,18 +250,12 @@ SmallVector<Doubt, 0> CutFinder::find(ArrayRef<const Point *> points, Goal goal,
                              }) > 1
                   ? Side::FirstVector
                   : Side::AnyVector;
-  for (const Point *point : points) {
-    if (point->core == Core::Cube)
-      search.places.push_back({&renamer, point, Side::Cube, Equalities()});
-    else
-      search.places.push_back(
-          {&renamer, point, std::exchange(next, Side::SecondVector), totals});
-  }
-  for (const Place &place : search.places)
-    if (place.side == Side::Cube)
-      search.cube = &place;
-  search.addPlace(0, {});
-  return std::move(search.doubts);
+  for (const Point *point : points)
+    search.places.push_back(
+        getPlace(point, point->core == Core::Cube
+                            ? Side::Cube
+                            : std::exchange(next, Side::SecondVector)));
+  return search.run({});
 }
 
 } // namespace mlir::pto::ordering

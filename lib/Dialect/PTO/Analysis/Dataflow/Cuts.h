@@ -26,7 +26,7 @@ public:
   struct Place {
     /// Restates an expression of this core.
     Expr operator()(Expr expr) const {
-      return renamer->rename(expr, side, equal);
+      return renamer->rename(expr, viewpoint);
     }
     Expr count(const Queue &queue, QueueAction action) const {
       return (*this)(point->counts[getCounter(queue, action)]);
@@ -34,8 +34,7 @@ public:
 
     Renamer *renamer;
     const Point *point;
-    Side side;
-    Equalities equal;
+    Viewpoint viewpoint;
   };
 
   /// Adds what a cut must meet, or returns false if it cannot.
@@ -49,6 +48,10 @@ public:
   SmallVector<Doubt, 0> findFirst(ArrayRef<const Point *> points, Goal goal) {
     return find(points, goal, /*limit=*/1);
   }
+  /// The same for the two ends of `dependence`, which are on one core, and a
+  /// point of the other kind of core.
+  SmallVector<Doubt, 0> findFirst(const Dependence &dependence,
+                                  const Point *peer, Goal goal);
 
   const Point &getPoint(IssueNode *node) {
     return getCounts(node->core).getPoint(node);
@@ -75,6 +78,8 @@ private:
   };
   struct Search;
 
+  Place getPlace(const Point *point, Side side,
+                 const LoopNode *ahead = nullptr);
   QueueCounts &getCounts(Core core) { return *counts[core == Core::Cube]; }
   std::optional<Alignment> align(const OpenLoop *cube, const OpenLoop *vector,
                                  const Equalities &outside);

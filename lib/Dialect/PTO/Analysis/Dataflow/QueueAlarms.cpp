@@ -202,6 +202,17 @@ SmallVector<Alarm> findQueueAlarms(AnalyzedProgram &program,
   return alarms;
 }
 
+void dropRoundTrips(AnalyzedProgram &program,
+                    std::vector<Dependence> &dependences) {
+  for (KernelNode *kernel :
+       llvm::make_filter_range(program.kernels, isFollowed)) {
+    if (dependences.empty())
+      return;
+    CutFinder cuts(program, kernel);
+    dropRoundTrips(cuts, dependences);
+  }
+}
+
 void requireHandoffs(AnalyzedProgram &program, HazardFinder &finder) {
   for (KernelNode *kernel :
        llvm::make_filter_range(program.kernels, isFollowed)) {

@@ -18,6 +18,10 @@ struct QueueChecks {
 SmallVector<Alarm> findQueueAlarms(AnalyzedProgram &program,
                                    QueueChecks checks = {});
 
+/// Erases the dependences that a round trip through another core orders.
+void dropRoundTrips(AnalyzedProgram &program,
+                    std::vector<Dependence> &dependences);
+
 /// Has `finder` ask, within each core, for the order by which the queues keep
 /// the cores from racing.
 void requireHandoffs(AnalyzedProgram &program, HazardFinder &finder);

@@ -59,8 +59,7 @@ Expr QueueCounts::limitSize(Expr count, const Node *node) {
 
 OpenLoop::Sum &QueueCounts::getOpenSum(OpenLoop &open, Expr current) {
   auto rename = [&](Expr expr) {
-    return renamer.rename(expr,
-                          core == Core::Cube ? Side::Cube : Side::AnyVector);
+    return renamer.rename(expr, {getSide(core)});
   };
   auto mayExceed = [&](Expr a, Expr b) {
     Constraints constraints = open.context;

@@ -71,6 +71,10 @@ public:
   const Point &getPoint(IssueNode *node);
   /// The open loops that are in no other.
   ArrayRef<const OpenLoop *> getOpenLoops() const { return outermost; }
+  /// Null if the counts of `loop` have closed forms.
+  const OpenLoop *getOpenLoop(const LoopNode *loop) const {
+    return openByNode.lookup(loop);
+  }
 
 private:
   Counts getZeros() const;

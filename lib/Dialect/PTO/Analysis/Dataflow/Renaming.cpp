@@ -76,20 +76,20 @@ Expr Renamer::copy(const Atom *symbol) {
   return program.createSymbol({SymbolInfo::Kind::Past}, symbol->range).self;
 }
 
-Expr Renamer::renameSymbol(const Atom *symbol, Side side,
-                           const Equalities &equal) {
+Expr Renamer::renameSymbol(const Atom *symbol, const Viewpoint &viewpoint) {
+  const auto &[side, equal, ahead] = viewpoint;
   if (Expr same = equal.lookup(symbol))
     return same;
   if (symbol->self == kernel->subblockIndex && side != Side::AnyVector)
     return program.logic.exprs.getConstant(side == Side::SecondVector);
   if (Expr last = lastTrips.lookup(symbol))
-    return rename(last, side, equal);
+    return rename(last, viewpoint);
   if (auto found = applications.find(symbol);
       found != applications.end() && program.logic.budget.spend(8)) {
     SmallVector<intptr_t> key = found->second.function;
     bool isChanged = false;
     for (Expr operand : found->second.operands) {
-      Expr renamed = rename(operand, side, equal);
+      Expr renamed = rename(operand, viewpoint);
       isChanged |= renamed != operand;
       key.push_back(renamed.getId());
     }
@@ -97,17 +97,18 @@ Expr Renamer::renameSymbol(const Atom *symbol, Side side,
     Expr &number = numbered[key];
     return number ? number : number = isChanged ? copy(symbol) : symbol->self;
   }
-  if (side == Side::Cube || shared.contains(symbol) ||
-      program.getInfo(symbol).kind == SymbolInfo::Kind::Input)
+  bool hasMoved = ahead && program.variesIn(symbol->self, ahead);
+  if (!hasMoved && (side == Side::Cube || shared.contains(symbol) ||
+                    program.getInfo(symbol).kind == SymbolInfo::Kind::Input))
     return symbol->self;
-  Expr &own = copies[{symbol, unsigned(side)}];
+  Expr &own = copies[{symbol, side, hasMoved}];
   return own ? own : own = copy(symbol);
 }
 
-Expr Renamer::rename(Expr expr, Side side, const Equalities &equal) {
+Expr Renamer::rename(Expr expr, const Viewpoint &viewpoint) {
   program.logic.budget.spend(expr.getSize());
   return expr.replace([&](const Atom *atom) {
-    return atom->kind == Atom::Kind::Symbol ? renameSymbol(atom, side, equal)
+    return atom->kind == Atom::Kind::Symbol ? renameSymbol(atom, viewpoint)
                                             : Expr();
   });
 }

@@ -16,14 +16,27 @@ namespace mlir::pto::ordering {
 /// The core that an expression is about.
 enum class Side { Cube, AnyVector, FirstVector, SecondVector };
 
+inline Side getSide(Core core) {
+  return core == Core::Cube ? Side::Cube : Side::AnyVector;
+}
+
 /// Symbols of a vector core, each with the cube's value that it equals.
 using Equalities = llvm::SmallDenseMap<const Atom *, Expr, 8>;
+
+/// One core at one time.
+struct Viewpoint {
+  Side side;
+  Equalities equal = Equalities();
+  /// If set, the core is on a later trip of this loop than in another viewpoint
+  /// of the same question.
+  const LoopNode *ahead = nullptr;
+};
 
 class Renamer {
 public:
   Renamer(Program &program, KernelNode *kernel);
 
-  Expr rename(Expr expr, Side side, const Equalities &equal = Equalities());
+  Expr rename(Expr expr, const Viewpoint &viewpoint);
   /// Whether `expr` may change in `loop` while its trip stays the same. A
   /// symbol that is a function of unchanging values does not.
   bool variesApartFromTrip(Expr expr, const LoopNode *loop);
@@ -39,7 +52,7 @@ private:
 
   void noteDefinition(const DefineNode *node, const BitVector &isWritten);
   void noteExit(const LoopNode *loop);
-  Expr renameSymbol(const Atom *symbol, Side side, const Equalities &equal);
+  Expr renameSymbol(const Atom *symbol, const Viewpoint &viewpoint);
   Expr copy(const Atom *symbol);
 
   Program &program;
@@ -48,7 +61,8 @@ private:
   DenseMap<const Atom *, Expr> lastTrips;
   /// Unknowns that are the same on every core.
   DenseSet<const Atom *> shared;
-  DenseMap<std::pair<const Atom *, unsigned>, Expr> copies;
+  /// By the side, and by whether it is ahead.
+  DenseMap<std::tuple<const Atom *, Side, unsigned>, Expr> copies;
   /// Value numbering: by a function and its renamed operands.
   std::map<SmallVector<intptr_t>, Expr> numbered;
 };

@@ -228,6 +228,37 @@ static void requireCommonRow(const Footprint &a, const Footprint &b, Expr pitch,
   requireCommonIndex(x.bits, y.bits, constraints);
 }
 
+void requireSameSlab(const Footprint &a, Footprint &b, ArrayRef<Expr> extents,
+                     Constraints &constraints, Budget &budget) {
+  for (auto [dim, extent] : llvm::enumerate(extents)) {
+    Expr stride = a.spans[dim].stride, length = extent * stride;
+    if (a.offset == b.offset || b.spans[dim].stride != stride ||
+        length.getConstant())
+      continue;
+    auto [multiple, rest] = divideTerms(a.offset - b.offset, length);
+    // The spans are clipped to the extent, so it is enough that the other
+    // dimensions stay within one stride.
+    auto staysInside = [&, dim = dim](Footprint row) {
+      Constraints known = constraints;
+      for (const Span &span : row.spans)
+        known.push_back(span.end - span.start - 1);
+      row.offset = row.offset * 0;
+      row.spans.erase(row.spans.begin() + dim);
+      auto [first, last] = getEnds(row);
+      return llvm::none_of(std::array{-first - 1, last - stride},
+                           [&](Expr outside) {
+                             Constraints all = known;
+                             all.push_back(outside);
+                             return maySatisfy(all, budget);
+                           });
+    };
+    if (rest.is(0) && staysInside(a) && staysInside(b)) {
+      constraints.append({multiple, -multiple});
+      b.offset = a.offset;
+    }
+  }
+}
+
 bool mayOverlap(const Footprint &a, const Footprint &b, bool inOneView,
                 Constraints &constraints, Budget &budget) {
   std::optional<ConcreteFootprint> x = getConstant(a), y = getConstant(b);

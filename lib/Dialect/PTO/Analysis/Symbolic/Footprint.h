@@ -68,6 +68,12 @@ bool assumesDistinctElements(const Footprint &a, const Footprint &b);
 bool mayOverlap(const Footprint &a, const Footprint &b, bool inOneView,
                 Constraints &constraints, Budget &budget);
 
+/// Windows of two views with these `extents` may start a multiple of the view's
+/// length apart, as the heads of an array do. They then share a bit only if
+/// that multiple is 0, which this adds to `constraints` and puts into `b`.
+void requireSameSlab(const Footprint &a, Footprint &b, ArrayRef<Expr> extents,
+                     Constraints &constraints, Budget &budget);
+
 struct Overlap {
   enum class Kind { None, Some, TooLargeToTell };
 
