@@ -89,8 +89,8 @@ std::string QueueReporter::describe() const {
     return formatv("'{0}' uses a slot of {1} that has been freed", op,
                    state.queue->name);
   case QueueFault::Race:
-    return formatv("no queue orders '{0}' on {1} after '{2}' on {3}, or before "
-                   "it",
+    return formatv("no queue orders '{0}' on {1} and '{2}' on {3}, which touch "
+                   "the same bytes",
                    op, core, witness.earlier.node->op->getName(),
                    spellCore(kernel, witness.earlier.core));
   case QueueFault::None:
