@@ -116,11 +116,14 @@ class Benchmark:
     def report_hard_kernels(self) -> None:
         print("| Kernel | Pass | Lines | CPU seconds | Peak MB |\n|---|---|--:|--:|--:|")
         insert, verify = "--pto-insert-sync=target=a2a3", "--pto-verify-sync=strict"
+        attention = (ROOT / "examples/flash_attention_queues.mlir").read_text()
+        in_tile_order = "--pto-verify-sync=tile-order=implicit strict"
         for name, text, flag in (
             ("Rows shared out among subblocks", hard_kernels.subblocks(False), insert),
             ("The same, in place", hard_kernels.subblocks(True), insert),
             ("Subviews placed by remainders", hard_kernels.remainders(0), insert),
             ("A GEMM with 108 products in branches", hard_kernels.branching_gemm(), verify),
+            ("Attention with three queues", attention, in_tile_order),
         ):
             cost = self.measure(text, flag)
             print(

@@ -41,6 +41,30 @@ func.func @add(%x: !pto.ptr<f32>, %y: !pto.ptr<f32>, %z: !pto.ptr<f32>, %rows: i
 }
 """
 TADD = "  pto.tadd ins(%a, %b : !tile, !tile) outs(%a : !tile)\n"
+# One tile is pushed, and popped only if %n is positive.
+UNEVEN_QUEUE = """\
+!acc = !pto.tile_buf<acc, 32x32xf32>
+func.func @uneven(%n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0.0 : f32
+  %count = arith.minsi %n, %c1 : index
+  pto.section.cube {
+    pto.aic_initialize_pipe {dir_mask = 1, slot_size = 4096} ()
+    %acc = pto.alloc_tile : !acc
+    pto.texpands ins(%zero : f32) outs(%acc : !acc)
+    pto.tpush_to_aiv(%acc : !acc) {split = 1}
+  }
+  pto.section.vector {
+    pto.aiv_initialize_pipe {dir_mask = 1, slot_size = 4096} ()
+    scf.for %i = %c0 to %count step %c1 {
+      %t = pto.tpop_from_aic {split = 1} -> !pto.tile_buf<vec, 16x32xf32>
+      pto.tfree_from_aic {split = 1}
+    }
+  }
+  return
+}
+"""
 ADD_ARGUMENTS = ["--grid=2", "--arg=x.npy", "--arg=y.npy", "--arg=zeros:20x64xf32", "--arg=20"]
 
 

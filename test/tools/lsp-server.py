@@ -5,7 +5,7 @@ import json
 import subprocess
 import unittest
 
-from commands import ADD, TADD
+from commands import ADD, TADD, UNEVEN_QUEUE
 
 URI = "file:///kernel.mlir"
 FLAGS = """  pto.set_flag["PIPE_{0}", "PIPE_{1}", "EVENT_ID0"]
@@ -79,6 +79,11 @@ class Editor(unittest.TestCase):
         self.assertEqual(place["range"], find(RACY, "%block"))
         self.assertEqual(self.type(MENDED), [])
         self.check_race(RACY)
+
+    def test_queues_are_checked_without_flags(self):
+        (fault,) = self.type(UNEVEN_QUEUE)
+        self.assertIn("[sync-unpaired]", fault["message"])
+        self.assertEqual(fault["range"], find(UNEVEN_QUEUE, "pto.tpush_to_aiv"))
 
     def test_places_are_in_the_document(self):
         self.check_race(RACY.replace("%zw : !window)", '%zw : !window) loc("kernel.py":3:4)'))

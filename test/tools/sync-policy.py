@@ -3,7 +3,7 @@
 
 import unittest
 
-from commands import ADD, ADD_ARGUMENTS, TADD, ToolTest
+from commands import ADD, ADD_ARGUMENTS, TADD, UNEVEN_QUEUE, ToolTest
 
 LOADED = '["PIPE_MTE2", "PIPE_V", "EVENT_ID0"]'
 ADDED = '["PIPE_V", "PIPE_MTE3", "EVENT_ID0"]'
@@ -37,6 +37,15 @@ class SyncPolicy(ToolTest):
         small = ["pto-run", "k.mlir", *ADD_ARGUMENTS[:-1], "--arg=8"]
         self.refuse("sync-race", *small)
         self.refuse("arg3>=16", *small, "--assume=arg3>=16")
+
+    def test_queues_are_checked_in_every_mode(self):
+        self.write("k.mlir", UNEVEN_QUEUE)
+        for mode in ["auto", "manual", "ignore"]:
+            self.refuse("sync-unpaired", "pto-compile", "k.mlir", "-o", "out", f"--sync={mode}")
+        self.succeed("pto-compile", "k.mlir", "-o", "out", "--assume=arg0==1")
+        for device in ["emu", "sim"]:
+            self.succeed("pto-run", "k.mlir", "--arg=1", f"--device={device}")
+            self.refuse("sync-unpaired", "pto-run", "k.mlir", "--arg=0", f"--device={device}")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,8 @@ struct QueueLaunch {
   int64_t n = 1, m = 1, p = 1, blockCount = 1;
   /// `%bits` holds these, over and over.
   std::vector<int32_t> bits = {1};
+  /// If not empty, only these run.
+  std::vector<uint64_t> blocks = {};
 };
 
 /// The first group of each match.
@@ -51,6 +53,7 @@ protected:
       options.disabledChecks.insert(check);
     options.order = order;
     options.numBlocks = launch.blockCount;
+    options.onlyBlocks = launch.blocks;
     options.seed = launch.n;
     options.threads = 1;
     outcome.report =
@@ -109,6 +112,8 @@ protected:
     };
     QueueLaunch launch = {read("arg5"), read("arg6"), read("arg7"),
                           read("block_num")};
+    if (StringRef(example).contains("block_idx"))
+      launch.blocks = {uint64_t(read("block_idx"))};
     std::vector<int32_t> choices;
     for (const std::string &value : findAll("with (-?[0-9]+) as the", error))
       choices.push_back(std::stoi(value));

@@ -1,8 +1,10 @@
 //===- SymbolicTest.cpp - Expressions, the solver and footprints ----------===//
 
+#include "Dialect/PTO/Analysis/Symbolic/CaseSearch.h"
 #include "Dialect/PTO/Analysis/Symbolic/Footprint.h"
 #include "Dialect/PTO/Analysis/Symbolic/Integers.h"
 #include "Dialect/PTO/Analysis/Symbolic/Logic.h"
+#include "Dialect/PTO/Analysis/Symbolic/Sums.h"
 #include "Harness.h"
 
 #include <set>
@@ -304,6 +306,80 @@ TEST_F(SymbolicTest, ColumnsOfAnyPitchAreToldApart) {
   EXPECT_TRUE(mayMeet(getColumns(0, 5), getColumns(4, 8)));
   // With the least pitch, column 8 is column 0 of the next row.
   EXPECT_TRUE(mayMeet(getColumns(0, 4), getColumns(4, 9)));
+}
+
+/// Conditions on `i` by thresholds and remainders, joined by `and` and `or`.
+Expr pickCondition(Random &random, Expr i, Expr x, Expr n, unsigned depth) {
+  Expr zero = i * 0;
+  int64_t shift = int64_t(random.below(9)) - 4;
+  if (depth > 0) {
+    Expr a = pickCondition(random, i, x, n, depth - 1);
+    Expr b = pickCondition(random, i, x, n, random.below(depth));
+    return random.oneIn(2) ? choose(a, b, zero) : choose(a, zero + 1, b);
+  }
+  switch (random.below(5)) {
+  case 0:
+    return isAtLeast(x, i * (1 + random.below(3)) + shift);
+  case 1:
+    return isAtLeast(i * n, x + shift);
+  case 2:
+    return isEqual(floorMod(i + x, 2 + random.below(3)), zero);
+  case 3:
+    return isAtLeast(min(x, n), i + shift);
+  default:
+    return isAtLeast(x, n);
+  }
+}
+
+TEST_F(SymbolicTest, SumsAndFirstZerosAgreeWithCounting) {
+  unsigned numSums = 0, numZeros = 0;
+  for (uint64_t seed : getSeeds(300)) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    Random random(seed);
+    Expr condition = pickCondition(random, i, x, n, random.below(3));
+    Expr term = choose(condition, seed % 2 ? n : number(2), number(0));
+    Expr sum = getSum(term, i, i, /*allowsProducts=*/true);
+    Expr firstZero = findFirstZero(condition, i);
+    numSums += bool(sum);
+    numZeros += bool(firstZero);
+    Values values = pickValues(random);
+    int64_t total = 0;
+    std::optional<int64_t> expectedZero;
+    for (values[1] = 0; values[1] < 30; ++values[1]) {
+      if (sum)
+        ASSERT_EQ(valueOf(sum, values), total);
+      total += *valueOf(term, values);
+      if (!expectedZero && valueOf(condition, values) == 0)
+        expectedZero = values[1];
+    }
+    if (firstZero)
+      ASSERT_EQ(valueOf(firstZero, values), expectedZero);
+  }
+  EXPECT_GT(numSums, 5 * numZeros / 4);
+  EXPECT_GT(numZeros, 0u);
+}
+
+TEST_F(SymbolicTest, CaseSearchRefutesOnlyWhatHasNoSolution) {
+  logic.budget = Budget(100'000'000);
+  Expr thirds = floorDiv(i, 3) + floorDiv(i + 1, 3) + floorDiv(i + 2, 3);
+  EXPECT_FALSE(findCase(thirds - i - 1, logic.budget));
+  EXPECT_FALSE(findCase(i - thirds - 1, logic.budget));
+  for (uint64_t seed : getSeeds(60)) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    Random random(seed);
+    Values values = pickValues(random);
+    Constraints constraints;
+    for (unsigned count = 0; count < 3; ++count) {
+      Expr expr =
+          pickCondition(random, i, x, n, 2) + pickSample(random, 1).expr;
+      Expr gap = expr - *valueOf(expr, values);
+      constraints.append({gap, -gap});
+    }
+    ASSERT_TRUE(findCase(constraints, logic.budget));
+    Expr other = pickCondition(random, i, x, n, 2);
+    ASSERT_EQ(valueOf(simplify(other, constraints, logic.budget), values),
+              valueOf(other, values));
+  }
 }
 
 } // namespace

@@ -59,8 +59,9 @@ def InsertSync : PTO_SyncRewrite<"pto-insert-sync"> {
   let description = [{
     Keeps the synchronization that is there, and adds what is missing, so that
     `pto-verify-sync` accepts the result. Buffer slots get a flag each, so loads
-    and computation still overlap. It fails if the program's own flags are
-    misused. A dependence between two cores is left with a warning.
+    and computation still overlap. It fails if the program's own flags or queues
+    are misused. A dependence between two cores that no queue can order is left
+    with a warning.
   }];
 }
 

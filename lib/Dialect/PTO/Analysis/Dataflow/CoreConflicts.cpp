@@ -2,6 +2,7 @@
 
 #include "CoreConflicts.h"
 
+#include "../Symbolic/CaseSearch.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace mlir::pto::ordering {
@@ -67,6 +68,8 @@ private:
   const Dependence *dependence = nullptr;
   /// How they share bytes, once that has been asked.
   Doubt shared;
+  /// By the footprints and what was given: the result of `requireOverlap`.
+  std::map<std::vector<unsigned>, std::optional<Constraints>> overlaps;
 };
 
 /// Asks the hazard flow about links.
@@ -125,12 +128,31 @@ bool Conflict::requireOverlap(ArrayRef<Place> places,
                   [&](Expr a, Expr b) { return places[0](a) == places[1](b); });
   Footprint a = transform(touches[0]->footprint, places[0]);
   Footprint b = transform(touches[1]->footprint, places[1]);
+  std::vector<unsigned> key;
+  auto addToKey = [&](Expr expr) {
+    key.push_back(expr.getId());
+    return false;
+  };
+  anyExpr(a, addToKey);
+  anyExpr(b, addToKey);
+  for (Expr constraint : constraints)
+    addToKey(constraint);
+  auto [entry, isNew] = overlaps.try_emplace(std::move(key));
+  std::optional<Constraints> &known = entry->second;
+  if (!isNew) {
+    constraints = known.value_or(constraints);
+    return known.has_value();
+  }
+
   Budget &budget = cuts.program.logic.budget;
   if (inOneView)
     requireSameSlab(a, b,
                     llvm::map_to_vector(touches[0]->use->viewShape, places[0]),
                     constraints, budget);
-  return mayOverlap(a, b, inOneView, constraints, budget);
+  if (mayOverlap(a, b, inOneView, constraints, budget) &&
+      findCase(constraints, budget))
+    known = constraints;
+  return known.has_value();
 }
 
 bool Conflict::mayShareBytes() {
@@ -181,8 +203,8 @@ SmallVector<Doubt, 0> Conflict::findRelayedRaces(ArrayRef<Handoffs> up,
   if (down[0].empty() && down[1].empty())
     return {shared};
   auto isUnordered = [&](ArrayRef<Place> places, Constraints &constraints) {
-    if (!requireOverlap(places, constraints))
-      return false;
+    if (places.size() == 2)
+      return requireOverlap(places, constraints);
     for (unsigned index : {0, 1}) {
       for (Handoff handoff : up[index])
         constraints.push_back(handoff.isPending(places[index], places[2]));
@@ -307,32 +329,69 @@ void dropRoundTrips(CutFinder &cuts, std::vector<Dependence> &dependences) {
   });
 }
 
+static bool isRequired(const HazardFinder &finder, Link link) {
+  return llvm::all_of(link.first, [&](const IssueNode *node) {
+    auto known = finder.required.find(node);
+    return llvm::all_of(link.second, [&](const IssueNode *target) {
+      return target->pipe == node->pipe ||
+             (known != finder.required.end() &&
+              llvm::is_contained(known->second, target));
+    });
+  });
+}
+
+/// Links that order `conflict`, or none if even program order does not. While
+/// the budget is above `reserve`, those that it can do without are left out.
+static llvm::SetVector<Link>
+chooseLinks(Conflict &conflict, LinkChecker &checker, uint64_t reserve) {
+  llvm::SetVector<Link> links;
+  auto suffice = [&](LinkTest allows) {
+    links.clear();
+    return conflict
+        .findRaces([&](Link link) {
+          bool isAllowed = allows(link);
+          if (isAllowed)
+            links.insert(link);
+          return isAllowed;
+        })
+        .empty();
+  };
+  auto holds = [&](Link link) { return checker.holds(link); };
+  if (!suffice(holds) && !suffice([](Link) { return true; }))
+    return {};
+
+  SmallVector<Link> candidates;
+  // Those that would take a flag get the first chance to go.
+  for (bool isThere : {false, true})
+    llvm::copy_if(links, std::back_inserter(candidates), [&](Link link) {
+      return holds(link) == isThere && !link.first.empty() &&
+             !link.second.empty() &&
+             link.first[0]->pipe != link.second[0]->pipe;
+    });
+  for (Link candidate : candidates) {
+    if (conflict.cuts.program.logic.budget.getLeft() > reserve &&
+        conflict
+            .findRaces([&](Link link) {
+              return link != candidate && links.contains(link);
+            })
+            .empty())
+      links.remove(candidate);
+  }
+  return links;
+}
+
 void requireHandoffs(CutFinder &cuts, HazardFinder &finder) {
   LinkChecker checker(cuts.program);
+  uint64_t reserve = cuts.program.logic.budget.getLeft() / 32 * 31;
   forEachConflict(cuts, [&](Conflict &conflict) {
-    llvm::SetVector<Link> links;
-    auto assume = [&](Link link) {
-      links.insert(link);
+    if (conflict.findRaces([&](Link link) { return isRequired(finder, link); })
+            .empty())
       return true;
-    };
-    auto isChosen = [&](Link link) { return links.contains(link); };
-    if (!conflict.findRaces(assume).empty())
-      return true;
-    SmallVector<Link> candidates;
-    for (bool holds : {false, true})
-      llvm::copy_if(links, std::back_inserter(candidates),
-                    [&](Link link) { return checker.holds(link) == holds; });
-    for (Link link : candidates) {
-      links.remove(link);
-      if (!conflict.findRaces(isChosen).empty())
-        links.insert(link);
-    }
-    for (auto [earlier, later] : links)
-      for (const IssueNode *node : earlier)
-        for (const IssueNode *target : later)
-          if (auto &known = finder.required[node];
-              target->pipe != node->pipe && !llvm::is_contained(known, target))
-            known.push_back(target);
+    for (auto [earlier, later] : chooseLinks(conflict, checker, reserve))
+      for (IssueNode *node : earlier)
+        for (IssueNode *target : later)
+          if (!isRequired(finder, {Nodes(node), Nodes(target)}))
+            finder.required[node].push_back(target);
     return true;
   });
 }

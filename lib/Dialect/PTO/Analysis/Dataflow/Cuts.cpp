@@ -194,11 +194,12 @@ void CutFinder::Search::addPlace(size_t index, const Constraints &constraints) {
   Budget &budget = finder.program.logic.budget;
   if (!budget.spend() || doubts.size() == limit)
     return;
-  if (index < places.size())
-    return compareTrips(index, finder.alignments, constraints);
   Constraints all = constraints;
-  if (!goal(places, all))
+  if (index >= std::min<size_t>(places.size(), 2) &&
+      !goal(ArrayRef(places).take_front(index), all))
     return;
+  if (index < places.size())
+    return compareTrips(index, finder.alignments, all);
   if (std::optional<Constraints> example = findCase(all, budget))
     doubts.push_back({std::move(all), std::move(*example)});
 }

@@ -37,7 +37,8 @@ public:
     Viewpoint viewpoint;
   };
 
-  /// Adds what a cut must meet, or returns false if it cannot.
+  /// Adds what a cut must meet, or returns false if it cannot. For a cut
+  /// through three points it is called with the first two, and then with all.
   using Goal = function_ref<bool(ArrayRef<Place>, Constraints &)>;
 
   /// The cuts through `points` that may meet `goal`. At most one point is the
