@@ -99,10 +99,16 @@ protected:
     return "";
   }
 
+  /// The first of these on any core ends a run, so of two, either may show.
+  static bool isAboutSlot(StringRef message) {
+    return llvm::Regex("holds none|has been freed|after its slot is freed")
+        .match(message);
+  }
+
   /// Whether the launch that `error` gives as its example has a fault with its
-  /// tag, or stops at one that another error is about. The example does not
-  /// say where in memory the values that it loads are.
-  bool isConfirmed(StringRef error, ModuleOp module, sim::Order order) const {
+  /// tag. The example does not say where in memory the values that it loads
+  /// are.
+  static bool isConfirmed(StringRef error, ModuleOp module, sim::Order order) {
     std::string example =
         llvm::join(findAll("for example with ([^\n]*)", error), "");
     auto read = [&](const std::string &name) -> int64_t {
@@ -126,11 +132,10 @@ protected:
       for (int32_t &value : launch.bits)
         value =
             attempt < choices.size() ? choices[attempt] : random.pick(choices);
-      std::vector<std::string> tags =
-          findAll(kTag, findFaults(module, launch, order));
-      return llvm::is_contained(tags, findAll(kTag, error).at(0)) ||
-             (llvm::is_contained(tags, "sync-unpaired") &&
-              StringRef(diagnostics).contains("but holds none"));
+      std::string faults = findFaults(module, launch, order);
+      return llvm::is_contained(findAll(kTag, faults),
+                                findAll(kTag, error).at(0)) ||
+             (isAboutSlot(error) && isAboutSlot(faults));
     });
   }
 

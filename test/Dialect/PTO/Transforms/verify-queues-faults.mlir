@@ -203,7 +203,6 @@ func.func @shapes_out_of_order() {
     // expected-error @below {{meets a tile of another shape or type}}
     %a = pto.tpop_from_aic {split = 1} -> !pto.tile_buf<vec, 8x8xf32>
     pto.tfree_from_aic {split = 1}
-    // expected-error @below {{meets a tile of another shape or type}}
     %t = pto.tpop_from_aic {split = 1} -> !half
     pto.tfree_from_aic {split = 1}
   }

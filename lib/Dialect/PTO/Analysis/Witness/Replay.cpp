@@ -124,6 +124,7 @@ private:
   Thread *thread = nullptr;
   CoreState cores[kNumCores];
   QueueReplay queues;
+  bool hasMisusedSlot = false;
   std::set<std::tuple<Position, FaultKind, Pipe, QueueFault>> reported;
   std::vector<Witness> witnesses;
 };
@@ -148,7 +149,7 @@ Runner::Runner(AnalyzedProgram &program, KernelNode *kernel,
 
 void Runner::report(Witness witness) {
   auto [op, kind, pipe, queueFault] = witness.getKey();
-  if (!isValid() ||
+  if (hasMisusedSlot || !isValid() ||
       llvm::any_of(
           threads,
           [](const Thread &each) { return !each.scalars.isCertain; }) ||
@@ -171,9 +172,19 @@ void Runner::report(Witness witness) {
   witnesses.push_back(std::move(witness));
 }
 
+/// A run has no meaning past a misused slot, so that fault is its only one.
 void Runner::reportQueueFaults() {
-  for (Witness &fault : std::exchange(queues.faults, {}))
+  for (Witness &fault : std::exchange(queues.faults, {})) {
+    QueueFault kind = fault.queueFault;
+    size_t numBefore = witnesses.size();
     report(std::move(fault));
+    if (witnesses.size() > numBefore &&
+        (kind == QueueFault::NoSlotHeld || kind == QueueFault::WrongShape ||
+         kind == QueueFault::UseAfterFree)) {
+      witnesses.erase(witnesses.begin(), witnesses.end() - 1);
+      hasMisusedSlot = true;
+    }
+  }
 }
 
 //===----------------------------------------------------------------------===//
