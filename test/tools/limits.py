@@ -192,8 +192,12 @@ class Limits(ToolTest):
             flags = [f"--device={device}", f"--step-limit={10**15}", "--save=2:sum.npy"]
             command = ["pto-run", "endless.mlir", *ADD_ARGUMENTS, *flags]
             process = self.start_on_terminal(rb"running: 0 of 2 workgroups, \d+ s", *command)
-            threads = Path(f"/proc/{process.pid}/task").glob("*/stat")
-            running = sum(") R " in thread.read_text() for thread in threads)
+            # In any one sample, a worker may be waiting for a lock.
+            running = 0
+            for _ in range(20):
+                threads = Path(f"/proc/{process.pid}/task").glob("*/stat")
+                running = max(running, sum(") R " in thread.read_text() for thread in threads))
+                time.sleep(0.01)
             self.assertGreaterEqual(running, min(2, len(os.sched_getaffinity(0))))
             process.send_signal(signal.SIGINT)
             self.assertEqual(process.wait(), -signal.SIGINT)
