@@ -64,22 +64,13 @@ func.func private @cube(%q: !ptr, %k: !ptr, %v: !ptr, %queries: index, %keys: in
   %second_mat = pto.alloc_tile : !kv_mat
   call @load_keys(%kt_view, %c0, %k_mat) : (!view, index, !kv_mat) -> ()
   call @load_keys(%kt_view, %c64, %second_mat) : (!view, index, !kv_mat) -> ()
-  %has_first = arith.cmpi slt, %c0, %keys : index
-  scf.if %has_first {
-    func.call @send_scores(%q_tile, %k_mat, %k_tile, %products) : (!q, !kv_mat, !kv, !acc) -> ()
-  }
-  %has_second = arith.cmpi slt, %c64, %keys : index
-  scf.if %has_second {
-    func.call @send_scores(%q_tile, %second_mat, %k_tile, %products) : (!q, !kv_mat, !kv, !acc) -> ()
-  }
+  call @send_scores(%q_tile, %k_mat, %k_tile, %products) : (!q, !kv_mat, !kv, !acc) -> ()
+  call @send_scores(%q_tile, %second_mat, %k_tile, %products) : (!q, !kv_mat, !kv, !acc) -> ()
 
   scf.for %key = %c0 to %keys step %c64 {
     %ahead = arith.addi %key, %c128 : index
-    %has_more = arith.cmpi slt, %ahead, %keys : index
-    scf.if %has_more {
-      func.call @load_keys(%kt_view, %ahead, %k_mat) : (!view, index, !kv_mat) -> ()
-      func.call @send_scores(%q_tile, %k_mat, %k_tile, %products) : (!q, !kv_mat, !kv, !acc) -> ()
-    }
+    func.call @load_keys(%kt_view, %ahead, %k_mat) : (!view, index, !kv_mat) -> ()
+    func.call @send_scores(%q_tile, %k_mat, %k_tile, %products) : (!q, !kv_mat, !kv, !acc) -> ()
 
     %left = arith.subi %keys, %key : index
     %v_mat = pto.alloc_tile : !kv_mat
@@ -103,6 +94,7 @@ func.func private @vector(%o: !ptr, %queries: index, %keys: index, %row: index, 
     attributes {pto.kernel_kind = #pto.kernel_kind<vector>} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
   %c64 = arith.constant 64 : index
   %zero = arith.constant 0.0 : f32
   %minus_infinity = arith.constant 0xFF800000 : f32
@@ -153,6 +145,12 @@ func.func private @vector(%o: !ptr, %queries: index, %keys: index, %row: index, 
     pto.tpop(%step_out, %values : !half, !pto.pipe) {split = 1}
     pto.tfree(%values : !pto.pipe) {split = 1}
     pto.tadd ins(%out, %step_out : !half, !half) outs(%out : !half)
+  }
+
+  // The cube has run two steps past the last key, where the keys load as zeros.
+  scf.for %spare = %c0 to %c2 step %c1 {
+    %slot = pto.tpop_from_aic {id = 0, split = 1} -> !half
+    pto.tfree_from_aic {id = 0, split = 1}
   }
 
   %subblock64 = pto.get_subblock_idx

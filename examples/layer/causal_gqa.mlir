@@ -64,8 +64,8 @@ func.func private @absorb(%scores: !scores, %v: !v, %scale: f32, %max: !column, 
   // Raise each row's maximum, and shrink what was summed under the old one.
   %new_max = pto.alloc_tile : !column
   %shrink = pto.alloc_tile : !column
+  pto.tmuls ins(%scores, %scale : !scores, f32) outs(%scores : !scores)
   pto.trowmax ins(%scores : !scores) outs(%new_max : !column)
-  pto.tmuls ins(%new_max, %scale : !column, f32) outs(%new_max : !column)
   pto.tmax ins(%new_max, %max : !column, !column) outs(%new_max : !column)
   pto.tsub ins(%max, %new_max : !column, !column) outs(%shrink : !column)
   pto.texp ins(%shrink : !column) outs(%shrink : !column)
@@ -73,15 +73,8 @@ func.func private @absorb(%scores: !scores, %v: !v, %scale: f32, %max: !column, 
   pto.tmul ins(%sum, %shrink : !column, !column) outs(%sum : !column)
   pto.trowexpandmul ins(%out, %shrink : !out, !column) outs(%out : !out)
 
-  // exp(scores * scale - max).
-  %scales = pto.alloc_tile : !column
-  %offset = pto.alloc_tile : !column
-  %offsets = pto.alloc_tile : !scores
   %step_sum = pto.alloc_tile : !column
-  pto.texpands ins(%scale : f32) outs(%scales : !column)
-  pto.tneg ins(%max : !column) outs(%offset : !column)
-  pto.trowexpand ins(%offset : !column) outs(%offsets : !scores)
-  pto.trowexpandfma ins(%scores, %scales, %offsets : !scores, !column, !scores) outs(%scores : !scores)
+  pto.trowexpandsub ins(%scores, %max : !scores, !column) outs(%scores : !scores)
   pto.texp ins(%scores : !scores) outs(%scores : !scores)
   pto.trowsum ins(%scores : !scores) outs(%step_sum : !column)
   pto.tadd ins(%sum, %step_sum : !column, !column) outs(%sum : !column)

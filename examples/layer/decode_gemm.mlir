@@ -18,7 +18,7 @@
 !c_window = !pto.partition_tensor_view<16x128xbf16>
 
 func.func @decode_gemm(%a: !pairs, %b: !pairs, %a_scale: !scales, %b_scale: !scales,
-                       %m32: i32, %c: !pto.ptr<bf16>) attributes {pto.waves = 4} {
+                       %m32: i32, %c: !pto.ptr<bf16>) attributes {pto.waves = 2} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %c8 = arith.constant 8 : index

@@ -24,7 +24,7 @@
 !c_window = !pto.partition_tensor_view<16x128xbf16>
 
 func.func @decode_gemm_shuffled(%a: !pairs, %b: !pairs, %a_scale: !scales, %b_scale: !scales,
-                                %m32: i32, %c: !pto.ptr<bf16>) attributes {pto.waves = 4} {
+                                %m32: i32, %c: !pto.ptr<bf16>) attributes {pto.waves = 2} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %c2 = arith.constant 2 : index

@@ -88,7 +88,6 @@ func.func @paged_decode(%q: !ptr, %k: !ptr, %v: !ptr, %table: !pto.ptr<i32>, %le
     pto.texp ins(%shrink : !column) outs(%shrink : !column)
     pto.tmov ins(%new_max : !column) outs(%max : !column)
     pto.trowexpandmul ins(%totals, %shrink : !totals, !column) outs(%totals : !totals)
-    pto.trowexpandmul ins(%out, %shrink : !out, !column) outs(%out : !out)
 
     // The weights are summed across a row only once, after the loop.
     %padded = pto.alloc_tile : !padded
@@ -103,6 +102,7 @@ func.func @paged_decode(%q: !ptr, %k: !ptr, %v: !ptr, %table: !pto.ptr<i32>, %le
     pto.tmov ins(%scores : !scores) outs(%weights : !weights)
     pto.tmatmul ins(%weights, %v_tile : !weights, !v) outs(%weighted : !weighted)
     pto.tmov ins(%weighted : !weighted) outs(%step_out : !out)
+    pto.trowexpandmul ins(%out, %shrink : !out, !column) outs(%out : !out)
     pto.tadd ins(%out, %step_out : !out, !out) outs(%out : !out)
   }
 

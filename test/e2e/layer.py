@@ -16,13 +16,13 @@ CEILINGS = {
     "quantize": 8_700,
     "rmsnorm_quantize": 16_200,
     "decode_gemm": 12_000,
-    "decode_gemm_2880": 11_800,
+    "decode_gemm_2880": 11_500,
     "decode_gemm_shuffled": 12_200,
     "moe_gate_up": 28_200,
     "moe_down": 17_300,
     "paged_decode": 27_600,
-    "causal_gqa": 173_000,
-    "block_scale_gemm": 53_000,
+    "causal_gqa": 165_500,
+    "block_scale_gemm": 51_500,
     "weight_only_gemm": 20_500,
 }
 

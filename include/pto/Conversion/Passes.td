@@ -88,9 +88,12 @@ def ScheduleMfma : Pass<"ptogpu-schedule-mfma"> {
     LDS read a few MFMAs before its first use and the direct-to-LDS loads evenly
     among the first MFMAs, at the distances of the chip table. Arithmetic on
     floats fills the issue slots under the MFMAs as its operands become ready.
-    The last MFMAs move past the next barrier, in a `ptogpu.steady` loop into the
-    next trip, and stores go out as their results are ready. In such a loop,
-    loads that a wait leaves in flight move after it, but for enough to keep
+    The last MFMAs move past the next barrier, and stores go out as their results
+    are ready. Reads move across a barrier that only frees slots.
+
+    In a `ptogpu.steady` loop, the last MFMAs move into the next trip, and the
+    first trip is peeled. Masks at edges are applied only on the trips that meet
+    one. Loads that a wait leaves in flight move after it, but for enough to keep
     memory busy. Guarantees that LLVM keeps that order.
   }];
   let dependentDialects = ["::mlir::ROCDL::ROCDLDialect"];

@@ -1,5 +1,7 @@
 pto_add_library(GPUToROCDL
   Atomic.cpp
+  CarryEdgeMasks.cpp
+  CarryRemainders.cpp
   Copy.cpp
   CrossLane.cpp
   DeferLoads.cpp
@@ -10,6 +12,7 @@ pto_add_library(GPUToROCDL
   GlobalTile.cpp
   HoldAcrossTrips.cpp
   IndexedAccess.cpp
+  IssueCosts.cpp
   KernelsToLLVM.cpp
   LoopCounters.cpp
   Lowering.cpp
@@ -18,9 +21,11 @@ pto_add_library(GPUToROCDL
   NarrowFloats.cpp
   Picks.cpp
   Registers.cpp
+  RunScheduler.cpp
   ScalarPatterns.cpp
   ScheduleMfma.cpp
   SharedAccess.cpp
+  Softmax.cpp
 
   DEPENDS PTOConversionPassIncGen
   LINK PTOGPUUtils

@@ -30,6 +30,13 @@ private:
     Int address, exists;
   };
 
+  /// What a lane of a direct load fetches: a byte of the row `row + rows`.
+  struct Place {
+    Int row;
+    int64_t rows;
+    Int byte;
+  };
+
   Int toBytes(Int elements) const {
     return bits < 8 ? elements / 2 : elements * (bits / 8);
   }
@@ -48,20 +55,28 @@ private:
   Int getEndInBytes() const { return toBytes(geometry.getEnd(1)); }
   /// Whether the ends of rows may be loaded apart, at one row for each lane.
   bool splitsRows() const {
-    return !op.getDirect() && view.getRows() <= 4 * kWaveSize * l.kernel.waves;
+    return !op.getDirect() && !l.hasManyCopies &&
+           view.getRows() <= 4 * kWaveSize * l.kernel.waves;
   }
   Int isUsable(const Geometry &geometry) const {
     return geometry.checkDirect(splitsRows() ? 1 : plan->laneBytes).eq(0);
   }
   Int fillsView() const;
+  /// Whether direct loads fetch all but the ends of rows.
+  Int isDirect() const { return isUsable(geometry) & fillsView(); }
   Pick findRow(Int row, bool isWide = false) const;
   void hoist(ValueRange values);
   Value createDescriptor(int64_t slack);
   Int findRun(int64_t instruction);
+  Place findPlace(Int lane, int64_t instruction);
+  SmallVector<Value> maskAtEdge(ArrayRef<Value> offsets);
+  Int countMissingBytes();
+  void alignRowEnds();
   void copyDirectly();
   void loadRowEnds(Int thread, SmallVectorImpl<Piece> &pieces);
   void copyThroughRegisters(Int thread);
   void copyChunk(Pick row, Int col, Int address, int64_t bytes);
+  void copyElement(Pick row, Int col, Int address);
   Int loadElement(Pick row, Int col);
 
   Lowering &l;
@@ -140,8 +155,94 @@ Int CopyLowering::findRun(int64_t instruction) {
 }
 
 /// An instruction fills adjacent bytes of LDS, so the swizzle is applied to the
-/// source: each lane fetches what belongs at its place. A masked lane writes
-/// zeros.
+/// source: each lane fetches what belongs at its place.
+CopyLowering::Place CopyLowering::findPlace(Int lane, int64_t instruction) {
+  int64_t stepBytes = plan->getInstructionBytes();
+  int64_t rowBytes = view.getRowBytes();
+  // After this many bytes of LDS, a lane is at the same place of another row.
+  // Instructions a period apart share all but their last few operations.
+  int64_t period = std::lcm(stepBytes, rowBytes << view.getSwizzle().size());
+  int64_t phase = instruction * stepBytes % period;
+  Int start =
+      l.getWave() * (plan->perWave * stepBytes) + lane * plan->laneBytes;
+  Int row = (start + phase) / rowBytes;
+  return {row, (instruction * stepBytes - phase) / rowBytes,
+          (start + phase) % rowBytes ^ getSwizzle(view, row)};
+}
+
+/// How much of its last lane a row at the edge leaves empty.
+Int CopyLowering::countMissingBytes() {
+  Int cols(b, op.getEdge()[1]);
+  if (getFacts(cols).isMultipleOf(plan->laneBytes * 8 / bits))
+    return l.i32(0);
+  return toBytes(l.i32(0) - cols) & (plan->laneBytes - 1);
+}
+
+/// Shifts the last bytes of each row from the end of their lane to its start.
+void CopyLowering::alignRowEnds() {
+  Int cols(b, op.getEdge()[1]), missing = countMissingBytes();
+  // A row that fills its last lane is shifted by nothing.
+  buildIf(b, cols.isBelow(view.getCols()), [&] {
+    Int byte = toBytes(cols) & -plan->laneBytes;
+    Type lane = getRawType(b.getContext(), plan->laneBytes * 8);
+    Type wide = b.getIntegerType(plan->laneBytes * 8);
+    int64_t threads = kWaveSize * l.kernel.waves;
+    Int thread = Int(b, hide(b, l.getThread(), "=v,0")) % threads;
+    for (int64_t first = 0; first < view.getRows(); first += threads) {
+      Int row = thread + first;
+      buildIf(b, row < view.getRows(), [&] {
+        Value place =
+            l.getLdsPointer(getViewAddress() + row * view.getRowBytes() +
+                            (byte ^ getSwizzle(view, row)));
+        Value last = bitcast(b, l.readLds(place, lane, plan->laneBytes), wide);
+        Value shift = (missing * 8).cast(wide, /*isSigned=*/false);
+        last = arith::ShRUIOp::create(b, last, shift);
+        l.writeLds(bitcast(b, last, lane), place, plan->laneBytes);
+      });
+    }
+  });
+}
+
+SmallVector<Value> CopyLowering::maskAtEdge(ArrayRef<Value> offsets) {
+  auto branch = scf::IfOp::create(b, ValueRange(offsets).getTypes(),
+                                  op.getIsCut(), /*withElseRegion=*/true);
+  l.kernel.getDialect().getEdgeAttrHelper().setAttr(branch, b.getUnitAttr());
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(branch.elseBlock());
+  scf::YieldOp::create(b, offsets);
+
+  b.setInsertionPointToStart(branch.thenBlock());
+  // Places that were hoisted out of the loop would hold registers in it.
+  Int lane = Int(b, hide(b, l.getThread(), "=v,0")) % kWaveSize;
+  IntPair edge = toPair(b, op.getEdge());
+  SmallVector<Value> masked;
+  for (auto [instruction, offset] : llvm::enumerate(offsets)) {
+    auto [row, rows, byte] = findPlace(lane, int64_t(instruction));
+    Int exists = toElements(byte) < edge[1];
+    if (getFacts(edge[0]).min < view.getRows())
+      exists = exists & (row < edge[0] - rows);
+    masked.push_back(exists.select(offset, kMaskedOffset));
+  }
+  // The lane in which a row ends takes the row's last bytes.
+  Int missing = countMissingBytes();
+  Int isRagged =
+      op.getWindowOp().picks(0) ? Int::boolean(b, false) : missing.ne(0);
+  scf::YieldOp::create(
+      b, buildUpdateIf(b, l.expectFalse(isRagged), masked, [&] {
+        ROCDL::SchedBarrier::create(b, 0);
+        SmallVector<Value> moved;
+        for (auto [instruction, offset] : llvm::enumerate(masked)) {
+          Int end =
+              findPlace(lane, int64_t(instruction)).byte + plan->laneBytes;
+          Int isLast = (toElements(end) > edge[1]) & (Int(b, offset) >= 0);
+          moved.push_back(isLast.select(Int(b, offset) - missing, offset));
+        }
+        return moved;
+      }));
+  return branch.getResults();
+}
+
+/// A masked lane writes zeros.
 void CopyLowering::copyDirectly() {
   const CopyPlan &plan = *this->plan;
   constexpr int64_t kMaxImmediate = 4095;
@@ -154,12 +255,13 @@ void CopyLowering::copyDirectly() {
   int64_t group = usesSink || window.picks(0)
                       ? 1
                       : std::min(plan.perWave, kMaxImmediate / stepBytes + 1);
-  int64_t slack = (group - 1) * stepBytes;
+  // At an edge, a lane may reach back by up to its own width.
+  int64_t slack =
+      (group - 1) * stepBytes + (window.picks(0) ? 0 : plan.laneBytes);
   Value descriptor = createDescriptor(slack);
   Int pitch = toBytes(geometry.getStride(0).toI32());
 
   Int waveStart = l.getWave() * (plan.perWave * stepBytes);
-  Int start = waveStart + l.getLane() * plan.laneBytes;
   Int destination = waveStart + getViewAddress();
   bool cutsRows = usesSink || isCut(0), cutsCols = isCut(1);
   Int wholeBytes = getEndInBytes();
@@ -170,15 +272,9 @@ void CopyLowering::copyDirectly() {
           runBytes = window.getRun() * rowBytes;
   int64_t sharedBytes = std::gcd(waveBytes, runBytes);
   Int runOffset;
-  // After this many bytes of LDS, a lane is at the same place of another row.
-  int64_t period = std::lcm(stepBytes, rowBytes << view.getSwizzle().size());
 
-  for (int64_t i = 0; i < plan.perWave; ++i) {
-    // Instructions a period apart share all but their last few operations.
-    int64_t phase = i * stepBytes % period;
-    int64_t rows = (i * stepBytes - phase) / rowBytes;
-    Int row = (start + phase) / rowBytes;
-    Int byte = (start + phase) % rowBytes ^ getSwizzle(view, row);
+  auto findOffset = [&](int64_t i) -> Value {
+    auto [row, rows, byte] = findPlace(l.getLane(), i);
     Int room = cutsRows ? geometry.getEnd(0) - row : l.i32(INT32_MAX);
     if (cutsCols)
       room = (byte < wholeBytes).select(room, 0);
@@ -193,7 +289,16 @@ void CopyLowering::copyDirectly() {
     offset = offset + (pitch * rows + (slack - immediate));
     if (window.picks(0))
       offset = offset + runOffset;
-    offset = exists.select(offset, kMaskedOffset);
+    return exists.select(offset, kMaskedOffset);
+  };
+  SmallVector<Value> offsets;
+  if (op.getIsCut())
+    offsets =
+        maskAtEdge(llvm::map_to_vector(llvm::seq(plan.perWave), findOffset));
+
+  for (int64_t i = 0; i < plan.perWave; ++i) {
+    Value offset = offsets.empty() ? findOffset(i) : offsets[i];
+    int64_t immediate = i % group * stepBytes;
     Int address = destination + (i * stepBytes - immediate);
     if (usesSink)
       address = (waveStart < view.getSizeInBytes() - i * stepBytes)
@@ -211,7 +316,7 @@ void CopyLowering::copyDirectly() {
 void CopyLowering::loadRowEnds(Int thread, SmallVectorImpl<Piece> &pieces) {
   Value descriptor = createDescriptor(/*slack=*/0);
   Int end = getEndInBytes(), pitch = toBytes(geometry.getStride(0).toI32());
-  Int isDirect = isUsable(geometry) & fillsView();
+  Int hasDirectPart = isDirect();
   int64_t threads = kWaveSize * l.kernel.waves;
   for (int64_t first = 0; first < view.getRows(); first += threads) {
     Int row = thread + first;
@@ -219,7 +324,7 @@ void CopyLowering::loadRowEnds(Int thread, SmallVectorImpl<Piece> &pieces) {
     for (int64_t bytes = plan->laneBytes / 2;
          bytes >= getFacts(end).getAlignment(plan->laneBytes); bytes /= 2) {
       Int byte = end & -2 * bytes;
-      Int exists = source.exists & isDirect & (end & bytes).ne(0);
+      Int exists = source.exists & hasDirectPart & (end & bytes).ne(0);
       Value loaded = ROCDL::RawPtrBufferLoadOp::create(
           b, getRawType(b.getContext(), bytes * 8), descriptor,
           exists.select(source.coordinate * pitch + byte, kMaskedOffset),
@@ -287,10 +392,24 @@ void CopyLowering::copyChunk(Pick row, Int col, Int address, int64_t bytes) {
   });
 }
 
+void CopyLowering::copyElement(Pick row, Int col, Int address) {
+  Int limit = bound[1].clamp(0, view.getCols()).toI32();
+  Int isWritten = limit.getConstant() == view.getCols() ? Int::boolean(b, true)
+                                                        : col < limit;
+  buildIf(b, isWritten, [&] {
+    l.writeLds(loadElement(row, col), l.getLdsPointer(address),
+               /*alignment=*/1);
+  });
+}
+
 /// Right for any window, and small, since it is a loop.
 void CopyLowering::copyThroughRegisters(Int thread) {
   int64_t rowBytes = view.getRowBytes();
   int64_t chunkBytes = std::gcd(rowBytes, ViewType::kChunkBytes);
+  // Where this is only the rare path, one of many, it copies single elements.
+  bool isFrugal = l.hasManyCopies && plan && bits >= 8;
+  if (isFrugal)
+    chunkBytes = bits / 8;
   Int end = bound[0].clamp(0, view.getRows()).toI32() * rowBytes;
   int64_t step = l.kernel.waves * kWaveSize * chunkBytes;
   // All lanes take each trip, as finding a row needs them all.
@@ -300,6 +419,9 @@ void CopyLowering::copyThroughRegisters(Int thread) {
     Pick source = findRow(row, /*isWide=*/true);
     buildIf(b, position < end, [&] {
       Int byte = position % rowBytes ^ getSwizzle(view, row);
+      if (isFrugal)
+        return copyElement(source, toElements(byte),
+                           getViewAddress() + position);
       copyChunk(source, toElements(byte), getViewAddress() + position,
                 chunkBytes);
     });
@@ -316,12 +438,17 @@ Int CopyLowering::fillsView() const {
 
 LogicalResult CopyLowering::start() {
   if (!plan && op.getDirect())
-    return op.emitOpError("is marked direct, but its types do not allow that");
+    return op.emitOpError(
+        "stands for direct loads, which its types do not allow");
   if (op.getWindowOp().picks(1))
     return emitError(op.getLoc(), "cannot gather 4-bit elements along the "
                                   "stride of 1; move them as pairs");
   if (!plan) {
     copyThroughRegisters(l.getThread());
+    return success();
+  }
+  if (op.getEnds()) {
+    alignRowEnds();
     return success();
   }
   if (l.waitsAtCopies())
@@ -333,6 +460,8 @@ LogicalResult CopyLowering::start() {
   // Loading regardless keeps the usual path free of branches, and lets a loop
   // share its addresses with the copy before it.
   buildIf(b, fillsView(), [&] { copyDirectly(); });
+  // LLVM would compute the addresses of all copies before it starts any.
+  ROCDL::SchedBarrier::create(b, 0);
   l.unfinishedCopies.push_back(op);
   return success();
 }
@@ -349,7 +478,7 @@ void CopyLowering::finish(Lowering &l, ArrayRef<CopyOp> ops) {
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPoint(op);
     CopyLowering &copy = copies.emplace_back(l, op);
-    Int isIndirect = ~(copy.isUsable(copy.geometry) & copy.fillsView());
+    Int isIndirect = ~copy.isDirect();
     Int isRagged = Int::boolean(b, copy.splitsRows()) &
                    ~copy.getEndInBytes().isMultipleOf(copy.plan->laneBytes);
     bool isWhole = isIndirect.isFalse() && isRagged.isFalse();

@@ -1,6 +1,8 @@
 //===- CrossLane.cpp - Exchanges and reductions within a wave -------------===//
 
-#include "Lowering.h"
+#include "Softmax.h"
+
+#include "Dialect/PTOGPU/Utils/LaneSwap.h"
 
 using namespace mlir;
 using namespace mlir::ptogpu;
@@ -20,15 +22,7 @@ std::pair<Value, Value> ptogpu::swapLanes(Lowering &l, Value x, Value y,
     Value got = permuteThroughCrossbar(l, isUpper.select(x, y), bit);
     return {isUpper.select(got, x), isUpper.select(y, got)};
   }
-  Type pair = LLVM::LLVMStructType::getLiteral(b.getContext(),
-                                               {x.getType(), x.getType()});
-  Value both =
-      bit == 4 ? ROCDL::Permlane16SwapOp::create(b, pair, x, y, false, false)
-                     .getRes()
-               : ROCDL::Permlane32SwapOp::create(b, pair, x, y, false, false)
-                     .getRes();
-  return {LLVM::ExtractValueOp::create(b, both, 0),
-          LLVM::ExtractValueOp::create(b, both, 1)};
+  return createLaneSwap(b, x, y, bit);
 }
 
 /// This lane's `i32` and that of its partner across `bit`, in either order.
@@ -86,23 +80,16 @@ static Value combineRegisters(Lowering &l, ReduceOp op,
   return total;
 }
 
-LogicalResult ptogpu::lowerOp(Lowering &l, ReduceOp op) {
+SmallVector<Value> ptogpu::reduce(Lowering &l, ReduceOp op,
+                                  const Registers &registers) {
   ImplicitLocOpBuilder &b = l.b;
   unsigned dim = op.getDim();
   const Layout &source = *findLayout(op.getSource());
-  Layout result = source.collapsed(dim);
-  int64_t parts = 1;
-  for (auto [digit, own] : llvm::zip_equal(source.waves, result.waves))
-    if (digit.isAlong(dim))
-      own = Digit::along(dim, std::exchange(parts, parts * 2));
-  if (result != *findLayout(op) || getShape(op)[dim] != parts)
-    return emitLayoutMismatch(op);
-
   Digits along;
   llvm::copy_if(source.registers, std::back_inserter(along),
                 [&](const Digit &digit) { return digit.isAlong(dim); });
   SmallVector<Value> values =
-      l.get(op.getSource())
+      registers
           .reorder(b, source.registers, moveToFront(source.registers, along))
           .getAll(b);
   size_t count = countIndices(along);
@@ -120,8 +107,24 @@ LogicalResult ptogpu::lowerOp(Lowering &l, ReduceOp op) {
   SmallVector<Value> totals;
   for (size_t first = 0; first < values.size(); first += count) {
     Value total = combineRegisters(l, op, ArrayRef(values).slice(first, count));
-    totals.push_back(combineLanes(l, op.getKind(), total, source, result));
+    totals.push_back(
+        combineLanes(l, op.getKind(), total, source, *findLayout(op)));
   }
-  l.set(op, {op.getType().getElementType(), totals});
+  return totals;
+}
+
+LogicalResult ptogpu::lowerOp(Lowering &l, ReduceOp op) {
+  unsigned dim = op.getDim();
+  const Layout &source = *findLayout(op.getSource());
+  Layout result = source.collapsed(dim);
+  int64_t parts = 1;
+  for (auto [digit, own] : llvm::zip_equal(source.waves, result.waves))
+    if (digit.isAlong(dim))
+      own = Digit::along(dim, std::exchange(parts, parts * 2));
+  if (result != *findLayout(op) || getShape(op)[dim] != parts)
+    return emitLayoutMismatch(op);
+  if (!lowerMaximum(l, op))
+    l.set(op, {op.getType().getElementType(),
+               reduce(l, op, l.get(op.getSource()))});
   return success();
 }

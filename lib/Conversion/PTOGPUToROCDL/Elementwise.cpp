@@ -1,6 +1,6 @@
 //===- Elementwise.cpp - Lower the ops that stay within a lane ------------===//
 
-#include "Lowering.h"
+#include "Softmax.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -209,6 +209,9 @@ static bool isBoundByVectorWork(Block &block) {
   for (Operation &op : block) {
     if (op.getNumResults() != 1 || !isTile(op.getResult(0)))
       continue;
+    // Most of a softmax's ops are folded away.
+    if (makesWeights(&op))
+      return false;
     int64_t elements = findLayout(op.getResult(0))->getNumRegisters();
     if (auto product = dyn_cast<MmaOp>(op))
       balance -= elements * getShape(product.getLhs())[1] *
@@ -273,6 +276,9 @@ LogicalResult ptogpu::lowerElementwise(Lowering &l, Operation *op) {
         return isTile(operand) && findLayout(operand) == findLayout(result);
       }))
     return emitLayoutMismatch(op);
+
+  if (isTile(result) && lowerSoftmaxStep(l, op))
+    return success();
 
   Registers registers;
   bool isNearest =

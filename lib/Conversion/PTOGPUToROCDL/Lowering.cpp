@@ -112,7 +112,9 @@ Value ptogpu::hide(ImplicitLocOpBuilder &b, Value value,
       .getRes();
 }
 
-Value ptogpu::materialize(ImplicitLocOpBuilder &b, Value constant) {
+/// Puts a constant in registers, here. LLVM would do that once for each edge
+/// that it flows along, and hoist all of those above the branches.
+static Value materialize(ImplicitLocOpBuilder &b, Value constant, bool isAgpr) {
   int64_t bits = getBits(constant.getType());
   if (bits % 64 != 0)
     return constant;
@@ -120,7 +122,8 @@ Value ptogpu::materialize(ImplicitLocOpBuilder &b, Value constant) {
   Type pairs = b.getI64Type();
   if (bits > 64)
     pairs = VectorType::get(bits / 64, pairs);
-  return bitcast(b, hide(b, bitcast(b, constant, pairs), "=v,0"),
+  return bitcast(b,
+                 hide(b, bitcast(b, constant, pairs), isAgpr ? "=a,0" : "=v,0"),
                  constant.getType());
 }
 
@@ -191,11 +194,14 @@ LogicalResult Lowering::createLds(Operation *root) {
 // Tiles in control flow
 //===----------------------------------------------------------------------===//
 
-/// Parts are 16 bytes where possible, as loads and MFMAs make them.
+/// Parts are as loads and MFMAs make them: 16 bytes where possible, or all the
+/// sums of a larger MFMA.
 SmallVector<Type> Lowering::getPartTypes(Value tile) {
   Type element = getLaneType(getElementTypeOrSelf(tile));
   int64_t bits = getBits(element), total = findLayout(tile)->getNumRegisters();
   int64_t count = bits == 1 ? 1 : std::gcd(total, 128 / bits);
+  if (bits == 32 && total % sumsPerMfma == 0)
+    count = sumsPerMfma;
   Type type = getRawType(b.getContext(), count * bits);
   if (count == 1)
     type = element;
@@ -210,7 +216,7 @@ SmallVector<Value> Lowering::getParts(Value tile) {
       get(tile).getRuns(b, get(tile).size() / types.size(), types.front());
   if (isa_and_present<arith::ConstantOp, UndefinedOp>(tile.getDefiningOp()))
     for (Value &part : parts)
-      part = materialize(b, part);
+      part = materialize(b, part, tile.getType() == agprTile);
   return parts;
 }
 
@@ -315,9 +321,32 @@ LogicalResult Lowering::createIndices() {
   return success();
 }
 
+/// Sums that would leave too few VGPRs go to AGPRs, if a wave has them. LLVM
+/// would keep them in VGPRs, and copy to and from AGPRs when it runs out.
+void Lowering::placeSums() {
+  int64_t file = kernel.chip.registers / 2;
+  for (MmaOp product : kernel.collect<MmaOp>()) {
+    int64_t size = product.getSize();
+    sumsPerMfma = std::max(sumsPerMfma, size * size / kWaveSize);
+    int64_t registers = findLayout(product)->getNumRegisters();
+    if (kernel.getWavesPerSimd() == 1 && 8 * registers > 5 * file &&
+        registers <= file)
+      agprTile = product.getType();
+  }
+  if (agprTile && !kernel.function->hasAttr("passthrough"))
+    kernel.function->setAttr("passthrough",
+                             b.getArrayAttr(b.getStrArrayAttr(
+                                 {"amdgpu-agpr-alloc", std::to_string(file)})));
+}
+
 LogicalResult Lowering::lowerKernel(Operation *root) {
   b.setInsertionPointToStart(&kernel.getBody());
   hasProducts = contains<MmaOp>(kernel.function);
+  constexpr int64_t kManyCopies = 48;
+  hasManyCopies = llvm::count_if(kernel.collect<CopyOp>(), [](CopyOp copy) {
+                    return !copy.getDirect();
+                  }) > kManyCopies;
+  placeSums();
   ScalarLoads scalarLoads(kernel);
   for (LoadOp load : kernel.collect<LoadOp>())
     loadKinds[load] = scalarLoads.classify(load);

@@ -69,6 +69,11 @@ public:
   bool prefersPacked(Block *block);
 
   Kernel &kernel;
+  /// Whether the copies' paths for edges would be most of the kernel's code,
+  /// and should be short rather than fast.
+  bool hasManyCopies = false;
+  /// Of a lane, for the kernel's largest MFMA.
+  int64_t sumsPerMfma = 4;
   /// The scope of direct-to-LDS loads, which other LDS accesses claim not to
   /// alias. Otherwise LLVM would wait for every such load before any of them.
   ArrayAttr directLoadScope;
@@ -84,12 +89,15 @@ private:
   SmallVector<Value> getParts(Value tile) override;
   void setParts(Value tile, ValueRange parts) override;
   void lowerChoice(arith::SelectOp op);
+  void placeSums();
   LogicalResult createIndices();
   LogicalResult createLds(Operation *root);
 
   DenseMap<Value, Registers> tiles;
   DenseMap<Block *, bool> packedBlocks;
   bool hasProducts = false;
+  /// The type of the sums that are kept in AGPRs, if any are.
+  Type agprTile;
   /// Whether the workgroup may have more waves than share a tile.
   bool hasSeveralGroups = false;
   Value thread, lane, wave, lds;
@@ -143,10 +151,6 @@ LogicalResult lowerOp(Lowering &l, arith::ConstantOp op);
 
 /// The same value in the same registers, of which LLVM knows nothing more.
 Value hide(ImplicitLocOpBuilder &b, Value value, StringRef constraints);
-
-/// Puts a constant in registers, here. LLVM would do that once for each edge
-/// that it flows along, and hoist all of those above the branches.
-Value materialize(ImplicitLocOpBuilder &b, Value constant);
 
 /// Gives each `scf.for` the cheapest counter that cannot overflow.
 void chooseCounters(Operation *root);

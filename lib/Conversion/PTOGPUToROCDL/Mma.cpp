@@ -110,6 +110,8 @@ Value Side::getFragment(size_t index, int64_t step) {
 
 /// The loaded word that `byte` was cut out of, if any, and its place in that.
 static std::pair<Value, int64_t> findLoadedWord(Value byte) {
+  if (byte.getDefiningOp<LLVM::LoadOp>())
+    return {byte, 0};
   auto truncation = byte.getDefiningOp<arith::TruncIOp>();
   if (!truncation)
     return {};
@@ -197,30 +199,34 @@ LogicalResult ptogpu::lowerOp(Lowering &l, MmaOp op) {
   unsigned first = op.getExchanged(), second = 1 - first;
   OperationName name(mfma->name, op.getContext());
   Value zero = l.i32(0);
-  for (int64_t step = 0; step < sides[0].getNumSteps(); ++step) {
+  // With one fragment on a side there is little to hold, so a new product can
+  // finish its sums in turn, and needs their registers no sooner.
+  bool isSumBySum = sides[1 - outer].getStarts().size() == 1 &&
+                    matchPattern(op.getAcc(), m_Constant());
+  int64_t steps = sides[0].getNumSteps();
+  for (int64_t i = 0; i < instructions; ++i) {
+    int64_t step = isSumBySum ? i % steps : i / std::ssize(sums);
+    size_t position = isSumBySum ? i / steps : i % sums.size();
     if (sides[0].getFirstK(step) >= getFacts(op.getDepth()).max)
       continue;
-    for (size_t position = 0; position < sums.size(); ++position) {
-      std::array<size_t, 2> index;
-      index[outer] = position / sides[1 - outer].getStarts().size();
-      index[1 - outer] = position % sides[1 - outer].getStarts().size();
-      Value &sum = sums[*findIndex(blocks, {sides[0].getStarts()[index[0]],
-                                            sides[1].getStarts()[index[1]]})];
-      OperationState state(op.getLoc(), name);
-      state.addTypes(sumType);
-      state.addOperands({sides[first].getFragment(index[first], step),
-                         sides[second].getFragment(index[second], step), sum});
-      if (mfma->isF8F6F4) {
-        state.addOperands(
-            {sides[first].getFormat(), sides[second].getFormat()});
-        for (unsigned side : {first, second})
-          llvm::append_range(state.operands,
-                             sides[side].getScale(index[side], step));
-      } else {
-        state.addOperands({zero, zero, zero});
-      }
-      sum = l.b.create(state)->getResult(0);
+    std::array<size_t, 2> index;
+    index[outer] = position / sides[1 - outer].getStarts().size();
+    index[1 - outer] = position % sides[1 - outer].getStarts().size();
+    Value &sum = sums[*findIndex(blocks, {sides[0].getStarts()[index[0]],
+                                          sides[1].getStarts()[index[1]]})];
+    OperationState state(op.getLoc(), name);
+    state.addTypes(sumType);
+    state.addOperands({sides[first].getFragment(index[first], step),
+                       sides[second].getFragment(index[second], step), sum});
+    if (mfma->isF8F6F4) {
+      state.addOperands({sides[first].getFormat(), sides[second].getFormat()});
+      for (unsigned side : {first, second})
+        llvm::append_range(state.operands,
+                           sides[side].getScale(index[side], step));
+    } else {
+      state.addOperands({zero, zero, zero});
     }
+    sum = l.b.create(state)->getResult(0);
   }
   l.set(op, {element, sums});
   return success();

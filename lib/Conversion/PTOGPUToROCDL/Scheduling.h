@@ -13,6 +13,10 @@ inline bool isMfma(Operation *op) {
   return op->getName().getStringRef().starts_with("rocdl.mfma.");
 }
 
+inline bool isScaledConversion(Operation *op) {
+  return op->getName().getStringRef().starts_with("rocdl.cvt.scalef32.");
+}
+
 inline bool isLdsRead(Operation *op) {
   if (auto load = dyn_cast<LLVM::LoadOp>(op))
     return load.getAddr().getType().getAddressSpace() == kLdsAddressSpace;
@@ -40,7 +44,7 @@ inline bool touchesMemory(Operation *op) {
 inline bool isMovable(Operation *op) {
   return isMfma(op) || isLdsRead(op) ||
          isa<ROCDL::RawPtrBufferLoadLdsOp, ROCDL::DPPUpdateOp,
-             ROCDL::Permlane16SwapOp, ROCDL::Permlane32SwapOp,
+             ROCDL::Permlane16SwapOp, ROCDL::Permlane32SwapOp, ROCDL::BallotOp,
              ROCDL::DsBpermuteOp, ROCDL::ReadfirstlaneOp>(op) ||
          (op->getNumRegions() == 0 && !op->hasTrait<OpTrait::IsTerminator>() &&
           isMemoryEffectFree(op));
@@ -50,6 +54,28 @@ inline bool isMovable(Operation *op) {
 inline bool isBarrierPart(Operation *op) {
   return isa<ROCDL::SWaitcntOp, ROCDL::SBarrierOp>(op) ||
          (isa<LLVM::InlineAsmOp>(op) && op->getNumResults() == 0);
+}
+
+/// Whether `op` is a branch that touches no memory.
+inline bool isComputingBranch(Operation *op) {
+  auto check = [](Operation *inner) -> WalkResult {
+    return success(
+        isa<LLVM::InlineAsmOp>(inner)
+            ? !isBarrierPart(inner)
+            : isa<scf::IfOp, scf::YieldOp, ROCDL::SchedBarrier>(inner) ||
+                  (isMovable(inner) && !touchesMemory(inner)));
+  };
+  return isa<scf::IfOp>(op) && !op->walk(check).wasInterrupted();
+}
+
+/// The memory instructions that a barrier's wait leaves in flight, unless it
+/// leaves them all.
+inline std::optional<int64_t> getLeaving(ROCDL::SWaitcntOp wait,
+                                         const Chip &chip) {
+  for (int64_t leaving = 0; leaving <= chip.waits.maxMemory; ++leaving)
+    if (chip.waits.encode(leaving, /*lds=*/0) == wait.getBitfield())
+      return leaving;
+  return std::nullopt;
 }
 
 /// How many MFMAs of 16 cycles this one is as long as. Both 16 results, as
@@ -74,14 +100,50 @@ inline size_t countHeld(ArrayRef<Operation *> products, const Chip &chip) {
                   products.size() / 4);
 }
 
+/// About how many issue slots `op` takes. Casts and repacking are mostly free.
+size_t countSlots(Operation *op);
+
+/// The issue slots that `op` takes, if it is arithmetic on floats.
+size_t countFloatSlots(Operation *op);
+
+/// The cycles of work that `op` in all waves gives the LDS. For an MFMA, minus
+/// the time that it gives it.
+int64_t countLdsCycles(Operation *op, const Kernel &kernel);
+
 /// Loads that `wait` leaves in flight only have to fill its time. A wave that
 /// issued more would stall on the memory queue with products to do, so this
 /// moves the rest after the barrier.
 void deferLoads(ROCDL::SWaitcntOp wait, const Kernel &kernel);
 
-/// Holds the last MFMAs of each trip back until the next, whose first barrier
-/// they can then cover.
-void holdAcrossTrips(scf::ForOp loop, const Chip &chip);
+/// Merges the branches that mask copies at their edges into one at the start of
+/// the trip, whose results the loop carries. Returns the new loop.
+scf::ForOp carryEdgeMasks(scf::ForOp loop, Kernel &kernel);
+
+/// Counts the slots of rings of three, which would take a multiplication on
+/// each trip to find. Returns the new loop.
+scf::ForOp carryRemainders(scf::ForOp loop);
+
+/// The end of a trip, which has moved to the start of the next.
+struct HeldTail {
+  scf::ForOp loop;
+  SmallVector<Operation *> ops;
+  /// What those give, each with the index of the carried value that it
+  /// replaces.
+  SmallVector<std::pair<size_t, Value>> results;
+};
+
+/// Holds the last MFMAs of each trip back until
+/// the next, whose first barrier they can then cover. The loop is not valid
+/// until its first trip is peeled.
+std::optional<HeldTail> holdAcrossTrips(scf::ForOp loop, const Kernel &kernel);
+
+/// A held factor that is still in use when the next trip's arrives needs a
+/// copy. This puts it between MFMAs; LLVM would put all of them before the
+/// branch.
+void copyHeldFactors(scf::ForOp loop);
+
+/// Runs the first trip before the loop, without the tail of a trip before it.
+void peelFirstTrip(const HeldTail &held);
 
 } // namespace mlir::ptogpu
 

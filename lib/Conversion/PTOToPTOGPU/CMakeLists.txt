@@ -16,6 +16,7 @@ pto_add_library(ToPTOGPU
   Cores/Scalars.cpp
   Cores/Stacking.cpp
   Cores/Switching.cpp
+  Defaults.cpp
   DmaCopy.cpp
   Flattening.cpp
   GlobalOps.cpp

@@ -1,6 +1,7 @@
 //===- PTOToPTOGPU.cpp - The pass that converts pto to ptogpu -------------===//
 
 #include "Converter.h"
+#include "Defaults.h"
 
 #include "pto/Conversion/Passes.h"
 #include "pto/Dialect/PTO/IR/PTOInterfaces.h"
@@ -16,57 +17,6 @@ namespace mlir::pto {
 
 using namespace mlir;
 using namespace mlir::pto;
-using ptogpu::kWaveSize;
-
-/// One wave for each SIMD, if each then has a full store's worth of work, and
-/// more if a lane's share would crowd its registers.
-static int64_t chooseWaves(func::FuncOp kernel) {
-  int64_t accumulator = 0, elements = 0, vecElements = 0;
-  bool hasVectorCode = false;
-  kernel.walk([&](Operation *op) {
-    if (auto product = dyn_cast<MatmulOpInterface>(op))
-      accumulator =
-          std::max(accumulator, product.getDst().getType().getNumElements());
-    hasVectorCode |=
-        llvm::any_of(op->getResultTypes(), llvm::IsaPred<VRegType>);
-    for (Type type : op->getOperandTypes()) {
-      auto tile = dyn_cast<TileType>(type);
-      if (!tile || !isa<PipeOpInterface>(op))
-        continue;
-      int64_t count = getWorkShape(tile)[0] * getWorkShape(tile)[1];
-      elements = std::max(elements, count);
-      if (tile.getSpace() == AddressSpace::Vec)
-        vecElements = std::max(vecElements, count);
-    }
-  });
-  auto fit = [](int64_t waves, int64_t limit) {
-    return std::clamp<int64_t>(llvm::bit_floor<uint64_t>(waves), 1, limit);
-  };
-  auto spread = [&](int64_t total, int64_t perLane, int64_t limit) {
-    return fit(llvm::PowerOf2Ceil(llvm::divideCeil(total, kWaveSize * perLane)),
-               limit);
-  };
-  if (accumulator != 0)
-    return std::max({fit(accumulator / (kWaveSize * 16), 4),
-                     spread(accumulator, 128, 8), spread(vecElements, 256, 4)});
-  // Every wave would repeat the work on a vector register.
-  if (hasVectorCode)
-    return spread(elements, 64, 16);
-
-  int64_t narrowest = 32;
-  kernel.walk([&](Operation *op) {
-    for (Type type : op->getResultTypes())
-      if (auto window = dyn_cast<PartitionViewType>(type))
-        narrowest = std::min<int64_t>(narrowest,
-                                      getElementBits(window.getElementType()));
-  });
-  // A kernel without a loop is launched with many blocks, which fill the SIMDs.
-  // Fewer waves then repeat less scalar work, and reduce without LDS.
-  if (!ptogpu::contains<scf::ForOp, scf::WhileOp>(kernel))
-    return spread(elements, narrowest == 32 ? 32 : 64, 16);
-  return std::max(fit(elements * narrowest / (kWaveSize * 128), 4),
-                  spread(elements, 32, 16));
-}
 
 /// An option of the pass, or else the kernel's own default for it, or else 0.
 static FailureOr<int64_t> getSetting(func::FuncOp kernel, unsigned option,
@@ -122,7 +72,7 @@ struct ConvertPTOToPTOGPUPass final
         return failure();
       int64_t count = *asked != 0 ? *asked : chooseWaves(kernel);
       if (failed(annotate(kernel, wavesName, b.getI64IntegerAttr(count))) ||
-          failed(Converter(kernel, count, *size != 0 ? *size : 16)
+          failed(Converter(kernel, count, *size != 0 ? *size : chooseMfma(kernel, count))
                      .convertKernel()))
         return failure();
     }

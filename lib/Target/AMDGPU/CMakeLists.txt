@@ -1,6 +1,7 @@
 pto_add_library(AMDGPUChip Chip.cpp NO_MLIR)
 
 pto_add_library(TargetAMDGPU
+  Accumulators.cpp
   CodeGen.cpp
   LineScopes.cpp
   Link.cpp
@@ -9,6 +10,7 @@ pto_add_library(TargetAMDGPU
   Workarounds/Division.cpp
   Workarounds/FoldOr.cpp
   Workarounds/Operands.cpp
+  Workarounds/MemoryClobbers.cpp
   Workarounds/PassManager.cpp
   Workarounds/Selection.cpp
   Workarounds/WaitStates.cpp

@@ -100,3 +100,11 @@ func.func @too_few_indices(%p: !llvm.ptr<1>, %n: index, %at: tensor<1x32xi64>) {
   %t = ptogpu.load %w : tensor<1x64xf32>
   return
 }
+
+// -----
+
+func.func @ends_without_an_edge(%w: !ptogpu.window, %v: !ptogpu.view<64x64xbf16>, %n: index, %bytes: i32) {
+  // expected-error @below {{has ends of rows only at an edge}}
+  ptogpu.copy %w, %v below [%n, %n] direct %bytes {ptogpu.ends} : !ptogpu.view<64x64xbf16>
+  return
+}

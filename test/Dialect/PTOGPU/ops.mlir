@@ -18,6 +18,9 @@ func.func @memory(%p: !llvm.ptr<1>, %n: index, %step: i32, %t: tensor<16x48xbf16
   %v = ptogpu.view %buffer[%c0] : !view
   // CHECK: ptogpu.copy %{{.*}} below [%c64, %c64] direct %{{.*}} :
   ptogpu.copy %w, %v below [%c64, %c64] direct %step : !view
+  %true = arith.constant true
+  // CHECK: ptogpu.copy %{{.*}} direct %[[STEP:.*]] edge %true [%[[STEP]], %[[STEP]]] {ptogpu.ends} :
+  ptogpu.copy %w, %v below [%c64, %c64] direct %step edge %true [%step, %step] {ptogpu.ends} : !view
   // CHECK: ptogpu.barrier leaving 2
   ptogpu.barrier leaving 2
   // CHECK: ptogpu.read %{{.*}} below [%c64, %{{.*}}] overhang :

@@ -167,6 +167,15 @@ def test_rows_may_start_and_end_at_any_byte(device, rng):
     Gemm((40, 67, 161), (64, 64, 64), F16, F16, transposed="a").check(device, rng)
 
 
+def test_an_edge_within_the_steady_loop(device, rng):
+    """Copies run up to two trips ahead, so each of the last three trips may meet the edge first."""
+    for tile, waves in [((256, 256, 64), 8), ((256, 256, 64), 4), ((128, 128, 64), 4)]:
+        for depth in [64 + 1, 2 * 64 + 7, 3 * 64 + 8, 4 * 64 + 63, 7 * 64 + 33]:
+            Gemm((tile[0] + 1, tile[1] - 3, depth), tile, waves=waves).check(device, rng)
+    for depth in [256 + 32, 2 * 256 + 96, 5 * 256 + 224]:
+        Gemm((256, 250, depth), (256, 256, 256), F4, F4, scaled=True).check(device, rng)
+
+
 def test_an_edge_costs_only_its_own_step(device, rng):
     """Rows that straddle memory's segments cost every step a little."""
     for gemm, depth, ceiling in [

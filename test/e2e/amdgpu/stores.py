@@ -2,6 +2,9 @@
 """Register tiles are stored 16 bytes a lane, for every type, layout and chip."""
 
 import itertools
+import json
+import tempfile
+from pathlib import Path
 
 import numpy as np
 from formats import BF16, F8E4M3, F8E4M3FNUZ, F16, F32, I8, I32
@@ -64,8 +67,17 @@ def test_fused_epilogues_stay_in_registers(device, rng):
     for chip, mfma, transposed in [("gfx950", 16, "b"), ("gfx950", 32, "bc"), ("gfx942", 16, "b")]:
         plain = Gemm(chip=chip, mfma=mfma, transposed=transposed, waves=4, noalias=True)
         fused = plain.with_(epilogue=tuple(EPILOGUES), bias=True)
-        traffic = [check_floor(device, rng, g).executed("ds_", "s_barrier") for g in (plain, fused)]
+        traffic = [check_floor(device, rng, g).executed("ds_") for g in (plain, fused)]
         assert traffic[0] == traffic[1], (fused, traffic)
+        # Only the plain loop has its last trips peeled, so the loops' barriers differ.
+        with tempfile.NamedTemporaryFile() as trace:
+            fused.build(rng).check(device, *fused.flags, f"--trace={trace.name}")
+            events = json.loads(Path(trace.name).read_text())["traceEvents"]
+        barriers, products = (
+            [event["ts"] for event in events if event["name"].startswith(prefix)]
+            for prefix in ("s_barrier", "v_mfma")
+        )
+        assert max(barriers) < max(products), fused
 
 
 def store_product(rng, expected, shape, strides, offsets=(0, 0)):

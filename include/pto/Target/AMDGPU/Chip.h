@@ -29,16 +29,28 @@ struct WaitCounters {
 struct IssueDistances {
   /// How far ahead of its first use a read may go, and must go.
   size_t earliestRead, latestRead;
+  /// How long a read takes while the LDS has little queued.
+  size_t readLatency;
   /// How many MFMAs' reads one wait covers, in a long run.
   size_t waitSpan;
-  /// How many MFMAs are held back until after a barrier.
-  size_t held;
+  /// How many MFMAs are held back until after a barrier, and how many more
+  /// cover a loop's branch before it.
+  size_t held, heldForBranch;
   /// The share of a run that its loads are spread over. They have the rest of
   /// it to arrive in.
   size_t loadPercent;
   /// With fewer MFMAs than this for each load, memory sets the pace, and loads
   /// that go out early only stall the wave. They take the next share instead.
   size_t productsPerLoad, crowdedLoadPercent;
+  /// The share on either side of a barrier that frees slots within the run.
+  size_t refillLoadPercent;
+  /// In a run of fewer MFMAs, their pipe is not what takes the time.
+  size_t pacedRun;
+  /// The cycles of work that the LDS can queue without stalling a wave.
+  size_t ldsQueueCycles;
+  /// The latency of memory under load, and how long the widest direct load then
+  /// holds its part of what may be in flight.
+  size_t memoryLatency, loadInterval;
   /// How many MFMAs pass between the last that a store needs and the store.
   size_t storeLag;
   /// How many pass before arithmetic on an MFMA's result needs no wait states.
@@ -59,6 +71,8 @@ struct Chip {
   /// A workgroup's LDS is rounded up to a multiple of this.
   unsigned ldsGranule;
   unsigned ldsBanks;
+  /// What the LDS takes in each cycle. A read gets a word from each bank.
+  unsigned ldsWriteBytes;
   /// The lanes that a 16-byte LDS read serves first, as a bit mask. The other
   /// groups are this one with lane bits flipped.
   uint64_t wideReadPhase;

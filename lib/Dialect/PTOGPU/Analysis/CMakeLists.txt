@@ -12,6 +12,7 @@ pto_add_library(GPUAnalysis
   MxLayouts.cpp
   Stages.cpp
   StorePlan.cpp
+  TripCost.cpp
 
   LINK PTOGPUDialect
 )

@@ -112,6 +112,31 @@ std::optional<Obstacle> ptogpu::findObstacle(Operation *load, scf::ForOp loop) {
   return Obstacle{"the loop may write what it loads", clobber->op};
 }
 
+SmallVector<Operation *> ptogpu::getEarlySlice(MmaOp product, scf::ForOp loop) {
+  llvm::SetVector<Operation *> slice;
+  slice.insert(product);
+  for (size_t i = 0; i < slice.size(); ++i) {
+    Operation *op = slice[i];
+    if (op->getParentOp() != loop || (i != 0 && !op->hasOneUse()))
+      return {};
+    auto read = dyn_cast<ReadOp>(op);
+    for (Value operand : op->getOperands().drop_front(read ? 1 : 0)) {
+      if (isComputableFrom(operand, loop, {}))
+        continue;
+      if (!isa_and_present<ReadOp, TransposeOp>(operand.getDefiningOp()))
+        return {};
+      slice.insert(operand.getDefiningOp());
+    }
+  }
+  // The slots of a buffer cannot be read for two different trips.
+  for (Operation *op : slice)
+    if (auto read = dyn_cast<ReadOp>(op))
+      for (Operation *other : getAccesses(read.getViewOp().getAlloc()))
+        if (!isa<CopyOp>(other) && !slice.contains(other))
+          return {};
+  return llvm::to_vector(llvm::reverse(slice));
+}
+
 int64_t ptogpu::countRegisters(ShapedType tile, const Kernel &kernel) {
   auto layout = dyn_cast_if_present<LayoutAttr>(
       cast<RankedTensorType>(tile).getEncoding());

@@ -27,6 +27,10 @@ std::optional<Obstacle> findObstacle(Operation *load, scf::ForOp loop);
 /// from. They have to run further ahead than it does.
 SmallVector<LoadOp> getAddressLoads(Operation *load, scf::ForOp loop);
 
+/// The reads and transposes that make the factors of `product`, and then the
+/// product, if nothing else of the trip goes into it. Otherwise nothing.
+SmallVector<Operation *> getEarlySlice(MmaOp product, scf::ForOp loop);
+
 /// The loads and copies of a loop, in program order.
 SmallVector<Operation *> getLoads(Operation *loop);
 

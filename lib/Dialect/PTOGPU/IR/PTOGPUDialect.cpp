@@ -18,6 +18,35 @@ using namespace mlir::ptogpu;
 #define GET_TYPEDEF_CLASSES
 #include "pto/Dialect/PTOGPU/IR/PTOGPUTypes.cpp.inc"
 
+static ParseResult
+parseSource(OpAsmParser &parser,
+            SmallVectorImpl<OpAsmParser::UnresolvedOperand> &operands,
+            SmallVectorImpl<Type> &types) {
+  if (parser.parseOptionalKeyword("direct"))
+    return success();
+  if (parser.parseOperand(operands.emplace_back()))
+    return failure();
+  Type word = parser.getBuilder().getI32Type();
+  types.push_back(word);
+  if (parser.parseOptionalKeyword("edge"))
+    return success();
+  if (parser.parseOperand(operands.emplace_back()) ||
+      parser.parseOperandList(operands, AsmParser::Delimiter::Square))
+    return failure();
+  types.push_back(parser.getBuilder().getI1Type());
+  types.resize(operands.size(), word);
+  return success();
+}
+
+static void printSource(OpAsmPrinter &printer, CopyOp op, OperandRange operands,
+                        TypeRange) {
+  if (op.getDirect())
+    printer << " direct " << op.getDirect();
+  if (op.getIsCut())
+    printer << " edge " << op.getIsCut() << " [" << operands.drop_front(2)
+            << "]";
+}
+
 #define GET_OP_CLASSES
 #include "pto/Dialect/PTOGPU/IR/PTOGPUOps.cpp.inc"
 
@@ -66,10 +95,10 @@ LogicalResult PTOGPUDialect::verifyOperationAttribute(Operation *op,
     return op->emitError("a workgroup has 1, 2, 4, 8 or 16 waves, not ")
            << attr.getValue();
   }
-  if (llvm::is_contained({getStagesAttrHelper().getName(),
-                          getStageAttrHelper().getName(),
-                          getUnrollAttrHelper().getName()},
-                         attr.getName())) {
+  if (llvm::is_contained(
+          {getStagesAttrHelper().getName(), getStageAttrHelper().getName(),
+           getLeadAttrHelper().getName(), getUnrollAttrHelper().getName()},
+          attr.getName())) {
     int64_t least = attr.getName() != getStageAttrHelper().getName();
     auto number = dyn_cast<IntegerAttr>(attr.getValue());
     if (number && number.getType().isSignlessInteger(64) &&
@@ -79,8 +108,12 @@ LogicalResult PTOGPUDialect::verifyOperationAttribute(Operation *op,
                            << " to " << least + kMaxStages - 1 << ", not "
                            << attr.getValue();
   }
-  if (attr.getName() == getSteadyAttrHelper().getName() ||
-      attr.getName() == getEagerAttrHelper().getName())
+  if (llvm::is_contained(
+          {getRefillAttrHelper().getName(), getCountedAttrHelper().getName(),
+           getAwaitedAttrHelper().getName(), getEagerAttrHelper().getName(),
+           getSteadyAttrHelper().getName(), getEdgeAttrHelper().getName(),
+           getEndsAttrHelper().getName()},
+          attr.getName()))
     return success();
   return op->emitError("unknown attribute ") << attr.getName();
 }

@@ -170,7 +170,22 @@ LogicalResult WriteAtOp::verify() {
                          getPositions());
 }
 
-LogicalResult CopyOp::verify() { return verifyPair(*this, getBound()); }
+bool CopyOp::getEnds() {
+  return cast<PTOGPUDialect>((*this)->getDialect())
+      ->getEndsAttrHelper()
+      .isAttrPresent(*this);
+}
+
+LogicalResult CopyOp::verify() {
+  for (auto [index, type] : llvm::enumerate(getSource().getTypes()))
+    if (type.isInteger(1) != (index == 1))
+      return emitOpError("needs a flag of i1 for its edge, and otherwise i32");
+  if (getEnds() && !getIsCut())
+    return emitOpError("has ends of rows only at an edge");
+  if (getIsCut() && failed(verifyPair(*this, getEdge())))
+    return failure();
+  return verifyPair(*this, getBound());
+}
 
 //===----------------------------------------------------------------------===//
 // MmaOp

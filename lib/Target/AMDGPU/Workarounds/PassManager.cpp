@@ -2,6 +2,8 @@
 
 #include "Workarounds.h"
 
+#include "Target/AMDGPU/Accumulators.h"
+
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/PassInfo.h"
 
@@ -41,8 +43,12 @@ struct MachineWorkaround final : MachineFunctionPass {
 void PatchedPassManager::add(llvm::Pass *pass) {
   const llvm::PassInfo *info = llvm::Pass::lookupPassInfo(pass->getPassID());
   StringRef name = info ? info->getPassArgument() : "";
-  if (name == "si-fold-operands")
+  if (name == "amdgpu-unify-divergent-exit-nodes")
+    PassManager::add(new IRWorkaround<removeMemoryClobbers>);
+  else if (name == "si-fold-operands")
     PassManager::add(new MachineWorkaround<foldOrWithAllOnes>);
+  else if (name == "detect-dead-lanes")
+    PassManager::add(new MachineWorkaround<pinAccumulators>);
   else if (name == "si-pre-emit-peephole")
     PassManager::add(new MachineWorkaround<recomputeSccOfMasks>);
 
@@ -51,6 +57,7 @@ void PatchedPassManager::add(llvm::Pass *pass) {
   if (name == "amdgpu-codegenprepare") {
     PassManager::add(new IRWorkaround<splitWideMul24>);
   } else if (name == "finalize-isel") {
+    PassManager::add(new MachineWorkaround<restoreMemoryClobbers>);
     PassManager::add(new MachineWorkaround<legalizeScalarAsmOperands>);
   } else if (name == "post-RA-hazard-rec") {
     PassManager::add(new MachineWorkaround<commutePackedF32>);

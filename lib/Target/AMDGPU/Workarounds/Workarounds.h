@@ -56,6 +56,12 @@ public:
 /// Computes the halves of each 48-bit product of 24-bit factors apart.
 bool splitWideMul24(llvm::Function &function);
 
+/// Takes the clobber off inline assembly that does nothing but clobber memory.
+bool removeMemoryClobbers(llvm::Function &function);
+
+/// Lets inline assembly without registers read and write memory again.
+bool restoreMemoryClobbers(llvm::MachineFunction &function);
+
 /// Moves what inline assembly wants in scalar registers there.
 bool legalizeScalarAsmOperands(llvm::MachineFunction &function);
 

@@ -25,10 +25,17 @@ def PTOGPU_Dialect : Dialect {
     | Attribute | On | Meaning |
     |---|---|---|
     | `ptogpu.stages = N` | `scf.for` | N trips are under way at once |
-    | `ptogpu.stage = S` | a load or copy | It runs `N - 1 - S` trips ahead of the ops without a stage |
+    | `ptogpu.stage = S` | a load, copy or product | It runs `N - 1 - S` trips ahead of the ops without a stage |
+    | `ptogpu.refill` | a copy | It takes the slot that its trip has just read, and so needs one slot less |
+    | `ptogpu.counted` | `scf.for` | A trip starts with a barrier that counts the copies of later trips, which may be empty |
+    | `ptogpu.counted` | a barrier | All the copies that it leaves in flight are empty |
+    | `ptogpu.lead = L` | a copy | It has been moved L trips ahead, and nothing reads it sooner |
+    | `ptogpu.awaited` | a read or copy | A barrier that is in place waits for the copies to its buffer that it follows |
     | `ptogpu.eager` | `scf.for` | A trip starts its early copies before it waits for its own |
     | `ptogpu.unroll = N` | `scf.for` | Its carried tiles are back in their registers after N trips |
-    | `ptogpu.steady` | `scf.for` | It is the steady state of a loop, and meets no edge |
+    | `ptogpu.steady` | `scf.for` | It is the steady state of a loop, and all its copies are direct |
+    | `ptogpu.ends` | a copy with an edge | It only shifts the ends of rows into place |
+    | `ptogpu.edge` | `scf.if` | It masks the offsets of a lowered copy at its edge |
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
   let useDefaultAttributePrinterParser = 1;
@@ -39,6 +46,12 @@ def PTOGPU_Dialect : Dialect {
                               "::mlir::IntegerAttr":$stages,
                               "::mlir::IntegerAttr":$stage,
                               "::mlir::IntegerAttr":$unroll,
+                              "::mlir::IntegerAttr":$lead,
+                              "::mlir::UnitAttr":$refill,
+                              "::mlir::UnitAttr":$counted,
+                              "::mlir::UnitAttr":$awaited,
+                              "::mlir::UnitAttr":$edge,
+                              "::mlir::UnitAttr":$ends,
                               "::mlir::UnitAttr":$eager,
                               "::mlir::UnitAttr":$steady);
   let extraClassDeclaration = [{

@@ -275,15 +275,40 @@ def PTOGPU_CopyOp : PTOGPU_Op<"copy", [AttrSizedOperandSegments]> {
     It uses direct-to-LDS loads if the window turns out to allow them. With
     `direct`, the window is known to, and the source is that many bytes further
     on. So a loop can advance through a matrix with one scalar.
+
+    Such a copy may meet an `edge`. If the flag is set, only so many rows and
+    columns exist. In a loop, neither number grows, and a flag that is set stays
+    so. Where a row ends within a lane, that lane gets the row's last bytes, and
+    so holds its own too far up. The same copy marked `ptogpu.ends` loads
+    nothing, and shifts them into place.
+
+    ```mlir
+    ptogpu.copy %w, %v below [%c64, %c64] direct %bytes
+        edge %isCut [%rows, %cols] : !ptogpu.view<64x64xbf16>
+    ```
   }];
   let arguments = (ins Arg<PTOGPU_Window, "", [MemRead]>:$window,
                        Arg<PTOGPU_View, "", [MemWrite<PTOGPU_Lds>]>:$view,
-                       Variadic<Index>:$bound, Optional<I32>:$direct);
+                       Variadic<Index>:$bound,
+                       Variadic<AnyTypeOf<[I1, I32]>>:$source);
+  let builders = [
+    OpBuilder<(ins "::mlir::Value":$window, "::mlir::Value":$view,
+                   "::mlir::ValueRange":$bound), [{
+      build($_builder, $_state, window, view, bound, /*source=*/{});
+    }]>
+  ];
   let assemblyFormat = [{
-    $window `,` $view `below` ` ` `[` $bound `]` (`direct` $direct^)? attr-dict
+    $window `,` $view `below` ` ` `[` $bound `]`
+    `` custom<Source>($source, type($source)) attr-dict
     `:` qualified(type($view))
   }];
-  let extraClassDeclaration = !strconcat(WindowAccessor, ViewAccessor);
+  let extraClassDeclaration = !strconcat(WindowAccessor, ViewAccessor, [{
+    // `source` is empty, or has the bytes, and then may have an edge.
+    Value getDirect() { return getSource().empty() ? Value() : getSource()[0]; }
+    Value getIsCut() { return getSource().size() > 1 ? getSource()[1] : Value(); }
+    ValueRange getEdge() { return getSource().drop_front(2); }
+    bool getEnds();
+  }]);
   let hasVerifier = 1;
 }
 

@@ -76,7 +76,8 @@ def FormCopies : PTOGPU_Pass<"ptogpu-form-copies"> {
     those in global memory do, and joins a load with its write into a
     `ptogpu.copy`, unless a write to that memory may come between, or the load
     can run ahead only in registers. Reads of a buffer that just holds a folded
-    matrix go through that fold instead. Guarantees that where every read of a
+    matrix go through that fold instead. A small load beside a loop's products
+    and copies becomes a copy too. Guarantees that where every read of a
     buffer sees one particular write, each write has its own buffer, which lives
     no longer than it must.
   }];
@@ -207,14 +208,16 @@ def AssignStages : PTOGPU_Pass<"ptogpu-assign-stages"> {
 
     | Into | Runs ahead by |
     |---|---|
-    | LDS, in a buffer that each trip fills anew | One trip if a second slot fits; two if the workgroup has the LDS to itself and a third fits |
+    | LDS, in a buffer that each trip fills anew | One trip if a second slot fits. Two with a third, if the workgroup has the LDS to itself, or its trips are short and enough workgroups are left |
+    | The same, without a third slot, if a trip's copies would land too late | Two trips, for the buffers that a trip can hold in registers: each `ptogpu.refill`s the slot just read |
+    | The same, for the first of two products with a reduction between them | Two trips, and that product one |
     | Registers | Up to three trips, as far as a quarter of the registers go; one trip beside a product |
     | Registers, for the window of another | One trip more than any other |
 
     Guarantees `ptogpu.stages` on every `scf.for`, and `ptogpu.stage` on the
     loads that run ahead. A loop with two slots is `ptogpu.eager` if its products
-    take under half as long as its copies. It changes nothing else, and keeps
-    stages that are set.
+    take under half as long as its copies. One with three slots or refills is
+    `ptogpu.counted`. It changes nothing else, and keeps stages that are set.
   }];
   let options = [Remarks<"Say how each loop is pipelined, or why it is not">];
 }
@@ -227,7 +230,8 @@ def PipelineLoops : PTOGPU_Pass<"ptogpu-pipeline-loops"> {
     first trips, a `ptogpu.slot` for each access of a buffer that now has
     several, and a `ptogpu.has_trip` around whatever is done for a later trip.
     Tiles in registers are carried until their trip comes. An eager loop gets a
-    barrier after its early copies, which leaves those in flight.
+    barrier after its early copies, which leaves those in flight, and a counted
+    loop one at the start of each trip. An early product is carried too.
   }];
 }
 
@@ -238,7 +242,8 @@ def PeelLastTrip : PTOGPU_Pass<"ptogpu-peel-last-trip"> {
     products, and is not known to be long. Guarantees that the last products are
     in one block with the store, so that `ptogpu-schedule-mfma` can store each
     accumulator as it is finished. If the loop has no trip, the buffers are
-    cleared and the peeled trip adds nothing.
+    cleared and the peeled trip adds nothing. If the trip before it has nothing
+    left to copy either, that is peeled too.
   }];
 }
 
@@ -250,7 +255,9 @@ def SplitLoops : PTOGPU_Pass<"ptogpu-split-loops"> {
     trips. Guarantees that in the steady loop every `ptogpu.has_trip` is true,
     branches on `i % k` and `ptogpu.unroll` are unrolled away, and each copy that
     can be is `direct`: its masks and addresses do not change, and one scalar
-    advances it. The steady loop ends before any integer behind those wraps.
+    advances it. A copy that runs ahead into an edge, or past the last trip, gets
+    an `edge`. The steady loop ends before its own trip meets one, and before any
+    integer behind those wraps.
   }];
 }
 

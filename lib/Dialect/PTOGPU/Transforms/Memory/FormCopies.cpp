@@ -2,6 +2,7 @@
 
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 
+#include "Dialect/PTOGPU/Analysis/LdsPlan.h"
 #include "Dialect/PTOGPU/Utils/Geometry.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -110,7 +111,7 @@ static void joinWithLoad(WriteOp write, Kernel &kernel,
   ImplicitLocOpBuilder b(write.getLoc(), write);
   WindowOp window = load.getWindowOp();
   CopyOp::create(b, transposed ? createTransposed(b, window) : window,
-                 write.getView(), write.getBound(), /*direct=*/nullptr);
+                 write.getView(), write.getBound());
   write.erase();
   if (transposed && value.use_empty())
     value.getDefiningOp()->erase();
@@ -235,6 +236,42 @@ static void forwardFold(WriteOp write) {
   eraseIfUnused(alloc);
 }
 
+/// Memory answers in order, so a wait for a load into registers would also be
+/// one for the copies that run further ahead. Small tiles go through LDS with
+/// those.
+static void stageSmallLoads(scf::ForOp loop, Kernel &kernel) {
+  constexpr int64_t kMaxBytes = 2048;
+  if (!isProductLoop(loop) || findObstacle(loop) ||
+      llvm::any_of(getLoads(loop), [&](Operation *load) {
+        return !getAddressLoads(load, loop).empty();
+      }))
+    return;
+  for (LoadOp load : llvm::to_vector(loop.getOps<LoadOp>())) {
+    WindowOp window = load.getWindowOp();
+    auto type = ViewType::get(getShape(load), load.getType().getElementType());
+    // There has to be room for two slots of everything, and for the sink.
+    int64_t bytes = type.getSizeInBytes();
+    if (bytes == 0 || bytes > kMaxBytes || type.getElementBits() < 8 ||
+        window.getIndices() || isComputableFrom(window, loop, {}) ||
+        findObstacle(load, loop) || !CopyPlan::get(window, type, kernel) ||
+        2 * (LdsPlan::get(kernel).totalBytes + kMaxBytes) >
+            kernel.chip.ldsBytes)
+      continue;
+    ImplicitLocOpBuilder b(load.getLoc(), load);
+    Value zero = Int::index(b, 0);
+    Value view = ViewOp::create(
+        b, type, AllocOp::create(b, bytes, /*staging=*/true), zero);
+    auto whole = toValues(
+        {Int::index(b, type.getRows()), Int::index(b, type.getCols())});
+    CopyOp::create(b, window, view, whole);
+    load.replaceAllUsesWith(ReadOp::create(b, load.getType(), view,
+                                           ValueRange{zero, zero}, whole,
+                                           /*overhang=*/false)
+                                .getResult());
+    load.erase();
+  }
+}
+
 static LogicalResult formCopies(Kernel &kernel) {
   if (llvm::any_of(kernel.collect<ViewOp>(),
                    [](ViewOp view) { return view.getFoldAttr(); })) {
@@ -251,6 +288,8 @@ static LogicalResult formCopies(Kernel &kernel) {
     joinWithLoad(write, kernel, earlyLoads);
   for (AllocOp alloc : kernel.collect<AllocOp>())
     separateFills(alloc);
+  for (scf::ForOp loop : kernel.collect<scf::ForOp>())
+    stageSmallLoads(loop, kernel);
   return success();
 }
 

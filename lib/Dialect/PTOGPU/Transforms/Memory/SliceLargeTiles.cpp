@@ -273,7 +273,7 @@ void Slicer::fetch(ImplicitLocOpBuilder &b, ReadOp read) {
   Value buffer =
       AllocOp::create(b, sliceType.getSizeInBytes(), /*staging=*/true);
   Value view = ViewOp::create(b, sliceType, buffer, zero);
-  CopyOp::create(b, window, view, toValues(whole), /*direct=*/nullptr);
+  CopyOp::create(b, window, view, toValues(whole));
   read.replaceAllUsesWith(ReadOp::create(b, read.getType(), view,
                                          ValueRange{zero, zero},
                                          toValues(whole))

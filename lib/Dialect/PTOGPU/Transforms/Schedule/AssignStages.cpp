@@ -2,9 +2,10 @@
 
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 
-#include "Dialect/PTOGPU/Analysis/AccessPlans.h"
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
-#include "Dialect/PTOGPU/Analysis/Mfma.h"
+#include "Dialect/PTOGPU/Analysis/TripCost.h"
+
+#include <map>
 
 using namespace mlir;
 using namespace mlir::ptogpu;
@@ -27,11 +28,14 @@ public:
   void explain();
 
 private:
-  bool isBoundByCopies();
   int64_t chooseCopyLead();
+  void chooseRefills(const TripCost &cost);
+  bool chooseEarlyProduct(const TripCost &cost);
   int64_t chooseLoadLead();
   int64_t getStages() const {
-    return std::max({copies.lead, loads.lead, addresses.lead}) + 1;
+    return std::max({copies.lead, refills.lead, factors.lead, loads.lead,
+                     addresses.lead}) +
+           1;
   }
 
   Kernel &kernel;
@@ -39,33 +43,14 @@ private:
   /// Of the loops that are decided.
   Rings &rings;
   /// `addresses` are the loads that windows of the others follow from.
-  Group copies, loads, addresses;
-  bool isEager = false;
+  Group copies, refills, loads, addresses;
+  /// A product that runs a trip ahead, and the copies of its factors.
+  Group product, factors;
+  bool isEager = false, isCounted = false;
   /// Each with the loop or the load that it stops.
   SmallVector<std::pair<Operation *, Obstacle>> obstacles;
 };
 } // namespace
-
-/// Whether the products of a trip take under half as long as its copies.
-bool StageAssignment::isBoundByCopies() {
-  int64_t products = 0, instructions = 0;
-  loop->walk([&](MmaOp op) {
-    const Layout *results = findLayout(op);
-    FailureOr<Mfma> mfma =
-        results ? Mfma::select(op, kernel.chip) : FailureOr<Mfma>();
-    // In MFMAs of size 16, which take half as long as those of 32.
-    if (succeeded(mfma))
-      products += results->getNumRegisters() * 4 / mfma->size *
-                  llvm::divideCeilSigned(op.getK(), mfma->getK());
-  });
-  for (Operation *op : copies.ops)
-    if (auto plan = CopyPlan::get(getAccessedWindow(op),
-                                  getAccessedView(op).getType(), kernel))
-      instructions += plan->perWave;
-  return products != 0 &&
-         2 * products <
-             instructions * int64_t(kernel.chip.distances.productsPerLoad);
-}
 
 int64_t StageAssignment::chooseCopyLead() {
   auto withSlots = [&](int64_t slots) {
@@ -81,13 +66,107 @@ int64_t StageAssignment::chooseCopyLead() {
   int64_t resident = countResident(2);
   if (resident == 0)
     return 0;
+  TripCost cost = TripCost::get(cast<scf::ForOp>(loop), copies.ops, kernel);
+  if (Rings twoEach = withSlots(2); chooseEarlyProduct(cost)) {
+    rings = twoEach;
+    return 1;
+  }
   // A workgroup that has the compute unit to itself cannot count on another to
-  // cover its latency, and may as well use the rest of the LDS.
-  int64_t slots = resident == 1 && countResident(3) == 1 ? 3 : 2;
-  // With two, memory would idle while a trip waits for its own copies.
-  isEager = slots == 2 && isBoundByCopies();
+  // cover its latency, and may as well use the rest of the LDS. Short trips get
+  // a third slot if two workgroups, and two waves on each SIMD, are left.
+  int64_t left = countResident(3);
+  bool leavesEnough = left >= 2 && left * kernel.waves >= 2 * kernel.chip.simds;
+  bool isShort = cost.products != 0 && !cost.coversCopies(kernel) &&
+                 !cost.isBoundByCopies(kernel);
+  int64_t slots =
+      (resident == 1 && left == 1) || (isShort && leavesEnough) ? 3 : 2;
   rings = withSlots(slots);
+
+  // With two, memory would idle while a trip waits for its own copies.
+  isEager = slots == 2 && cost.isBoundByCopies(kernel);
+  if (!isEager && cost.products != 0 && cost.isAllDirect &&
+      addresses.ops.empty()) {
+    // Dequantizing has to overlap the reads, so those cannot all come first.
+    if (slots == 2 && !cost.coversCopies(kernel) &&
+        !contains<DequantizeOp>(loop))
+      chooseRefills(cost);
+    isCounted = slots == 3 || !refills.ops.empty();
+  }
   return slots - 1;
+}
+
+/// Vector work between two products has no MFMAs to run under, unless the first
+/// product is that of the next trip.
+bool StageAssignment::chooseEarlyProduct(const TripCost &cost) {
+  auto counted = cast<scf::ForOp>(loop);
+  auto products = llvm::to_vector(counted.getOps<MmaOp>());
+  if (products.size() < 2 || !contains<ReduceOp>(loop) ||
+      cost.isBoundByCopies(kernel) ||
+      countSpareRegisters(counted, kernel) <
+          countRegisters(products[0].getType(), kernel))
+    return false;
+  // The author may have carried it already.
+  if (llvm::all_of(products[0]->getUsers(), llvm::IsaPred<scf::YieldOp>))
+    return false;
+  SmallVector<Operation *> early;
+  for (Operation *op : getEarlySlice(products[0], counted)) {
+    if (!isa<ReadOp>(op))
+      continue;
+    auto *copy = llvm::find_if(copies.ops, [&](Operation *copy) {
+      return getAccessedView(copy).getAlloc() == getAccessedView(op).getAlloc();
+    });
+    if (copy == copies.ops.end())
+      return false;
+    early.push_back(*copy);
+  }
+  if (early.empty())
+    return false;
+  product = {{products[0]}, 1};
+  factors = {early, 2};
+  for (Operation *copy : early)
+    llvm::erase(copies.ops, copy);
+  return true;
+}
+
+/// Registers serve as a third slot for the buffers that fit there: a trip reads
+/// those first, and has them refilled while it works on the rest.
+void StageAssignment::chooseRefills(const TripCost &cost) {
+  auto counted = cast<scf::ForOp>(loop);
+  std::multimap<int64_t, Operation *> bySize;
+  // Of two equal factors, a product keeps the second in registers anyway.
+  for (Operation *copy : llvm::reverse(copies.ops))
+    if (auto registers =
+            countReadRegisters(cast<CopyOp>(copy), counted, kernel))
+      bySize.emplace(*registers, copy);
+  int64_t spare = countSpareRegisters(counted, kernel);
+  auto countBytes = [&](ArrayRef<Operation *> ops) {
+    return TripCost::get(counted, ops, kernel).copyBytes;
+  };
+  // Unless all fit, the copies on each side of the barrier should take equally
+  // long. The largest that fit come first.
+  // Only a trip that is shorter than the latency needs them all, and only one
+  // without vector work can afford all reads at its start.
+  bool allFit = cost.vectorSlots <= cost.products &&
+                cost.products * kernel.getWavesPerSimd() <=
+                    int64_t(kernel.chip.distances.memoryLatency) &&
+                bySize.size() == copies.ops.size() &&
+                llvm::sum_of(llvm::make_first_range(bySize)) <= spare;
+  int64_t total = countBytes(copies.ops);
+  for (bool isLarge : {true, false}) {
+    for (auto [registers, copy] : bySize) {
+      if ((8 * countBytes(copy) >= total) != isLarge || registers > spare ||
+          (!allFit && (isLarge ? 3 : 2) * countBytes(refills.ops) >= total))
+        continue;
+      refills.ops.push_back(copy);
+      spare -= registers;
+    }
+    // A barrier is too much to pay for a few scales.
+    if (refills.ops.empty())
+      return;
+  }
+  for (Operation *copy : refills.ops)
+    llvm::erase(copies.ops, copy);
+  refills.lead = 2;
 }
 
 int64_t StageAssignment::chooseLoadLead() {
@@ -146,11 +225,16 @@ void StageAssignment::record() {
   PTOGPUDialect &dialect = kernel.getDialect();
   Builder b(loop);
   dialect.getStagesAttrHelper().setAttr(loop, b.getI64IntegerAttr(getStages()));
-  for (const Group *group : {&copies, &loads, &addresses})
+  for (const Group *group :
+       {&copies, &refills, &factors, &product, &loads, &addresses})
     if (group->lead != 0)
       for (Operation *op : group->ops)
         dialect.getStageAttrHelper().setAttr(
             op, b.getI64IntegerAttr(getStages() - 1 - group->lead));
+  for (Operation *copy : refills.ops)
+    dialect.getRefillAttrHelper().setAttr(copy, b.getUnitAttr());
+  if (isCounted)
+    dialect.getCountedAttrHelper().setAttr(loop, b.getUnitAttr());
   if (isEager)
     dialect.getEagerAttrHelper().setAttr(loop, b.getUnitAttr());
   if (loads.lead > 1)
@@ -168,14 +252,18 @@ void StageAssignment::explain() {
     remark << "this loop is pipelined in " << getStages() << " stages: ";
   }
   StringRef separator;
-  for (auto [group, place] :
-       {std::pair(&copies, "into LDS"), std::pair(&loads, "into registers"),
-        std::pair(&addresses, "of indices")})
-    if (size_t count = group->ops.size(); group->lead != 0)
+  for (auto [group, place] : {std::pair(&copies, "into LDS"),
+                              std::pair(&factors, "for the first product"),
+                              std::pair(&refills, "into slots just read"),
+                              std::pair(&loads, "into registers"),
+                              std::pair(&addresses, "of indices")})
+    if (size_t count = group->ops.size(); count != 0 && group->lead != 0)
       remark << std::exchange(separator, ", and ") << count
              << (count == 1 ? " load " : " loads ") << place
              << (count == 1 ? " runs " : " run ") << group->lead
              << (group->lead == 1 ? " trip" : " trips") << " ahead";
+  if (product.lead != 0)
+    remark << "; that product runs 1 trip ahead, under the vector work";
   if (isEager)
     remark << "; memory sets the pace, so a trip starts the next one's loads "
               "before it waits for its own";

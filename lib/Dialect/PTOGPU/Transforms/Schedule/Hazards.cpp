@@ -61,8 +61,11 @@ void PlacedAccess::enterLoop(scf::ForOp loop, const RingSlot &ring) {
 SmallVector<PlacedAccess, 2> PlacedAccess::of(Operation *op) {
   SmallVector<PlacedAccess, 2> accesses;
   for (const Access &access : getOwnAccesses(op)) {
+    auto copy = dyn_cast<CopyOp>(op);
+    if (copy && copy.getEnds() && access.isGlobal())
+      continue;
     PlacedAccess &placed = accesses.emplace_back(PlacedAccess{access});
-    placed.isAsynchronous = isa<CopyOp>(op);
+    placed.isAsynchronous = copy && !copy.getEnds();
     if (ViewOp view = access.getView()) {
       int64_t address = view.getAlloc().getAddress().value_or(0);
       auto [begin, end] = getByteRange(view);

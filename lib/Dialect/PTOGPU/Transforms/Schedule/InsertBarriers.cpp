@@ -41,6 +41,7 @@ public:
 
 private:
   SmallVector<PlacedAccess, 2> getTracked(Operation *op);
+  bool isAwaited(const PlacedAccess &earlier, const PlacedAccess &later);
   void resolve(ArrayRef<PlacedAccess> accesses, Operation *before,
                State &state);
   void record(Operation *op, State &state);
@@ -125,6 +126,15 @@ static Operation *findLastLoad(ArrayRef<Pending> conflicts, Operation *op) {
   return last;
 }
 
+/// Whether the pipeliner's own barrier has seen to it that `later` follows the
+/// copies that it has to. Their slots could not show that beyond the loop.
+bool Inserter::isAwaited(const PlacedAccess &earlier,
+                         const PlacedAccess &later) {
+  return earlier.isAsynchronous && !later.isGlobal() &&
+         kernel.getDialect().getAwaitedAttrHelper().isAttrPresent(later.op) &&
+         earlier.getView().getAlloc() == later.getView().getAlloc();
+}
+
 /// Ends whatever conflicts with `accesses`. A barrier that a pending access has
 /// passed anyway can wait for it, which saves a second one.
 void Inserter::resolve(ArrayRef<PlacedAccess> accesses, Operation *before,
@@ -133,7 +143,8 @@ void Inserter::resolve(ArrayRef<PlacedAccess> accesses, Operation *before,
   for (const Pending &pending : state)
     if (state.size() > kMaxPending ||
         llvm::any_of(accesses, [&](const PlacedAccess &access) {
-          return pending.access.conflictsWith(access);
+          return pending.access.conflictsWith(access) &&
+                 !isAwaited(pending.access, access);
         }))
       conflicts.push_back(pending);
 
@@ -169,7 +180,7 @@ void Inserter::resolve(ArrayRef<PlacedAccess> accesses, Operation *before,
 void Inserter::record(Operation *op, State &state) {
   // Only copies count as followers, since LLVM may delete or move other loads.
   // A copy that takes its slow path waits for everything before it.
-  if (auto copy = dyn_cast<CopyOp>(op)) {
+  if (auto copy = dyn_cast<CopyOp>(op); copy && !copy.getEnds()) {
     std::optional<CopyPlan> plan =
         CopyPlan::get(copy.getWindowOp(), copy.getView().getType(), kernel);
     for (Pending &pending : state)
@@ -267,6 +278,9 @@ void Inserter::visit(Block &block, State &state) {
   for (Operation &op : block) {
     if (auto barrier = dyn_cast<BarrierOp>(op)) {
       passBarrier(barrier, state);
+      // Empty copies write zeros, but read nothing.
+      if (kernel.getDialect().getCountedAttrHelper().isAttrPresent(barrier))
+        llvm::erase_if(state, [](Pending &p) { return p.access.isGlobal(); });
     } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
       visitBranch(branch, state);
     } else if (op.getNumRegions() != 0) {

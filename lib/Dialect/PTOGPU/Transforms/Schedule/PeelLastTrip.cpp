@@ -14,15 +14,28 @@
 using namespace mlir;
 using namespace mlir::ptogpu;
 
-/// Whether `op` only does something for a later trip.
-static bool isSkippedOnLastTrip(Operation *op, scf::ForOp loop) {
+/// Whether `op` is a branch on there being a later trip.
+static bool isForLaterTrip(Operation *op, scf::ForOp loop) {
   auto branch = dyn_cast<scf::IfOp>(op);
   auto guard =
       branch ? branch.getCondition().getDefiningOp<HasTripOp>() : nullptr;
-  return guard && !branch.elseBlock() && guard.getAhead() > 0 &&
+  return guard && guard.getAhead() > 0 &&
          guard.getPosition() == loop.getInductionVar() &&
          guard.getStep() == loop.getStep() &&
          guard.getUpper() == loop.getUpperBound();
+}
+
+static int64_t getAhead(scf::IfOp branch) {
+  return branch.getCondition().getDefiningOp<HasTripOp>().getAhead();
+}
+
+/// An eager loop's wait follows its copies, so its trips overlap anyway.
+static bool onlyWaitsOtherwise(Operation *op) {
+  auto branch = cast<scf::IfOp>(op);
+  return !branch.elseBlock() ||
+         (branch.getNumResults() == 0 && !contains<CopyOp>(op) &&
+          llvm::all_of(branch.elseBlock()->without_terminator(),
+                       llvm::IsaPred<BarrierOp>));
 }
 
 static bool comesFromRead(Value tile) {
@@ -73,7 +86,8 @@ static bool onlyAccumulates(scf::ForOp loop) {
   return llvm::all_of(*loop.getBody(), [&](Operation &op) {
     auto read = dyn_cast<ReadOp>(op);
     if (!read)
-      return isPure(&op) || isSkippedOnLastTrip(&op, loop);
+      return isPure(&op) || isa<BarrierOp>(op) ||
+             (isForLaterTrip(&op, loop) && onlyWaitsOtherwise(&op));
     // Nothing else may see those zeros.
     AllocOp alloc = read.getViewOp().getAlloc();
     return alloc->getBlock() == loop->getBlock() &&
@@ -102,7 +116,35 @@ static void clear(ImplicitLocOpBuilder &b, Value base, ViewOp view) {
                    Int::index(b, view.getType().getCols())};
   Value unfolded =
       ViewOp::create(b, view.getType(), view.getBuffer(), view.getOffset());
-  CopyOp::create(b, empty, unfolded, toValues(whole), /*direct=*/nullptr);
+  CopyOp::create(b, empty, unfolded, toValues(whole));
+}
+
+/// Copies the body for a trip that only `later` others follow.
+static Value cloneLateTrip(ImplicitLocOpBuilder &b, scf::ForOp loop,
+                           IRMapping &mapping, int64_t later) {
+  auto counted =
+      b.getContext()->getLoadedDialect<PTOGPUDialect>()->getCountedAttrHelper();
+  for (Operation &op : loop.getBody()->without_terminator()) {
+    if (!isForLaterTrip(&op, loop)) {
+      Operation *copy = b.clone(op, mapping);
+      if (isa<BarrierOp>(op) && counted.isAttrPresent(loop))
+        counted.setAttr(copy, b.getUnitAttr());
+      continue;
+    }
+    auto branch = cast<scf::IfOp>(op);
+    bool exists = getAhead(branch) <= later;
+    if (Block *taken = exists ? branch.thenBlock() : branch.elseBlock())
+      for (Operation &inner : taken->without_terminator())
+        b.clone(inner, mapping);
+  }
+  return mapping.lookup(loop.getYieldedValues()[0]);
+}
+
+/// Whether the trip before the last has nothing left to copy either.
+static bool hasTwoIdleTrips(scf::ForOp loop) {
+  return llvm::all_of(loop.getOps<scf::IfOp>(), [](scf::IfOp branch) {
+    return !contains<CopyOp>(branch) || getAhead(branch) > 1;
+  });
 }
 
 static void peel(scf::ForOp loop, int64_t step) {
@@ -118,9 +160,21 @@ static void peel(scf::ForOp loop, int64_t step) {
   if (!loop.isDefinedOutsideOfLoop(base))
     return;
 
+  bool peelsTwo = hasTwoIdleTrips(loop) && getFacts(lower).isModerate() &&
+                  step < Facts::kModerate;
+  Int end = peelsTwo ? last - step : last;
+
   b.setInsertionPointAfter(loop);
   Value sum = loop.getResult(0);
   auto uses = llvm::to_vector(llvm::make_pointer_range(sum.getUses()));
+  if (peelsTwo)
+    sum = buildUpdateIf(b, last > lower, sum, [&] {
+            IRMapping mapping;
+            mapping.map(loop.getInductionVar(), end.get());
+            mapping.map(loop.getRegionIterArg(0), sum);
+            return SmallVector<Value>{
+                cloneLateTrip(b, loop, mapping, /*later=*/1)};
+          }).front();
   IRMapping mapping;
   mapping.map(loop.getInductionVar(), last.get());
   mapping.map(loop.getRegionIterArg(0), sum);
@@ -129,17 +183,16 @@ static void peel(scf::ForOp loop, int64_t step) {
     llvm::SetVector<Value> views;
     for (ReadOp read : loop.getOps<ReadOp>())
       views.insert(recompute(b, read.getView(), loop, inBranch));
+    // Here the barriers cost the usual path nothing.
+    BarrierOp::create(b, b.getI32IntegerAttr(0));
     for (Value view : views)
       clear(b, base, view.getDefiningOp<ViewOp>());
-    // Here it costs the usual path nothing.
     BarrierOp::create(b, b.getI32IntegerAttr(0));
   });
-  for (Operation &op : loop.getBody()->without_terminator())
-    if (!isSkippedOnLastTrip(&op, loop))
-      b.clone(op, mapping);
+  sum = cloneLateTrip(b, loop, mapping, /*later=*/0);
   for (OpOperand *use : uses)
-    use->set(mapping.lookup(loop.getYieldedValues()[0]));
-  loop.setUpperBound(last);
+    use->set(sum);
+  loop.setUpperBound(end);
 }
 
 static LogicalResult peelLastTrips(Kernel &kernel) {

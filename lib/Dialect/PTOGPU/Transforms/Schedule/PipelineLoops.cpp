@@ -2,7 +2,8 @@
 
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 
-#include "Dialect/PTOGPU/Analysis/AccessPlans.h"
+#include "Dialect/PTOGPU/Analysis/LdsPlan.h"
+#include "Dialect/PTOGPU/Analysis/TripCost.h"
 
 using namespace mlir;
 using namespace mlir::ptogpu;
@@ -22,16 +23,25 @@ using namespace mlir::ptogpu;
 // A load that a window follows from runs further ahead, so that the loop
 // carries its result for the trip of that window too.
 //
+// A refill follows the reads of its buffer, which move to the start of the
+// trip.
+//
 // In the prologue, a load for a trip that does not exist is emptied rather than
 // skipped. So the loop can share the addresses of the first copies, and waits
-// can count on their instructions. Upstream's pipeliner gives buffers no slots,
-// and its guards overflow at the end of the counter's type.
+// can count on their instructions. So does a counted loop with two leads, up to
+// its last trip. Upstream's pipeliner gives buffers no slots, and its guards
+// overflow at the end of the counter's type.
 
 namespace {
 struct EarlyLoad {
+  int64_t countSlots() const { return lead - readLead + !isRefill; }
+
   Operation *op;
   /// In trips.
   int64_t lead;
+  bool isRefill;
+  /// How far ahead its buffer is read.
+  int64_t readLead = 0;
   /// What it has loaded into registers for the first trips.
   SmallVector<Value> prologue;
   /// Where the loop carries the current trip's, which the later ones follow.
@@ -46,23 +56,42 @@ public:
   LogicalResult run();
 
 private:
+  /// The trips that must follow for a copy to start, if only as an empty one.
+  /// Copies of two leads end together, so that one count is right for all
+  /// trips.
+  int64_t getGuard(int64_t lead) const {
+    return isUnguarded ? 0 : isCounted ? copies.front().lead : lead;
+  }
+
   LogicalResult collect();
   Value createWindow(Operation *load, Int exists, IRMapping &trip);
   Value createSlot(const EarlyLoad &copy, Int number);
-  void issueCopy(const EarlyLoad &copy, Int number, Value window);
+  CopyOp issueCopy(const EarlyLoad &copy, Int number, Value window);
   Value issueLoad(const EarlyLoad &load, Value window);
   IRMapping getTrip(Value position, int64_t ahead);
   void buildPrologue();
+  void delayReads(ArrayRef<Operation *> reads);
+  void wait(int64_t leaving);
+  int64_t countInstructions(const EarlyLoad &copy);
+  void readSlots(const EarlyLoad &copy, Int number);
+  void copyAhead(Int number, int64_t lead, bool refills);
   void copyAhead(Int number);
   IRMapping getLaterTrip(int64_t ahead);
+  LogicalResult collectProduct(MmaOp product);
+  Value multiply(Int number);
+  void multiplyAhead(Value first, Int number);
   void loadAhead(MutableArrayRef<EarlyLoad> group);
 
   scf::ForOp loop;
   Kernel &kernel;
   ImplicitLocOpBuilder b;
   int64_t stages = 1;
-  bool isEager = false;
+  bool isEager = false, isCounted = false;
+  /// Whether all trips are alike, for a few empty copies and one product more.
+  bool isUnguarded = false;
   SmallVector<EarlyLoad> copies, loads, addresses;
+  /// What computes a product one trip ahead, in order.
+  SmallVector<Operation *> slice;
 };
 } // namespace
 
@@ -70,6 +99,7 @@ LogicalResult Expansion::collect() {
   PTOGPUDialect &dialect = kernel.getDialect();
   stages = dialect.getStagesAttrHelper().getAttr(loop).getInt();
   isEager = dialect.getEagerAttrHelper().isAttrPresent(loop);
+  isCounted = dialect.getCountedAttrHelper().isAttrPresent(loop);
   for (Operation *op : getLoads(loop)) {
     IntegerAttr stage = dialect.getStageAttrHelper().getAttr(op);
     if (!stage || op->getParentOfType<scf::ForOp>() != loop)
@@ -93,8 +123,51 @@ LogicalResult Expansion::collect() {
         return op->emitOpError("cannot run in an early stage: it depends on a "
                                "load that runs no earlier");
     }
-    (isa<CopyOp>(op) ? copies : loads).push_back({op, lead});
+    auto copy = dyn_cast<CopyOp>(op);
+    bool isRefill = dialect.getRefillAttrHelper().isAttrPresent(op);
+    if (isRefill &&
+        (!copy || isEager || !countReadRegisters(copy, loop, kernel)))
+      return op->emitOpError("cannot refill its slot: the reads of that cannot "
+                             "start the trip");
+    (copy ? copies : loads).push_back({op, lead, isRefill});
   }
+  for (MmaOp product : loop.getOps<MmaOp>())
+    if (failed(collectProduct(product)))
+      return failure();
+  // A softmax costs far more outside the steady loop than those do.
+  isUnguarded = !slice.empty() || (isCounted && contains<ReduceOp>(loop));
+  // In the order in which a trip starts them.
+  llvm::sort(copies, [](const EarlyLoad &x, const EarlyLoad &y) {
+    return x.lead != y.lead ? x.lead < y.lead : x.op->isBeforeInBlock(y.op);
+  });
+  if (isCounted && (isEager || llvm::any_of(copies, [](const EarlyLoad &copy) {
+                      return copy.lead > 2 || (copy.isRefill && copy.lead != 2);
+                    })))
+    return loop.emitOpError("is counted, so it cannot be eager, and its copies "
+                            "run at most two trips ahead, and refills two");
+  return success();
+}
+
+LogicalResult Expansion::collectProduct(MmaOp product) {
+  auto stage = kernel.getDialect().getStageAttrHelper();
+  if (!stage.isAttrPresent(product))
+    return success();
+  bool isValid = slice.empty() && !isCounted && !isEager &&
+                 stages - 1 - stage.getAttr(product).getInt() == 1;
+  stage.removeAttr(product);
+  slice = getEarlySlice(product, loop);
+  for (Operation *read : llvm::make_filter_range(slice, isRead)) {
+    auto *copy = llvm::find_if(copies, [&](const EarlyLoad &copy) {
+      return getAccessedView(copy.op).getAlloc() ==
+             getAccessedView(read).getAlloc();
+    });
+    isValid &= copy != copies.end() && copy->lead == 2 && !copy->isRefill;
+    if (isValid)
+      copy->readLead = 1;
+  }
+  if (!isValid || llvm::none_of(slice, isRead))
+    return product.emitOpError("can only run one trip ahead, alone, and on "
+                               "copies that run two trips ahead");
   return success();
 }
 
@@ -137,18 +210,18 @@ Value Expansion::createWindow(Operation *load, Int exists, IRMapping &trip) {
 Value Expansion::createSlot(const EarlyLoad &copy, Int number) {
   int64_t bytes = getAccessedView(copy.op).getType().getSizeInBytes();
   if (number.getConstant())
-    return number * bytes;
-  return SlotOp::create(b, number, copy.lead + 1, bytes, /*start=*/0);
+    return number % copy.countSlots() * bytes;
+  return SlotOp::create(b, number, copy.countSlots(), bytes, /*start=*/0);
 }
 
-void Expansion::issueCopy(const EarlyLoad &copy, Int number, Value window) {
+CopyOp Expansion::issueCopy(const EarlyLoad &copy, Int number, Value window) {
   ViewOp place = getAccessedView(copy.op);
   ViewType type = place.getType();
   Value view =
       ViewOp::create(b, type, place.getBuffer(), createSlot(copy, number));
   auto whole =
       toValues({Int::index(b, type.getRows()), Int::index(b, type.getCols())});
-  CopyOp::create(b, copy.op->getLoc(), window, view, whole, /*direct=*/nullptr);
+  return CopyOp::create(b, copy.op->getLoc(), window, view, whole);
 }
 
 Value Expansion::issueLoad(const EarlyLoad &load, Value window) {
@@ -174,7 +247,7 @@ static SmallVector<Operation *> findLastReads(scf::ForOp loop) {
 void Expansion::buildPrologue() {
   for (const EarlyLoad &copy : copies) {
     AllocOp alloc = getAccessedView(copy.op).getAlloc();
-    alloc.setBytes(alloc.getBytes() * (copy.lead + 1));
+    alloc.setBytes(alloc.getBytes() * copy.countSlots());
     alloc->moveBefore(loop);
   }
   for (EarlyLoad &load : addresses) {
@@ -186,8 +259,9 @@ void Expansion::buildPrologue() {
     }
   }
   // The indices arrive while earlier reads wait for their copies.
+  SmallVector<Operation *> lastReads = findLastReads(loop);
   if (!addresses.empty())
-    for (Operation *read : findLastReads(loop))
+    for (Operation *read : lastReads)
       read->moveBefore(loop);
   for (int64_t number = 0; number + 1 < stages; ++number) {
     IRMapping trip = getTrip(loop.getLowerBound(), number);
@@ -204,53 +278,158 @@ void Expansion::buildPrologue() {
         load.prologue.push_back(
             issueLoad(load, createWindow(load.op, exists, trip)));
   }
+  if (!slice.empty())
+    delayReads(lastReads);
+}
+
+/// Has the first copies start before `reads` wait for theirs, if their buffers
+/// fit side by side in the two waves for each SIMD that the registers allow.
+void Expansion::delayReads(ArrayRef<Operation *> reads) {
+  auto places = llvm::map_to_vector(
+      reads, [](Operation *op) { return op->getNextNode(); });
+  for (Operation *read : reads)
+    read->moveBefore(loop);
+  if (LdsPlan::get(kernel).countResidentWorkgroups(kernel.chip) * kernel.waves <
+      2 * int64_t{kernel.chip.simds})
+    for (auto [read, place] : llvm::reverse(llvm::zip_equal(reads, places)))
+      read->moveBefore(place);
+}
+
+void Expansion::wait(int64_t leaving) {
+  BarrierOp::create(
+      b, b.getI32IntegerAttr(std::min(leaving, kernel.chip.waits.maxMemory)));
+}
+
+int64_t Expansion::countInstructions(const EarlyLoad &copy) {
+  return TripCost::get(loop, copy.op, kernel).copyInstructions;
+}
+
+/// Has the reads of a buffer take this trip's slot. Before a refill, they move
+/// to the insertion point.
+void Expansion::readSlots(const EarlyLoad &copy, Int number) {
+  Value slot = createSlot(copy, number);
+  auto reads = llvm::filter_to_vector(
+      getAccesses(getAccessedView(copy.op).getAlloc()), isRead);
+  if (copy.isRefill)
+    llvm::sort(reads, [](Operation *x, Operation *y) {
+      return x->isBeforeInBlock(y);
+    });
+  for (Operation *read : reads) {
+    if (copy.isRefill) {
+      IRMapping same;
+      same.map(loop.getInductionVar(), loop.getInductionVar());
+      for (OpOperand &index : read->getOpOperands().drop_front())
+        index.set(recompute(b, index.get(), loop, same));
+      read->moveBefore(b.getInsertionBlock(), b.getInsertionPoint());
+    }
+    setAccessedView(read, getAccessedView(read).getBuffer(), slot);
+    if (isCounted)
+      kernel.getDialect().getAwaitedAttrHelper().setAttr(read, b.getUnitAttr());
+  }
+}
+
+/// Starts the copies of one kind that run `lead` trips ahead.
+void Expansion::copyAhead(Int number, int64_t lead, bool refills) {
+  auto group = llvm::make_filter_range(copies, [&](const EarlyLoad &copy) {
+    return copy.lead == lead && copy.isRefill == refills;
+  });
+  if (group.empty())
+    return;
+  PTOGPUDialect &dialect = kernel.getDialect();
+  IRMapping trip = getLaterTrip(lead);
+  Value position = loop.getInductionVar();
+  auto hasTrip = [&](int64_t ahead, int64_t known) {
+    return ahead > known ? createHasTrip(b, loop, position, ahead)
+                         : Int::boolean(b, true);
+  };
+  Int runs = hasTrip(getGuard(lead), /*known=*/0);
+  int64_t instructions = 0;
+  auto issue = [&] {
+    Int exists = hasTrip(lead, /*known=*/getGuard(lead));
+    for (const EarlyLoad &early : group) {
+      CopyOp copy =
+          issueCopy(early, number + lead, createWindow(early.op, exists, trip));
+      dialect.getLeadAttrHelper().setAttr(copy, b.getI64IntegerAttr(lead));
+      if (isCounted)
+        dialect.getAwaitedAttrHelper().setAttr(copy, b.getUnitAttr());
+      instructions += countInstructions(early);
+    }
+  };
+  if (!isEager)
+    return buildIf(b, runs, issue);
+  // Only here is it known how many instructions each path has in flight.
+  buildIf(
+      b, runs,
+      [&] {
+        issue();
+        wait(instructions);
+      },
+      [&] { wait(0); });
 }
 
 void Expansion::copyAhead(Int number) {
-  SmallVector<std::pair<Operation *, Value>> reads;
-  for (const EarlyLoad &copy : copies) {
-    Value slot = createSlot(copy, number);
-    for (Operation *op : getAccesses(getAccessedView(copy.op).getAlloc()))
-      if (isRead(op))
-        reads.emplace_back(op, slot);
+  if (isCounted) {
+    int64_t leaving = 0;
+    for (const EarlyLoad &copy : copies)
+      leaving += (copy.lead - 1) * countInstructions(copy);
+    Int hasFollowers = getGuard(/*lead=*/2) < 2
+                           ? Int::boolean(b, true)
+                           : createHasTrip(b, loop, loop.getInductionVar(), 1);
+    buildIf(b, hasFollowers, [&] { wait(leaving); }, [&] { wait(0); });
   }
-  for (auto [read, slot] : reads)
-    setAccessedView(read, getAccessedView(read).getBuffer(), slot);
-
-  for (int64_t lead = 1; lead < stages; ++lead) {
-    auto hasLead = [&](const EarlyLoad &copy) { return copy.lead == lead; };
-    if (llvm::none_of(copies, hasLead))
-      continue;
-    IRMapping trip = getLaterTrip(lead);
-    Int exists = createHasTrip(b, loop, loop.getInductionVar(), lead);
-    int64_t instructions = 0;
-    auto issue = [&] {
-      for (const EarlyLoad &early : llvm::make_filter_range(copies, hasLead)) {
-        auto copy = cast<CopyOp>(early.op);
-        issueCopy(early, number + lead,
-                  createWindow(copy, Int::boolean(b, true), trip));
-        if (auto plan = CopyPlan::get(copy.getWindowOp(),
-                                      copy.getView().getType(), kernel))
-          instructions += plan->perWave;
-      }
-    };
-    if (!isEager) {
-      buildIf(b, exists, issue);
-      continue;
+  for (bool refills : {false, true}) {
+    // The next wait covers these, and still leaves the later trips' copies.
+    if (isCounted && refills == copies.back().isRefill) {
+      loadAhead(loads);
+      OpBuilder::InsertionGuard guard(b);
+      number = createTripNumber(b, loop);
     }
-    // Only here is it known how many instructions each path has in flight.
-    auto wait = [&](int64_t leaving) {
-      BarrierOp::create(b, b.getI32IntegerAttr(
-                               std::min(leaving, kernel.chip.waits.maxMemory)));
-    };
-    buildIf(
-        b, exists,
-        [&] {
-          issue();
-          wait(instructions);
-        },
-        [&] { wait(0); });
+    for (const EarlyLoad &copy : copies)
+      if (copy.isRefill == refills && copy.readLead == 0)
+        readSlots(copy, number);
+    for (int64_t lead = 1; lead < stages; ++lead)
+      copyAhead(number, lead, refills);
   }
+}
+
+/// The early product of trip `number`.
+Value Expansion::multiply(Int number) {
+  IRMapping mapping;
+  for (const EarlyLoad &copy : copies) {
+    for (Operation *read : llvm::make_filter_range(slice, isRead)) {
+      ViewOp view = getAccessedView(read);
+      if (view.getAlloc() == getAccessedView(copy.op).getAlloc())
+        mapping.map(view.getResult(),
+                    ViewOp::create(b, view.getType(), view.getBuffer(),
+                                   createSlot(copy, number), view.getFoldAttr())
+                        .getResult());
+    }
+  }
+  for (Operation *op : slice) {
+    for (Value operand : op->getOperands())
+      (void)recompute(b, operand, loop, mapping);
+    b.clone(*op, mapping);
+  }
+  return mapping.lookup(slice.back()->getResult(0));
+}
+
+/// The next trip's product goes before the second of this trip, so that its
+/// MFMAs run while the factors of that one are made.
+void Expansion::multiplyAhead(Value first, Int number) {
+  Operation *product = slice.back(), *second = product->getNextNode();
+  while (!isa<MmaOp, scf::YieldOp>(second))
+    second = second->getNextNode();
+  b.setInsertionPoint(second);
+  Value next = multiply(number + 1);
+  IRRewriter rewriter(loop);
+  loop = cast<scf::ForOp>(*loop.replaceWithAdditionalYields(
+      rewriter, first, /*replaceInitOperandUsesInLoop=*/false,
+      [&](OpBuilder &, Location, ArrayRef<BlockArgument> carried) {
+        product->getResult(0).replaceAllUsesWith(carried.front());
+        return SmallVector<Value>{next};
+      }));
+  for (Operation *op : llvm::reverse(slice))
+    op->erase();
 }
 
 void Expansion::loadAhead(MutableArrayRef<EarlyLoad> group) {
@@ -283,6 +462,7 @@ LogicalResult Expansion::run() {
   if (copies.empty() && loads.empty())
     return success();
   buildPrologue();
+  Value firstProduct = slice.empty() ? nullptr : multiply(Int::index(b, 0));
   b.setInsertionPointToStart(loop.getBody());
   loadAhead(addresses);
   if (!copies.empty()) {
@@ -293,9 +473,15 @@ LogicalResult Expansion::run() {
     if (!isEager)
       b.restoreInsertionPoint(afterAddresses);
     copyAhead(number);
+    if (firstProduct) {
+      OpBuilder::InsertPoint afterCopies = b.saveInsertionPoint();
+      multiplyAhead(firstProduct, number);
+      b.setInsertionPoint(&*afterCopies.getPoint());
+    }
   }
   // These follow the copies, or the barrier before those would wait for them.
-  loadAhead(loads);
+  if (!isCounted || copies.empty())
+    loadAhead(loads);
   for (const EarlyLoad &load :
        llvm::concat<EarlyLoad>(copies, loads, addresses))
     load.op->erase();

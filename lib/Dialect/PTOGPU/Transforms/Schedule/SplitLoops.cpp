@@ -12,8 +12,20 @@ using arith::CmpIPredicate;
 
 /// Keeps the steady loop's counter, and sums of it, within 32 bits.
 static constexpr int64_t kMaxTrips = 1 << 30;
+/// Leaves room there for the trips that loads run ahead by.
+static constexpr int64_t kMaxStep = kMaxTrips / (2 * PTOGPUDialect::kMaxStages);
 
 namespace {
+/// A copy that runs ahead into an edge, before the steady loop's own trips do.
+struct EdgeCopy {
+  CopyOp copy;
+  int64_t lead;
+  /// The rows and columns that exist, in the loop.
+  IntPair edge;
+  /// If rows may end within a lane: by how much, and the trip that loads those.
+  Int excess, raggedTrip;
+};
+
 /// Builds a copy of a loop that counts trips from zero, simplifies its body,
 /// and lowers its trip count for each simplification until that is valid.
 class SteadyLoop {
@@ -25,11 +37,13 @@ private:
   IRMapping getFirstTrip();
   Int atFirstTrip(Value value);
   std::optional<int64_t> findIncrement(Value value);
+  Int countTripsBelow(Value upper);
   void limitTrips(Int room, Int::Operand increment);
   void keepBelow(Int lesser, Int greater, bool mayBeEqual,
                  Int::Operand closing);
   void require(Int condition) { trips = condition.select(trips, 0); }
   void meetConditions();
+  bool isOwn(HasTripOp guard);
   void foldGuard(HasTripOp guard);
   std::optional<bool> assumeOrder(Value lhs, Value rhs, bool mayBeEqual,
                                   bool isUnsigned);
@@ -37,7 +51,11 @@ private:
   void foldMinMax(Operation *op);
   int64_t shareWindow(WindowOp &window, ViewType view, Coord moves,
                       int64_t drift);
+  bool meetEdges(CopyOp copy, WindowOp first, Coord moves, HasTripOp guard);
   bool makeDirect(CopyOp copy);
+  void markEdges();
+  void startSecondTrip();
+  void alignRowEnds(Int done);
   int64_t findPeriod();
   scf::ForOp repeatBody(scf::ForOp source, int64_t times,
                         function_ref<Value(Int)> getPosition);
@@ -53,6 +71,14 @@ private:
   SmallVector<RangeCondition> conditions;
   /// To any of the copies being direct.
   Int objections;
+  /// After how many trips the body repeats.
+  int64_t period = 1;
+  SmallVector<EdgeCopy> edgeCopies;
+  /// The first trip on which any of those is cut.
+  Int firstCut;
+  /// The prologue's copies for the second trip, each with the
+  /// copy in the steady loop that goes on from it.
+  SmallVector<std::pair<CopyOp, CopyOp>> secondCopies;
 };
 } // namespace
 
@@ -77,11 +103,11 @@ scf::ForOp SteadyLoop::repeatBody(scf::ForOp source, int64_t times,
 SteadyLoop::SteadyLoop(scf::ForOp original, Kernel &kernel)
     : original(original), kernel(kernel), b(original.getLoc(), original),
       step(b, original.getStep()), trips(Int::i32(b, kMaxTrips)),
-      objections(Int::i32(b, 0)) {
+      objections(Int::i32(b, 0)), firstCut(trips) {
   Int lower(b, original.getLowerBound()), upper(b, original.getUpperBound());
   // So that the position where the original goes on cannot overflow.
-  require((lower < Facts::kModerate) & (step < kMaxTrips));
-  step = step.clamp(1, kMaxTrips);
+  require((lower < Facts::kModerate) & (step < kMaxStep));
+  step = step.clamp(1, kMaxStep);
   keepBelow(lower, upper, /*mayBeEqual=*/false, step);
   steady = repeatBody(original, 1, [&](Int trip) {
     return position = trip.toIndex() * step + lower;
@@ -115,6 +141,20 @@ void SteadyLoop::limitTrips(Int room, Int::Operand increment) {
   trips = trips.min(constant ? reach / *constant : reach / amount.toI32());
 }
 
+/// The trips that the original has below `upper`. If they are too many to
+/// count, still far more than the steady loop takes.
+Int SteadyLoop::countTripsBelow(Value upper) {
+  Int lower(b, original.getLowerBound());
+  if (!getFacts(lower).isModerate() || !getFacts(upper).isModerate())
+    require(lower <= upper);
+  // A difference that is too large only looks negative, and leaves no trips.
+  Int span = (Int(b, upper) - lower).clamp(0, INT32_MAX).toI32();
+  Int amount = step.toI32();
+  if (std::optional<int64_t> constant = amount.getConstant())
+    return (span + (*constant - 1)) / *constant;
+  return (span + amount - 1) / amount;
+}
+
 /// Keeps the trips before `lesser`, which gains `closing` on each, catches up.
 void SteadyLoop::keepBelow(Int lesser, Int greater, bool mayBeEqual,
                            Int::Operand closing) {
@@ -145,15 +185,25 @@ void SteadyLoop::meetConditions() {
   }
 }
 
+/// An inner loop has guards of its own.
+bool SteadyLoop::isOwn(HasTripOp guard) {
+  return guard.getPosition() == position &&
+         guard.getStep() == original.getStep() &&
+         steady.isDefinedOutsideOfLoop(guard.getUpper());
+}
+
+/// Whether all that `guard` does is empty the copies for a trip that is not
+/// there.
+static bool onlyPads(HasTripOp guard) {
+  return llvm::all_of(guard->getUsers(), llvm::IsaPred<arith::SelectOp>);
+}
+
 /// Keeps the trips that have a trip so far ahead.
 void SteadyLoop::foldGuard(HasTripOp guard) {
-  // An inner loop has guards of its own.
-  if (guard.getPosition() != position ||
-      guard.getStep() != original.getStep() ||
-      !steady.isDefinedOutsideOfLoop(guard.getUpper()))
+  if (!isOwn(guard))
     return;
-  keepBelow(step * guard.getAhead() + original.getLowerBound(),
-            Int(b, guard.getUpper()), /*mayBeEqual=*/false, step);
+  trips =
+      trips.min((countTripsBelow(guard.getUpper()) - guard.getAhead()).max(0));
   guard.replaceAllUsesWith(Int::boolean(b, true).get());
 }
 
@@ -212,6 +262,26 @@ void SteadyLoop::foldMinMax(Operation *op) {
         *isLhsLess == isa<arith::MinSIOp, arith::MinUIOp>(op) ? 0 : 1));
 }
 
+/// The extent of a window on a trip that exists.
+static Value getUnguardedExtent(WindowOp window, unsigned dim) {
+  Value extent = window.getExtent()[dim];
+  auto choice = extent.getDefiningOp<arith::SelectOp>();
+  return choice && choice.getCondition().getDefiningOp<HasTripOp>()
+             ? choice.getTrueValue()
+             : extent;
+}
+
+/// The objections to the trip of `window` being one that exists.
+static Int checkExists(ImplicitLocOpBuilder &b, WindowOp window, Coord shape) {
+  Int objections = Int::i32(b, 0);
+  for (unsigned dim : {0, 1}) {
+    Int extent = Int(b, window.getExtent()[dim]).clamp(0, shape[dim]).toI32();
+    Int whole = Int(b, getUnguardedExtent(window, dim)).clamp(0, shape[dim]);
+    objections = objections | (extent ^ whole.toI32());
+  }
+  return objections;
+}
+
 /// How many trips `ours` is ahead of `theirs`, if the two are one window that
 /// moves by `moves` and `drift` on each.
 static std::optional<int64_t> getLead(WindowOp ours, WindowOp theirs,
@@ -232,18 +302,10 @@ static std::optional<int64_t> getLead(WindowOp ours, WindowOp theirs,
     matches =
         matches &&
         agrees(ours.getOrigin()[dim], theirs.getOrigin()[dim], moves[dim]) &&
+        agrees(ours.getExtent()[dim], getUnguardedExtent(theirs, dim), 0) &&
         agrees(ours.getShape()[dim], theirs.getShape()[dim], 0) &&
         agrees(ours.getStrides()[dim], theirs.getStrides()[dim], 0);
   return matches ? lead : std::nullopt;
-}
-
-/// The extent of a window on a trip that exists.
-static Value getUnguardedExtent(WindowOp window, unsigned dim) {
-  Value extent = window.getExtent()[dim];
-  auto choice = extent.getDefiningOp<arith::SelectOp>();
-  return choice && choice.getCondition().getDefiningOp<HasTripOp>()
-             ? choice.getTrueValue()
-             : extent;
 }
 
 /// If a copy before the loop has the window of an earlier trip, makes that the
@@ -256,23 +318,92 @@ int64_t SteadyLoop::shareWindow(WindowOp &window, ViewType view, Coord moves,
     if (!copy->isBeforeInBlock(steady) || copy.getView().getType() != view)
       continue;
     int64_t lead = getLead(window, other, moves, drift).value_or(0);
-    if (lead <= 0 || lead > PTOGPUDialect::kMaxStages ||
-        !llvm::all_of(llvm::seq(2), [&](int dim) {
-          return getDifference(window.getExtent()[dim],
-                               getUnguardedExtent(other, dim)) == 0;
-        }))
+    if (lead <= 0 || lead > PTOGPUDialect::kMaxStages)
       continue;
-    for (unsigned dim : {0, 1})
-      require(
-          Int(b, other.getExtent()[dim]).eq(getUnguardedExtent(other, dim)));
+    objections = objections | checkExists(b, other, view.getShape());
     window = other;
     return lead;
   }
   return 0;
 }
 
+/// The window must not reach the edge that it moves toward, unless it runs
+/// ahead: then it is cut there, and only its own trip is left to the original.
+/// Returns whether it is cut at every edge.
+bool SteadyLoop::meetEdges(CopyOp copy, WindowOp first, Coord moves,
+                           HasTripOp guard) {
+  ViewType view = copy.getView().getType();
+  IntegerAttr lead = kernel.getDialect().getLeadAttrHelper().getAttr(copy);
+  ImplicitLocOpBuilder inside(copy.getLoc(), copy);
+  Int trip(inside, steady.getInductionVar());
+  EdgeCopy cut = {copy, lead ? lead.getInt() : 0};
+  int64_t perLane =
+      CopyPlan::get(first, view, kernel)->laneBytes * 8 / view.getElementBits();
+  bool isCut = guard, stops = false;
+  for (unsigned dim : {0, 1}) {
+    cut.edge[dim] = Int::i32(inside, view.getShape()[dim]);
+    if (moves[dim] == 0)
+      continue;
+    Int extent = Int(b, first.getExtent()[dim]).clamp(0, view.getShape()[dim]);
+    Int room = Int(b, first.getShape()[dim]) - first.getOrigin()[dim];
+    // Only one trip is cut short if the windows do not overlap.
+    if (!lead || period != 1 || moves[dim] < view.getShape()[dim] ||
+        moves[dim] > kMaxStep || moves[1 - dim] != 0 ||
+        (dim == 1 && moves[dim] % perLane != 0)) {
+      limitTrips(room - extent, moves[dim]);
+      stops = true;
+      continue;
+    }
+    isCut = true;
+    // As the first trip's own window sees it, which all leads have in common.
+    int64_t ahead = cut.lead * moves[dim];
+    Int left = (room + ahead).clamp(0, INT32_MAX).toI32();
+    Int whole =
+        (left.min(kMaxTrips) + moves[dim] - extent.toI32()) / moves[dim];
+    // Missing rows need nothing but their masks, so the loop can go on.
+    trips = trips.min(dim == 0 ? whole + PTOGPUDialect::kMaxStages : whole);
+    firstCut = firstCut.min(whole - cut.lead);
+    cut.edge[dim] = Int(inside, left - ahead) - trip * moves[dim];
+    if (dim == 0 || getFacts(room).isMultipleOf(perLane))
+      continue;
+    Int excess = checkMultiple(left, perLane);
+    // A lane reaches back into the last trip's part of its row, by whole bytes.
+    Int unreachable = excess;
+    if (!first.getIndices() && extent.getConstant() == moves[dim]) {
+      unreachable =
+          checkMultiple(left, std::max<int64_t>(8 / view.getElementBits(), 1));
+      cut.excess = excess;
+      cut.raggedTrip = whole - cut.lead;
+    }
+    trips =
+        unreachable.eq(0).select(trips, trips.min((whole - cut.lead).max(0)));
+  }
+  if (guard) {
+    Int count = countTripsBelow(guard.getUpper());
+    trips = trips.min(count);
+    firstCut = firstCut.min(count - guard.getAhead());
+    cut.edge[1] = (trip < count - guard.getAhead()).select(cut.edge[1], 0);
+  }
+  if (isCut)
+    edgeCopies.push_back(cut);
+  return !stops;
+}
+
 bool SteadyLoop::makeDirect(CopyOp copy) {
   WindowOp window = copy.getWindowOp();
+  // A guard that empties the window becomes an edge.
+  auto padding = window.getWidth().getDefiningOp<arith::SelectOp>();
+  auto guard =
+      padding ? padding.getCondition().getDefiningOp<HasTripOp>() : nullptr;
+  if (guard && isOwn(guard) && guard.getAhead() < PTOGPUDialect::kMaxStages &&
+      isZeroInteger(padding.getFalseValue()) &&
+      (!window.getIndices() ||
+       steady.isDefinedOutsideOfLoop(window.getIndices()))) {
+    window = cast<WindowOp>(OpBuilder(window).clone(*window));
+    window.getWidthMutable().set(padding.getTrueValue());
+  } else {
+    guard = nullptr;
+  }
   ViewType view = copy.getView().getType();
   std::optional<CopyPlan> plan = CopyPlan::get(window, view, kernel);
   Value viewOffset = copy.getViewOp().getOffset();
@@ -309,16 +440,10 @@ bool SteadyLoop::makeDirect(CopyOp copy) {
   for (unsigned dim : {0, 1})
     require(atFirstTrip(copy.getBound()[dim]) >= view.getShape()[dim]);
 
-  // The window must not reach the edge that it moves toward.
+  bool isCutAtEdges = meetEdges(copy, first, moves, guard);
   Int elements = Int::index(b, *drift);
-  for (unsigned dim : {0, 1}) {
-    if (moves[dim] == 0)
-      continue;
-    Int extent = Int(b, first.getExtent()[dim]).clamp(0, view.getShape()[dim]);
-    limitTrips(Int(b, first.getShape()[dim]) - first.getOrigin()[dim] - extent,
-               moves[dim]);
+  for (unsigned dim : {0, 1})
     elements = elements + geometry.getStride(dim) * moves[dim];
-  }
   int64_t bits = view.getElementBits();
   objections =
       objections | checkMultiple(elements, std::max<int64_t>(8 / bits, 1));
@@ -326,6 +451,14 @@ bool SteadyLoop::makeDirect(CopyOp copy) {
   Int bytes = (bits < 8 ? elements / 2 : elements * (bits / 8)).toI32();
   Int reach = Int::i32(b, Geometry::kMaxSpanBytes) / bytes.max(1);
   trips = trips.min((reach - earlier).max(0));
+
+  if (earlier == 2 && isCutAtEdges && !picksAnew &&
+      kernel.getDialect().getCountedAttrHelper().isAttrPresent(original))
+    for (CopyOp other : steady->getBlock()->getOps<CopyOp>())
+      if (other->isBeforeInBlock(steady) &&
+          other.getViewOp().getAlloc() == copy.getViewOp().getAlloc() &&
+          getLead(first, other.getWindowOp(), moves, *drift) == 1)
+        secondCopies.emplace_back(other, copy);
 
   ImplicitLocOpBuilder inside(copy.getLoc(), copy);
   if (picksAnew) {
@@ -335,16 +468,79 @@ bool SteadyLoop::makeDirect(CopyOp copy) {
   copy.getWindowMutable().set(shared);
   copy.getBoundMutable().assign(
       toValues({Int::index(b, view.getRows()), Int::index(b, view.getCols())}));
-  copy.getDirectMutable().assign(
+  copy.getSourceMutable().assign(
       ((Int(inside, steady.getInductionVar()) + earlier) * bytes).get());
   return true;
+}
+
+void SteadyLoop::markEdges() {
+  auto inside =
+      ImplicitLocOpBuilder::atBlockBegin(b.getLoc(), steady.getBody());
+  Value isCut = Int(inside, steady.getInductionVar()) >= firstCut;
+  for (EdgeCopy &cut : edgeCopies) {
+    cut.copy.getSourceMutable().append(isCut);
+    cut.copy.getSourceMutable().append(toValues(cut.edge));
+  }
+}
+
+/// If the second trip meets no edge, its copies are those of a trip before the
+/// first steady one, and need no addresses or checks of their own.
+void SteadyLoop::startSecondTrip() {
+  if (secondCopies.empty())
+    return;
+  Int problems = objections | firstCut >> 31;
+  for (CopyOp second : llvm::make_first_range(secondCopies))
+    problems = problems | checkExists(b, second.getWindowOp(),
+                                      second.getView().getType().getShape());
+  IRMapping mapping;
+  mapping.map(steady.getInductionVar(), Int::i32(b, -1).get());
+  auto startDirectly = [&] {
+    for (auto [second, next] : secondCopies) {
+      Value bytes = recompute(b, next.getDirect(), steady, mapping);
+      CopyOp::create(b, second.getLoc(), next.getWindow(), second.getView(),
+                     second.getBound(), bytes);
+    }
+  };
+  buildIf(b, problems.eq(0), startDirectly, [&] {
+    for (CopyOp second : llvm::make_first_range(secondCopies))
+      b.clone(*second);
+  });
+  for (CopyOp second : llvm::make_first_range(secondCopies))
+    second.erase();
+}
+
+/// Completes the copies that the last of the `done` trips have cut short.
+void SteadyLoop::alignRowEnds(Int done) {
+  llvm::erase_if(edgeCopies, [](EdgeCopy &cut) { return !cut.excess.get(); });
+  Int excess = Int::i32(b, 0);
+  for (EdgeCopy &cut : edgeCopies)
+    excess = excess | cut.excess;
+  auto align = [&](EdgeCopy &cut) {
+    // The slots of earlier trips have been read.
+    Int trip = cut.raggedTrip.max((done - cut.lead).max(0)).min(done - 1);
+    IRMapping mapping;
+    mapping.map(steady.getInductionVar(), trip.get());
+    auto operands =
+        llvm::map_to_vector(cut.copy->getOperands(), [&](Value value) {
+          return recompute(b, value, steady, mapping);
+        });
+    auto ends = cast<CopyOp>(b.clone(*cut.copy));
+    ends->setOperands(operands);
+    ends->setDiscardableAttrs(b.getDictionaryAttr({}));
+    kernel.getDialect().getEndsAttrHelper().setAttr(ends, b.getUnitAttr());
+  };
+  buildIf(b, excess.min(done) > 0, [&] {
+    BarrierOp::create(b, b.getI32IntegerAttr(0));
+    for (EdgeCopy &cut : edgeCopies)
+      buildIf(b, cut.excess.ne(0), [&] { align(cut); });
+  });
 }
 
 /// After how many trips its registers and its tests of remainders repeat.
 int64_t SteadyLoop::findPeriod() {
   IntegerAttr unroll =
       kernel.getDialect().getUnrollAttrHelper().getAttr(original);
-  int64_t period = unroll ? unroll.getInt() : 1;
+  int64_t found = unroll ? unroll.getInt() : 1;
   steady->walk([&](Operation *op) {
     if (!isa<arith::RemUIOp, arith::RemSIOp, arith::AndIOp>(op) ||
         llvm::none_of(op->getUsers(), llvm::IsaPred<arith::CmpIOp>))
@@ -354,19 +550,21 @@ int64_t SteadyLoop::findPeriod() {
     if (modulus <= 0 || modulus >= kMaxTrips || increment <= 0)
       return;
     modulus += isa<arith::AndIOp>(op);
-    int64_t joint = std::lcm(period, modulus / std::gcd(modulus, increment));
+    int64_t joint = std::lcm(found, modulus / std::gcd(modulus, increment));
     if (joint <= PTOGPUDialect::kMaxStages)
-      period = joint;
+      found = joint;
   });
-  return period;
+  return found;
 }
 
 void SteadyLoop::run() {
-  bool isWorthwhile =
+  int64_t direct = 0, others = 0;
+  bool isUnrolled =
       kernel.getDialect().getUnrollAttrHelper().isAttrPresent(original);
+  period = findPeriod();
   steady->walk([&](Operation *op) {
     conditions.clear();
-    if (auto guard = dyn_cast<HasTripOp>(op))
+    if (auto guard = dyn_cast<HasTripOp>(op); guard && !onlyPads(guard))
       foldGuard(guard);
     else if (auto cmp = dyn_cast<arith::CmpIOp>(op))
       foldComparison(cmp);
@@ -374,17 +572,21 @@ void SteadyLoop::run() {
                  arith::MaxUIOp>(op))
       foldMinMax(op);
     else if (auto copy = dyn_cast<CopyOp>(op))
-      isWorthwhile |= makeDirect(copy);
+      (makeDirect(copy) ? direct : others) += 1;
   });
-  if (isWorthwhile) {
+  // A second copy of a long body is too much to pay for a few direct loads.
+  constexpr int64_t kFewCopies = 8;
+  if ((isUnrolled || direct != 0) && others <= std::max(direct, kFewCopies)) {
     require(objections.eq(0));
-    int64_t period = findPeriod();
+    markEdges();
+    startSecondTrip();
     scf::ForOp unrolled =
         repeatBody(steady, period, [](Int trip) { return trip; });
     kernel.getDialect().getSteadyAttrHelper().setAttr(unrolled,
                                                       b.getUnitAttr());
     b.setInsertionPoint(original);
     Int done = Int(b, unrolled.getUpperBound()) * period;
+    alignRowEnds(done);
     original.setLowerBound(done.toIndex() * step + original.getLowerBound());
     original.getInitArgsMutable().assign(unrolled.getResults());
   }

@@ -11,6 +11,8 @@
 
 #include "Rewrite.h"
 
+#include "Dialect/PTOGPU/Utils/LaneSwap.h"
+
 #include "Dialect/PTOGPU/Analysis/Kernel.h"
 
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
@@ -82,19 +84,6 @@ WideStores WideStores::plan(const Arrangement &arrangement, int64_t elementBits,
 // Wide stores
 //===----------------------------------------------------------------------===//
 
-static std::pair<Value, Value> swapLanes(ImplicitLocOpBuilder &b, Value x,
-                                         Value y, unsigned bit) {
-  Type pair = LLVM::LLVMStructType::getLiteral(b.getContext(),
-                                               {x.getType(), x.getType()});
-  Value both =
-      bit == 4 ? ROCDL::Permlane16SwapOp::create(b, pair, x, y, false, false)
-                     .getRes()
-               : ROCDL::Permlane32SwapOp::create(b, pair, x, y, false, false)
-                     .getRes();
-  return {LLVM::ExtractValueOp::create(b, both, 0),
-          LLVM::ExtractValueOp::create(b, both, 1)};
-}
-
 /// What each of the wide stores writes.
 static SmallVector<Value> buildVectors(ImplicitLocOpBuilder &b,
                                        const WideStores &wide,
@@ -127,8 +116,8 @@ static SmallVector<Value> buildVectors(ImplicitLocOpBuilder &b,
     registers.resize(next + 2 * perWord);
     for (int64_t i = 0; i < perWord; ++i)
       std::tie(registers[next + i], registers[next + perWord + i]) =
-          swapLanes(b, registers[swap.x * perWord + i],
-                    registers[swap.y * perWord + i], swap.bit);
+          createLaneSwap(b, registers[swap.x * perWord + i],
+                         registers[swap.y * perWord + i], swap.bit);
   }
   SmallVector<Value> vectors;
   for (const StorePlan::Store &store : wide.steps.getStores()) {

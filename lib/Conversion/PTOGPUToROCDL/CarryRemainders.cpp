@@ -1,0 +1,41 @@
+//===- CarryRemainders.cpp - Count a ring's slots instead of dividing -----===//
+
+#include "Scheduling.h"
+
+#include "Dialect/PTOGPU/Analysis/Induction.h"
+#include "Dialect/PTOGPU/Utils/Loops.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+using namespace mlir;
+using namespace mlir::ptogpu;
+
+scf::ForOp ptogpu::carryRemainders(scf::ForOp loop) {
+  for (auto op : llvm::to_vector(loop.getOps<arith::RemUIOp>())) {
+    int64_t count = getConstantIntValue(op.getRhs()).value_or(0);
+    if (count <= 0 || count > INT16_MAX || llvm::isPowerOf2_64(count) ||
+        getFacts(op.getLhs()).min < 0 || getIncrement(op.getLhs(), loop) != 1 ||
+        !isComputableFrom(op, loop, loop.getInductionVar()))
+      continue;
+    ImplicitLocOpBuilder b(op.getLoc(), loop);
+    IRMapping first;
+    first.map(loop.getInductionVar(), loop.getLowerBound());
+    Value start = Int(b, recompute(b, op, loop, first)).toI32();
+
+    IRRewriter rewriter(loop);
+    loop = cast<scf::ForOp>(*loop.replaceWithAdditionalIterOperands(
+        rewriter, start, /*replaceInitOperandUsesInLoop=*/false));
+    b.setInsertionPoint(op);
+    Int remainder(b, loop.getRegionIterArgs().back());
+    // `Int` would fold these, as the loop does not yet change the remainder.
+    Value next = arith::AddIOp::create(b, remainder, remainder.like(1));
+    Value wraps = arith::CmpIOp::create(b, arith::CmpIPredicate::eq, next,
+                                        remainder.like(count));
+    loop.getYieldedValuesMutable()->back().set(
+        arith::SelectOp::create(b, wraps, remainder.like(0), next));
+    op.replaceAllUsesWith(
+        remainder.cast(op.getType(), /*isSigned=*/false).get());
+    op.erase();
+  }
+  return loop;
+}

@@ -1,0 +1,104 @@
+//===- Defaults.cpp - Choose a kernel's waves and the size of its MFMAs ---===//
+
+#include "Defaults.h"
+
+#include "Converter.h"
+
+#include "pto/Dialect/PTO/IR/PTOInterfaces.h"
+
+using namespace mlir;
+using namespace mlir::pto;
+using ptogpu::kWaveSize;
+
+/// The elementwise ops on tiles as large as a product's result, in the loop of
+/// that product.
+static int64_t countVectorWork(func::FuncOp kernel) {
+  int64_t most = 0;
+  kernel.walk([&](MatmulOpInterface product) {
+    auto loop = product->getParentOfType<LoopLikeOpInterface>();
+    if (!loop)
+      return;
+    int64_t ops = 0, size = product.getDst().getType().getNumElements();
+    loop->walk([&](TileElementwiseOpInterface op) {
+      ops += 2 * op.getDst().getType().getNumElements() >= size;
+    });
+    most = std::max(most, ops);
+  });
+  return most;
+}
+
+/// One wave for each SIMD, if each then has a full store's worth of work, and
+/// more if a lane's share would crowd its registers.
+int64_t pto::chooseWaves(func::FuncOp kernel) {
+  int64_t accumulator = 0, elements = 0, vecElements = 0;
+  bool hasVectorCode = false, hasWideFactors = false;
+  kernel.walk([&](Operation *op) {
+    if (auto product = dyn_cast<MatmulOpInterface>(op)) {
+      accumulator =
+          std::max(accumulator, product.getDst().getType().getNumElements());
+      Type element = product.getLhs().getType().getElementType();
+      hasWideFactors |= element.isFloat(8);
+    }
+    hasVectorCode |=
+        llvm::any_of(op->getResultTypes(), llvm::IsaPred<VRegType>);
+    for (Type type : op->getOperandTypes()) {
+      auto tile = dyn_cast<TileType>(type);
+      if (!tile || !isa<PipeOpInterface>(op))
+        continue;
+      int64_t count = getWorkShape(tile)[0] * getWorkShape(tile)[1];
+      elements = std::max(elements, count);
+      if (tile.getSpace() == AddressSpace::Vec)
+        vecElements = std::max(vecElements, count);
+    }
+  });
+  auto fit = [](int64_t waves, int64_t limit) {
+    return std::clamp<int64_t>(llvm::bit_floor<uint64_t>(waves), 1, limit);
+  };
+  auto spread = [&](int64_t total, int64_t perLane, int64_t limit) {
+    return fit(llvm::PowerOf2Ceil(llvm::divideCeil(total, kWaveSize * perLane)),
+               limit);
+  };
+  if (accumulator != 0) {
+    // Vector work keeps a second tile beside the sums, and wide factors take
+    // twice the registers.
+    int64_t sumsPerLane =
+        countVectorWork(kernel) != 0 || hasWideFactors ? 64 : 128;
+    return std::max({fit(accumulator / (kWaveSize * 16), 4),
+                     spread(accumulator, sumsPerLane, 8),
+                     spread(vecElements, 256, 4)});
+  }
+  // Every wave would repeat the work on a vector register.
+  if (hasVectorCode)
+    return spread(elements, 64, 16);
+
+  int64_t narrowest = 32;
+  kernel.walk([&](Operation *op) {
+    for (Type type : op->getResultTypes())
+      if (auto window = dyn_cast<PartitionViewType>(type))
+        narrowest = std::min<int64_t>(narrowest,
+                                      getElementBits(window.getElementType()));
+  });
+  // A kernel without a loop is launched with many blocks, which fill the SIMDs.
+  // Fewer waves then repeat less scalar work, and reduce without LDS.
+  if (!ptogpu::contains<scf::ForOp, scf::WhileOp>(kernel))
+    return spread(elements, narrowest == 32 ? 32 : 64, 16);
+  return std::max(fit(elements * narrowest / (kWaveSize * 128), 4),
+                  spread(elements, 32, 16));
+}
+
+/// An MFMA of 32 leaves the vector unit three quarters of its time, and one of
+/// 16 half. But it pads more, and its lanes store half as much of a row.
+int64_t pto::chooseMfma(func::FuncOp kernel, int64_t waves) {
+  constexpr int64_t kLarge = 32, kSmall = 16, kSoftmaxOps = 3;
+  int64_t products = 0;
+  kernel.walk([&](MatmulOpInterface) { ++products; });
+  // Only work between two products is enough to make up for that.
+  if (products < 2 || countVectorWork(kernel) < kSoftmaxOps)
+    return kSmall;
+  // Waves should not have to share the rows that they reduce.
+  WalkResult result = kernel.walk([&](MatmulOpInterface product) -> WalkResult {
+    auto shape = product.getDst().getType().getShape();
+    return success(shape[0] % (kLarge * waves) == 0 && shape[1] % kLarge == 0);
+  });
+  return result.wasInterrupted() ? kSmall : kLarge;
+}
