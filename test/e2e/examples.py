@@ -135,6 +135,21 @@ def test_persistent_gemm(device, rng):
         check(c, F16.round(a @ b.T))
 
 
+def test_banded_gemm(device, rng):
+    # Runs of two lengths, and a last band of one row.
+    m, n, k = 1030, 260, 70
+    a, b = rng.integers(-4, 5, (m, k)), rng.integers(-4, 5, (n, k))
+    arguments = [BF16.encode(a), BF16.encode(b), m, n, k, n]
+    check(launch(device, "banded_gemm.mlir", arguments, 2, (m, n), BF16, 10), BF16.round(a @ b.T))
+
+
+def test_split_k_gemm(device, rng):
+    m, n, k, part = 37, 150, 700, 320
+    a, b, c = (rng.integers(-4, 5, shape) for shape in [(m, k), (n, k), (m, n)])
+    arguments = [BF16.encode(a), BF16.encode(b), F32.encode(c), m, n, k, part]
+    check(run(EXAMPLES / "split_k_gemm.mlir", arguments, device=device, grid=6)[2], c + a @ b.T)
+
+
 def attend(device, rng, name, heads, queries, keys, *more):
     q = normal(rng, (heads, queries, 64), F16)
     k, v = normal(rng, (heads, keys, 64), F16), normal(rng, (heads, keys, 64), F16)
