@@ -1,7 +1,10 @@
 """The data and the numpy reference of each kernel. Without a seed, a problem has only shapes."""
 
+from dataclasses import replace
+
 import numpy as np
-from common.formats import BF16_ULP, Array, from_bf16, random_bf16, random_mx, to_bf16
+from common.formats import (BF16_ULP, Array, from_bf16, random_bf16, random_mx, shuffle_scales,
+                            shuffle_weights, to_bf16)
 from common.problem import Problem
 
 HEAD = 128
@@ -51,8 +54,8 @@ def attention(seed: int | None, heads: int, queries: int, keys: int) -> Problem:
         q, k, v = (random_bf16(rng, *shape)[0] for shape in shapes)
         weights = row_softmax(scale * from_bf16(q) @ from_bf16(k).swapaxes(1, 2))
         out = to_bf16(weights @ from_bf16(v))
-    return Problem(dict(q=q, k=k, v=v, length=keys, scale=scale), dict(out=out), dict(D=HEAD),
-                   rtol=BF16_ULP, atol=2**-9, has_data=seed is not None)
+    return Problem(dict(q=q, k=k, v=v, queries=queries, length=keys, scale=scale), dict(out=out),
+                   dict(D=HEAD), rtol=BF16_ULP, atol=2**-9, has_data=seed is not None)
 
 
 def bf16_gemm(seed: int | None, m: int, n: int, k: int) -> Problem:
@@ -78,3 +81,12 @@ def mxfp4_gemm(seed: int | None, m: int, n: int, k: int) -> Problem:
         c = to_bf16(left @ right.T)
     return Problem(dict(a=a, b=b, a_scale=a_scale, b_scale=b_scale, m=m, n=n, k=k, ld=k // 2,
                         ld_scale=k // 32, ldc=n), dict(c=c), has_data=seed is not None)
+
+
+def shuffled_mxfp4_gemm(seed: int, m: int, n: int, k: int) -> Problem:
+    """The same, with copies of B and of the scales in AITER's layouts."""
+    plain = mxfp4_gemm(seed, m, n, k)
+    copies = dict(shuffled_b=shuffle_weights(plain.array("b")),
+                  shuffled_a_scale=shuffle_scales(plain.array("a_scale")),
+                  shuffled_b_scale=shuffle_scales(plain.array("b_scale")))
+    return replace(plain, inputs=plain.inputs | copies)

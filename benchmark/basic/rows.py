@@ -79,10 +79,12 @@ def large_gemm(aiter: Path | None, kind: str, m: int, n: int, k: int) -> Row:
     peers = triton_gemm(kind, loop_choices([8, 4], [32, 16], BM=[256, 128], BN=[256, 128],
                                            BK=[depth], BAND=[4, 0]))
     if aiter:
-        peers += assembly(aiter, kind, r"(128|192|256)x256|128x512|256x128")
+        peers += assembly(aiter, kind, r"x256$|256x256|128x(128|512)|256x128|(128|160)x64",
+                          splits=[1, 2, 4] if m <= 1024 else [1])
         peers += [Gluon(aiter) if kind == "mxfp4" else
-                  flydsl(aiter, ["256x256x64", "128x256x64", "256x128x64"], ["2x4x1", "2x2x1"])]
-    tiles = [our_tile((256, 256, depth)), our_tile((256, 128, depth))]
+                  flydsl(aiter, ["256x256x64", "128x256x64", "256x128x64", "128x128x64"],
+                         ["2x4x1", "2x2x1"])]
+    tiles = [our_tile((*shape, depth)) for shape in [(256, 256), (256, 128), (128, 128)]]
     return Row(f"{kind} {m}x{n}x{k}", partial(GEMMS[kind], m=m, n=n, k=k), our_gemm(kind, tiles),
                peers, sample=partial(GEMMS[kind], m=512, n=512, k=1024), latencies=(None,))
 
@@ -128,16 +130,28 @@ def tile_rows(aiter: Path | None, kind: str, tile: Tile, *, by_hand: bool = Fals
     return [short, replace(long, loop=loop, compile_target=compile_target)]
 
 
-def attention(aiter: Path | None, heads: int, length: int, **more: Any) -> Row:
+def shuffled_row(aiter: Path | None) -> Row:
+    """Against AITER alone, with the operands that it gets."""
+    ours = Ours(template("mxfp4_gemm_shuffled"), lambda *_: 1, parameters=(
+        "a", "shuffled_b", "shuffled_a_scale", "shuffled_b_scale", "c", "m", "n", "k", "ldc"))
+    return Row(f"mxfp4 256x256x{LONG_K} shuffled",
+               partial(problems.shuffled_mxfp4_gemm, m=256, n=256, k=LONG_K), ours,
+               assembly(aiter, "mxfp4", "_256x256") if aiter else [], latencies=LATENCIES)
+
+
+def attention(aiter: Path | None, heads: int, queries: int, keys: int, **more: Any) -> Row:
     def grid(problem: Problem, settings: Settings) -> tuple[int, int]:
-        return problem.count("length") // settings["BM"], len(problem.outputs["out"])
+        return problem.count("queries") // settings["BM"], len(problem.outputs["out"])
+
+    def our_grid(problem: Problem, settings: Settings) -> int:
+        return math.prod(grid(problem, dict(BM=settings["QUERIES"])))
 
     peers = triton("attention", grid, loop_choices([4, 8], [32, 16], BM=[128, 256], BN=[64, 32]))
     peers += assembly(aiter, "attention", "") if aiter else []
-    ours = Ours(template("attention"), lambda problem, _: problem.outputs["out"].size // 128**2,
-                parameters=("q", "k", "v", "out", "length", "scale"))
-    return Row(f"attention {heads}x{length}x128",
-               partial(problems.attention, heads=heads, queries=length, keys=length), ours, peers,
+    ours = Ours(template("attention"), our_grid, [dict(QUERIES=n, KEYS=64) for n in (256, 128)],
+                ("q", "k", "v", "out", "queries", "length", "scale"))
+    return Row(f"attention {heads}x{keys}x128" + f", {queries} queries" * (queries != keys),
+               partial(problems.attention, heads=heads, queries=queries, keys=keys), ours, peers,
                **more)
 
 
@@ -162,17 +176,19 @@ def rowwise(name: str, rows: int, n: int, height: int, parameters: str) -> Row:
 def list_chip_rows(aiter: Path | None) -> list[Row]:
     rows = []
     for kind in GEMMS:
-        for size in [(4096, 4096, 4096), (8192, 8192, 8192), (32768, 4096, 4096)]:
+        for size in [(1024, 4096, 4096), (4096, 4096, 4096), (8192, 8192, 8192),
+                     (32768, 4096, 4096), (16384, 16384, 16384)]:
             rows.append(large_gemm(aiter, kind, *size))
         rows.append(decode_gemm(aiter, kind, 16, 8192, 8192))
     sample = partial(problems.attention, heads=2, queries=512, keys=512)
-    return rows + [attention(aiter, 32, 8192, sample=sample, latencies=(None,))]
+    return rows + [attention(aiter, 32, 8192, 8192, sample=sample, latencies=(None,))]
 
 
 def list_unit_rows(aiter: Path | None) -> list[Row]:
     return [
         *tile_rows(aiter, "mxfp4", (256, 256, 256), instructions=0.6, busy=0.85, compile_target=1),
         *tile_rows(aiter, "mxfp4", (256, 256, 256), instructions=0.6, busy=0.85, by_hand=True),
+        shuffled_row(aiter),
         *tile_rows(aiter, "mxfp4", (256, 192, 256)),
         *tile_rows(aiter, "mxfp4", (128, 256, 256)),
         *tile_rows(aiter, "mxfp4", (128, 128, 256)),
@@ -183,5 +199,6 @@ def list_unit_rows(aiter: Path | None) -> list[Row]:
         elementwise("silu", 250_000, 2048, "x out n"),
         rowwise("softmax", 256, 1008, 2, "x out rows n"),
         rowwise("rmsnorm", 128, 4000, 1, "x weight out rows n eps"),
-        attention(aiter, 2, 768, target=1.1, latencies=LATENCIES),
+        attention(aiter, 2, 768, 768, target=1.0, latencies=LATENCIES),
+        attention(aiter, 1, 256, 2048, target=1.0, latencies=LATENCIES),
     ]

@@ -94,22 +94,24 @@ def mxfp4_gemm(a, b, a_scale, b_scale, c, m, n, k, ld, ld_scale, ldc,
 
 
 @triton.jit
-def attention(q, k, v, out, length, scale, BM: tl.constexpr, BN: tl.constexpr, D: tl.constexpr):
-    """Non-causal softmax(scale Q K^T) V on [heads,length,D]. BM and BN divide the length."""
+def attention(q, k, v, out, queries, length, scale, BM: tl.constexpr, BN: tl.constexpr,
+              D: tl.constexpr):
+    """Non-causal softmax(scale Q K^T) V. BM divides the queries, and BN the keys' length."""
     steps = length // BN
     tl.assume(steps > 1)
     head = tl.program_id(1) * length * D
     d = tl.arange(0, D)
-    rows = head + (tl.program_id(0) * BM + tl.arange(0, BM))[:, None] * D + d[None, :]
+    first = tl.program_id(1) * queries + tl.program_id(0) * BM
+    rows = (first + tl.arange(0, BM))[:, None] * D + d[None, :]
     k += head + tl.arange(0, BN)[None, :] * D + d[:, None]
     v += head + tl.arange(0, BN)[:, None] * D + d[None, :]
-    queries = tl.load(q + rows)
+    q_tile = tl.load(q + rows)
     scale *= 1.4426950408889634  # log2(e), for exp2.
     peak = tl.full((BM,), float("-inf"), tl.float32)
     total = tl.zeros((BM,), tl.float32)
     acc = tl.zeros((BM, D), tl.float32)
     for _ in range(steps):
-        scores = tl.dot(queries, tl.load(k))
+        scores = tl.dot(q_tile, tl.load(k))
         new_peak = tl.maximum(peak, tl.max(scores, 1) * scale)
         p = tl.exp2(scores * scale - new_peak[:, None])
         decay = tl.exp2(peak - new_peak)

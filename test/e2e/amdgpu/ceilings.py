@@ -1,0 +1,81 @@
+# RUN: %python %s emu
+"""The plain loops of benchmark/basic are right, need no scratch, and stay under their ceilings."""
+
+import importlib
+import re
+import string
+import sys
+
+import numpy as np
+from formats import F16
+from harness import EXAMPLES, check, compile_to_text, main, poison, run
+
+sys.path.insert(0, str(EXAMPLES.parent / "benchmark"))
+rows = importlib.import_module("basic.rows")
+unrolled_gemm = importlib.import_module("unrolled_gemm")
+ROWS = {row.name: row for row in rows.list_unit_rows(None)}
+
+
+def check_row(device, name, ceilings, *flags):
+    """The ceilings are modelled cycles, at each of the benchmark's latencies."""
+    row = ROWS[name]
+    problem, settings = row.problem(0), row.ours.variants[0]
+    source = string.Template(row.ours.source.read_text()).substitute(settings)
+    stats = compile_to_text(source, "--stats", *flags).stderr
+    assert re.search(r"spills +0 VGPR, \d+ SGPR, 0 bytes of scratch", stats), stats
+
+    values = problem.inputs | {output: problem.blank(output) for output in problem.outputs}
+    arguments = [values[parameter] for parameter in row.ours.parameters]
+    grid = row.ours.count_blocks(problem, settings)
+    for latency, ceiling in zip(row.latencies, ceilings):
+        more = [*flags, f"--memory-latency={latency}"]
+        result = run(source, arguments, *more, device=device, grid=grid, counters=True)
+        for output in problem.outputs:
+            assert not problem.count_wrong(output, result[row.ours.parameters.index(output)]), name
+        cycles = result.counters["modelled_cycles"]
+        assert cycles <= ceiling, f"{name} at a latency of {latency}: {cycles} cycles"
+    return result
+
+
+def test_mxfp4(device, rng):
+    check_row(device, "mxfp4 256x256x8192", [73_000, 74_500, 85_200])
+    check_row(device, "mxfp4 256x256x8192 shuffled", [73_500, 75_300, 81_200])
+    check_row(device, "mxfp4 256x256x512", [9_500, 10_200, 11_878])
+
+
+def test_bf16(device, rng):
+    check_row(device, "bf16 256x256x8192", [272_200, 273_300, 275_000])
+
+
+def test_attention(device, rng):
+    check_row(device, "attention 1x2048x128, 256 queries", [94_600, 95_200, 96_600])
+
+
+def test_other_tiles(device, rng):
+    check_row(device, "mxfp4 128x256x8192", [45_300])
+    check_row(device, "mxfp4 128x128x8192", [37_700])
+    check_row(device, "bf16 128x128x8192", [120_800])
+
+
+def test_four_waves_keep_their_sums_in_agprs(device, rng):
+    for name, ceiling in [("mxfp4 256x256x8192", 82_000), ("bf16 256x256x8192", 290_000)]:
+        result = check_row(device, name, [ceiling], "--waves=4")
+        # Each of a lane's 256 sums is set and read outside the loop, which has 32 trips or more.
+        copies = sum(result.executed("v_accvgpr").values())
+        assert 4 * 256 <= copies <= 4 * 256 * 4, f"{name}: {copies}"
+
+
+def test_unrolled_gemm_stays_small(device, rng):
+    source = unrolled_gemm.write_kernel()
+    assert source.count("pto.tmatmul") == 108
+    lines = compile_to_text(source).stdout.splitlines()
+    assert sum(line.startswith(("\ts_", "\tv_", "\tds_", "\tbuffer_")) for line in lines) < 20_000
+    # Each of the three widths of a last tile, and rows that end within a lane.
+    for m, n, k in [(130, 256, 1024), (40, 380, 1100), (7, 33, 517)]:
+        a, b = rng.integers(-3, 4, (m, k)), rng.integers(-3, 4, (n, k))
+        arguments = [F16.encode(a), F16.encode(b), poison((m, n), F16), m, n, k]
+        c = run(source, arguments, "--sync=ignore", device=device, grid=2)[2]
+        check(F16.decode(c), F16.round(np.asarray(a @ b.T)), f"{m}x{n}x{k}")
+
+
+main(globals())
