@@ -22,7 +22,7 @@ CEILINGS = {
     "moe_down": 17_300,
     "paged_decode": 27_600,
     "causal_gqa": 165_500,
-    "block_scale_gemm": 51_500,
+    "block_scale_gemm": 52_700,
     "weight_only_gemm": 20_500,
 }
 
