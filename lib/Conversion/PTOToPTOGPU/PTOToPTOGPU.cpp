@@ -72,7 +72,8 @@ struct ConvertPTOToPTOGPUPass final
         return failure();
       int64_t count = *asked != 0 ? *asked : chooseWaves(kernel);
       if (failed(annotate(kernel, wavesName, b.getI64IntegerAttr(count))) ||
-          failed(Converter(kernel, count, *size != 0 ? *size : chooseMfma(kernel, count))
+          failed(Converter(kernel, count,
+                           *size != 0 ? *size : chooseMfma(kernel, count))
                      .convertKernel()))
         return failure();
     }
