@@ -33,6 +33,7 @@ void pto::buildLowerToAMDGPUPipeline(OpPassManager &pm,
   pm.addPass(ptogpu::createUnrollInnerLoops());
   pm.addPass(ptogpu::createRerollFirstTrip());
   pm.addPass(ptogpu::createSimplify());
+  pm.addPass(ptogpu::createHalveSteps());
 
   // Which lane holds what.
   pm.addPass(ptogpu::createAssignLayouts());
@@ -59,6 +60,7 @@ void pto::buildLowerToAMDGPUPipeline(OpPassManager &pm,
   pm.addPass(createConvertPTOGPUToROCDL());
   pm.addPass(createCSEPass());
   pm.addPass(createLoopInvariantCodeMotionPass());
+  pm.addPass(createIsolateRarePaths());
   pm.addPass(createScheduleMfma());
   pm.addPass(createConvertKernelsToLLVM());
 }

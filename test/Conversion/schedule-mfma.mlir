@@ -61,7 +61,9 @@ func.func @arithmetic_runs_under_mfmas(%a: !factor, %zeros: vector<16xf32>, %arr
   %3 = rocdl.mfma.f32.32x32x16.f16 %a, %a, %2, %c0, %c0, %c0
       : (!factor, !factor, vector<16xf32>, i32, i32, i32) -> vector<16xf32>
   %x = arith.mulf %0, %0 : vector<16xf32>
-  %y = arith.mulf %3, %3 : vector<16xf32>
+  %4 = rocdl.mfma.f32.32x32x16.f16 %a, %a, %3, %c0, %c0, %c0
+      : (!factor, !factor, vector<16xf32>, i32, i32, i32) -> vector<16xf32>
+  %y = arith.mulf %4, %4 : vector<16xf32>
   return %x, %y, %next : vector<16xf32>, vector<16xf32>, i32
 }
 

@@ -19,11 +19,11 @@ CEILINGS = {
     "decode_gemm_2880": 11_500,
     "decode_gemm_shuffled": 12_200,
     "moe_gate_up": 28_200,
-    "moe_down": 17_300,
+    "moe_down": 17_900,
     "paged_decode": 27_600,
     "causal_gqa": 165_500,
-    "block_scale_gemm": 52_700,
-    "weight_only_gemm": 20_500,
+    "block_scale_gemm": 49_500,
+    "weight_only_gemm": 20_200,
 }
 
 

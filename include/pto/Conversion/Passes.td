@@ -80,19 +80,30 @@ def ConvertPTOGPUToROCDL : Pass<"convert-ptogpu-to-rocdl"> {
     "::mlir::ROCDL::ROCDLDialect", "::mlir::scf::SCFDialect"];
 }
 
+def IsolateRarePaths : Pass<"ptogpu-isolate-rare-paths"> {
+  let summary = "Computes the addresses of a rare branch within it";
+  let description = [{
+    A branch marked `ptogpu.rare`, such as a copy's path for odd windows, repeats
+    the integer arithmetic that it shares with the usual path. That path then
+    keeps only the kernel's arguments for it, and so spills no registers.
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
+}
+
 def ScheduleMfma : Pass<"ptogpu-schedule-mfma"> {
   let summary = "Spread LDS reads, loads and arithmetic between MFMAs";
   let description = [{
     Expects a lowered ptogpu kernel, in which `ptogpu-insert-barriers` has
-    separated the accesses that conflict. Between two barriers, it issues each
-    LDS read a few MFMAs before its first use and the direct-to-LDS loads evenly
-    among the first MFMAs, at the distances of the chip table. Arithmetic on
-    floats fills the issue slots under the MFMAs as its operands become ready.
+    separated the accesses that conflict. Between two barriers, it follows each
+    unit's time by the costs of the chip table. The slots under an MFMA go to the
+    read, load or arithmetic that is due first. Arithmetic on pairs is split
+    where it runs under one.
     The last MFMAs move past the next barrier, and stores go out as their results
     are ready. Reads move across a barrier that only frees slots.
 
-    In a `ptogpu.steady` loop, the last MFMAs move into the next trip, and the
-    first trip is peeled. Masks at edges are applied only on the trips that meet
+    In a `ptogpu.steady` loop, the last MFMAs and the arithmetic on their results
+    move into the next trip, and the first trip is peeled.
+    Masks at edges are applied only on the trips that meet
     one. Loads that a wait leaves in flight move after it, but for enough to keep
     memory busy. Guarantees that LLVM keeps that order.
   }];

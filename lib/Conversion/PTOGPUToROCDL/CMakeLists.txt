@@ -3,6 +3,8 @@ pto_add_library(GPUToROCDL
   CarryEdgeMasks.cpp
   CarryRemainders.cpp
   Copy.cpp
+  CopyEdges.cpp
+  CopyRest.cpp
   CrossLane.cpp
   DeferLoads.cpp
   Elementary.cpp
@@ -12,7 +14,7 @@ pto_add_library(GPUToROCDL
   GlobalTile.cpp
   HoldAcrossTrips.cpp
   IndexedAccess.cpp
-  IssueCosts.cpp
+  IsolateRarePaths.cpp
   KernelsToLLVM.cpp
   LoopCounters.cpp
   Lowering.cpp
@@ -21,11 +23,14 @@ pto_add_library(GPUToROCDL
   NarrowFloats.cpp
   Picks.cpp
   Registers.cpp
+  RunPlan.cpp
   RunScheduler.cpp
   ScalarPatterns.cpp
   ScheduleMfma.cpp
   SharedAccess.cpp
   Softmax.cpp
+  Timeline.cpp
+  UnpackUnderMfmas.cpp
 
   DEPENDS PTOConversionPassIncGen
   LINK PTOGPUUtils

@@ -53,26 +53,21 @@ scf::ForOp ptogpu::carryEdgeMasks(scf::ForOp loop, Kernel &kernel) {
   auto b = ImplicitLocOpBuilder::atBlockBegin(loop.getLoc(), loop.getBody());
   IRMapping mapping;
   mapping.map(loop.getInductionVar(), loop.getInductionVar());
-  Value isCut = recompute(b, branches.front().getCondition(), loop, mapping);
-  Int isRare(b, LLVM::ExpectOp::create(b, isCut, Int::boolean(b, false)));
-  SmallVector<Value> merged = buildUpdateIf(b, isRare, carried, [&] {
+  Int isCut(b, recompute(b, branches.front().getCondition(), loop, mapping));
+  SmallVector<Value> merged = buildUpdateIf(b, isCut, carried, [&] {
     SmallVector<Value> results;
-    DenseMap<Value, Value> hiddenCopies;
+    // LLVM would count what is left of each edge down on every trip.
+    mapping.clear();
+    mapping.map(loop.getInductionVar(),
+                hide(b, loop.getInductionVar(), "=s,0"));
     for (scf::IfOp branch : branches) {
       for (Value input : getInputs(branch))
         (void)recompute(b, input, loop, mapping);
       IRMapping own = mapping;
       own.map(branch.elseYield().getOperands(),
               carried.slice(results.size(), branch.getNumResults()));
-      for (Operation &op : branch.thenBlock()->without_terminator()) {
-        // With one hidden copy of the lane's index, the masks share their work.
-        auto hidden = dyn_cast<LLVM::InlineAsmOp>(op);
-        Value *same = hidden ? &hiddenCopies[hidden.getOperand(0)] : nullptr;
-        if (same && *same)
-          own.map(hidden.getRes(), *same);
-        else if (Operation *copy = b.clone(op, own); same)
-          *same = copy->getResult(0);
-      }
+      for (Operation &op : branch.thenBlock()->without_terminator())
+        b.clone(op, own);
       for (Value result : branch.thenYield().getOperands())
         results.push_back(own.lookupOrDefault(result));
     }

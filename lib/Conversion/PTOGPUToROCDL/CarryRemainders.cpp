@@ -27,15 +27,17 @@ scf::ForOp ptogpu::carryRemainders(scf::ForOp loop) {
         rewriter, start, /*replaceInitOperandUsesInLoop=*/false));
     b.setInsertionPoint(op);
     Int remainder(b, loop.getRegionIterArgs().back());
+    op.replaceAllUsesWith(
+        remainder.cast(op.getType(), /*isSigned=*/false).get());
+    op.erase();
+    // After its other uses, the next value can take its register.
+    b.setInsertionPoint(loop.getBody()->getTerminator());
     // `Int` would fold these, as the loop does not yet change the remainder.
     Value next = arith::AddIOp::create(b, remainder, remainder.like(1));
     Value wraps = arith::CmpIOp::create(b, arith::CmpIPredicate::eq, next,
                                         remainder.like(count));
     loop.getYieldedValuesMutable()->back().set(
         arith::SelectOp::create(b, wraps, remainder.like(0), next));
-    op.replaceAllUsesWith(
-        remainder.cast(op.getType(), /*isSigned=*/false).get());
-    op.erase();
   }
   return loop;
 }

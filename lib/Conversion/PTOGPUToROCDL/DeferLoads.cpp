@@ -25,3 +25,17 @@ void ptogpu::deferLoads(ROCDL::SWaitcntOp wait, const Kernel &kernel) {
     load->moveAfter(barrier);
   wait.setBitfield(kernel.chip.waits.encode(*leaving - deferred, /*lds=*/0));
 }
+
+void ptogpu::deferSecondTrip(scf::ForOp loop) {
+  auto isSetUp = [](Operation *op) {
+    return (isMovable(op) && !touchesMemory(op)) ||
+           (isa<LLVM::InlineAsmOp>(op) && !isBarrierPart(op));
+  };
+  Operation *op = loop->getPrevNode();
+  while (op && isSetUp(op))
+    op = op->getPrevNode();
+  auto branch = dyn_cast_if_present<scf::IfOp>(op);
+  if (branch && branch.getNumResults() == 0 &&
+      contains<ROCDL::RawPtrBufferLoadLdsOp>(branch))
+    branch->moveBefore(loop);
+}

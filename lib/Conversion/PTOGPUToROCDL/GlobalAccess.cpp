@@ -19,6 +19,19 @@ static LogicalResult checkElements(Operation *op, Value tile) {
 // Loads
 //===----------------------------------------------------------------------===//
 
+/// The loop that alone uses `op`, if no store or barrier comes before it.
+static scf::ForOp findLoopStartedWith(LoadOp op) {
+  auto loop =
+      op->hasOneUse() ? dyn_cast<scf::ForOp>(*op->user_begin()) : nullptr;
+  if (!loop || loop->getBlock() != op->getBlock() ||
+      findClobberBefore(op, loop))
+    return nullptr;
+  for (Operation *next = op; next != loop; next = next->getNextNode())
+    if (contains<BarrierOp>(next))
+      return nullptr;
+  return loop;
+}
+
 static Value loadScalar(Lowering &l, LoadOp op, bool mayBeOverwritten) {
   constexpr unsigned kConstantAddressSpace = 4;
   ImplicitLocOpBuilder &b = l.b;
@@ -27,21 +40,21 @@ static Value loadScalar(Lowering &l, LoadOp op, bool mayBeOverwritten) {
   Int exists = Int::boolean(b, true);
   for (unsigned dim : {0, 1})
     exists = exists & (geometry.getBegin(dim) < geometry.getEnd(dim));
-  return buildUpdateIf(
-             b, exists, createInteger(b, type, 0),
-             [&] {
-               Value address = LLVM::AddrSpaceCastOp::create(
-                   b, b.getType<LLVM::LLVMPointerType>(kConstantAddressSpace),
-                   geometry.getOriginAddress());
-               Value word =
-                   LLVM::LoadOp::create(b, type, address, /*alignment=*/4);
-               // LLVM would move a load of a constant past any store.
-               if (mayBeOverwritten)
-                 word = hide(b, ROCDL::ReadfirstlaneOp::create(b, type, word),
-                             "=s,0");
-               return SmallVector<Value>{word};
-             })
-      .front();
+  Value word = buildUpdateIf(b, exists, createInteger(b, type, 0), [&] {
+                 Value address = LLVM::AddrSpaceCastOp::create(
+                     b, b.getType<LLVM::LLVMPointerType>(kConstantAddressSpace),
+                     geometry.getOriginAddress());
+                 return SmallVector<Value>{
+                     LLVM::LoadOp::create(b, type, address, /*alignment=*/4)};
+               }).front();
+  if (!mayBeOverwritten)
+    return word;
+  // LLVM would move a load of a constant past any store. Holding it back waits
+  // for it, which can be left until the loop that it is for.
+  OpBuilder::InsertionGuard guard(b);
+  if (scf::ForOp loop = findLoopStartedWith(op))
+    b.setInsertionPoint(loop);
+  return hide(b, ROCDL::ReadfirstlaneOp::create(b, type, word), "=s,0");
 }
 
 LogicalResult ptogpu::lowerOp(Lowering &l, LoadOp op) {

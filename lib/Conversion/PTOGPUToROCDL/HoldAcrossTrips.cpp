@@ -1,6 +1,6 @@
 //===- HoldAcrossTrips.cpp - Keep the matrix pipe busy over a back edge ---===//
 
-#include "Scheduling.h"
+#include "RunPlan.h"
 
 #include "Dialect/PTOGPU/Analysis/Induction.h"
 
@@ -35,10 +35,16 @@ static ROCDL::SBarrierOp findLeadingBarrier(Block &body) {
 
 /// The first `count` of `products` run while the last wave to arrive takes the
 /// loop's branch and signals the barrier. The others follow the barrier.
-static void straddle(ROCDL::SBarrierOp barrier, ArrayRef<Operation *> products,
+static void straddle(ROCDL::SBarrierOp barrier, ArrayRef<Operation *> tail,
                      size_t count) {
-  for (Operation *op : llvm::reverse(products.drop_front(count)))
-    op->moveAfter(barrier);
+  auto products = llvm::filter_to_vector(tail, isMfma);
+  products.truncate(count);
+  DenseSet<Operation *> later(llvm::from_range, tail);
+  for (Operation *product : products)
+    visitWithOperands(product, later, [](Operation *) {});
+  for (Operation *op : llvm::reverse(tail))
+    if (later.contains(op))
+      op->moveAfter(barrier);
   auto pin = [](Operation *next) {
     ImplicitLocOpBuilder b(next->getLoc(), next);
     ROCDL::SchedBarrier::create(b, 0);
@@ -62,7 +68,8 @@ static HeldTail rotate(scf::ForOp loop, ArrayRef<Operation *> tail,
   llvm::SetVector<Value> operands;
   for (Operation *op : tail)
     for (Value operand : op->getOperands())
-      if (isDefinedWithin(operand, loop))
+      if (isDefinedWithin(operand, loop) &&
+          !llvm::is_contained(tail, operand.getDefiningOp()))
         operands.insert(operand);
   guard(loop);
   IRRewriter rewriter(loop);
@@ -97,8 +104,69 @@ static HeldTail rotate(scf::ForOp loop, ArrayRef<Operation *> tail,
   for (auto [index, result] : held.results)
     (*loop.getYieldedValuesMutable())[index].set(loop.getRegionIterArg(index));
   for (Operation *op : llvm::reverse(tail))
-    op->erase();
+    if (op->use_empty())
+      op->erase();
   return held;
+}
+
+/// The last `held` of `products` and the arithmetic on their results, and on
+/// those of the `lag` before them. Nothing, if more than that needs any of it.
+static SmallVector<Operation *>
+findTail(Block &body, ArrayRef<Operation *> products, size_t held, size_t lag) {
+  DenseSet<Operation *> tail(llvm::from_range, products.take_back(held));
+  DenseSet<Operation *> late(llvm::from_range, products.take_back(held + lag));
+  for (Operation &op : body.without_terminator()) {
+    bool usesTail = false, usesLate = false;
+    op.walk([&](Operation *inner) {
+      for (Value operand : inner->getOperands()) {
+        usesTail |= tail.contains(operand.getDefiningOp());
+        usesLate |= late.contains(operand.getDefiningOp());
+      }
+    });
+    if (tail.contains(&op) || !(usesTail || (usesLate && !isMfma(&op))))
+      continue;
+    if (!isRepacking(&op) && countFloatSlots(&op) == 0)
+      return {};
+    tail.insert(&op);
+  }
+  // Carrying the result of free repacking would take registers and copies.
+  DenseSet<Operation *> repacking;
+  for (Operation &op : llvm::reverse(body))
+    if ((tail.contains(&op) && !isMfma(&op)) || repacking.contains(&op))
+      for (Value operand : op.getOperands())
+        if (Operation *source = operand.getDefiningOp();
+            source && isRepacking(source))
+          repacking.insert(source);
+  return llvm::filter_to_vector(
+      llvm::make_pointer_range(body), [&](Operation *op) {
+        return tail.contains(op) || repacking.contains(op);
+      });
+}
+
+/// How many of a trip's last MFMAs to hold: three in eight, and up to half if
+/// those need no factor that the next trip is about to read anew.
+static size_t countHeldAcrossTrips(ArrayRef<Operation *> products,
+                                   const Kernel &kernel) {
+  DenseSet<Value> first;
+  for (Operation *product : products.take_front(products.size() / 4))
+    first.insert_range(product->getOperands().take_front(2));
+  size_t count = 0;
+  for (Operation *product : llvm::reverse(products)) {
+    if (first.contains(product->getOperand(0)) ||
+        first.contains(product->getOperand(1)))
+      break;
+    ++count;
+  }
+  count = std::clamp(count, products.size() * 3 / 8, products.size() / 2);
+  // Factors that are converted would be held at their full width.
+  if (llvm::any_of(llvm::make_pointer_range(*products[0]->getBlock()),
+                   isScaledConversion))
+    return 1;
+  const pto::amdgpu::IssueDistances &distances = kernel.chip.distances;
+  return std::min(count, scaleDistance(kernel.getWavesPerSimd() == 1
+                                           ? distances.heldAlone
+                                           : distances.held,
+                                       products[0]));
 }
 
 std::optional<HeldTail> ptogpu::holdAcrossTrips(scf::ForOp loop,
@@ -107,26 +175,28 @@ std::optional<HeldTail> ptogpu::holdAcrossTrips(scf::ForOp loop,
   Block *body = loop.getBody();
   auto products =
       llvm::filter_to_vector(llvm::make_pointer_range(*body), isMfma);
-  size_t afterBarrier = countHeld(products, kernel.chip);
-  if (afterBarrier == 0 ||
+  if (products.size() < 4 ||
       decide(arith::CmpIPredicate::slt, loop.getLowerBound(),
              loop.getUpperBound()) == false ||
       !llvm::all_of(*body, isSchedulable))
     return std::nullopt;
-  // A short trip has no MFMAs to spare for its branch.
+  // A short trip has no MFMAs to spare for the loop's branch, and nor has one
+  // that branches before its first MFMA.
   ROCDL::SBarrierOp barrier = findLeadingBarrier(*body);
-  size_t beforeBarrier = scaleDistance(distances.heldForBranch, products[0]);
-  if (!barrier || afterBarrier < 2 * beforeBarrier)
-    beforeBarrier = 0;
-
-  ArrayRef<Operation *> held =
-      ArrayRef(products).take_back(afterBarrier + beforeBarrier);
-  auto isOnlyYielded = [&](Operation *op) {
-    return op->hasOneUse() && *op->user_begin() == body->getTerminator();
-  };
-  while (!llvm::all_of(held, isOnlyYielded))
-    held = held.drop_front();
-  if (held.empty())
+  size_t held = countHeldAcrossTrips(products, kernel), beforeBarrier = 0;
+  if (barrier &&
+      llvm::none_of(body->getOps<scf::IfOp>(), [&](scf::IfOp branch) {
+        return barrier->isBeforeInBlock(branch);
+      }))
+    beforeBarrier =
+        std::min(scaleDistance(distances.heldForBranch, products[0]), held / 4);
+  SmallVector<Operation *> tail =
+      findTail(*body, products, held,
+               scaleDistance(distances.heldArithmetic, products[0]));
+  while (tail.empty() && held != 0)
+    if ((tail = findTail(*body, products, held, /*lag=*/0)).empty())
+      --held;
+  if (tail.empty())
     return std::nullopt;
 
   // The masks at an edge come first.
@@ -136,12 +206,22 @@ std::optional<HeldTail> ptogpu::holdAcrossTrips(scf::ForOp loop,
        op = op->getNextNode())
     if (isa<scf::IfOp>(op))
       start = op->getNextNode();
-  HeldTail result = rotate(loop, held, start);
-  if (held.size() <= afterBarrier)
+  // The tail's results will not be there any sooner.
+  Operation *end = barrier ? barrier : start;
+  for (auto [carried, next] :
+       llvm::zip_equal(loop.getRegionIterArgs(), loop.getYieldedValues()))
+    if (llvm::is_contained(tail, next.getDefiningOp()) &&
+        llvm::any_of(carried.getUsers(), [&](Operation *user) {
+          return body->findAncestorOpInBlock(*user)->isBeforeInBlock(end);
+        }))
+      return std::nullopt;
+  HeldTail result = rotate(loop, tail, start);
+  if (beforeBarrier == 0 || held <= beforeBarrier)
     return result;
   // A wave that is past the branch gives way to one that is not.
   if (kernel.getWavesPerSimd() > 1) {
-    ImplicitLocOpBuilder b(result.loop.getLoc(), result.ops.front());
+    ImplicitLocOpBuilder b(result.loop.getLoc(),
+                           *llvm::find_if(result.ops, isMfma));
     ROCDL::SetPrioOp::create(b, 0);
   }
   straddle(barrier, result.ops, beforeBarrier);

@@ -355,6 +355,11 @@ LogicalResult Lowering::lowerKernel(Operation *root) {
       context, b.getStringAttr("direct loads"),
       LLVM::AliasScopeDomainAttr::get(context, b.getStringAttr("lds"), {}),
       {}));
+  // Every wave's first copies should go before any wave's later ones.
+  isStarting = kernel.getWavesPerSimd() > 1 && hasProducts &&
+               !kernel.getBody().getOps<CopyOp>().empty();
+  if (isStarting)
+    ROCDL::SetPrioOp::create(b, kernel.chip.priorities - 1);
   return failure(failed(createIndices()) || failed(createLds(root)) ||
                  failed(run()));
 }

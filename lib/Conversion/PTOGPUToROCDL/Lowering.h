@@ -78,6 +78,13 @@ public:
   /// alias. Otherwise LLVM would wait for every such load before any of them.
   ArrayAttr directLoadScope;
   DenseMap<Operation *, ScalarLoads::Kind> loadKinds;
+  /// By the window and the view of a direct copy, and the block that has them.
+  DenseMap<std::tuple<Value, Type, Block *>, Value> directDescriptors;
+  /// The lanes that have had a row whose end to shift, modulo their number.
+  int64_t shiftedRows = 0;
+  /// Whether the wave still has the priority that it takes for its first
+  /// copies.
+  bool isStarting = false;
   /// Adjacent copies finish together, so that they wait once at an edge.
   SmallVector<CopyOp> unfinishedCopies;
 

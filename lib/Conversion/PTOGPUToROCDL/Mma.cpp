@@ -143,7 +143,7 @@ std::array<Value, 2> Side::getScale(size_t index, int64_t step) {
     word = Int(l.b, bytes).cast(l.b.getI32Type(), /*isSigned=*/false);
     // Two scales that LLVM finds to be constant zeros would mean "unscaled".
     // The hardware ignores the other bytes, so one of them can prevent that.
-    if (scalesPerWord < 4 && !bytes.getDefiningOp<LLVM::LoadOp>())
+    if (scalesPerWord < 4)
       word = Int(l.b, word) | 1 << 24;
   }
   return {l.i32(byte), word};
@@ -168,6 +168,38 @@ static bool hasExpectedLayouts(MmaOp op, const Mfma &mfma, int64_t waves) {
            (!op.isScaled() ||
             expected.scales[side] == *findLayout(op.getScale(side)));
   });
+}
+
+/// The step of k, and the fragments of the side that streams by and of the one
+/// that stays, for each instruction of a product.
+static SmallVector<std::array<int64_t, 3>>
+orderProducts(MmaOp op, int64_t steps, int64_t rows, int64_t cols) {
+  // A new product can finish its sums in turn, if it has little to hold for
+  // that. Arithmetic on them starts early, and frees their registers.
+  constexpr int64_t kMaxHeldFragments = 16;
+  bool isElementwiseNext =
+      llvm::all_of(op->getUsers(),
+                   [](Operation *user) {
+                     return user->hasTrait<OpTrait::Elementwise>();
+                   }) &&
+      op->getBlock()->getOps<ReduceOp>().empty();
+  bool finishesInTurn =
+      matchPattern(op.getAcc(), m_Constant()) &&
+      (cols == 1 || (isElementwiseNext && cols * steps <= kMaxHeldFragments));
+  int64_t depth = finishesInTurn ? steps : 1;
+  // In one pass over k, the last quarter of the sums and the first then share
+  // no fragment, so a loop can read for one while it works on the other.
+  bool hasQuarters = depth == steps && rows % 4 == 0 && cols % 2 == 0;
+  int64_t height = hasQuarters ? 2 : 1, width = hasQuarters ? cols / 2 : cols;
+
+  SmallVector<std::array<int64_t, 3>> order;
+  for (int64_t first = 0; first < steps; first += depth)
+    for (int64_t top = 0; top < rows; top += height)
+      for (int64_t left = 0; left < cols; left += width)
+        for (int64_t step = first; step < first + depth; ++step)
+          for (int64_t i = 0; i < height * width; ++i)
+            order.push_back({step, top + i / width, left + i % width});
+  return order;
 }
 
 LogicalResult ptogpu::lowerOp(Lowering &l, MmaOp op) {
@@ -199,19 +231,15 @@ LogicalResult ptogpu::lowerOp(Lowering &l, MmaOp op) {
   unsigned first = op.getExchanged(), second = 1 - first;
   OperationName name(mfma->name, op.getContext());
   Value zero = l.i32(0);
-  // With one fragment on a side there is little to hold, so a new product can
-  // finish its sums in turn, and needs their registers no sooner.
-  bool isSumBySum = sides[1 - outer].getStarts().size() == 1 &&
-                    matchPattern(op.getAcc(), m_Constant());
   int64_t steps = sides[0].getNumSteps();
-  for (int64_t i = 0; i < instructions; ++i) {
-    int64_t step = isSumBySum ? i % steps : i / std::ssize(sums);
-    size_t position = isSumBySum ? i / steps : i % sums.size();
+  for (auto [step, row, col] :
+       orderProducts(op, steps, std::ssize(sides[outer].getStarts()),
+                     std::ssize(sides[1 - outer].getStarts()))) {
     if (sides[0].getFirstK(step) >= getFacts(op.getDepth()).max)
       continue;
     std::array<size_t, 2> index;
-    index[outer] = position / sides[1 - outer].getStarts().size();
-    index[1 - outer] = position % sides[1 - outer].getStarts().size();
+    index[outer] = row;
+    index[1 - outer] = col;
     Value &sum = sums[*findIndex(blocks, {sides[0].getStarts()[index[0]],
                                           sides[1].getStarts()[index[1]]})];
     OperationState state(op.getLoc(), name);

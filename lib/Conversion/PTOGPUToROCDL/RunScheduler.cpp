@@ -1,460 +1,424 @@
 //===- RunScheduler.cpp - Order one run of ops around its MFMAs -----------===//
+//
+// The MFMAs keep their order. The time before each can start goes to the op
+// that is due first. Only an op that is late, and whose unit would otherwise
+// idle, may hold an MFMA up.
+//
+//===----------------------------------------------------------------------===//
 
 #include "RunScheduler.h"
 
-#include "mlir/Dialect/Math/IR/Math.h"
+#include <set>
 
 using namespace mlir;
 using namespace mlir::ptogpu;
 
-/// Calls `visit` on `root` and on what it needs among `pending`, in order.
-static void visitWithOperands(Operation *root, DenseSet<Operation *> &pending,
-                              function_ref<void(Operation *)> visit) {
-  SmallVector<std::pair<Operation *, unsigned>> stack;
-  if (pending.erase(root))
-    stack.emplace_back(root, 0);
-  while (!stack.empty()) {
-    auto [op, next] = stack.back();
-    if (next == op->getNumOperands()) {
-      visit(stack.pop_back_val().first);
-      continue;
-    }
-    ++stack.back().second;
-    Operation *source = op->getOperand(next).getDefiningOp();
-    if (source && pending.erase(source))
-      stack.emplace_back(source, 0);
-  }
-}
+namespace {
+class RunScheduler {
+public:
+  RunScheduler(const Run &run, Operation *end, const CostModel &model)
+      : run(run), plan(run, model), model(model), kernel(model.kernel),
+        costs(kernel.chip.costs), margins(kernel.chip.margins),
+        timeline(kernel), waiting(llvm::from_range, run.ops),
+        b(end->getLoc(), end) {}
 
-//===----------------------------------------------------------------------===//
-// Planning
-//===----------------------------------------------------------------------===//
+  SmallVector<Operation *> schedule();
 
-RunScheduler::RunScheduler(const Run &run, Operation *end, const Kernel &kernel)
-    : run(run), waiting(llvm::from_range, run.ops), b(end->getLoc(), end),
-      kernel(kernel), distances(kernel.chip.distances),
-      loads(llvm::filter_to_vector(run.ops, isGlobalLoad)),
-      scalarLoads(llvm::filter_to_vector(run.ops, isScalarLoad)),
-      release(llvm::filter_to_vector(run.ops, isBarrierPart)) {
-  findProductsAndReads();
-  findPace();
-}
+private:
+  using Task = RunPlan::Task;
 
-void RunScheduler::findProductsAndReads() {
-  // What is stored first is finished first.
-  DenseSet<Operation *> unclaimed = waiting;
-  auto claim = [&](Operation *op) {
-    if (isMfma(op))
-      products.push_back(op);
-  };
-  for (Operation *op : run.ops) {
-    if (isa<ROCDL::RawPtrBufferStoreOp>(op)) {
-      visitWithOperands(op, unclaimed, claim);
-      stores.emplace_back(op, products.size());
-    }
-  }
-  for (Operation *op : run.ops)
-    if (unclaimed.contains(op))
-      claim(op);
+  Operation *findNextStep(Operation *op) const;
+  void place(Operation *op);
+  void pin();
+  void setPriority();
+  void waitForReads(size_t count);
+  void issueReads(size_t count);
+  const Task *chooseArithmetic();
+  bool hasMatured(size_t products) const;
+  int64_t getRoom() const;
+  Operation *chooseChore();
+  bool fillSlot();
+  void placeProduct();
+  void placeRelease();
+  void placeScalarLoads();
 
-  unclaimed = waiting;
-  for (auto [index, product] : llvm::enumerate(products))
-    visitWithOperands(product, unclaimed, [&](Operation *op) {
-      if (isLdsRead(op))
-        reads.push_back({op, index});
-    });
-  // Arithmetic on the first results can start with what else it reads.
-  size_t early = scaleDistance(distances.resultLag, products.front());
-  for (Operation *op : run.ops)
-    if (stores.empty() && isa<arith::MulFOp, arith::AddFOp, math::FmaOp>(op))
-      visitWithOperands(op, unclaimed, [&](Operation *source) {
-        auto isEarly = [&](const Read &read) { return read.deadline <= early; };
-        if (isLdsRead(source))
-          reads.insert(llvm::partition_point(reads, isEarly), {source, early});
-      });
-  // What the next trip's first MFMAs need must arrive before the barrier.
-  for (Operation *op : run.ops)
-    if (isLdsRead(op) && unclaimed.contains(op))
-      reads.push_back({op, products.size()});
-}
+  const Run &run;
+  RunPlan plan;
+  const CostModel &model;
+  const Kernel &kernel;
+  const pto::amdgpu::IssueCosts &costs;
+  const pto::amdgpu::IssueMargins &margins;
+  Timeline timeline;
+  DenseSet<Operation *> waiting;
+  ImplicitLocOpBuilder b;
 
-/// The instructions of a wave that can go between two of its MFMAs. Another
-/// wave's MFMA makes room for more.
-size_t RunScheduler::countFreeSlots() const {
-  return getDuration(products.front()) * distances.slots -
-         (kernel.getWavesPerSimd() == 1);
-}
+  /// For each MFMA that has been placed, the instructions before it.
+  SmallVector<int64_t> started;
+  /// For each read that has been placed, when it arrives.
+  SmallVector<int64_t> arrivals;
+  size_t awaitedReads = 0, issuedLoads = 0, issuedStores = 0;
+  /// The arithmetic by the MFMAs that it needs, and that whose MFMAs are done.
+  std::set<std::pair<size_t, size_t>> unready;
+  std::set<size_t> ready;
+  /// Scalar work that can go anywhere, last first.
+  SmallVector<Operation *> chores;
+  Operation *last = nullptr;
+  std::optional<size_t> priority;
+};
+} // namespace
 
-void RunScheduler::findPace() {
-  size_t slots = 0, vectorSlots = products.size() * distances.ownSlots;
-  int64_t ldsCycles = 0;
-  for (Operation *op : run.ops) {
-    slots += countSlots(op);
-    vectorSlots += countFloatSlots(op) + isScaledConversion(op);
-    ldsCycles += countLdsCycles(op, kernel);
-  }
-  pace = getDuration(products.front());
-  // Stores are the last thing to happen, so their work must not hold up MFMAs.
-  isPaced = !stores.empty() ||
-            (slots <= products.size() * countFreeSlots() && ldsCycles <= 0 &&
-             products.size() * pace >= distances.pacedRun);
-  if (stores.empty())
-    pace = std::max(
-        pace, llvm::divideCeil(vectorSlots / products.size(), distances.slots));
-  // Where vector work takes the time, other waves cover a read, and early ones
-  // would only stall on the LDS's queue. But work that converts the factors
-  // waits for the reads itself, so those stay three MFMAs ahead.
-  size_t lead = llvm::any_of(run.ops, isScaledConversion) ? 3 : 1;
-  if (!isPaced && kernel.getWavesPerSimd() > 1 &&
-      pace > getDuration(products.front()))
-    pace = std::max(pace, distances.earliestRead / lead);
-}
-
-/// The loads on each side get their share of the run, unless the reads that the
-/// barrier waits for take longer.
-void RunScheduler::planRelease() {
-  auto isBefore = [&](Operation *op) {
-    return op->isBeforeInBlock(release[0]);
-  };
-  loadsBeforeRelease = llvm::count_if(loads, isBefore);
-  size_t awaited = llvm::count_if(
-      reads, [&](const Read &read) { return isBefore(read.op); });
-  size_t latest = toIndices(distances.latestRead);
-  size_t share = count * loadsBeforeRelease / std::max<size_t>(loads.size(), 1);
-  // The last reads have to arrive, and about three go out under two MFMAs.
-  size_t reading = awaited * 2 / 3 / getDuration(products.front()) + latest;
-  releaseIndex = std::min(
-      std::max(share + (share ? toIndices(distances.readLatency) : 0), reading),
-      count);
-
-  // It waits for all reads, so those that are needed soon after it go early.
-  auto goesFirst = [&](const Read &read) {
-    return isBefore(read.op) || read.deadline < releaseIndex + latest;
-  };
-  SmallVector<Read> later =
-      llvm::filter_to_vector(reads, std::not_fn(goesFirst));
-  llvm::erase_if(reads, std::not_fn(goesFirst));
-  readsBeforeRelease = reads.size();
-  for (Read &read : reads)
-    read.deadline = std::min(read.deadline, releaseIndex);
-  reads.append(later);
-}
-
-void RunScheduler::planReads() {
-  int64_t next = INT64_MAX, lead = int64_t(toIndices(distances.readLatency));
-  for (Read &read : llvm::reverse(reads))
-    next = read.due = std::min(int64_t(read.deadline) - lead, next - 1);
-}
-
-void RunScheduler::findArithmetic() {
-  becomingReady.resize(products.size());
-  // Stores bring their own arithmetic along.
-  if (!stores.empty())
-    return;
-  DenseMap<Operation *, size_t> readyAt;
-  for (auto [index, product] : llvm::enumerate(products))
-    readyAt[product] = index + scaleDistance(distances.resultLag, product);
-  for (const Read &read : reads)
-    readyAt[read.op] = read.deadline;
-
-  DenseSet<Operation *> unvisited = waiting;
-  auto visit = [&](Operation *op) {
-    size_t time = 0;
-    for (Value operand : op->getOperands()) {
+/// The first instruction that `op` still needs, or `op` itself.
+Operation *RunScheduler::findNextStep(Operation *op) const {
+  SmallVector<Operation *> pending = {op};
+  SmallPtrSet<Operation *, 16> seen;
+  for (Operation *step = op;;) {
+    if (pending.empty())
+      return step;
+    for (Value operand : pending.pop_back_val()->getOperands()) {
       Operation *source = operand.getDefiningOp();
-      // An early use of a load would only wait for it.
-      bool isInFlight = source && isGlobalLoad(source) &&
-                        source->getBlock() == op->getBlock();
-      time =
-          std::max(time, isInFlight ? products.size() : readyAt.lookup(source));
+      if (!waiting.contains(source) || !seen.insert(source).second)
+        continue;
+      if (model.get(source).unit == OpCost::None) {
+        pending.push_back(source);
+        continue;
+      }
+      pending = {step = source};
+      seen.clear();
+      break;
     }
-    readyAt.try_emplace(op, time);
-    if (time < products.size() && countFloatSlots(op) != 0) {
-      becomingReady[time].push_back(arithmetic.size());
-      arithmetic.push_back(op);
-      slotsLeft += countFloatSlots(op);
-    }
-  };
-  // A softmax starts with these. They free the registers of its scores, which
-  // the next trip's product is about to need.
-  DenseSet<Operation *> dependent;
-  for (Operation *op : run.ops) {
-    if (isMfma(op) || touchesMemory(op) ||
-        llvm::any_of(op->getOperands(), [&](Value operand) {
-          return dependent.contains(operand.getDefiningOp());
-        }))
-      dependent.insert(op);
-    else if (isa<math::FmaOp>(op))
-      visitWithOperands(op, unvisited, visit);
   }
-  leadingArithmetic = arithmetic.size();
-  for (Operation *product : products)
-    visitWithOperands(product, unvisited, visit);
-  // The rest goes chain by chain, so that few results wait for their users.
-  for (Operation *op : run.ops)
-    if (llvm::none_of(op->getUsers(),
-                      [&](Operation *user) { return waiting.contains(user); }))
-      visitWithOperands(op, unvisited, visit);
 }
 
-//===----------------------------------------------------------------------===//
-// Placing
-//===----------------------------------------------------------------------===//
-
-/// To pin an op, a scheduling barrier follows it.
-void RunScheduler::place(Operation *op, bool isPinned) {
+void RunScheduler::place(Operation *op) {
   visitWithOperands(op, waiting, [&](Operation *next) {
     next->moveBefore(b.getInsertionBlock(), b.getInsertionPoint());
-    gap = isMfma(next) ? 0 : gap + countSlots(next);
-    ldsBacklog =
-        std::max<int64_t>(ldsBacklog + countLdsCycles(next, kernel), 0);
+    OpCost cost = model.get(next);
+    int64_t done = timeline.issue(cost);
+    if (cost.unit != OpCost::None)
+      last = next;
+    if (cost.unit != OpCost::Lds)
+      return;
+    // A read may go out of turn, as the operand of another op.
+    auto *first = plan.reads.begin() + arrivals.size();
+    auto *own = std::find_if(first, plan.reads.end(),
+                             [&](const Task &read) { return read.op == next; });
+    std::rotate(first, own, own + 1);
+    arrivals.push_back(done + costs.ldsLatency);
   });
-  if (isPinned)
-    ROCDL::SchedBarrier::create(b, 0);
+  while (issuedLoads < plan.loads.size() &&
+         !waiting.contains(plan.loads[issuedLoads].op))
+    ++issuedLoads;
+  while (issuedStores < plan.stores.size() &&
+         !waiting.contains(plan.stores[issuedStores].op))
+    ++issuedStores;
 }
 
-/// Places as much of what leads to `op` as fits before the next MFMA, and
-/// returns whether there is room for `op` too.
-bool RunScheduler::approach(Operation *op) {
-  auto findWaitingSource = [&](Operation *user) -> Operation * {
-    for (Value operand : user->getOperands())
-      if (waiting.contains(operand.getDefiningOp()))
-        return operand.getDefiningOp();
-    return nullptr;
-  };
-  while (isPaced && gap < countFreeSlots()) {
-    Operation *first = op;
-    while (Operation *source = findWaitingSource(first))
-      first = source;
-    if (first == op)
-      return true;
-    place(first, /*isPinned=*/false);
-  }
-  return !isPaced;
+/// LLVM moves nothing across a scheduling barrier.
+void RunScheduler::pin() {
+  if (!isa_and_present<ROCDL::SchedBarrier>(
+          b.getInsertionPoint()->getPrevNode()))
+    ROCDL::SchedBarrier::create(b, 0);
 }
 
 /// The SIMD prefers its oldest wave. Priorities that fall toward each barrier
 /// keep its waves level instead: the younger one's loads are not late, and it
 /// reaches the barrier with nothing but MFMAs left to do alone.
-void RunScheduler::setPriority(size_t index) {
-  size_t highest = kernel.chip.priorities - 1, wanted = 0;
+void RunScheduler::setPriority() {
+  size_t highest = kernel.chip.priorities - 1, wanted = 0,
+         index = started.size();
   if (kernel.getWavesPerSimd() == 1 ||
-      (loads.empty() && stores.empty() && arithmetic.empty()))
+      (plan.loads.empty() && plan.stores.empty() && plan.arithmetic.empty()))
     return;
-  if (count < 2 * kernel.chip.priorities) {
+  if (plan.count < 2 * kernel.chip.priorities) {
     // A longer run may follow, after a branch.
-    if (!run.followsBarrier || arithmetic.empty())
+    if (!run.followsBarrier || plan.arithmetic.empty())
       return;
     wanted = highest;
   } else {
-    size_t begin = releaseIndex, end = count;
-    if (index < releaseIndex) {
-      size_t tail = scaleDistance(distances.heldForBranch, products.front());
-      begin = 0, end = releaseIndex - std::min(tail, releaseIndex);
+    size_t begin = plan.productsBeforeRelease, end = plan.count;
+    if (index < begin) {
+      size_t tail = scaleDistance(kernel.chip.distances.heldForBranch,
+                                  plan.products.front().op);
+      end = begin - std::min(tail, begin), begin = 0;
     }
-    size_t steps = highest - !release.empty();
+    size_t steps = highest - !plan.release.empty();
     if (index < end)
       wanted = steps - (index - begin) * steps / (end - begin) -
-               (!run.followsBarrier && !arithmetic.empty());
+               (!run.followsBarrier && !plan.arithmetic.empty());
   }
-  if (std::exchange(priority, wanted) != wanted) {
-    ROCDL::SetPrioOp::create(b, wanted);
-    ++gap;
-  }
+  if (std::exchange(priority, wanted) != wanted)
+    timeline.issue(model.get(ROCDL::SetPrioOp::create(b, wanted)));
 }
 
-/// Only a few instructions fit under one MFMA, so reads go out singly unless
-/// they are about to be needed, or the run is about to end.
-void RunScheduler::placeReads(size_t index) {
-  size_t latest = toIndices(distances.latestRead);
-  if (count != products.size() && index + latest >= count)
-    latest = products.size();
-  size_t end = index < releaseIndex ? readsBeforeRelease : reads.size();
-  for (size_t issued = 0; issuedReads < end; ++issued) {
-    Read &read = reads[issuedReads];
-    // It takes two at a time to catch up.
-    bool isDue = read.due <= int64_t(index);
-    bool hasRoom =
-        isDue || !isPaced ? issued < 2 : issued == 0 && ldsBacklog == 0;
-    if (read.deadline > index + latest &&
-        (read.deadline > index + toIndices(distances.earliestRead) ||
-         !hasRoom || !approach(read.op)))
-      break;
-    read.issuedAt = index;
-    place(reads[issuedReads++].op);
+void RunScheduler::issueReads(size_t count) {
+  while (arrivals.size() < count) {
+    place(plan.reads[arrivals.size()].op);
+    pin();
   }
 }
 
 /// LLVM would wait for each read on its own. It still adds any wait that this
-/// one, for the next few MFMAs, does not cover.
-void RunScheduler::waitForReads(size_t index) {
-  if (arrivedReads == issuedReads || reads[arrivedReads].deadline > index)
+/// one, for all that have arrived by then, does not cover.
+void RunScheduler::waitForReads(size_t count) {
+  if (count <= awaitedReads)
     return;
-  size_t horizon = index + std::clamp<size_t>(products.size() / 8, 1,
-                                              toIndices(distances.waitSpan));
-  // A read that has only just been issued can have a wait of its own.
-  auto isCovered = [&](const Read &read) {
-    return read.deadline <= index ||
-           (read.deadline < horizon &&
-            read.issuedAt + toIndices(distances.readLatency) <= index);
-  };
-  while (arrivedReads < issuedReads && isCovered(reads[arrivedReads]))
-    ++arrivedReads;
+  int64_t time =
+      std::max(timeline.getNow() - 2 * costs.slot * kernel.getWavesPerSimd(),
+               arrivals[count - 1]);
+  awaitedReads = llvm::upper_bound(arrivals, time) - arrivals.begin();
+  timeline.waitUntil(time);
+  pin();
   ROCDL::SWaitcntOp::create(
-      b, kernel.chip.waits.encode(std::nullopt, issuedReads - arrivedReads));
-  ROCDL::SchedBarrier::create(b, 0);
+      b,
+      kernel.chip.waits.encode(std::nullopt, arrivals.size() - awaitedReads));
+  pin();
 }
 
-/// A load is not pinned, so that an MFMA can fill the gap that it needs after
-/// its LDS address is set.
-void RunScheduler::placeLoads(size_t index) {
-  // The loads from `first` to `last` share the MFMAs from `begin` to `end`.
-  size_t first = loadsBeforeRelease, last = loads.size();
-  size_t begin = releaseIndex, end = count;
-  if (index < releaseIndex) {
-    last = std::exchange(first, 0);
-    end = std::exchange(begin, 0);
-  }
-  size_t direct =
-      llvm::count_if(loads, llvm::IsaPred<ROCDL::RawPtrBufferLoadLdsOp>);
-  size_t percent = distances.loadPercent;
-  if (!release.empty())
-    percent = distances.refillLoadPercent;
-  else if (int64_t(direct) <= run.leaving)
-    percent = 100;
-  else if (scaleDistance(distances.productsPerLoad, products.front()) * direct >
-           products.size())
-    percent = distances.crowdedLoadPercent;
-  // After a branch, much of the trip has already passed.
-  else if (!run.followsBarrier && !arithmetic.empty())
-    percent /= 3;
+/// Whether the results of so many MFMAs can be used without wait states.
+bool RunScheduler::hasMatured(size_t products) const {
+  if (products == 0 || products > started.size())
+    return products == 0;
+  auto passes = int64_t(getDuration(plan.products[products - 1].op)) *
+                costs.mfma / costs.slot;
+  return timeline.getInstructions() - started[products - 1] >= passes + 4 ||
+         started.size() - products >= kernel.chip.distances.resultLag;
+}
 
-  auto isDueBy = [&](size_t time) {
-    return (issuedLoads - first) * (end - begin) * percent <=
-           (time - begin) * (last - first) * 100;
+/// Whether `op` takes the result of `source`, as it is or repacked.
+static bool usesResultOf(Operation *op, Operation *source) {
+  return llvm::any_of(op->getOperands(), [&](Value operand) {
+    Operation *next = operand.getDefiningOp();
+    return next && (next == source ||
+                    (isRepacking(next) && usesResultOf(next, source)));
+  });
+}
+
+/// The first that is ready, unless that needs the last instruction's result.
+const RunPlan::Task *RunScheduler::chooseArithmetic() {
+  while (!unready.empty() && hasMatured(unready.begin()->first))
+    ready.insert(unready.extract(unready.begin()).value().second);
+  while (!ready.empty() &&
+         !waiting.contains(plan.arithmetic[*ready.begin()].op))
+    ready.erase(ready.begin());
+  const Task *dependent = nullptr;
+  int64_t tries = 6;
+  for (auto next = ready.begin(); next != ready.end() && tries-- != 0; ++next) {
+    const Task &task = plan.arithmetic[*next];
+    if (!waiting.contains(task.op) || task.reads > arrivals.size() ||
+        (task.reads > awaitedReads &&
+         arrivals[task.reads - 1] > timeline.getNow()))
+      continue;
+    bool usesLast = usesResultOf(task.op, last);
+    if (!usesLast && (!dependent || findNextStep(task.op) == task.op))
+      return &task;
+    if (!dependent)
+      dependent = &task;
+  }
+  return dependent;
+}
+
+/// The cycles that can be filled without holding up the next MFMA.
+int64_t RunScheduler::getRoom() const {
+  const Task &product = plan.products[started.size()];
+  int64_t room = timeline.getStall(model.get(product.op));
+  if (started.size() + 1 == plan.productsBeforeRelease && !arrivals.empty())
+    return std::max(room, arrivals.back() - timeline.getNow()) - costs.slot;
+  if (product.reads <= awaitedReads)
+    return room;
+  return std::max(room - costs.slot,
+                  arrivals[product.reads - 1] - timeline.getNow());
+}
+
+/// Scalar work for a later op, or for the next trip.
+Operation *RunScheduler::chooseChore() {
+  while (!chores.empty() && !waiting.contains(chores.back()))
+    chores.pop_back();
+  return chores.empty() ? nullptr : chores.back();
+}
+
+/// Places one instruction before the next MFMA, if one should go there.
+bool RunScheduler::fillSlot() {
+  int64_t room = std::max<int64_t>(getRoom(), 0),
+          sharing = kernel.getWavesPerSimd();
+  int64_t progress = plan.getTime(started.size()) - std::min(room, plan.period);
+  // While the SIMD's other wave is held up, this one has to feed the pipe
+  // alone.
+  if (sharing > 1 && plan.arithmetic.empty() && !started.empty() &&
+      timeline.getInstructions() - started.back() >=
+          (int64_t(kernel.chip.distances.slots) - plan.stores.empty()) *
+              int64_t(getDuration(plan.products[0].op)))
+    room = 0;
+  bool isBeforeRelease = started.size() < plan.productsBeforeRelease;
+  const Task *best = nullptr;
+  Operation *step = nullptr;
+  auto consider = [&](const Task &task, int64_t earliness, int64_t patience) {
+    if (progress < task.due - earliness || (best && best->due <= task.due))
+      return;
+    Operation *next = findNextStep(task.op);
+    OpCost cost = model.get(next), own = model.get(task.op);
+    int64_t stall = timeline.getStall(cost);
+    bool fits =
+        stall + std::max(cost.issue,
+                         cost.unit == OpCost::Vector ? cost.busy : 0) <=
+            room &&
+        (stall == 0 || (cost.unit == OpCost::Vector && (sharing > 1 || !best)));
+    bool isLate = progress >= task.due + patience &&
+                  (own.unit == OpCost::Vector ||
+                   timeline.getBacklog(own.unit) <= costs.mfma * sharing);
+    if (fits || isLate)
+      best = &task, step = next;
   };
-  size_t patience = toIndices(distances.waitSpan);
-  while (issuedLoads < last && isDueBy(index)) {
-    bool isLate = last - issuedLoads >= end - index ||
-                  (index >= begin + patience && isDueBy(index - patience));
-    bool isLdsFull = isPaced && ldsBacklog > int64_t(distances.ldsQueueCycles);
-    if (!isLate && (isLdsFull || !approach(loads[issuedLoads])))
-      break;
-    place(loads[issuedLoads++], /*isPinned=*/false);
+  // A direct load takes the LDS from reads, so it gives way to late ones,
+  // unless the next barrier waits for it.
+  int64_t yielding = 0;
+  if (arrivals.size() <
+      (isBeforeRelease ? plan.readsBeforeRelease : plan.reads.size())) {
+    const Task &read = plan.reads[arrivals.size()];
+    if (read.products <= started.size())
+      consider(read, sharing == 1 ? margins.earlyRead : margins.earlySharedRead,
+               margins.lateRead);
+    if (run.leaving != 0 &&
+        read.due <= progress + timeline.getBacklog(OpCost::Lds))
+      yielding = margins.yielding * sharing;
+  }
+  if (issuedLoads <
+      (isBeforeRelease ? plan.loadsBeforeRelease : plan.loads.size()))
+    consider(plan.loads[issuedLoads], margins.earlyLoad - yielding,
+             margins.lateLoad + yielding);
+  if (issuedStores < plan.stores.size() &&
+      plan.stores[issuedStores].products + kernel.chip.distances.resultLag <=
+          started.size())
+    if (!best && room > 0 && plan.stores[issuedStores].reads <= awaitedReads)
+      best = &plan.stores[issuedStores], step = findNextStep(best->op);
+  // Packed arithmetic loses only half as much by waiting for the MFMA to end.
+  const Task *task = chooseArithmetic();
+  bool goesLast = timeline.getBacklog(OpCost::Vector) > 0 ||
+                  (task && model.get(task->op).isPacked);
+  if (!step && room > 0 && (!task || (goesLast && sharing == 1)))
+    step = chooseChore();
+  if (task && !(step && goesLast && sharing == 1))
+    consider(*task, INT32_MAX, -costs.mfma);
+  if (!step && room > 0)
+    step = chooseChore();
+  if (!step)
+    return false;
+
+  if (best)
+    waitForReads(model.get(best->op).unit == OpCost::Vector ? best->reads : 0);
+  place(step);
+  // A load needs a gap after its LDS address is set, which LLVM can fill.
+  if (!isGlobalLoad(step) && model.get(step).unit != OpCost::Scalar)
+    pin();
+  return true;
+}
+
+/// The last MFMA before the barrier runs while it is signalled.
+void RunScheduler::placeRelease() {
+  while (issuedLoads < plan.loadsBeforeRelease)
+    place(plan.loads[issuedLoads].op);
+  if (!arrivals.empty())
+    timeline.waitUntil(arrivals.back());
+  awaitedReads = arrivals.size();
+  for (Operation *op : ArrayRef(plan.release).drop_back()) {
+    place(op);
+    pin();
   }
 }
 
 /// Scalar loads return in any order, and share the counter of LDS. While one is
 /// in flight, a wait for any read would be a wait for everything.
 void RunScheduler::placeScalarLoads() {
-  if (arrivedReads == reads.size())
-    for (Operation *load : std::exchange(scalarLoads, {}))
-      place(load);
+  if (plan.scalarLoads.empty() || started.size() < plan.productsBeforeRelease ||
+      arrivals.size() < plan.neededReads ||
+      (awaitedReads < plan.neededReads &&
+       arrivals[plan.neededReads - 1] > timeline.getNow()))
+    return;
+  waitForReads(plan.neededReads);
+  for (Operation *load : std::exchange(plan.scalarLoads, {}))
+    place(load);
+  pin();
 }
 
-/// Results take a while to leave the matrix pipe.
-void RunScheduler::placeStores(size_t index) {
-  while (issuedStores < stores.size() &&
-         stores[issuedStores].second + distances.storeLag <= index &&
-         approach(stores[issuedStores].first))
-    place(stores[issuedStores++].first, /*isPinned=*/false);
-}
-
-/// The last MFMA before the barrier runs while it is signalled.
-void RunScheduler::placeRelease(Operation *product) {
-  while (issuedLoads < loadsBeforeRelease)
-    place(loads[issuedLoads++], /*isPinned=*/false);
-  while (issuedReads < readsBeforeRelease)
-    place(reads[issuedReads++].op);
-  for (Operation *op : ArrayRef(release).drop_back())
-    place(op);
-  arrivedReads = issuedReads;
-  place(product);
-  place(release.back());
-}
-
-/// What fits under an MFMA. Once all of the arithmetic is ready, it is spread
-/// evenly instead, so that neither unit idles at the end.
-size_t RunScheduler::countArithmeticSlots(size_t index) const {
-  size_t slots = getDuration(products[index]) * distances.slots;
-  if (llvm::all_of(ArrayRef(becomingReady).drop_front(index + 1),
-                   [](ArrayRef<size_t> later) { return later.empty(); }))
-    return std::clamp<size_t>(llvm::divideCeil(slotsLeft, count - index), 1,
-                              slots);
-  return slots - distances.ownSlots;
-}
-
-void RunScheduler::placeArithmetic(size_t slots) {
-  // Other instructions have ports of their own.
-  size_t used = 0, others = gap;
-  while (used < slots && !ready.empty()) {
-    Operation *op = arithmetic[ready.extract(ready.begin()).value()];
-    slotsLeft -= countFloatSlots(op);
-    if (!waiting.contains(op))
-      continue;
-    used += countFloatSlots(op);
-    place(op, /*isPinned=*/false);
+void RunScheduler::placeProduct() {
+  const Task &product = plan.products[started.size()];
+  bool releases = started.size() + 1 == plan.productsBeforeRelease;
+  issueReads(releases ? std::max(product.reads, plan.readsBeforeRelease)
+                      : product.reads);
+  // After a barrier, the matrix pipe is fed before anything else.
+  bool goesFirst =
+      (started.empty() || started.size() == plan.productsBeforeRelease) &&
+      getRoom() <= 0 && product.reads <= awaitedReads;
+  if (!goesFirst) {
+    setPriority();
+    while (fillSlot())
+      placeScalarLoads();
   }
-  gap = others;
-  if (used != 0)
-    ROCDL::SchedBarrier::create(b, 0);
+  if (releases)
+    placeRelease();
+  size_t needed = product.reads;
+  if (issuedStores < plan.stores.size() &&
+      plan.stores[issuedStores].products <= started.size())
+    needed = std::max(
+        needed, std::min(plan.stores[issuedStores].reads, arrivals.size()));
+  waitForReads(needed);
+  placeScalarLoads();
+  place(product.op);
+  pin();
+  started.push_back(timeline.getInstructions());
+  if (releases) {
+    place(plan.release.back());
+    pin();
+  }
 }
 
-void RunScheduler::schedule(size_t held) {
-  count = products.size() - held;
-  if (!release.empty())
-    planRelease();
-  planReads();
-  findArithmetic();
-  // Packed arithmetic cannot run under an MFMA, so the other ops go there.
-  // LLVM unpacks it where it follows one, which is better if all of it fits.
-  bool isPacked =
-      slotsLeft > count * (getDuration(products[0]) * distances.slots -
-                           distances.ownSlots) &&
-      llvm::any_of(arithmetic, [](Operation *op) {
-        auto pair = dyn_cast<VectorType>(op->getResult(0).getType());
-        return pair && pair.getElementType().isF32();
-      });
+SmallVector<Operation *> RunScheduler::schedule() {
+  for (auto [index, task] : llvm::enumerate(plan.arithmetic))
+    unready.emplace(task.products, index);
+  DenseSet<Operation *> scalar;
+  for (Operation *op : run.ops) {
+    OpCost::Unit unit = model.get(op).unit;
+    if (unit > OpCost::Scalar || touchesMemory(op) || isBarrierPart(op) ||
+        llvm::any_of(op->getOperands(), [&](Value operand) {
+          return waiting.contains(operand.getDefiningOp()) &&
+                 !scalar.contains(operand.getDefiningOp());
+        }))
+      continue;
+    scalar.insert(op);
+    // The address of a direct load is computed straight into its one register.
+    if (unit == OpCost::Scalar &&
+        llvm::none_of(op->getUsers(), llvm::IsaPred<LLVM::GEPOp>))
+      chores.push_back(op);
+  }
+  std::reverse(chores.begin(), chores.end());
+
   // LLVM would move the first MFMA above a barrier.
   ROCDL::SchedBarrier::create(b, 0);
-  for (size_t index = 0; index < count; ++index) {
-    Operation *product = products[index];
-    ready.insert(becomingReady[index].begin(), becomingReady[index].end());
-    // After a barrier, the matrix pipe is fed before anything else.
-    bool goesFirst =
-        (index == 0 || index == releaseIndex) && index + 1 != releaseIndex &&
-        (arrivedReads == reads.size() || reads[arrivedReads].deadline > index);
-    if (goesFirst)
-      place(product);
-    setPriority(index);
-    if (goesFirst && isPaced)
-      continue;
-    placeReads(index);
-    // These cover the first reads.
-    if (index == 0 && !goesFirst)
-      placeArithmetic(
-          std::min(leadingArithmetic, distances.readLatency * distances.slots));
-    if (index == 0 && !isPaced)
-      placeLoads(index);
-    waitForReads(index);
-    placeLoads(index);
-    placeScalarLoads();
-    placeStores(index);
-    if (index != 0 && isPacked)
-      placeArithmetic(countArithmeticSlots(index - 1));
-    if (index + 1 == releaseIndex)
-      placeRelease(product);
-    else if (waiting.contains(product))
-      place(product);
-    if (!isPacked)
-      placeArithmetic(countArithmeticSlots(index));
-  }
-  for (Operation *op : run.ops)
-    if (waiting.contains(op) && touchesMemory(op))
+  while (started.size() < plan.count)
+    placeProduct();
+  issueReads(plan.reads.size());
+  // What takes a load's result waits for it, so all else goes first.
+  bool isAwaited = false;
+  for (Operation *op : run.ops) {
+    if (waiting.contains(op) && touchesMemory(op) &&
+        !isa<LLVM::InlineAsmOp>(op))
       place(op);
+    isAwaited |= waiting.contains(op) && isa<LLVM::InlineAsmOp>(op);
+  }
+  if (isAwaited && run.held == 0)
+    for (const Task &task : plan.arithmetic)
+      if (task.products <= plan.count)
+        place(task.op);
+  for (Operation *op : run.ops) {
+    if (waiting.contains(op) && touchesMemory(op)) {
+      pin();
+      place(op);
+    }
+  }
+  return llvm::filter_to_vector(
+      run.ops, [&](Operation *op) { return waiting.contains(op); });
 }
 
-void RunScheduler::placeRest() {
-  for (Operation *op : getRest())
-    op->moveBefore(b.getInsertionBlock(), b.getInsertionPoint());
+SmallVector<Operation *> ptogpu::scheduleRun(const Run &run, Operation *end,
+                                             const CostModel &model) {
+  return RunScheduler(run, end, model).schedule();
 }

@@ -109,6 +109,11 @@ static Value narrow(ImplicitLocOpBuilder &b, Operation *op) {
   if (auto min = dyn_cast<MinSIOp>(op))
     if (Value clamp = narrowClamp(b, min))
       return clamp;
+  // This is how an unsigned loop's bound is made signed.
+  if (auto min = dyn_cast<MinUIOp>(op);
+      min && getConstantIntValue(min.getRhs()) == INT64_MAX)
+    return (getHighWord(b, Int(b, min.getLhs())) < 0)
+        .select(min.getRhs(), min.getLhs());
   if (isa<CmpIOp, MinSIOp, MaxSIOp, MinUIOp, MaxUIOp>(op) &&
       llvm::all_of(op->getOperands(), fitsI32))
     return applyToLowWords(b, op).cast(op->getResult(0).getType());

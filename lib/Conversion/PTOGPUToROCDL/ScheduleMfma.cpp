@@ -43,7 +43,8 @@ namespace {
 /// Cuts a block into runs, and has each scheduled.
 class BlockScheduler {
 public:
-  explicit BlockScheduler(const Kernel &kernel) : kernel(kernel) {}
+  explicit BlockScheduler(const CostModel &model)
+      : model(model), kernel(model.kernel) {}
 
   void schedule(Block &block) {
     for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
@@ -60,6 +61,7 @@ private:
   SmallVector<Operation *> passOn(Operation *branch, size_t products);
   void endRun(Operation *end);
 
+  const CostModel &model;
   const Kernel &kernel;
   Run run;
   /// Loads into registers for a later trip, and what repacks them.
@@ -141,11 +143,11 @@ void BlockScheduler::endRun(Operation *end) {
   auto wait = dyn_cast<ROCDL::SWaitcntOp>(end);
   if (products.size() >= 2 &&
       (!isBarrierPart(end) || llvm::any_of(run.ops, touchesMemory))) {
-    RunScheduler scheduler(run, end, kernel);
-    scheduler.schedule(wait ? countHeld(products, kernel.chip) : 0);
+    run.held = wait ? countHeld(products, kernel.chip) : 0;
+    run.ops = scheduleRun(run, end, model);
     if (!isBarrierPart(end))
-      scheduler.placeRest();
-    run.ops = scheduler.getRest();
+      for (Operation *op : run.ops)
+        op->moveBefore(end);
   }
   // What touches no memory may pass a barrier, to be placed when it is needed.
   if (!isBarrierPart(end) || llvm::any_of(run.ops, touchesMemory))
@@ -161,33 +163,42 @@ void BlockScheduler::endRun(Operation *end) {
   hasStores = false;
 }
 
+/// They would be given issue slots.
+static void eraseDeadOps(Operation *root) {
+  root->walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (isOpTriviallyDead(op))
+      op->erase();
+  });
+}
+
 namespace {
 struct ScheduleMfmaPass final : pto::impl::ScheduleMfmaBase<ScheduleMfmaPass> {
   void runOnOperation() override {
     auto scheduleKernel = [](Kernel &kernel) {
-      // What lowering has not used would be given issue slots.
-      kernel.function->walk<WalkOrder::PostOrder, ReverseIterator>(
-          [](Operation *op) {
-            if (isOpTriviallyDead(op))
-              op->erase();
-          });
+      eraseDeadOps(kernel.function);
       SmallVector<HeldTail> held;
       for (scf::ForOp loop : kernel.collect<scf::ForOp>()) {
         if (!kernel.getDialect().getSteadyAttrHelper().isAttrPresent(loop))
           continue;
         loop = carryRemainders(carryEdgeMasks(loop, kernel));
+        deferSecondTrip(loop);
         for (auto wait : llvm::to_vector(loop.getOps<ROCDL::SWaitcntOp>()))
           deferLoads(wait, kernel);
 
         if (auto products = holdAcrossTrips(loop, kernel))
           held.push_back(*products);
       }
+      eraseDeadOps(kernel.function);
+      CostModel model(kernel);
       kernel.function->walk(
-          [&](Block *block) { BlockScheduler(kernel).schedule(*block); });
+          [&](Block *block) { BlockScheduler(model).schedule(*block); });
       for (const HeldTail &each : held) {
         copyHeldFactors(each.loop);
         peelFirstTrip(each);
       }
+
+      kernel.function->walk(
+          [&](Block *block) { unpackUnderMfmas(*block, model); });
       return success();
     };
     if (failed(forEachKernel(getOperation(), Needs::Nothing, scheduleKernel)))

@@ -34,6 +34,11 @@ inline bool isScalarLoad(Operation *op) {
          load.getAddr().getType().getAddressSpace() == kConstantAddressSpace;
 }
 
+inline bool isRepacking(Operation *op) {
+  return isa<LLVM::BitcastOp, LLVM::ExtractElementOp, LLVM::InsertElementOp,
+             LLVM::ShuffleVectorOp>(op);
+}
+
 /// Inline assembly counts, since it may pin a load to its side of a barrier.
 inline bool touchesMemory(Operation *op) {
   return isLdsRead(op) || isGlobalLoad(op) || isScalarLoad(op) ||
@@ -100,20 +105,17 @@ inline size_t countHeld(ArrayRef<Operation *> products, const Chip &chip) {
                   products.size() / 4);
 }
 
-/// About how many issue slots `op` takes. Casts and repacking are mostly free.
-size_t countSlots(Operation *op);
-
 /// The issue slots that `op` takes, if it is arithmetic on floats.
 size_t countFloatSlots(Operation *op);
-
-/// The cycles of work that `op` in all waves gives the LDS. For an MFMA, minus
-/// the time that it gives it.
-int64_t countLdsCycles(Operation *op, const Kernel &kernel);
 
 /// Loads that `wait` leaves in flight only have to fill its time. A wave that
 /// issued more would stall on the memory queue with products to do, so this
 /// moves the rest after the barrier.
 void deferLoads(ROCDL::SWaitcntOp wait, const Kernel &kernel);
+
+/// A wave stalls on the memory queue for the last copies before `loop`. This
+/// has it compute the loop's addresses first, while the earlier ones arrive.
+void deferSecondTrip(scf::ForOp loop);
 
 /// Merges the branches that mask copies at their edges into one at the start of
 /// the trip, whose results the loop carries. Returns the new loop.

@@ -10,6 +10,8 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/IR/PatternMatch.h"
@@ -72,6 +74,46 @@ struct SinkOffsetsPass : PassInfoMixin<SinkOffsetsPass> {
     return PreservedAnalyses::none();
   }
 };
+
+/// A rare path hides the arguments that it uses, so as to share nothing with
+/// the usual one. If it loads them anew, they need no registers until then.
+struct ReloadArgumentsPass : PassInfoMixin<ReloadArgumentsPass> {
+  PreservedAnalyses run(Function &function, FunctionAnalysisManager &) {
+    if (function.getCallingConv() != CallingConv::AMDGPU_KERNEL ||
+        any_of(function.args(),
+               [](Argument &argument) { return argument.hasByRefAttr(); }))
+      return PreservedAnalyses::all();
+    const DataLayout &layout = function.getDataLayout();
+    uint64_t offset = 0;
+    for (Argument &argument : function.args()) {
+      Align alignment = layout.getABITypeAlign(argument.getType());
+      offset = alignTo(offset, alignment);
+      for (User *user : make_early_inc_range(argument.users())) {
+        auto *call = dyn_cast<CallInst>(user);
+        auto *hiding =
+            call ? dyn_cast<InlineAsm>(call->getCalledOperand()) : nullptr;
+        if (!hiding || !hiding->getAsmString().empty() ||
+            hiding->getConstraintString() != "=s,0")
+          continue;
+        IRBuilder<> b(call);
+        Value *segment =
+            b.CreateIntrinsic(Intrinsic::amdgcn_kernarg_segment_ptr, {});
+        Type *pointer = segment->getType();
+        segment =
+            b.CreateCall(InlineAsm::get(FunctionType::get(pointer, pointer,
+                                                          /*isVarArg=*/false),
+                                        "", "=s,0", /*hasSideEffects=*/true),
+                         segment);
+        call->replaceAllUsesWith(b.CreateAlignedLoad(
+            argument.getType(),
+            b.CreateConstGEP1_64(b.getInt8Ty(), segment, offset), alignment));
+        call->eraseFromParent();
+      }
+      offset += layout.getTypeAllocSize(argument.getType());
+    }
+    return PreservedAnalyses::none();
+  }
+};
 } // namespace
 
 /// The lowering has already unrolled, vectorized and scheduled, so O3 would
@@ -79,6 +121,7 @@ struct SinkOffsetsPass : PassInfoMixin<SinkOffsetsPass> {
 /// would take the code for edges out of its branches.
 static ModulePassManager buildPipeline(PassBuilder &builder) {
   FunctionPassManager passes;
+  passes.addPass(ReloadArgumentsPass());
   cantFail(builder.parsePassPipeline(
       passes, "lower-expect,early-cse,simplifycfg,loop-simplify,lcssa"));
   passes.addPass(RotateLoopsPass());

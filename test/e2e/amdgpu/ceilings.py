@@ -1,5 +1,5 @@
 # RUN: %python %s emu
-"""The plain loops of benchmark/basic are right, need no scratch, and stay under their ceilings."""
+"""The plain loops of benchmark/basic are right, do not spill, and stay under their ceilings."""
 
 import importlib
 import re
@@ -16,13 +16,14 @@ unrolled_gemm = importlib.import_module("unrolled_gemm")
 ROWS = {row.name: row for row in rows.list_unit_rows(None)}
 
 
-def check_row(device, name, ceilings, *flags):
+def check_row(device, name, ceilings, *flags, scalar_spills=0):
     """The ceilings are modelled cycles, at each of the benchmark's latencies."""
     row = ROWS[name]
     problem, settings = row.problem(0), row.ours.variants[0]
     source = string.Template(row.ours.source.read_text()).substitute(settings)
     stats = compile_to_text(source, "--stats", *flags).stderr
-    assert re.search(r"spills +0 VGPR, \d+ SGPR, 0 bytes of scratch", stats), stats
+    spills = re.search(r"spills +0 VGPR, (\d+) SGPR, 0 bytes of scratch", stats)
+    assert spills and int(spills[1]) <= scalar_spills, stats
 
     values = problem.inputs | {output: problem.blank(output) for output in problem.outputs}
     arguments = [values[parameter] for parameter in row.ours.parameters]
@@ -38,9 +39,9 @@ def check_row(device, name, ceilings, *flags):
 
 
 def test_mxfp4(device, rng):
-    check_row(device, "mxfp4 256x256x8192", [73_000, 74_500, 85_200])
-    check_row(device, "mxfp4 256x256x8192 shuffled", [73_500, 75_300, 81_200])
-    check_row(device, "mxfp4 256x256x512", [9_500, 10_200, 11_878])
+    check_row(device, "mxfp4 256x256x8192", [73_000, 74_500, 80_800])
+    check_row(device, "mxfp4 256x256x8192 shuffled", [72_500, 74_000, 79_500])
+    check_row(device, "mxfp4 256x256x512", [8_900, 10_200, 11_878])
 
 
 def test_bf16(device, rng):
@@ -48,17 +49,17 @@ def test_bf16(device, rng):
 
 
 def test_attention(device, rng):
-    check_row(device, "attention 1x2048x128, 256 queries", [94_600, 95_200, 96_600])
+    check_row(device, "attention 1x2048x128, 256 queries", [93_800, 94_800, 96_000])
 
 
 def test_other_tiles(device, rng):
-    check_row(device, "mxfp4 128x256x8192", [45_300])
-    check_row(device, "mxfp4 128x128x8192", [37_700])
-    check_row(device, "bf16 128x128x8192", [120_800])
+    check_row(device, "mxfp4 128x256x8192", [42_700])
+    check_row(device, "mxfp4 128x128x8192", [25_500], scalar_spills=6)
+    check_row(device, "bf16 128x128x8192", [80_200])
 
 
 def test_four_waves_keep_their_sums_in_agprs(device, rng):
-    for name, ceiling in [("mxfp4 256x256x8192", 82_000), ("bf16 256x256x8192", 290_000)]:
+    for name, ceiling in [("mxfp4 256x256x8192", 76_200), ("bf16 256x256x8192", 290_000)]:
         result = check_row(device, name, [ceiling], "--waves=4")
         # Each of a lane's 256 sums is set and read outside the loop, which has 32 trips or more.
         copies = sum(result.executed("v_accvgpr").values())

@@ -2,8 +2,8 @@
 """However a GEMM's loop is written, it is right, and its copies overlap its products."""
 
 import numpy as np
-from formats import BF16, F4, F8E4M3, F16, F32
-from gemm import LOOPS, Gemm
+from formats import BF16, E8M0, F4, F8E4M3, F16, F32
+from gemm import LOOPS, Gemm, mxfp4_operand
 from harness import EXAMPLES, check, main, poison, run
 from kernel import Kernel
 
@@ -52,6 +52,82 @@ def test_the_spelling_of_a_loop_costs_nothing(device, rng):
             for loop in "plain unsigned while narrow carried call peeled slices".split()
         }
         assert max(cycles.values()) <= 1.03 * cycles["plain"], (gemm, cycles)
+
+
+def test_scales_in_bands(device, rng):
+    """K ends in the first group, in the prologue's piece or in the loop, within a lane or not."""
+    for tile, waves in [((128, 128, 256), 4), ((32, 256, 256), 4), ((64, 64, 128), 8)]:
+        for groups in [3, 8, 13, 16, 18, 24, 31, 38, 56, 59]:
+            shape = (tile[0] + 1, tile[1] - 3, 32 * groups)
+            Gemm(shape, tile, F4, F4, scaled=True, waves=waves, gap=groups % 3).check(device, rng)
+
+
+def test_bands_end_with_their_loop(device, rng):
+    """The views go on beyond their arrays, where the loop does not."""
+    k, rows, steps = Kernel(), 64, 3
+    acc = k.op("texpands", [k.constant(0.0, "f32")], k.tile((rows, rows), F32, "acc"))
+    data, scales, values = mxfp4_operand(rng, rows, 256 * steps)
+    wide = k.argument(1 << 20)
+    arrays = [(k.pointer(data, F4), F4, 256), (k.pointer(scales, E8M0), E8M0, 8)]
+    with k.loop(k.argument(steps)) as step:
+        factors = []
+        for space, order in [("left", 1), ("right", -1)]:
+            for pointer, element, width in arrays:
+                sizes, place = (rows, width)[::order], (0, k.arith("muli", step, width))[::order]
+                strides = (width * steps, 1)[::order]
+                window = k.window(pointer, element, (rows, wide)[::order], strides, place, sizes)
+                tile = k.tile(sizes, element, space if element is F4 else "scaling")
+                factors.append(k.op("tload", [window], tile))
+        k.op("tmatmul.mx.acc", [acc, *factors], acc)
+    k.expect(acc, values @ values.T)
+    k.check(device, "--no-check=view-size")
+
+
+def test_three_trips_ahead(device, rng):
+    for depth in [32, 64 + 1, 2 * 64, 3 * 64 + 9, 4 * 64, 9 * 64 + 63]:
+        Gemm((70, 61, depth), (64, 64, 64)).check(device, rng)
+
+
+def test_a_step_that_does_not_fit_twice_is_halved(device, rng):
+    for large, depth in [
+        (Gemm((250, 128, 1024), (256, 128, 128)), 64),
+        (Gemm((128, 256, 1001), (128, 256, 256), transposed="a"), 64),
+        (Gemm((256, 250, 2880), (256, 256, 512), F4, F4, scaled=True), 256),
+        (Gemm((128, 128, 1000), (128, 128, 128), chip="gfx942"), 64),
+    ]:
+        whole, half = (
+            gemm.check(device, rng, counters=True).counters["modelled_cycles"]
+            for gemm in [large, large.with_(tile=(*large.tile[:2], depth))]
+        )
+        assert whole <= 1.05 * half, (large, whole, half)
+
+
+def test_arithmetic_on_the_last_products_crosses_trips(device, rng):
+    """Each product is scaled and then added, with both roundings."""
+    for rows, steps in [(128, 0), (128, 1), (128, 2), (128, 5), (32, 4), (256, 4)]:
+        k, depth = Kernel(), 128 * max(steps, 1)
+        a, b = rng.integers(-4, 5, (rows, depth)), rng.integers(-4, 5, (128, depth))
+        factors = rng.random((depth // 128, rows), np.float32)
+        pa, pb = (k.pointer(F8E4M3.encode(x), F8E4M3) for x in [a, b])
+        pf = k.pointer(factors, F32)
+        total = k.op("texpands", [k.constant(0.5, "f32")], k.tile((rows, 128)))
+        with k.loop(k.argument(steps)) as step:
+            at = k.arith("muli", step, 128)
+            wa = k.window(pa, F8E4M3, (rows, depth), None, (0, at), (rows, 128))
+            wb = k.window(pb, F8E4M3, (depth, 128), (1, depth), (at, 0), (128, 128))
+            wf = k.window(pf, F32, (rows, depth // 128), (1, rows), (0, step), (rows, 1))
+            left = k.op("tload", [wa], k.tile((rows, 128), F8E4M3, "left"))
+            right = k.op("tload", [wb], k.tile((128, 128), F8E4M3, "right"))
+            factor = k.op("tload", [wf], k.tile((rows, 1)))
+            product = k.op("tmatmul", [left, right], k.tile((rows, 128), F32, "acc"))
+            part = k.op("tmov", [product], k.tile((rows, 128)))
+            k.op("tadd", [total, k.op("trowexpandmul", [part, factor], part)], total)
+        expected = np.full((rows, 128), 0.5, np.float32)
+        for i in range(steps):
+            part = slice(128 * i, 128 * i + 128)
+            expected += (a[:, part] @ b[:, part].T).astype(np.float32) * factors[i][:, None]
+        k.expect(total, expected)
+        k.check(device)
 
 
 def test_a_loop_without_a_trip_keeps_a_negative_zero(device, rng):

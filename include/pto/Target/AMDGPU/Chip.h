@@ -27,40 +27,62 @@ struct WaitCounters {
 
 /// How far instructions are kept from one another, in MFMAs of 16 cycles.
 struct IssueDistances {
-  /// How far ahead of its first use a read may go, and must go.
-  size_t earliestRead, latestRead;
-  /// How long a read takes while the LDS has little queued.
-  size_t readLatency;
-  /// How many MFMAs' reads one wait covers, in a long run.
-  size_t waitSpan;
-  /// How many MFMAs are held back until after a barrier, and how many more
-  /// cover a loop's branch before it.
-  size_t held, heldForBranch;
-  /// The share of a run that its loads are spread over. They have the rest of
-  /// it to arrive in.
+  /// How many MFMAs are held back until after a barrier. A wave that has its
+  /// SIMD to itself holds more at the end of a trip. Some of those go before
+  /// the barrier, to cover the loop's branch.
+  size_t held, heldAlone, heldForBranch;
+  /// The arithmetic on the results of so many more MFMAs is held with them.
+  size_t heldArithmetic;
+  /// The share of a run that its loads are spread over, unless they have a
+  /// later run to arrive in.
   size_t loadPercent;
-  /// With fewer MFMAs than this for each load, memory sets the pace, and loads
-  /// that go out early only stall the wave. They take the next share instead.
-  size_t productsPerLoad, crowdedLoadPercent;
   /// The share on either side of a barrier that frees slots within the run.
   size_t refillLoadPercent;
-  /// In a run of fewer MFMAs, their pipe is not what takes the time.
-  size_t pacedRun;
-  /// The cycles of work that the LDS can queue without stalling a wave.
-  size_t ldsQueueCycles;
+  /// With fewer MFMAs than this for each load, memory sets the pace.
+  size_t productsPerLoad;
   /// The latency of memory under load, and how long the widest direct load then
   /// holds its part of what may be in flight.
   size_t memoryLatency, loadInterval;
-  /// How many MFMAs pass between the last that a store needs and the store.
-  size_t storeLag;
-  /// How many pass before arithmetic on an MFMA's result needs no wait states.
+  /// How many MFMAs pass before their results are stored or computed on.
   size_t resultLag;
-  /// The issue slots while one runs, and how many of them any MFMA takes.
-  size_t slots, ownSlots;
+  /// The issue slots while one runs.
+  size_t slots;
   /// How many of the widest direct loads, of all waves together, keep the
   /// memory path busy for a latency: what it has in flight, and most of its
   /// queue.
   size_t loadsInFlight;
+};
+
+/// The cycles by which a schedule allows for waves that are not in step.
+struct IssueMargins {
+  /// How long before it is due a read or a load may go. Waves that share a SIMD
+  /// drift further apart.
+  int64_t earlyRead, earlySharedRead, earlyLoad;
+  /// How long after that it may hold up an MFMA.
+  int64_t lateRead, lateLoad;
+  /// These are for each wave of a SIMD: what is added to a read's latency, how
+  /// long a load gives way to late reads, and how much later than its share of
+  /// the loads a barrier frees slots.
+  int64_t readLatency, yielding, release;
+};
+
+/// What instructions take, in cycles.
+struct IssueCosts {
+  /// A wave starts one instruction in each slot.
+  int64_t slot;
+  /// The shortest MFMA, and how long any MFMA keeps the vector unit.
+  int64_t mfma, mfmaIssue;
+  int64_t barrier;
+  /// From the LDS serving a read to its result.
+  int64_t ldsLatency;
+  int64_t scalarLatency;
+  /// The memory path takes a cycle for each segment that a load touches, and
+  /// at least these for one of 4 bytes a lane and for a wider one.
+  int64_t segmentBytes, narrowLoad, wideLoad;
+  /// The instructions of all waves that may wait for the LDS, and for memory.
+  int64_t ldsQueue, memoryQueue;
+  /// What the memory path has in flight at most.
+  int64_t bytesInFlight;
 };
 
 /// Code asks for these facts, and never compares names.
@@ -98,7 +120,9 @@ struct Chip {
   /// The levels of `s_setprio`.
   unsigned priorities;
   WaitCounters waits;
+  IssueCosts costs;
   IssueDistances distances;
+  IssueMargins margins;
 };
 
 /// Every supported chip. The first is the default.

@@ -14,6 +14,14 @@ bool ptogpu::hasUnitColumnStride(WindowOp window) {
   return !window.picks(1) && getFacts(window.getColStride()).isWithin(1, 1);
 }
 
+int64_t ptogpu::getBands(WindowOp window) {
+  auto bands = window.getContext()
+                   ->getLoadedDialect<PTOGPUDialect>()
+                   ->getBandAttrHelper()
+                   .getAttr(window);
+  return bands ? bands.getInt() : 1;
+}
+
 int64_t ptogpu::getAlignment(Value pointer) {
   auto argument = dyn_cast<BlockArgument>(pointer);
   return argument &&
@@ -57,10 +65,14 @@ std::optional<CopyPlan> CopyPlan::get(WindowOp window, ViewType view,
       continue;
     int64_t instructions = view.getSizeInBytes() / bytes;
     // Narrow loads for all waves beat wide ones that most aim at the sink.
-    if (laneBytes > 4 && 2 * instructions <= kernel.waves)
+    // With bands, a row may end after any trip's part of it.
+    if (laneBytes > 4 &&
+        (2 * instructions <= kernel.waves || getBands(window) > 1))
       continue;
-    return CopyPlan{laneBytes, instructions,
-                    llvm::divideCeilSigned(instructions, kernel.waves)};
+    return CopyPlan{
+        laneBytes, instructions,
+        llvm::divideCeilSigned(instructions, kernel.waves),
+        bytes / std::min(view.getRowBytes(), kernel.chip.costs.segmentBytes)};
   }
   return std::nullopt;
 }

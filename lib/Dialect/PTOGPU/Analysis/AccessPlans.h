@@ -10,6 +10,9 @@ namespace mlir::ptogpu {
 /// Whether a window's columns are known to be adjacent in memory.
 bool hasUnitColumnStride(WindowOp window);
 
+/// Into how many bands copies divide the rows of a window. See `Bands.h`.
+int64_t getBands(WindowOp window);
+
 /// What a pointer is known to be a multiple of. The launch ABI aligns
 /// arguments.
 int64_t getAlignment(Value pointer);
@@ -38,6 +41,8 @@ struct CopyPlan {
   int64_t instructions;
   /// Every wave issues this many. Those beyond `instructions` fill the sink.
   int64_t perWave;
+  /// The segments of memory that one touches, if rows are aligned and apart.
+  int64_t segments;
 };
 
 /// The layout of a read or a write, in coordinates of its view. None if a fold

@@ -1,5 +1,6 @@
 pto_add_library(GPUAnalysis
   AccessPlans.cpp
+  Bands.cpp
   Buffers.cpp
   Dependences.cpp
   Facts.cpp

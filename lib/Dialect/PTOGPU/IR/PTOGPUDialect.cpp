@@ -109,10 +109,20 @@ LogicalResult PTOGPUDialect::verifyOperationAttribute(Operation *op,
                            << attr.getValue();
   }
   if (llvm::is_contained(
-          {getRefillAttrHelper().getName(), getCountedAttrHelper().getName(),
-           getAwaitedAttrHelper().getName(), getEagerAttrHelper().getName(),
-           getSteadyAttrHelper().getName(), getEdgeAttrHelper().getName(),
-           getEndsAttrHelper().getName()},
+          {getSegmentsAttrHelper().getName(), getBandAttrHelper().getName()},
+          attr.getName())) {
+    auto number = dyn_cast<IntegerAttr>(attr.getValue());
+    if (number && number.getType().isSignlessInteger(64) &&
+        number.getInt() >= 1 && number.getInt() <= kWaveSize)
+      return success();
+    return op->emitError() << attr.getName() << " is an i64 from 1 to "
+                           << kWaveSize << ", not " << attr.getValue();
+  }
+  if (llvm::is_contained(
+          {getRareAttrHelper().getName(), getRefillAttrHelper().getName(),
+           getCountedAttrHelper().getName(), getAwaitedAttrHelper().getName(),
+           getEagerAttrHelper().getName(), getSteadyAttrHelper().getName(),
+           getEdgeAttrHelper().getName(), getEndsAttrHelper().getName()},
           attr.getName()))
     return success();
   return op->emitError("unknown attribute ") << attr.getName();

@@ -4,6 +4,7 @@ pto_add_library(GPUTransforms
   Layout/CoalesceEpilogueStores.cpp
   Layout/ExchangeThroughLds.cpp
   Layout/LayoutClasses.cpp
+  Loops/HalveSteps.cpp
   Loops/NormalizeLoops.cpp
   Loops/RaisePipelines.cpp
   Loops/RerollFirstTrip.cpp
@@ -16,6 +17,7 @@ pto_add_library(GPUTransforms
   Memory/SliceLargeTiles.cpp
   Memory/SplitBuffers.cpp
   Schedule/AssignStages.cpp
+  Schedule/DirectCopies.cpp
   Schedule/Hazards.cpp
   Schedule/InsertBarriers.cpp
   Schedule/PeelLastTrip.cpp

@@ -2,6 +2,8 @@
 
 #include "Loops.h"
 
+#include "Dialect/PTOGPU/Analysis/Facts.h"
+
 #include "mlir/IR/PatternMatch.h"
 
 using namespace mlir;
@@ -12,6 +14,15 @@ Int ptogpu::createTripNumber(ImplicitLocOpBuilder &b, scf::ForOp loop) {
   Int done = Int(b, loop.getInductionVar()) - loop.getLowerBound();
   return done.apply<arith::DivUIOp>(loop.getStep())
       .cast(b.getIndexType(), /*isSigned=*/false);
+}
+
+Int ptogpu::createTripCount(ImplicitLocOpBuilder &b, scf::ForOp loop) {
+  Int lower(b, loop.getLowerBound()), upper(b, loop.getUpperBound()),
+      step(b, loop.getStep());
+  // The distance between the bounds may only fit an unsigned number.
+  Int span = upper.max(lower) - lower;
+  return getFacts(lower).min >= 0 ? (span + step - 1) / step
+                                  : span.apply<arith::CeilDivUIOp>(step);
 }
 
 Int ptogpu::createHasTrip(ImplicitLocOpBuilder &b, scf::ForOp loop,
@@ -63,4 +74,12 @@ SmallVector<Value> ptogpu::cloneTrip(OpBuilder &b, scf::ForOp loop,
   return llvm::map_to_vector(loop.getYieldedValues(), [&](Value next) {
     return mapping.lookupOrDefault(next);
   });
+}
+
+void ptogpu::markRare(ImplicitLocOpBuilder &b, Int condition) {
+  if (!condition.getConstant())
+    b.getContext()
+        ->getLoadedDialect<PTOGPUDialect>()
+        ->getRareAttrHelper()
+        .setAttr(b.getInsertionBlock()->getParentOp(), b.getUnitAttr());
 }

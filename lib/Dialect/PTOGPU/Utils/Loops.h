@@ -15,6 +15,10 @@ namespace mlir::ptogpu {
 /// of the body.
 Int createTripNumber(ImplicitLocOpBuilder &b, scf::ForOp loop);
 
+/// The trips of a normalized loop, which are taken to be at most
+/// `kMaxLoopTrips`.
+Int createTripCount(ImplicitLocOpBuilder &b, scf::ForOp loop);
+
 /// Whether a normalized loop has a trip `ahead` steps after `position`.
 Int createHasTrip(ImplicitLocOpBuilder &b, scf::ForOp loop, Value position,
                   int64_t ahead);
@@ -28,6 +32,10 @@ Value recompute(ImplicitLocOpBuilder &b, Value value, Operation *loop,
 /// Copies the body of `loop` for one trip, and returns what that yields.
 SmallVector<Value> cloneTrip(OpBuilder &b, scf::ForOp loop, Value position,
                              ValueRange carried);
+
+/// Marks the branch that `b` is in as `ptogpu.rare`, unless `buildIf` has
+/// needed none for `condition`.
+void markRare(ImplicitLocOpBuilder &b, Int condition);
 
 } // namespace mlir::ptogpu
 

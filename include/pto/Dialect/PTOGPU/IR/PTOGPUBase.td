@@ -35,6 +35,9 @@ def PTOGPU_Dialect : Dialect {
     | `ptogpu.unroll = N` | `scf.for` | Its carried tiles are back in their registers after N trips |
     | `ptogpu.steady` | `scf.for` | It is the steady state of a loop, and all its copies are direct |
     | `ptogpu.ends` | a copy with an edge | It only shifts the ends of rows into place |
+    | `ptogpu.band = N` | a copy, and its first window | Each trip fetches 1/N of its rows, for N trips |
+    | `ptogpu.rare` | `scf.if` | Its first region seldom runs, and should take no registers from the rest |
+    | `ptogpu.segments = N` | a direct load | It touches N segments of memory |
     | `ptogpu.edge` | `scf.if` | It masks the offsets of a lowered copy at its edge |
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
@@ -47,6 +50,9 @@ def PTOGPU_Dialect : Dialect {
                               "::mlir::IntegerAttr":$stage,
                               "::mlir::IntegerAttr":$unroll,
                               "::mlir::IntegerAttr":$lead,
+                              "::mlir::IntegerAttr":$segments,
+                              "::mlir::IntegerAttr":$band,
+                              "::mlir::UnitAttr":$rare,
                               "::mlir::UnitAttr":$refill,
                               "::mlir::UnitAttr":$counted,
                               "::mlir::UnitAttr":$awaited,

@@ -115,6 +115,16 @@ def RerollFirstTrip : PTOGPU_Pass<"ptogpu-reroll-first-trip"> {
   }];
 }
 
+def HalveSteps : PTOGPU_Pass<"ptogpu-halve-steps"> {
+  let summary = "Take half of k on each trip, if LDS cannot hold two steps";
+  let description = [{
+    Expects a normalized loop without layouts that only adds one product to a
+    sum, of factors and scales that it copies and reads whole, from windows that
+    follow each other along k. Guarantees twice the trips with half the k, as
+    often as it takes for a second slot to fit and the MFMAs stay full.
+  }];
+}
+
 def AssignLayouts : PTOGPU_Pass<"ptogpu-assign-layouts"> {
   let summary = "Give every tile a layout";
   let description = [{
@@ -208,16 +218,17 @@ def AssignStages : PTOGPU_Pass<"ptogpu-assign-stages"> {
 
     | Into | Runs ahead by |
     |---|---|
-    | LDS, in a buffer that each trip fills anew | One trip if a second slot fits. Two with a third, if the workgroup has the LDS to itself, or its trips are short and enough workgroups are left |
-    | The same, without a third slot, if a trip's copies would land too late | Two trips, for the buffers that a trip can hold in registers: each `ptogpu.refill`s the slot just read |
+    | LDS, in a buffer that each trip fills anew | One trip if a second slot fits. If its copies would then land too late, two or three, with as many more slots |
+    | The same, without room for those | Two trips, for the buffers that a trip can hold in registers: each `ptogpu.refill`s the slot just read |
     | The same, for the first of two products with a reduction between them | Two trips, and that product one |
     | Registers | Up to three trips, as far as a quarter of the registers go; one trip beside a product |
     | Registers, for the window of another | One trip more than any other |
 
     Guarantees `ptogpu.stages` on every `scf.for`, and `ptogpu.stage` on the
     loads that run ahead. A loop with two slots is `ptogpu.eager` if its products
-    take under half as long as its copies. One with three slots or refills is
-    `ptogpu.counted`. It changes nothing else, and keeps stages that are set.
+    take under half as long as its copies. Any other with more slots, refills or
+    bands is `ptogpu.counted`. A copy of rows of 4 or 8 bytes gets `ptogpu.band`
+    if there is room. It changes nothing else, and keeps stages that are set.
   }];
   let options = [Remarks<"Say how each loop is pipelined, or why it is not">];
 }
@@ -238,12 +249,12 @@ def PipelineLoops : PTOGPU_Pass<"ptogpu-pipeline-loops"> {
 def PeelLastTrip : PTOGPU_Pass<"ptogpu-peel-last-trip"> {
   let summary = "Move a pipelined loop's last trip next to the store after it";
   let description = [{
-    Expects a loop that copies only under `ptogpu.has_trip`, otherwise only adds
-    products, and is not known to be long. Guarantees that the last products are
+    Expects a loop that copies only under `ptogpu.has_trip`, otherwise only reads
+    and computes, and is not known to be long. Guarantees that the last products are
     in one block with the store, so that `ptogpu-schedule-mfma` can store each
-    accumulator as it is finished. If the loop has no trip, the buffers are
-    cleared and the peeled trip adds nothing. If the trip before it has nothing
-    left to copy either, that is peeled too.
+    accumulator as it is finished. If a loop that only adds products has no
+    trip, the buffers are cleared and the peeled trip adds nothing. Other loops
+    get a second store for that case.
   }];
 }
 

@@ -248,7 +248,12 @@ static void stageSmallLoads(scf::ForOp loop, Kernel &kernel) {
     return;
   for (LoadOp load : llvm::to_vector(loop.getOps<LoadOp>())) {
     WindowOp window = load.getWindowOp();
-    auto type = ViewType::get(getShape(load), load.getType().getElementType());
+    // A short row is padded to what one instruction fills.
+    Coord shape = getShape(load), padded = shape;
+    if (shape[0] == 1 && shape[1] > 1)
+      padded[1] =
+          llvm::alignTo(shape[1], kWaveSize * 32 / getElementBits(load));
+    auto type = ViewType::get(padded, load.getType().getElementType());
     // There has to be room for two slots of everything, and for the sink.
     int64_t bytes = type.getSizeInBytes();
     if (bytes == 0 || bytes > kMaxBytes || type.getElementBits() < 8 ||
@@ -263,6 +268,11 @@ static void stageSmallLoads(scf::ForOp loop, Kernel &kernel) {
         b, type, AllocOp::create(b, bytes, /*staging=*/true), zero);
     auto whole = toValues(
         {Int::index(b, type.getRows()), Int::index(b, type.getCols())});
+    if (padded != shape) {
+      Value width = Int(b, window.getWidth()).min(shape[1]);
+      window = cast<WindowOp>(b.clone(*window));
+      window.getWidthMutable().set(width);
+    }
     CopyOp::create(b, window, view, whole);
     load.replaceAllUsesWith(ReadOp::create(b, load.getType(), view,
                                            ValueRange{zero, zero}, whole,

@@ -2,6 +2,7 @@
 
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 
+#include "Dialect/PTOGPU/Analysis/Bands.h"
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
 #include "Dialect/PTOGPU/Analysis/TripCost.h"
 
@@ -29,6 +30,11 @@ public:
 
 private:
   int64_t chooseCopyLead();
+  Rings withSlots(int64_t slots) const;
+  int64_t countResident(int64_t slots) const;
+  bool canCount(const TripCost &cost) const;
+  int64_t chooseSlots(const TripCost &cost);
+  void chooseBands(int64_t slots);
   void chooseRefills(const TripCost &cost);
   bool chooseEarlyProduct(const TripCost &cost);
   int64_t chooseLoadLead();
@@ -46,53 +52,128 @@ private:
   Group copies, refills, loads, addresses;
   /// A product that runs a trip ahead, and the copies of its factors.
   Group product, factors;
+  /// The copies that are in bands, and those of them that have no room to run
+  /// as far ahead as the others.
+  llvm::SmallMapVector<Operation *, int64_t, 4> bands;
+  Group lateBands;
   bool isEager = false, isCounted = false;
   /// Each with the loop or the load that it stops.
   SmallVector<std::pair<Operation *, Obstacle>> obstacles;
 };
 } // namespace
 
+/// The rings, if the copies get so many slots. Refills have two.
+Rings StageAssignment::withSlots(int64_t slots) const {
+  Rings all = rings;
+  for (auto [group, count] :
+       {std::pair(&copies, slots), std::pair(&refills, int64_t{2})})
+    for (Operation *copy : group->ops)
+      all[getAccessedView(copy).getAlloc()] = {loop, count};
+  return all;
+}
+
+int64_t StageAssignment::countResident(int64_t slots) const {
+  return LdsPlan::get(kernel, withSlots(slots))
+      .countResidentWorkgroups(kernel.chip);
+}
+
 int64_t StageAssignment::chooseCopyLead() {
-  auto withSlots = [&](int64_t slots) {
-    Rings all = rings;
-    for (Operation *copy : copies.ops)
-      all[getAccessedView(copy).getAlloc()] = {loop, slots};
-    return all;
-  };
-  auto countResident = [&](int64_t slots) {
-    return LdsPlan::get(kernel, withSlots(slots))
-        .countResidentWorkgroups(kernel.chip);
-  };
-  int64_t resident = countResident(2);
-  if (resident == 0)
+  if (countResident(2) == 0)
     return 0;
   TripCost cost = TripCost::get(cast<scf::ForOp>(loop), copies.ops, kernel);
   if (Rings twoEach = withSlots(2); chooseEarlyProduct(cost)) {
     rings = twoEach;
     return 1;
   }
-  // A workgroup that has the compute unit to itself cannot count on another to
-  // cover its latency, and may as well use the rest of the LDS. Short trips get
-  // a third slot if two workgroups, and two waves on each SIMD, are left.
-  int64_t left = countResident(3);
-  bool leavesEnough = left >= 2 && left * kernel.waves >= 2 * kernel.chip.simds;
-  bool isShort = cost.products != 0 && !cost.coversCopies(kernel) &&
-                 !cost.isBoundByCopies(kernel);
-  int64_t slots =
-      (resident == 1 && left == 1) || (isShort && leavesEnough) ? 3 : 2;
+  int64_t slots = chooseSlots(cost);
   rings = withSlots(slots);
-
   // With two, memory would idle while a trip waits for its own copies.
-  isEager = slots == 2 && cost.isBoundByCopies(kernel);
-  if (!isEager && cost.products != 0 && cost.isAllDirect &&
-      addresses.ops.empty()) {
-    // Dequantizing has to overlap the reads, so those cannot all come first.
-    if (slots == 2 && !cost.coversCopies(kernel) &&
-        !contains<DequantizeOp>(loop))
-      chooseRefills(cost);
-    isCounted = slots == 3 || !refills.ops.empty();
-  }
+  isEager = slots == 2 && refills.ops.empty() && cost.isBoundByCopies(kernel);
+  if (canCount(cost))
+    chooseBands(slots);
+  isCounted = canCount(cost) && !isEager &&
+              (slots > 2 || !refills.ops.empty() || !bands.empty());
   return slots - 1;
+}
+
+bool StageAssignment::canCount(const TripCost &cost) const {
+  return cost.products != 0 && cost.isAllDirect && addresses.ops.empty();
+}
+
+/// The slots for the copies that are not made refills.
+int64_t StageAssignment::chooseSlots(const TripCost &cost) {
+  // A second workgroup covers the first one's start and end. If that is not to
+  // be had anyway, the first may as well use the rest of the LDS.
+  int64_t resident = countResident(2);
+  auto leavesEnough = [&](int64_t slots) {
+    int64_t left = countResident(slots);
+    return resident == 1 ? left == 1
+                         : left >= 2 && left * kernel.waves >=
+                                            2 * int64_t{kernel.chip.simds};
+  };
+  if (cost.products == 0 || cost.coversCopies(kernel))
+    return resident == 1 && leavesEnough(3) ? 3 : 2;
+  if (!canCount(cost))
+    return leavesEnough(3) && (resident == 1 || !cost.isBoundByCopies(kernel))
+               ? 3
+               : 2;
+  // While a trip waits, the later ones' copies should keep memory busy.
+  if (cost.copyBytes * kernel.waves < kernel.chip.costs.bytesInFlight * 3 / 4 &&
+      leavesEnough(4))
+    return 4;
+  if (leavesEnough(3))
+    return 3;
+  // Dequantizing has to overlap the reads, so those cannot all come first.
+  if ((cost.isBoundByCopies(kernel) && cost.vectorSlots <= cost.products) ||
+      contains<DequantizeOp>(loop))
+    return 2;
+  SmallVector<Operation *> all = copies.ops;
+  chooseRefills(cost);
+  if (!refills.ops.empty() && leavesEnough(3) &&
+      cost.vectorSlots <= cost.products)
+    return 3;
+  // A trip that is shorter than the latency gains more by running two ahead.
+  SmallVector<Operation *> others = std::exchange(copies.ops, all);
+  if (countResident(3) != 0 &&
+      cost.products * kernel.getWavesPerSimd() <=
+          int64_t(kernel.chip.distances.memoryLatency)) {
+    refills = {};
+    return 3;
+  }
+  copies.ops = others;
+  return 2;
+}
+
+void StageAssignment::chooseBands(int64_t slots) {
+  auto counted = cast<scf::ForOp>(loop);
+  if (getConstantTripCount(counted).value_or(INT_MAX) <= 2)
+    return;
+  for (Operation *copy : llvm::concat<Operation *>(copies.ops, refills.ops))
+    if (int64_t count = countBands(cast<CopyOp>(copy), counted, kernel);
+        count > 1)
+      bands[copy] = count;
+  auto tryWith = [&](int64_t most) {
+    Rings all = rings;
+    for (auto [copy, count] : bands) {
+      int64_t &own = all[getAccessedView(copy).getAlloc()].slots;
+      own = countGroups(std::min(own, most), count) * count;
+    }
+    if (LdsPlan::get(kernel, all).countResidentWorkgroups(kernel.chip) == 0)
+      return false;
+    rings = all;
+    return true;
+  };
+  if (tryWith(slots))
+    return;
+  // So large a trip is about as long as the latency.
+  if (slots != 3 || !tryWith(2))
+    return bands.clear();
+  for (Operation *copy : llvm::make_first_range(bands))
+    if (llvm::is_contained(copies.ops, copy))
+      lateBands.ops.push_back(copy);
+  llvm::erase_if(copies.ops,
+                 [&](Operation *copy) { return bands.count(copy); });
+  lateBands.lead = 1;
 }
 
 /// Vector work between two products has no MFMAs to run under, unless the first
@@ -142,20 +223,13 @@ void StageAssignment::chooseRefills(const TripCost &cost) {
   auto countBytes = [&](ArrayRef<Operation *> ops) {
     return TripCost::get(counted, ops, kernel).copyBytes;
   };
-  // Unless all fit, the copies on each side of the barrier should take equally
-  // long. The largest that fit come first.
-  // Only a trip that is shorter than the latency needs them all, and only one
-  // without vector work can afford all reads at its start.
-  bool allFit = cost.vectorSlots <= cost.products &&
-                cost.products * kernel.getWavesPerSimd() <=
-                    int64_t(kernel.chip.distances.memoryLatency) &&
-                bySize.size() == copies.ops.size() &&
-                llvm::sum_of(llvm::make_first_range(bySize)) <= spare;
+  // The copies on each side of the barrier should take equally long. The
+  // largest that fit come first.
   int64_t total = countBytes(copies.ops);
   for (bool isLarge : {true, false}) {
     for (auto [registers, copy] : bySize) {
       if ((8 * countBytes(copy) >= total) != isLarge || registers > spare ||
-          (!allFit && (isLarge ? 3 : 2) * countBytes(refills.ops) >= total))
+          (isLarge ? 3 : 2) * countBytes(refills.ops) >= total)
         continue;
       refills.ops.push_back(copy);
       spare -= registers;
@@ -226,13 +300,15 @@ void StageAssignment::record() {
   Builder b(loop);
   dialect.getStagesAttrHelper().setAttr(loop, b.getI64IntegerAttr(getStages()));
   for (const Group *group :
-       {&copies, &refills, &factors, &product, &loads, &addresses})
+       {&copies, &refills, &lateBands, &factors, &product, &loads, &addresses})
     if (group->lead != 0)
       for (Operation *op : group->ops)
         dialect.getStageAttrHelper().setAttr(
             op, b.getI64IntegerAttr(getStages() - 1 - group->lead));
   for (Operation *copy : refills.ops)
     dialect.getRefillAttrHelper().setAttr(copy, b.getUnitAttr());
+  for (auto [copy, count] : bands)
+    dialect.getBandAttrHelper().setAttr(copy, b.getI64IntegerAttr(count));
   if (isCounted)
     dialect.getCountedAttrHelper().setAttr(loop, b.getUnitAttr());
   if (isEager)
@@ -252,16 +328,19 @@ void StageAssignment::explain() {
     remark << "this loop is pipelined in " << getStages() << " stages: ";
   }
   StringRef separator;
-  for (auto [group, place] : {std::pair(&copies, "into LDS"),
-                              std::pair(&factors, "for the first product"),
-                              std::pair(&refills, "into slots just read"),
-                              std::pair(&loads, "into registers"),
-                              std::pair(&addresses, "of indices")})
+  for (auto [group, place] :
+       {std::pair(&copies, "into LDS"), std::pair(&lateBands, "of narrow rows"),
+        std::pair(&factors, "for the first product"),
+        std::pair(&refills, "into slots just read"),
+        std::pair(&loads, "into registers"),
+        std::pair(&addresses, "of indices")})
     if (size_t count = group->ops.size(); count != 0 && group->lead != 0)
       remark << std::exchange(separator, ", and ") << count
              << (count == 1 ? " load " : " loads ") << place
              << (count == 1 ? " runs " : " run ") << group->lead
              << (group->lead == 1 ? " trip" : " trips") << " ahead";
+  if (!bands.empty())
+    remark << "; narrow rows are fetched for several trips at once";
   if (product.lead != 0)
     remark << "; that product runs 1 trip ahead, under the vector work";
   if (isEager)

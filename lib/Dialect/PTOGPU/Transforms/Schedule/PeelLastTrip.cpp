@@ -25,19 +25,6 @@ static bool isForLaterTrip(Operation *op, scf::ForOp loop) {
          guard.getUpper() == loop.getUpperBound();
 }
 
-static int64_t getAhead(scf::IfOp branch) {
-  return branch.getCondition().getDefiningOp<HasTripOp>().getAhead();
-}
-
-/// An eager loop's wait follows its copies, so its trips overlap anyway.
-static bool onlyWaitsOtherwise(Operation *op) {
-  auto branch = cast<scf::IfOp>(op);
-  return !branch.elseBlock() ||
-         (branch.getNumResults() == 0 && !contains<CopyOp>(op) &&
-          llvm::all_of(branch.elseBlock()->without_terminator(),
-                       llvm::IsaPred<BarrierOp>));
-}
-
 static bool comesFromRead(Value tile) {
   while (auto transpose = tile.getDefiningOp<TransposeOp>())
     tile = transpose.getSource();
@@ -87,7 +74,7 @@ static bool onlyAccumulates(scf::ForOp loop) {
     auto read = dyn_cast<ReadOp>(op);
     if (!read)
       return isPure(&op) || isa<BarrierOp>(op) ||
-             (isForLaterTrip(&op, loop) && onlyWaitsOtherwise(&op));
+             (isForLaterTrip(&op, loop) && !cast<scf::IfOp>(op).elseBlock());
     // Nothing else may see those zeros.
     AllocOp alloc = read.getViewOp().getAlloc();
     return alloc->getBlock() == loop->getBlock() &&
@@ -98,12 +85,12 @@ static bool onlyAccumulates(scf::ForOp loop) {
   });
 }
 
-/// Whether the next op with an effect stores, with no branch or load before it.
-static bool isFollowedByStore(scf::ForOp loop) {
+/// The next op with an effect, if it stores, with no branch or load before it.
+static StoreOp findNextStore(scf::ForOp loop) {
   Operation *next = loop->getNextNode();
   while (next && isMemoryEffectFree(next))
     next = next->getNextNode();
-  return isa_and_present<StoreOp>(next);
+  return dyn_cast_if_present<StoreOp>(next);
 }
 
 /// A copy from an empty window fills its view with zeros.
@@ -119,66 +106,115 @@ static void clear(ImplicitLocOpBuilder &b, Value base, ViewOp view) {
   CopyOp::create(b, empty, unfolded, toValues(whole));
 }
 
-/// Copies the body for a trip that only `later` others follow.
-static Value cloneLateTrip(ImplicitLocOpBuilder &b, scf::ForOp loop,
-                           IRMapping &mapping, int64_t later) {
+/// Copies the body for the last trip, which starts nothing for a later one.
+static SmallVector<Value> cloneLastTrip(ImplicitLocOpBuilder &b,
+                                        scf::ForOp loop, IRMapping &mapping) {
   auto counted =
       b.getContext()->getLoadedDialect<PTOGPUDialect>()->getCountedAttrHelper();
   for (Operation &op : loop.getBody()->without_terminator()) {
-    if (!isForLaterTrip(&op, loop)) {
-      Operation *copy = b.clone(op, mapping);
-      if (isa<BarrierOp>(op) && counted.isAttrPresent(loop))
-        counted.setAttr(copy, b.getUnitAttr());
+    if (isForLaterTrip(&op, loop)) {
+      // Nothing uses what the last trip would have loaded.
+      for (Value result : op.getResults())
+        mapping.map(result,
+                    UndefinedOp::create(b, result.getType()).getResult());
       continue;
     }
-    auto branch = cast<scf::IfOp>(op);
-    bool exists = getAhead(branch) <= later;
-    if (Block *taken = exists ? branch.thenBlock() : branch.elseBlock())
-      for (Operation &inner : taken->without_terminator())
-        b.clone(inner, mapping);
+    Operation *copy = b.clone(op, mapping);
+    if (isa<BarrierOp>(op) && counted.isAttrPresent(loop))
+      counted.setAttr(copy, b.getUnitAttr());
   }
-  return mapping.lookup(loop.getYieldedValues()[0]);
-}
-
-/// Whether the trip before the last has nothing left to copy either.
-static bool hasTwoIdleTrips(scf::ForOp loop) {
-  return llvm::all_of(loop.getOps<scf::IfOp>(), [](scf::IfOp branch) {
-    return !contains<CopyOp>(branch) || getAhead(branch) > 1;
+  return llvm::map_to_vector(loop.getYieldedValues(), [&](Value next) {
+    return mapping.lookupOrDefault(next);
   });
 }
 
-static void peel(scf::ForOp loop, int64_t step) {
-  ImplicitLocOpBuilder b(loop.getLoc(), loop);
+/// The position of the last trip, or the first if there is none.
+static Int findLastTrip(ImplicitLocOpBuilder &b, scf::ForOp loop,
+                        int64_t step) {
   Int lower(b, loop.getLowerBound()), upper(b, loop.getUpperBound());
   // The distance between the bounds may only fit an unsigned number.
   Int span = (upper.max(lower) - lower).apply<arith::MaxUIOp>(1);
   if (getFacts(lower).isModerate() && getFacts(upper).isModerate())
     span = (upper - lower).max(1);
-  Int last = (span - 1) / step * step + lower;
+  return (span - 1) / step * step + lower;
+}
+
+/// Whether the last trip of a counted loop only reads and computes, and nothing
+/// after `store` needs the loop or the ops between the two.
+static bool canPeelWithStore(scf::ForOp loop, StoreOp store, Kernel &kernel) {
+  auto isLate = [&](Operation *user) {
+    return store->isBeforeInBlock(
+        store->getBlock()->findAncestorOpInBlock(*user));
+  };
+  for (Operation *op = loop; op != store; op = op->getNextNode())
+    if (llvm::any_of(op->getUsers(), isLate))
+      return false;
+  // A softmax would double the kernel's code, for little gain.
+  return kernel.getDialect().getCountedAttrHelper().isAttrPresent(loop) &&
+         !contains<ReduceOp>(loop) &&
+         llvm::all_of(*loop.getBody(), [&](Operation &op) {
+           if (!isForLaterTrip(&op, loop))
+             return isPure(&op) || isa<ReadOp, BarrierOp>(op);
+           auto branch = cast<scf::IfOp>(op);
+           return !branch.elseBlock() ||
+                  (branch.getNumResults() != 0 &&
+                   llvm::all_of(branch.elseYield().getOperands(),
+                                [](Value none) {
+                                  return none.getDefiningOp<UndefinedOp>();
+                                }) &&
+                   llvm::hasSingleElement(*branch.elseBlock()));
+         });
+}
+
+/// Without a trip, the loop's results go to a store of their own.
+static void peelWithStore(scf::ForOp loop, int64_t step, StoreOp store) {
+  ImplicitLocOpBuilder b(loop.getLoc(), loop);
+  Int last = findLastTrip(b, loop, step);
+  Int isEmpty = Int(b, loop.getUpperBound()) <= loop.getLowerBound();
+  SmallVector<Operation *> epilogue;
+  for (Operation *op = loop; op != store;)
+    epilogue.push_back(op = op->getNextNode());
+  auto finish = [&](ValueRange results) {
+    IRMapping mapping;
+    mapping.map(loop.getResults(), results);
+    for (Operation *op : epilogue)
+      b.clone(*op, mapping);
+  };
+  b.setInsertionPointAfter(store);
+  auto finishWithTrip = [&] {
+    IRMapping mapping;
+    mapping.map(loop.getInductionVar(), last.get());
+    mapping.map(loop.getRegionIterArgs(), loop.getResults());
+    finish(cloneLastTrip(b, loop, mapping));
+  };
+  auto finishWithout = [&] {
+    markRare(b, isEmpty);
+    finish(loop.getInitArgs());
+  };
+  buildIf(b, isEmpty, finishWithout, finishWithTrip);
+  for (Operation *op : llvm::reverse(epilogue))
+    op->erase();
+  loop.setUpperBound(last);
+}
+
+/// The last trip runs even if there is none, on zeros.
+static void peelOntoZeros(scf::ForOp loop, int64_t step) {
+  ImplicitLocOpBuilder b(loop.getLoc(), loop);
+  Int lower(b, loop.getLowerBound()), upper(b, loop.getUpperBound());
+  Int last = findLastTrip(b, loop, step);
   Value base;
   loop->walk([&](CopyOp copy) { base = copy.getWindowOp().getBase(); });
   if (!loop.isDefinedOutsideOfLoop(base))
     return;
 
-  bool peelsTwo = hasTwoIdleTrips(loop) && getFacts(lower).isModerate() &&
-                  step < Facts::kModerate;
-  Int end = peelsTwo ? last - step : last;
-
   b.setInsertionPointAfter(loop);
   Value sum = loop.getResult(0);
   auto uses = llvm::to_vector(llvm::make_pointer_range(sum.getUses()));
-  if (peelsTwo)
-    sum = buildUpdateIf(b, last > lower, sum, [&] {
-            IRMapping mapping;
-            mapping.map(loop.getInductionVar(), end.get());
-            mapping.map(loop.getRegionIterArg(0), sum);
-            return SmallVector<Value>{
-                cloneLateTrip(b, loop, mapping, /*later=*/1)};
-          }).front();
   IRMapping mapping;
   mapping.map(loop.getInductionVar(), last.get());
   mapping.map(loop.getRegionIterArg(0), sum);
   buildIf(b, upper <= lower, [&] {
+    markRare(b, upper <= lower);
     IRMapping inBranch = mapping;
     llvm::SetVector<Value> views;
     for (ReadOp read : loop.getOps<ReadOp>())
@@ -189,10 +225,10 @@ static void peel(scf::ForOp loop, int64_t step) {
       clear(b, base, view.getDefiningOp<ViewOp>());
     BarrierOp::create(b, b.getI32IntegerAttr(0));
   });
-  sum = cloneLateTrip(b, loop, mapping, /*later=*/0);
+  sum = cloneLastTrip(b, loop, mapping).front();
   for (OpOperand *use : uses)
     use->set(sum);
-  loop.setUpperBound(end);
+  loop.setUpperBound(last);
 }
 
 static LogicalResult peelLastTrips(Kernel &kernel) {
@@ -202,10 +238,14 @@ static LogicalResult peelLastTrips(Kernel &kernel) {
     constexpr int64_t kManyTrips = 32;
     int64_t span =
         getDifference(loop.getUpperBound(), loop.getLowerBound()).value_or(0);
-    if (step > 0 && span / step < kManyTrips && isNormalized(loop) &&
-        isFollowedByStore(loop) && isProductLoop(loop) &&
-        onlyAccumulates(loop) && absorbsZeros(loop))
-      peel(loop, step);
+    StoreOp store = findNextStore(loop);
+    if (step <= 0 || span / step >= kManyTrips || !isNormalized(loop) ||
+        !store || !isProductLoop(loop))
+      continue;
+    if (onlyAccumulates(loop) && absorbsZeros(loop))
+      peelOntoZeros(loop, step);
+    else if (canPeelWithStore(loop, store, kernel))
+      peelWithStore(loop, step, store);
   }
   return success();
 }

@@ -2,6 +2,7 @@
 
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 
+#include "Dialect/PTOGPU/Analysis/Bands.h"
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
 #include "Dialect/PTOGPU/Analysis/TripCost.h"
 
@@ -28,18 +29,23 @@ using namespace mlir::ptogpu;
 //
 // In the prologue, a load for a trip that does not exist is emptied rather than
 // skipped. So the loop can share the addresses of the first copies, and waits
-// can count on their instructions. So does a counted loop with two leads, up to
+// can count on their instructions. So does a counted loop, up to
 // its last trip. Upstream's pipeliner gives buffers no slots, and its guards
 // overflow at the end of the counter's type.
 
 namespace {
 struct EarlyLoad {
-  int64_t countSlots() const { return lead - readLead + !isRefill; }
+  int64_t countSlots() const {
+    return countGroups(lead - readLead + !isRefill, bands) * bands;
+  }
 
   Operation *op;
   /// In trips.
   int64_t lead;
   bool isRefill;
+  int64_t bands = 1;
+  /// With bands, the window of the first group.
+  WindowOp firstGroup;
   /// How far ahead its buffer is read.
   int64_t readLead = 0;
   /// What it has loaded into registers for the first trips.
@@ -57,16 +63,18 @@ public:
 
 private:
   /// The trips that must follow for a copy to start, if only as an empty one.
-  /// Copies of two leads end together, so that one count is right for all
-  /// trips.
+  /// A counted loop's copies end together, so one count is right for all trips.
   int64_t getGuard(int64_t lead) const {
-    return isUnguarded ? 0 : isCounted ? copies.front().lead : lead;
+    return isUnguarded ? 0 : isCounted ? 1 : lead;
   }
 
   LogicalResult collect();
   Value createWindow(Operation *load, Int exists, IRMapping &trip);
   Value createSlot(const EarlyLoad &copy, Int number);
   CopyOp issueCopy(const EarlyLoad &copy, Int number, Value window);
+  void startBands(EarlyLoad &copy);
+  CopyOp issuePiece(const EarlyLoad &copy, Int piece);
+  void readGroups(const EarlyLoad &copy, ReadOp read, Int number);
   Value issueLoad(const EarlyLoad &load, Value window);
   IRMapping getTrip(Value position, int64_t ahead);
   void buildPrologue();
@@ -129,7 +137,12 @@ LogicalResult Expansion::collect() {
         (!copy || isEager || !countReadRegisters(copy, loop, kernel)))
       return op->emitOpError("cannot refill its slot: the reads of that cannot "
                              "start the trip");
-    (copy ? copies : loads).push_back({op, lead, isRefill});
+    IntegerAttr bands = dialect.getBandAttrHelper().getAttr(op);
+    if (bands && (!copy || !(isCounted || isEager) ||
+                  bands.getInt() != countBands(copy, loop, kernel)))
+      return op->emitOpError("cannot have these bands");
+    (copy ? copies : loads)
+        .push_back({op, lead, isRefill, bands ? bands.getInt() : 1});
   }
   for (MmaOp product : loop.getOps<MmaOp>())
     if (failed(collectProduct(product)))
@@ -138,13 +151,18 @@ LogicalResult Expansion::collect() {
   isUnguarded = !slice.empty() || (isCounted && contains<ReduceOp>(loop));
   // In the order in which a trip starts them.
   llvm::sort(copies, [](const EarlyLoad &x, const EarlyLoad &y) {
-    return x.lead != y.lead ? x.lead < y.lead : x.op->isBeforeInBlock(y.op);
+    auto rank = [](const EarlyLoad &copy) {
+      return std::pair(copy.lead, copy.isRefill);
+    };
+    return rank(x) != rank(y) ? rank(x) < rank(y) : x.op->isBeforeInBlock(y.op);
   });
-  if (isCounted && (isEager || llvm::any_of(copies, [](const EarlyLoad &copy) {
-                      return copy.lead > 2 || (copy.isRefill && copy.lead != 2);
+  if (isCounted && (isEager || llvm::any_of(copies, [&](const EarlyLoad &copy) {
+                      return (copy.lead < 3 && copies.back().lead == 3) ||
+                             (copy.isRefill && copy.lead != 2);
                     })))
-    return loop.emitOpError("is counted, so it cannot be eager, and its copies "
-                            "run at most two trips ahead, and refills two");
+    return loop.emitOpError(
+        "is counted, so it cannot be eager, its refills run two trips ahead, "
+        "and if one copy runs three ahead, all do");
   return success();
 }
 
@@ -214,14 +232,69 @@ Value Expansion::createSlot(const EarlyLoad &copy, Int number) {
   return SlotOp::create(b, number, copy.countSlots(), bytes, /*start=*/0);
 }
 
-CopyOp Expansion::issueCopy(const EarlyLoad &copy, Int number, Value window) {
-  ViewOp place = getAccessedView(copy.op);
-  ViewType type = place.getType();
+static CopyOp fill(ImplicitLocOpBuilder &b, Operation *original, ViewType type,
+                   Value offset, Value window) {
   Value view =
-      ViewOp::create(b, type, place.getBuffer(), createSlot(copy, number));
+      ViewOp::create(b, type, getAccessedView(original).getBuffer(), offset);
   auto whole =
       toValues({Int::index(b, type.getRows()), Int::index(b, type.getCols())});
-  return CopyOp::create(b, copy.op->getLoc(), window, view, whole);
+  return CopyOp::create(b, original->getLoc(), window, view, whole);
+}
+
+CopyOp Expansion::issueCopy(const EarlyLoad &copy, Int number, Value window) {
+  return fill(b, copy.op, getAccessedView(copy.op).getType(),
+              createSlot(copy, number), window);
+}
+
+static ViewType getGroupType(const EarlyLoad &copy) {
+  ViewType own = getAccessedView(copy.op).getType();
+  return ViewType::get({own.getRows(), own.getCols() * copy.bands},
+                       own.getElementType());
+}
+
+/// Copies the first group. The matrix is cut off after the last trip's window,
+/// so no piece needs a guard.
+void Expansion::startBands(EarlyLoad &copy) {
+  ViewType group = getGroupType(copy);
+  IRMapping trip = getTrip(loop.getLowerBound(), 0);
+  auto window = createWindow(copy.op, Int::boolean(b, true), trip)
+                    .getDefiningOp<WindowOp>();
+  Int end = createTripCount(b, loop) * (group.getCols() / copy.bands) +
+            window.getFirstCol();
+  window.getColsMutable().set(end.min(window.getCols()));
+  window.getExtentMutable().assign(toValues(
+      {Int::index(b, group.getRows()), Int::index(b, group.getCols())}));
+  window->moveBefore(b.getInsertionBlock(), b.getInsertionPoint());
+  kernel.getDialect().getBandAttrHelper().setAttr(
+      window, b.getI64IntegerAttr(copy.bands));
+  copy.firstGroup = window;
+  fill(b, copy.op, group, Int::index(b, 0), window);
+}
+
+CopyOp Expansion::issuePiece(const EarlyLoad &copy, Int piece) {
+  ViewType type = getPieceType(getAccessedView(copy.op).getType(), copy.bands);
+  WindowOp first = copy.firstGroup;
+  IntPair origin = {piece % copy.bands * type.getRows() + first.getFirstRow(),
+                    piece / copy.bands * type.getCols() + first.getFirstCol()};
+  Value window = WindowOp::create(
+      b, first.getBase(), first.getOffset(), first.getShape(),
+      first.getStrides(), toValues(origin),
+      toValues({Int::index(b, type.getRows()), Int::index(b, type.getCols())}));
+  return fill(b, copy.op, type, createSlot(copy, piece), window);
+}
+
+void Expansion::readGroups(const EarlyLoad &copy, ReadOp read, Int number) {
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPoint(read);
+  ViewType type = getGroupType(copy);
+  Int place = number.apply<arith::RemUIOp>(copy.countSlots());
+  Value slot = (place & -copy.bands) * (type.getSizeInBytes() / copy.bands);
+  read.getViewMutable().set(
+      ViewOp::create(b, type, read.getViewOp().getBuffer(), slot));
+  Int shift = place % copy.bands * (type.getCols() / copy.bands);
+  for (MutableOperandRange pair :
+       {read.getOriginMutable(), read.getBoundMutable()})
+    pair[1].set(shift + pair[1].get());
 }
 
 Value Expansion::issueLoad(const EarlyLoad &load, Value window) {
@@ -269,10 +342,17 @@ void Expansion::buildPrologue() {
       if (number < load.lead)
         trip.map(load.op->getResult(0), load.prologue[number]);
     Int exists = createHasTrip(b, loop, loop.getLowerBound(), number);
-    for (const EarlyLoad &copy : copies)
-      if (number < copy.lead)
+    for (EarlyLoad &copy : copies) {
+      if (number >= copy.lead)
+        continue;
+      if (copy.bands == 1)
         issueCopy(copy, Int::index(b, number),
                   createWindow(copy.op, exists, trip));
+      else if (number == 0)
+        startBands(copy);
+      else
+        issuePiece(copy, Int::index(b, getPieceLead(number, copy.bands)));
+    }
     for (EarlyLoad &load : loads)
       if (number < load.lead)
         load.prologue.push_back(
@@ -322,8 +402,11 @@ void Expansion::readSlots(const EarlyLoad &copy, Int number) {
         index.set(recompute(b, index.get(), loop, same));
       read->moveBefore(b.getInsertionBlock(), b.getInsertionPoint());
     }
-    setAccessedView(read, getAccessedView(read).getBuffer(), slot);
-    if (isCounted)
+    if (copy.bands == 1)
+      setAccessedView(read, getAccessedView(read).getBuffer(), slot);
+    else
+      readGroups(copy, cast<ReadOp>(read), number);
+    if (isCounted || copy.bands > 1)
       kernel.getDialect().getAwaitedAttrHelper().setAttr(read, b.getUnitAttr());
   }
 }
@@ -348,9 +431,15 @@ void Expansion::copyAhead(Int number, int64_t lead, bool refills) {
     Int exists = hasTrip(lead, /*known=*/getGuard(lead));
     for (const EarlyLoad &early : group) {
       CopyOp copy =
-          issueCopy(early, number + lead, createWindow(early.op, exists, trip));
+          early.bands > 1
+              ? issuePiece(early, number + getPieceLead(lead, early.bands))
+              : issueCopy(early, number + lead,
+                          createWindow(early.op, exists, trip));
+      if (early.bands > 1)
+        dialect.getBandAttrHelper().setAttr(copy,
+                                            b.getI64IntegerAttr(early.bands));
       dialect.getLeadAttrHelper().setAttr(copy, b.getI64IntegerAttr(lead));
-      if (isCounted)
+      if (isCounted || early.bands > 1)
         dialect.getAwaitedAttrHelper().setAttr(copy, b.getUnitAttr());
       instructions += countInstructions(early);
     }
@@ -372,10 +461,7 @@ void Expansion::copyAhead(Int number) {
     int64_t leaving = 0;
     for (const EarlyLoad &copy : copies)
       leaving += (copy.lead - 1) * countInstructions(copy);
-    Int hasFollowers = getGuard(/*lead=*/2) < 2
-                           ? Int::boolean(b, true)
-                           : createHasTrip(b, loop, loop.getInductionVar(), 1);
-    buildIf(b, hasFollowers, [&] { wait(leaving); }, [&] { wait(0); });
+    wait(leaving);
   }
   for (bool refills : {false, true}) {
     // The next wait covers these, and still leaves the later trips' copies.

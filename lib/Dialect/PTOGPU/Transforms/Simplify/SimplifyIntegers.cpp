@@ -2,6 +2,8 @@
 
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 
+#include "Dialect/PTOGPU/Analysis/LinearForm.h"
+
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/PatternMatch.h"
 
@@ -29,6 +31,32 @@ static LogicalResult foldKnownChoice(OpT op, PatternRewriter &rewriter) {
     }
   }
   return failure();
+}
+
+/// Whether `chain`, a minimum of minima, is known to be at most `limit`.
+static bool isAtMost(Value chain, Value limit, unsigned depth) {
+  if (chain == limit)
+    return true;
+  auto min = chain.getDefiningOp<arith::MinSIOp>();
+  if (min && depth != 0)
+    return isAtMost(min.getRhs(), limit, 0) ||
+           isAtMost(min.getLhs(), limit, depth - 1);
+  // No difference of such numbers wraps around.
+  int64_t bound = llvm::maxIntN(getIntegerWidth(limit.getType()) - 1) + 1;
+  return getDifference(limit, chain).value_or(-1) >= 0 &&
+         getFacts(chain).isWithin(-bound + 1, bound - 1) &&
+         getFacts(limit).isWithin(-bound + 1, bound - 1);
+}
+
+/// Each copy of a loop limits its trips, and most do so as another has.
+static LogicalResult dropRepeatedLimit(arith::MinSIOp op,
+                                       PatternRewriter &rewriter) {
+  constexpr unsigned kMaxDepth = 16;
+  if (!isTrackedInteger(op.getType()) || op.getType().isInteger(1) ||
+      !isAtMost(op.getLhs(), op.getRhs(), kMaxDepth))
+    return failure();
+  rewriter.replaceOp(op, op.getLhs());
+  return success();
 }
 
 static LogicalResult foldKnownTrip(HasTripOp op, PatternRewriter &rewriter) {
@@ -194,6 +222,7 @@ void ptogpu::populateIntegerPatterns(RewritePatternSet &patterns) {
       .add(widenEquality)
       .add(foldKnownChoice<MinSIOp, CmpIPredicate::sle>)
       .add(foldKnownChoice<MaxSIOp, CmpIPredicate::sge>)
+      .add(dropRepeatedLimit)
       .add(foldSmallRemainder)
       .add(respell<DivSIOp, DivUIOp>)
       .add(respell<FloorDivSIOp, DivUIOp>)

@@ -1,0 +1,95 @@
+//===- Copy.h - Lower copies from global memory to LDS --------------------===//
+
+#ifndef PTO_LIB_CONVERSION_PTOGPUTOROCDL_COPY_H
+#define PTO_LIB_CONVERSION_PTOGPUTOROCDL_COPY_H
+
+#include "Picks.h"
+
+#include "Dialect/PTOGPU/Utils/Geometry.h"
+
+namespace mlir::ptogpu {
+
+/// Direct loads fetch what they can, and `finish` the rest.
+class CopyLowering {
+public:
+  CopyLowering(Lowering &l, CopyOp op)
+      : l(l), b(l.b), op(op), view(op.getView().getType()),
+        bits(view.getElementBits()),
+        geometry(b, op.getWindowOp(), view.getShape(), bits),
+        bound(toPair(b, op.getBound())),
+        plan(CopyPlan::get(op.getWindowOp(), view, l.kernel)) {}
+
+  LogicalResult start();
+  static void finish(Lowering &l, ArrayRef<CopyOp> ops);
+
+private:
+  /// What a lane of a direct load fetches: a byte of the row `row + rows`.
+  struct Place {
+    Int row;
+    int64_t rows;
+    Int byte;
+  };
+
+  Int toBytes(Int elements) const {
+    return bits < 8 ? elements / 2 : elements * (bits / 8);
+  }
+  Int toElements(Int bytes) const {
+    return bits < 8 ? bytes * 2 : bytes / (bits / 8);
+  }
+  Int getViewAddress() {
+    ViewOp place = op.getViewOp();
+    return Int(b, place.getOffset()).toI32() + *place.getAlloc().getAddress();
+  }
+
+  /// A dimension that is all there or all missing needs no masks.
+  bool isCut(unsigned dim) const {
+    return !getFacts(geometry.getEnd(dim)).isMultipleOf(view.getShape()[dim]);
+  }
+  /// A direct copy with bands takes one band of its window's rows.
+  int64_t countBands() const {
+    return op.getDirect() ? getBands(op.getWindowOp()) : 1;
+  }
+  Int getEndInBytes() const { return toBytes(geometry.getEnd(1)); }
+  /// Whether the ends of rows may be loaded apart, at one row for each lane.
+  bool splitsRows() const {
+    return !op.getDirect() && !l.hasManyCopies &&
+           view.getRows() <= 4 * kWaveSize * l.kernel.waves;
+  }
+  Int isUsable(const Geometry &geometry) const {
+    return geometry.checkDirect(splitsRows() ? 1 : plan->laneBytes).eq(0);
+  }
+  Int fillsView() const;
+  /// Whether direct loads fetch all but the ends of rows.
+  Int isDirect() const { return isUsable(geometry) & fillsView(); }
+  Pick findRow(Int row, bool isWide = false) const;
+  void hoist(ValueRange values);
+  Value createDescriptor(int64_t slack);
+  Int findRun(int64_t instruction);
+  Place findPlace(Int lane, int64_t instruction);
+  SmallVector<Value> maskAtEdge(ArrayRef<Value> offsets);
+  SmallVector<Value> maskLanes(ArrayRef<Value> offsets, Int lane);
+  SmallVector<Value> maskPiece(ArrayRef<Value> offsets);
+  Int countMissingBytes();
+  void alignRowEnds();
+  void copyDirectly();
+  SmallVector<int64_t> getEndPieces() const;
+  SmallVector<Value> loadRowEnds(Int thread);
+  void writeRowEnds(Int thread, ArrayRef<Value> pieces);
+  void copyThroughRegisters(Int thread);
+  void copyChunk(Pick row, Int col, Int address, int64_t bytes);
+  void copyElement(Pick row, Int col, Int address);
+  Int loadElement(Pick row, Int col);
+
+  Lowering &l;
+  ImplicitLocOpBuilder &b;
+  mutable CopyOp op;
+  ViewType view;
+  int64_t bits;
+  Geometry geometry;
+  IntPair bound;
+  std::optional<CopyPlan> plan;
+};
+
+} // namespace mlir::ptogpu
+
+#endif // PTO_LIB_CONVERSION_PTOGPUTOROCDL_COPY_H

@@ -1,0 +1,130 @@
+//===- CopyEdges.cpp - Keep direct copies within their edges --------------===//
+
+#include "Copy.h"
+
+using namespace mlir;
+using namespace mlir::ptogpu;
+
+/// How much of its last lane a row at the edge leaves empty.
+Int CopyLowering::countMissingBytes() {
+  Int cols(b, op.getEdge()[1]);
+  if (getFacts(cols).isMultipleOf(plan->laneBytes * 8 / bits))
+    return l.i32(0);
+  return toBytes(l.i32(0) - cols) & (plan->laneBytes - 1);
+}
+
+/// Shifts the last bytes of each row from the end of their lane to its start.
+void CopyLowering::alignRowEnds() {
+  Int cols(b, op.getEdge()[1]), missing = countMissingBytes();
+  // A row that fills its last lane is shifted by nothing.
+  buildIf(b, cols.isBelow(view.getCols()), [&] {
+    Int byte = toBytes(cols) & -plan->laneBytes;
+    Type lane = getRawType(b.getContext(), plan->laneBytes * 8);
+    Type wide = b.getIntegerType(plan->laneBytes * 8);
+    int64_t threads = kWaveSize * l.kernel.waves;
+    // Adjacent shifts take different waves, and so run at once.
+    Int thread =
+        (Int(b, hide(b, l.getThread(), "=v,0")) + l.shiftedRows) % threads;
+    l.shiftedRows = (l.shiftedRows +
+                     llvm::alignTo(view.getRows() * countBands(), kWaveSize)) %
+                    threads;
+    int64_t rows = view.getRows() * countBands();
+    for (int64_t first = 0; first < rows; first += threads) {
+      Int row = thread + first;
+      buildIf(b, row < Int(b, op.getEdge()[0]).min(rows), [&] {
+        Value place =
+            l.getLdsPointer(getViewAddress() + row * view.getRowBytes() +
+                            (byte ^ getSwizzle(view, row)));
+        Value last = bitcast(b, l.readLds(place, lane, plan->laneBytes), wide);
+        Value shift = (missing * 8).cast(wide, /*isSigned=*/false);
+        last = arith::ShRUIOp::create(b, last, shift);
+        l.writeLds(bitcast(b, last, lane), place, plan->laneBytes);
+      });
+    }
+  });
+}
+
+SmallVector<Value> CopyLowering::maskAtEdge(ArrayRef<Value> offsets) {
+  IntPair edge = toPair(b, op.getEdge());
+  auto maskIfEmpty = [&] {
+    Int mask = (edge[1] - 1) & kMaskedOffset;
+    return llvm::map_to_vector(
+        offsets, [&](Value offset) -> Value { return mask | offset; });
+  };
+  if (countBands() > 1)
+    return maskPiece(offsets);
+  if (Int(b, op.getIsCut()).isTrue() && !isa<scf::ForOp>(op->getParentOp()))
+    return getFacts(edge[1]).isMultipleOf(view.getCols()) &&
+                   getFacts(edge[0]).min >= view.getRows()
+               ? maskIfEmpty()
+               : maskLanes(offsets, l.getLane());
+  auto branch = scf::IfOp::create(b, ValueRange(offsets).getTypes(),
+                                  l.expectFalse(Int(b, op.getIsCut())),
+                                  /*withElseRegion=*/true);
+  l.kernel.getDialect().getEdgeAttrHelper().setAttr(branch, b.getUnitAttr());
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(branch.elseBlock());
+  scf::YieldOp::create(b, offsets);
+
+  // On most of these trips, a copy is still whole or is already empty.
+  b.setInsertionPointToStart(branch.thenBlock());
+  Int isPartial =
+      (edge[1] - 1).isBelow(view.getCols() - 1) | (edge[0] < view.getRows());
+  // Places that were hoisted out of the loop would hold registers in it.
+  auto getLane = [&] {
+    return Int(b, hide(b, l.getThread(), "=v,0")) % kWaveSize;
+  };
+  if (offsets.size() == 1) {
+    scf::YieldOp::create(b, maskLanes(offsets, getLane()));
+    return branch.getResults();
+  }
+  SmallVector<Value> masked = maskIfEmpty();
+  scf::YieldOp::create(
+      b, buildUpdateIf(b, l.expectFalse(isPartial), masked,
+                       [&] { return maskLanes(masked, getLane()); }));
+  return branch.getResults();
+}
+
+/// As `maskLanes`, in few enough instructions for every trip. A masked offset
+/// that reaches back is still far beyond a descriptor of bands.
+SmallVector<Value> CopyLowering::maskPiece(ArrayRef<Value> offsets) {
+  Int end = toBytes(Int(b, op.getEdge()[1]));
+  SmallVector<Value> masked;
+  for (auto [instruction, offset] : llvm::enumerate(offsets)) {
+    Int last = end + (findPlace(l.getLane(), int64_t(instruction)).byte ^ -1);
+    Int moved = last.min(plan->laneBytes - 1) +
+                (Int(b, offset) - (plan->laneBytes - 1));
+    masked.push_back(moved | (last & kMaskedOffset));
+  }
+  return masked;
+}
+
+SmallVector<Value> CopyLowering::maskLanes(ArrayRef<Value> offsets, Int lane) {
+  IntPair edge = toPair(b, op.getEdge());
+  SmallVector<Value> masked;
+  for (auto [instruction, offset] : llvm::enumerate(offsets)) {
+    auto [row, rows, byte] = findPlace(lane, int64_t(instruction));
+    Int exists = toElements(byte) < edge[1];
+    if (getFacts(edge[0]).min < view.getRows())
+      exists = exists & (row < edge[0] - rows);
+    masked.push_back(exists.select(offset, kMaskedOffset));
+  }
+  // The lane in which a row ends takes the row's last bytes.
+  Int missing = op.getWindowOp().picks(0) ? l.i32(0) : countMissingBytes();
+  auto reachBack = [&] {
+    SmallVector<Value> moved;
+    for (auto [instruction, offset] : llvm::enumerate(masked)) {
+      Int end = findPlace(lane, int64_t(instruction)).byte + plan->laneBytes;
+      Int isLast = (toElements(end) > edge[1]) & (Int(b, offset) >= 0);
+      moved.push_back(isLast.select(Int(b, offset) - missing, offset));
+    }
+    return moved;
+  };
+  if (offsets.size() == 1 && !missing.getConstant())
+    return reachBack();
+  return buildUpdateIf(b, l.expectFalse(missing.ne(0)), masked, [&] {
+    // Keeps LLVM from making selects of the branch.
+    ROCDL::SchedBarrier::create(b, 0);
+    return reachBack();
+  });
+}

@@ -1,0 +1,48 @@
+//===- Bands.h - Copies that fetch several trips of a few rows ------------===//
+//
+// Memory takes as long for a few bytes of a row as for a whole segment. So a
+// copy of narrow rows, such as a step's scales, may instead fetch on each trip
+// one *band* of its rows, for as many trips as there are bands. With two:
+//
+//              trip 0  trip 1  trip 2  trip 3
+//   band 0    |    piece 0    |    piece 2    |
+//   band 1    |    piece 1    |    piece 3    |
+//             \--- group 0 ---/\-- group 1 ---/
+//
+// Each trip starts one piece, of as many bytes and instructions as its own
+// window has. The pieces of a group lie one after another in LDS, as one view.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PTO_LIB_DIALECT_PTOGPU_ANALYSIS_BANDS_H
+#define PTO_LIB_DIALECT_PTOGPU_ANALYSIS_BANDS_H
+
+#include "Kernel.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace mlir::ptogpu {
+
+/// The bands that a copy which can run ahead in `loop` may have, or 1.
+int64_t countBands(CopyOp copy, scf::ForOp loop, const Kernel &kernel);
+
+/// The view of one piece, for a copy into `view`.
+inline ViewType getPieceType(ViewType view, int64_t bands) {
+  return ViewType::get({view.getRows() / bands, view.getCols() * bands},
+                       view.getElementType());
+}
+
+/// How far ahead of its trip a piece is, if a trip's whole group is to have
+/// been started `lead` trips before it.
+inline int64_t getPieceLead(int64_t lead, int64_t bands) {
+  return lead + bands - 1;
+}
+
+/// The groups in LDS, for a copy that would otherwise have so many slots.
+inline int64_t countGroups(int64_t slots, int64_t bands) {
+  return llvm::divideCeilSigned(slots + 2 * (bands - 1), bands);
+}
+
+} // namespace mlir::ptogpu
+
+#endif // PTO_LIB_DIALECT_PTOGPU_ANALYSIS_BANDS_H

@@ -1,0 +1,381 @@
+//===- DirectCopies.cpp - Make a steady loop's copies direct --------------===//
+
+#include "SteadyLoop.h"
+
+#include "Dialect/PTOGPU/Analysis/Bands.h"
+#include "Dialect/PTOGPU/Utils/Geometry.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+using namespace mlir;
+using namespace mlir::ptogpu;
+
+/// The extent of a window on a trip that exists.
+static Value getUnguardedExtent(WindowOp window, unsigned dim) {
+  Value extent = window.getExtent()[dim];
+  auto choice = extent.getDefiningOp<arith::SelectOp>();
+  return choice && choice.getCondition().getDefiningOp<HasTripOp>()
+             ? choice.getTrueValue()
+             : extent;
+}
+
+/// The objections to the trip of `window` being one that exists.
+static Int checkExists(ImplicitLocOpBuilder &b, WindowOp window, Coord shape) {
+  Int objections = Int::i32(b, 0);
+  for (unsigned dim : {0, 1}) {
+    Int extent = Int(b, window.getExtent()[dim]).clamp(0, shape[dim]).toI32();
+    Int whole = Int(b, getUnguardedExtent(window, dim)).clamp(0, shape[dim]);
+    objections = objections | (extent ^ whole.toI32());
+  }
+  return objections;
+}
+
+/// How many trips `ours` is ahead of `theirs`, if the two are one window that
+/// moves by `moves` and `drift` on each.
+static std::optional<int64_t> getLead(WindowOp ours, WindowOp theirs,
+                                      Coord moves, int64_t drift) {
+  std::optional<int64_t> lead;
+  auto agrees = [&](Value a, Value b, int64_t increment) {
+    std::optional<int64_t> difference = getDifference(a, b);
+    if (!difference || increment == 0)
+      return difference == 0;
+    lead = lead.value_or(*difference / increment);
+    return *difference % increment == 0 && *difference / increment == lead;
+  };
+  bool matches = ours.getBase() == theirs.getBase() &&
+                 ours.getIndices() == theirs.getIndices() &&
+                 ours.getProperties() == theirs.getProperties() &&
+                 agrees(ours.getOffset(), theirs.getOffset(), drift);
+  for (unsigned dim : {0, 1})
+    matches =
+        matches &&
+        agrees(ours.getOrigin()[dim], theirs.getOrigin()[dim], moves[dim]) &&
+        agrees(ours.getExtent()[dim], getUnguardedExtent(theirs, dim), 0) &&
+        agrees(ours.getShape()[dim], theirs.getShape()[dim], 0) &&
+        agrees(ours.getStrides()[dim], theirs.getStrides()[dim], 0);
+  return matches ? lead : std::nullopt;
+}
+
+/// If a copy before the loop has the window of an earlier trip, makes that the
+/// `window`, so that the two share their addresses. Returns how many trips
+/// earlier it is.
+int64_t SteadyLoop::shareWindow(WindowOp &window, ViewType view, Coord moves,
+                                int64_t drift) {
+  for (CopyOp copy : steady->getBlock()->getOps<CopyOp>()) {
+    WindowOp other = copy.getWindowOp();
+    if (!copy->isBeforeInBlock(steady) || copy.getView().getType() != view)
+      continue;
+    int64_t lead = getLead(window, other, moves, drift).value_or(0);
+    if (lead <= 0 || lead > PTOGPUDialect::kMaxStages)
+      continue;
+    objections = objections | checkExists(b, other, view.getShape());
+    window = other;
+    return lead;
+  }
+  return 0;
+}
+
+/// The window must not reach the edge that it moves toward, unless it runs
+/// ahead: then it is cut there, and only its own trip is left to the original.
+/// Returns whether it is cut at every edge.
+bool SteadyLoop::meetEdges(CopyOp copy, WindowOp first, Coord moves,
+                           HasTripOp guard) {
+  ViewType view = copy.getView().getType();
+  IntegerAttr lead = kernel.getDialect().getLeadAttrHelper().getAttr(copy);
+  ImplicitLocOpBuilder inside(copy.getLoc(), copy);
+  Int trip(inside, steady.getInductionVar());
+  EdgeCopy cut = {copy, lead ? lead.getInt() : 0};
+  int64_t perLane =
+      CopyPlan::get(first, view, kernel)->laneBytes * 8 / view.getElementBits();
+  bool isCut = guard, stops = false;
+  for (unsigned dim : {0, 1}) {
+    cut.edge[dim] = Int::i32(inside, view.getShape()[dim]);
+    if (moves[dim] == 0)
+      continue;
+    Int extent = Int(b, first.getExtent()[dim]).clamp(0, view.getShape()[dim]);
+    Int room = Int(b, first.getShape()[dim]) - first.getOrigin()[dim];
+    // Only one trip is cut short if the windows do not overlap.
+    if (!lead || period != 1 || moves[dim] < view.getShape()[dim] ||
+        moves[dim] > kMaxStep || moves[1 - dim] != 0 ||
+        (dim == 1 && moves[dim] % perLane != 0)) {
+      limitTrips(room - extent, moves[dim]);
+      stops = true;
+      continue;
+    }
+    isCut = true;
+    // As the first trip's own window sees it, which all leads have in common.
+    int64_t ahead = cut.lead * moves[dim];
+    Int left = (room + ahead).clamp(0, INT32_MAX).toI32();
+    Int whole =
+        (left.min(kMaxTrips) + moves[dim] - extent.toI32()) / moves[dim];
+    // Missing rows need nothing but their masks, so the loop can go on.
+    trips = trips.min(dim == 0 ? whole + PTOGPUDialect::kMaxStages : whole);
+    firstCut = firstCut.min(whole - cut.lead);
+    cut.edge[dim] = Int(inside, left - ahead) - trip * moves[dim];
+    if (dim == 0 || getFacts(room).isMultipleOf(perLane))
+      continue;
+    Int excess = checkMultiple(left, perLane);
+    // A lane reaches back into the last trip's part of its row, by whole bytes.
+    Int unreachable = excess;
+    if (!first.getIndices() && extent.getConstant() == moves[dim]) {
+      unreachable =
+          checkMultiple(left, std::max<int64_t>(8 / view.getElementBits(), 1));
+      cut.excess = excess;
+      cut.raggedTrip = whole - cut.lead;
+    }
+    trips = trips.min(
+        unreachable.eq(0).select(kMaxTrips, (whole - cut.lead).max(0)));
+  }
+  if (guard) {
+    Int count = countTripsBelow(guard.getUpper());
+    trips = trips.min(count);
+    firstCut = firstCut.min(count - guard.getAhead());
+    cut.edge[1] = (trip < count - guard.getAhead()).select(cut.edge[1], 0);
+  }
+  if (isCut)
+    edgeCopies.push_back(cut);
+  return !stops;
+}
+
+/// All pieces are addressed from the first group, which the prologue copies.
+bool SteadyLoop::makePiecesDirect(CopyOp copy, int64_t bands) {
+  auto earlier = steady->getBlock()->getOps<CopyOp>();
+  auto isOwn = [&](CopyOp other) {
+    return other.getViewOp().getAlloc() == copy.getViewOp().getAlloc();
+  };
+  auto group = llvm::find_if(earlier, isOwn);
+  IntegerAttr lead = kernel.getDialect().getLeadAttrHelper().getAttr(copy);
+  ViewType view = copy.getView().getType();
+  if (group == earlier.end() || !(*group)->isBeforeInBlock(steady) || !lead ||
+      period != 1)
+    return false;
+  WindowOp first = (*group).getWindowOp();
+  std::optional<CopyPlan> plan = CopyPlan::get(first, view, kernel);
+  if (!plan || getBands(first) != bands || view.getElementBits() < 8 ||
+      view.getCols() % bands != 0)
+    return false;
+  int64_t elementBytes = view.getElementBits() / 8,
+          ahead = getPieceLead(lead.getInt(), bands);
+
+  // The descriptor's bound drops missing rows, unless rows overlap.
+  Geometry geometry(b, first, {view.getRows() * bands, view.getCols()},
+                    view.getElementBits());
+  Int room = Int(b, first.getCols()) - first.getFirstCol();
+  Int left = room.clamp(0, Geometry::kMaxSpanBytes).toI32(),
+      pitch = geometry.getStride(0).toI32();
+  objections = objections | geometry.checkDirect(1) | (pitch - left) >> 31;
+  trips = trips.min(left / (view.getCols() / bands));
+
+  ImplicitLocOpBuilder inside(copy.getLoc(), copy);
+  Int piece = Int(inside, steady.getInductionVar()) + ahead;
+  Int column = (piece & -bands) * (view.getCols() / bands);
+  EdgeCopy cut = {
+      copy,
+      ahead,
+      {Int::i32(inside, view.getRows()), Int(inside, left) - column}};
+  cut.bands = bands;
+  cut.firstTrip = Int::i32(b, 0);
+  cut.raggedTrip = left / view.getCols() * bands - ahead;
+  if (int64_t perLane = plan->laneBytes / elementBytes;
+      !getFacts(room).isMultipleOf(perLane))
+    cut.excess = checkMultiple(left, perLane);
+  edgeCopies.push_back(cut);
+  if (lead.getInt() == 2 && isCounted())
+    if (auto second = std::find_if(std::next(group), earlier.end(), isOwn);
+        second != earlier.end() && (*second)->isBeforeInBlock(steady))
+      secondCopies.emplace_back(*second, copy);
+  copy.getWindowMutable().set(first);
+  copy.getSourceMutable().assign(
+      ((piece % bands * (pitch * view.getRows()) + column) * elementBytes)
+          .get());
+  return true;
+}
+
+bool SteadyLoop::makeDirect(CopyOp copy) {
+  if (IntegerAttr bands = kernel.getDialect().getBandAttrHelper().getAttr(copy))
+    return !copy.getDirect() && makePiecesDirect(copy, bands.getInt());
+  WindowOp window = copy.getWindowOp();
+  // A guard that empties the window becomes an edge.
+  auto padding = window.getWidth().getDefiningOp<arith::SelectOp>();
+  auto guard =
+      padding ? padding.getCondition().getDefiningOp<HasTripOp>() : nullptr;
+  if (guard && isOwn(guard) && guard.getAhead() < PTOGPUDialect::kMaxStages &&
+      isZeroInteger(padding.getFalseValue()) &&
+      (!window.getIndices() ||
+       steady.isDefinedOutsideOfLoop(window.getIndices()))) {
+    window = cast<WindowOp>(OpBuilder(window).clone(*window));
+    window.getWidthMutable().set(padding.getTrueValue());
+  } else {
+    guard = nullptr;
+  }
+  ViewType view = copy.getView().getType();
+  std::optional<CopyPlan> plan = CopyPlan::get(window, view, kernel);
+  Value viewOffset = copy.getViewOp().getOffset();
+  if (!plan || copy.getDirect() ||
+      !getFacts(viewOffset).isMultipleOf(plan->laneBytes) ||
+      !steady.isDefinedOutsideOfLoop(window.getBase()))
+    return false;
+  for (ValueRange fixed : {window.getShape(), window.getStrides(),
+                           window.getExtent(), copy.getBound()})
+    if (llvm::any_of(fixed, [&](Value v) { return findIncrement(v) != 0; }))
+      return false;
+  std::optional<int64_t> drift = findIncrement(window.getOffset());
+  Coord moves = {findIncrement(window.getOrigin()[0]).value_or(-1),
+                 findIncrement(window.getOrigin()[1]).value_or(-1)};
+  if (!drift || moves[0] < 0 || moves[1] < 0)
+    return false;
+  Value indices = window.getIndices();
+  if (indices && (*drift != 0 || moves[window.getAxis()] != 0))
+    return false;
+  // The window then stays in the loop, and only its indices may change.
+  bool picksAnew = indices && !steady.isDefinedOutsideOfLoop(indices);
+  if (picksAnew && moves != Coord{0, 0})
+    return false;
+
+  meetConditions();
+  IRMapping mapping = getFirstTrip();
+  if (picksAnew)
+    mapping.map(indices, UndefinedOp::create(b, indices.getType()).getResult());
+  auto first = recompute(b, window, steady, mapping).getDefiningOp<WindowOp>();
+  WindowOp shared = first;
+  int64_t earlier = shareWindow(shared, view, moves, *drift);
+  Geometry geometry(b, shared, view.getShape(), view.getElementBits());
+  objections = objections | geometry.checkDirect(plan->laneBytes);
+  for (unsigned dim : {0, 1})
+    require(atFirstTrip(copy.getBound()[dim]) >= view.getShape()[dim]);
+
+  bool isCutAtEdges = meetEdges(copy, first, moves, guard);
+  reachesEnd &= isCutAtEdges;
+  Int elements = Int::index(b, *drift);
+  for (unsigned dim : {0, 1})
+    elements = elements + geometry.getStride(dim) * moves[dim];
+  int64_t bits = view.getElementBits();
+  objections =
+      objections | checkMultiple(elements, std::max<int64_t>(8 / bits, 1));
+  objections = objections | checkBelow(elements, Geometry::kMaxSpanBytes / 8);
+  Int bytes = (bits < 8 ? elements / 2 : elements * (bits / 8)).toI32();
+  Int reach = Int::i32(b, Geometry::kMaxSpanBytes) / bytes.max(1);
+  trips = trips.min((reach - earlier).max(0));
+
+  if (earlier == 2 && isCutAtEdges && !picksAnew && isCounted())
+    for (CopyOp other : steady->getBlock()->getOps<CopyOp>())
+      if (other->isBeforeInBlock(steady) &&
+          other.getViewOp().getAlloc() == copy.getViewOp().getAlloc() &&
+          getLead(first, other.getWindowOp(), moves, *drift) == 1)
+        secondCopies.emplace_back(other, copy);
+
+  ImplicitLocOpBuilder inside(copy.getLoc(), copy);
+  if (picksAnew) {
+    shared = cast<WindowOp>(inside.clone(*shared));
+    shared.getIndicesMutable().assign(indices);
+  }
+  copy.getWindowMutable().set(shared);
+  copy.getBoundMutable().assign(
+      toValues({Int::index(b, view.getRows()), Int::index(b, view.getCols())}));
+  copy.getSourceMutable().assign(
+      ((Int(inside, steady.getInductionVar()) + earlier) * bytes).get());
+  return true;
+}
+
+void SteadyLoop::markEdges() {
+  auto inside =
+      ImplicitLocOpBuilder::atBlockBegin(b.getLoc(), steady.getBody());
+  Value isCut = Int(inside, steady.getInductionVar()) >= firstCut;
+  for (EdgeCopy &cut : edgeCopies) {
+    // Masking a piece on each trip costs less than a branch on the last ones.
+    cut.copy.getSourceMutable().append(
+        cut.bands > 1 ? Int::boolean(inside, true).get() : isCut);
+    cut.copy.getSourceMutable().append(toValues(cut.edge));
+  }
+}
+
+/// Unless the second trip meets an edge, its copies are those of a trip before
+/// the first steady one, and need no addresses or checks of their own. They may
+/// be empty, and a piece may meet an edge even so.
+void SteadyLoop::startSecondTrip() {
+  if (secondCopies.empty())
+    return;
+  Int exists = Int::boolean(b, true);
+  for (auto [second, next] : secondCopies)
+    if (getBands(next.getWindowOp()) == 1)
+      exists = exists & checkExists(b, second.getWindowOp(),
+                                    second.getView().getType().getShape())
+                            .eq(0);
+  Int problems = objections | exists.select(firstCut >> 31, 0);
+  for (EdgeCopy &cut : edgeCopies)
+    if (cut.bands > 1 &&
+        llvm::is_contained(llvm::make_second_range(secondCopies), cut.copy))
+      cut.firstTrip = problems.eq(0).select(Int::i32(b, -1), 0);
+
+  // As one branch, the rare side would have to keep the other's descriptors.
+  Int hasProblems = problems.ne(0);
+  buildIf(b, hasProblems, [&] {
+    markRare(b, hasProblems);
+    for (CopyOp second : llvm::make_first_range(secondCopies))
+      b.clone(*second);
+  });
+  IRMapping mapping;
+  mapping.map(steady.getInductionVar(), Int::i32(b, -1).get());
+  buildIf(b, problems.eq(0), [&] {
+    for (auto [second, next] : secondCopies) {
+      ViewType view = second.getView().getType();
+      Value cols = getBands(next.getWindowOp()) > 1
+                       ? recompute(b, next.getEdge()[1], steady, mapping)
+                       : exists.select(Int::i32(b, view.getCols()), 0).get();
+      auto copy = CopyOp::create(
+          b, second.getLoc(), next.getWindow(), second.getView(),
+          second.getBound(),
+          ValueRange{recompute(b, next.getDirect(), steady, mapping),
+                     Int::boolean(b, true).get(),
+                     Int::i32(b, view.getRows()).get(), cols});
+      kernel.getDialect().getAwaitedAttrHelper().setAttr(copy, b.getUnitAttr());
+    }
+  });
+  for (CopyOp second : llvm::make_first_range(secondCopies))
+    second.erase();
+}
+
+/// Completes the copies that the last of the `done` trips have cut short.
+void SteadyLoop::alignRowEnds(Int done) {
+  llvm::erase_if(edgeCopies, [](EdgeCopy &cut) { return !cut.excess.get(); });
+  Int excess = Int::i32(b, 0);
+  for (EdgeCopy &cut : edgeCopies)
+    excess = excess | cut.excess;
+  auto align = [&](EdgeCopy &cut) {
+    // The slots of earlier trips have been read.
+    Int trip = cut.bands > 1
+                   ? cut.raggedTrip.max(cut.firstTrip)
+                   : cut.raggedTrip.max((done - cut.lead).max(0)).min(done - 1);
+    IRMapping mapping;
+    mapping.map(steady.getInductionVar(), trip.get());
+    auto source = llvm::map_to_vector(cut.copy.getSource(), [&](Value value) {
+      return recompute(b, value, steady, mapping);
+    });
+    ViewOp place = cut.copy.getViewOp();
+    Value view;
+    if (cut.bands == 1) {
+      view = recompute(b, place, steady, mapping);
+    } else {
+      // One shift serves the pieces that follow in the group too.
+      int64_t bytes = place.getType().getSizeInBytes();
+      Int slot =
+          (trip + cut.lead) %
+          std::max<int64_t>(int64_t(place.getAlloc().getBytes()) / bytes, 1);
+      view = ViewOp::create(b, place.getType(), place.getBuffer(),
+                            slot.toIndex() * bytes);
+      source[2] = ((cut.raggedTrip + cut.bands).min(done) - trip) *
+                  place.getType().getRows();
+    }
+    auto ends =
+        CopyOp::create(b, cut.copy.getLoc(),
+                       recompute(b, cut.copy.getWindow(), steady, mapping),
+                       view, cut.copy.getBound(), source);
+    kernel.getDialect().getEndsAttrHelper().setAttr(ends, b.getUnitAttr());
+  };
+  buildIf(b, excess.ne(0), [&] {
+    BarrierOp::create(b, b.getI32IntegerAttr(0));
+    for (EdgeCopy &cut : edgeCopies)
+      buildIf(b, (cut.bands > 1 ? cut.excess : cut.excess.min(done)).ne(0),
+              [&] { align(cut); });
+  });
+}

@@ -1,0 +1,92 @@
+//===- SteadyLoop.h - The trips of a loop that meet no edge ---------------===//
+
+#ifndef PTO_LIB_DIALECT_PTOGPU_TRANSFORMS_SCHEDULE_STEADYLOOP_H
+#define PTO_LIB_DIALECT_PTOGPU_TRANSFORMS_SCHEDULE_STEADYLOOP_H
+
+#include "Dialect/PTOGPU/Transforms/Transforms.h"
+
+namespace mlir::ptogpu {
+
+/// Keeps the steady loop's counter, and sums of it, within 32 bits.
+inline constexpr int64_t kMaxTrips = 1 << 30;
+/// Leaves room there for the trips that loads run ahead by.
+inline constexpr int64_t kMaxStep = kMaxTrips / (2 * PTOGPUDialect::kMaxStages);
+
+/// A copy that runs ahead into an edge, before the steady loop's own trips do.
+struct EdgeCopy {
+  CopyOp copy;
+  int64_t lead;
+  /// The rows and columns that exist, in the loop.
+  IntPair edge;
+  /// If rows may end within a lane: by how much, and the trip that loads those.
+  Int excess, raggedTrip;
+  /// With bands, that is the first of so many trips.
+  int64_t bands = 1;
+  /// The first trip on which it is direct, if it has bands.
+  Int firstTrip;
+};
+
+/// Builds a copy of a loop that counts trips from zero, simplifies its body,
+/// and lowers its trip count for each simplification until that is valid.
+class SteadyLoop {
+public:
+  SteadyLoop(scf::ForOp original, Kernel &kernel);
+  void run();
+
+private:
+  IRMapping getFirstTrip();
+  Int atFirstTrip(Value value);
+  std::optional<int64_t> findIncrement(Value value);
+  Int countTripsBelow(Value upper);
+  void limitTrips(Int room, Int::Operand increment);
+  void keepBelow(Int lesser, Int greater, bool mayBeEqual,
+                 Int::Operand closing);
+  void require(Int condition) { trips = condition.select(trips, 0); }
+  void meetConditions();
+  bool isCounted() {
+    return kernel.getDialect().getCountedAttrHelper().isAttrPresent(original);
+  }
+  bool isOwn(HasTripOp guard);
+  void foldGuard(HasTripOp guard);
+  std::optional<bool> assumeOrder(Value lhs, Value rhs, bool mayBeEqual,
+                                  bool isUnsigned);
+  void foldComparison(arith::CmpIOp cmp);
+  void foldMinMax(Operation *op);
+  int64_t shareWindow(WindowOp &window, ViewType view, Coord moves,
+                      int64_t drift);
+  bool meetEdges(CopyOp copy, WindowOp first, Coord moves, HasTripOp guard);
+  bool makeDirect(CopyOp copy);
+  bool makePiecesDirect(CopyOp copy, int64_t bands);
+  void markEdges();
+  void startSecondTrip();
+  void alignRowEnds(Int done);
+  int64_t findPeriod();
+  scf::ForOp repeatBody(scf::ForOp source, int64_t times,
+                        function_ref<Value(Int)> getPosition);
+
+  scf::ForOp original, steady;
+  Kernel &kernel;
+  /// Stands before the steady loop.
+  ImplicitLocOpBuilder b;
+  Int step, trips;
+  /// The original counter, within the steady loop.
+  Value position;
+  /// What the increments that were last found depend on.
+  SmallVector<RangeCondition> conditions;
+  /// To any of the copies being direct.
+  Int objections;
+  /// After how many trips the body repeats.
+  int64_t period = 1;
+  SmallVector<EdgeCopy> edgeCopies;
+  /// The first trip on which any of those is cut.
+  Int firstCut;
+  /// Whether the copies are all direct up to the last trip.
+  bool reachesEnd = true;
+  /// The prologue's copies for the second trip, each with the
+  /// copy in the steady loop that goes on from it.
+  SmallVector<std::pair<CopyOp, CopyOp>> secondCopies;
+};
+
+} // namespace mlir::ptogpu
+
+#endif // PTO_LIB_DIALECT_PTOGPU_TRANSFORMS_SCHEDULE_STEADYLOOP_H
