@@ -62,6 +62,11 @@ def test_scales_in_bands(device, rng):
             Gemm(shape, tile, F4, F4, scaled=True, waves=waves, gap=groups % 3).check(device, rng)
 
 
+def test_bands_leave_room_for_their_sink(device, rng):
+    """The slots almost fill LDS, and a group of scales does not divide among the waves."""
+    Gemm((193, 256, 1280), (192, 256, 256), F4, F4, scaled=True, waves=4).check(device, rng)
+
+
 def test_bands_end_with_their_loop(device, rng):
     """The views go on beyond their arrays, where the loop does not."""
     k, rows, steps = Kernel(), 64, 3

@@ -32,6 +32,12 @@ inline ViewType getPieceType(ViewType view, int64_t bands) {
                        view.getElementType());
 }
 
+/// The view of a whole group.
+inline ViewType getGroupType(ViewType view, int64_t bands) {
+  return ViewType::get({view.getRows(), view.getCols() * bands},
+                       view.getElementType());
+}
+
 /// How far ahead of its trip a piece is, if a trip's whole group is to have
 /// been started `lead` trips before it.
 inline int64_t getPieceLead(int64_t lead, int64_t bands) {

@@ -3,6 +3,7 @@
 #include "LdsPlan.h"
 
 #include "AccessPlans.h"
+#include "Bands.h"
 #include "Buffers.h"
 
 #include "mlir/Interfaces/LoopLikeInterface.h"
@@ -72,7 +73,7 @@ LdsPlan LdsPlan::get(Kernel &kernel, const Rings &rings) {
     Span life;
   };
   SmallVector<Placed> placed; // By address.
-  int64_t sinkBytes = getSinkBytesPerWave(kernel) * kernel.waves;
+  int64_t sinkBytes = getSinkBytesPerWave(kernel, rings) * kernel.waves;
   LdsPlan plan;
   for (auto [alloc, life] : llvm::make_second_range(order)) {
     int64_t address = alloc.getUnbounded() ? plan.bufferBytes : 0;
@@ -97,14 +98,23 @@ int64_t LdsPlan::countResidentWorkgroups(const Chip &chip) const {
          llvm::alignTo(std::max<int64_t>(totalBytes, 1), chip.ldsGranule);
 }
 
-int64_t ptogpu::getSinkBytesPerWave(Kernel &kernel) {
+int64_t ptogpu::getSinkBytesPerWave(Kernel &kernel, const Rings &rings) {
   int64_t forCopies = 0, forWrites = 0;
   kernel.function->walk([&](Operation *op) {
     if (isa<WriteOp, WriteAtOp>(op))
       forWrites = ViewType::kChunkBytes;
-    if (auto copy = dyn_cast<CopyOp>(op)) {
-      std::optional<CopyPlan> plan =
-          CopyPlan::get(copy.getWindowOp(), copy.getView().getType(), kernel);
+    auto copy = dyn_cast<CopyOp>(op);
+    if (!copy)
+      return;
+    ViewType own = copy.getView().getType();
+    SmallVector<ViewType, 2> views = {own};
+    // Bands are copied in other shapes, which the waves may share less evenly.
+    if (auto ring = rings.find(getAccessedView(copy).getAlloc());
+        ring != rings.end() && ring->second.bands > 1)
+      views = {getPieceType(own, ring->second.bands),
+               getGroupType(own, ring->second.bands)};
+    for (ViewType view : views) {
+      auto plan = CopyPlan::get(copy.getWindowOp(), view, kernel);
       if (plan && plan->instructions % kernel.waves != 0)
         forCopies = std::max(forCopies, plan->getInstructionBytes());
     }

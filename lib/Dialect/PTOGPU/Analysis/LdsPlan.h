@@ -13,6 +13,7 @@ namespace mlir::ptogpu {
 struct Ring {
   Operation *loop;
   int64_t slots;
+  int64_t bands = 1;
 };
 using Rings = DenseMap<AllocOp, Ring>;
 
@@ -32,7 +33,7 @@ struct LdsPlan {
 
 /// The bytes of the *sink* that each wave needs. Lanes with nothing to write
 /// write there, which takes no branch and keeps instruction counts uniform.
-int64_t getSinkBytesPerWave(Kernel &kernel);
+int64_t getSinkBytesPerWave(Kernel &kernel, const Rings &rings = Rings());
 
 } // namespace mlir::ptogpu
 

@@ -155,8 +155,9 @@ void StageAssignment::chooseBands(int64_t slots) {
   auto tryWith = [&](int64_t most) {
     Rings all = rings;
     for (auto [copy, count] : bands) {
-      int64_t &own = all[getAccessedView(copy).getAlloc()].slots;
-      own = countGroups(std::min(own, most), count) * count;
+      Ring &ring = all[getAccessedView(copy).getAlloc()];
+      ring.slots = countGroups(std::min(ring.slots, most), count) * count;
+      ring.bands = count;
     }
     if (LdsPlan::get(kernel, all).countResidentWorkgroups(kernel.chip) == 0)
       return false;

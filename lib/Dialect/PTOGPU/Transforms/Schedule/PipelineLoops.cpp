@@ -246,16 +246,10 @@ CopyOp Expansion::issueCopy(const EarlyLoad &copy, Int number, Value window) {
               createSlot(copy, number), window);
 }
 
-static ViewType getGroupType(const EarlyLoad &copy) {
-  ViewType own = getAccessedView(copy.op).getType();
-  return ViewType::get({own.getRows(), own.getCols() * copy.bands},
-                       own.getElementType());
-}
-
 /// Copies the first group. The matrix is cut off after the last trip's window,
 /// so no piece needs a guard.
 void Expansion::startBands(EarlyLoad &copy) {
-  ViewType group = getGroupType(copy);
+  ViewType group = getGroupType(getAccessedView(copy.op).getType(), copy.bands);
   IRMapping trip = getTrip(loop.getLowerBound(), 0);
   auto window = createWindow(copy.op, Int::boolean(b, true), trip)
                     .getDefiningOp<WindowOp>();
@@ -286,7 +280,7 @@ CopyOp Expansion::issuePiece(const EarlyLoad &copy, Int piece) {
 void Expansion::readGroups(const EarlyLoad &copy, ReadOp read, Int number) {
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPoint(read);
-  ViewType type = getGroupType(copy);
+  ViewType type = getGroupType(getAccessedView(copy.op).getType(), copy.bands);
   Int place = number.apply<arith::RemUIOp>(copy.countSlots());
   Value slot = (place & -copy.bands) * (type.getSizeInBytes() / copy.bands);
   read.getViewMutable().set(
