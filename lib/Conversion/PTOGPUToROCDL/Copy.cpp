@@ -222,15 +222,9 @@ LogicalResult CopyLowering::start() {
 LogicalResult ptogpu::lowerOp(Lowering &l, CopyOp op) {
   if (failed(CopyLowering(l, op).start()))
     return failure();
-  Operation *next = op->getNextNode();
-  while (next && next->getNumRegions() == 0 &&
-         (isa<AllocOp>(next) || isMemoryEffectFree(next)))
-    next = next->getNextNode();
-  if (isa_and_present<CopyOp>(next))
+  if (findNextOfKind(op))
     return success();
-  if (op->getParentOp() == l.kernel.function &&
-      std::exchange(l.isStarting, false))
-    ROCDL::SetPrioOp::create(l.b, 0);
+  l.noteStarted(op);
   CopyLowering::finish(l, std::exchange(l.unfinishedCopies, {}));
   return success();
 }

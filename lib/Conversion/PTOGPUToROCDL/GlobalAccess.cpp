@@ -66,6 +66,7 @@ LogicalResult ptogpu::lowerOp(Lowering &l, LoadOp op) {
         findLayout(op)->getNumRegisters(),
         loadScalar(l, op, kind == ScalarLoads::Kind::BeforeWrites));
     l.set(op, Registers(op.getType().getElementType(), copies));
+    l.noteStarted(op);
     return success();
   }
   ImplicitLocOpBuilder &b = l.b;
@@ -107,6 +108,7 @@ LogicalResult ptogpu::lowerOp(Lowering &l, LoadOp op) {
     return Registers(b.getIntegerType(bits), words).getRuns(b, run, type);
   };
   loaded = access.moveRest(vectors, loaded, load, insert);
+  l.noteStarted(op);
   l.set(op, Registers(op.getType().getElementType(), loaded)
                 .reorder(b, order, layout.registers));
   return success();

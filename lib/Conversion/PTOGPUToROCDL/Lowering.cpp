@@ -102,6 +102,19 @@ void Lowering::createBarrier(std::optional<int64_t> leaving) {
     ROCDL::SchedBarrier::create(b, 0);
 }
 
+Operation *ptogpu::findNextOfKind(Operation *access) {
+  Operation *next = access->getNextNode();
+  while (next && next->getNumRegions() == 0 &&
+         (isa<AllocOp>(next) || isMemoryEffectFree(next)))
+    next = next->getNextNode();
+  return next && next->getName() == access->getName() ? next : nullptr;
+}
+
+void Lowering::noteStarted(Operation *load) {
+  if (load == lastUrgentLoad)
+    ROCDL::SetPrioOp::create(b, 0);
+}
+
 Value ptogpu::hide(ImplicitLocOpBuilder &b, Value value,
                    StringRef constraints) {
   return LLVM::InlineAsmOp::create(
@@ -339,6 +352,23 @@ void Lowering::placeSums() {
                                  {"amdgpu-agpr-alloc", std::to_string(file)})));
 }
 
+/// Every wave's first copies should go before any wave's later ones. Nor should
+/// a short-lived wave's loads wait for the arithmetic of older waves.
+static Operation *findLastUrgentLoad(Kernel &kernel) {
+  Block &body = kernel.getBody();
+  bool hasProducts = contains<MmaOp>(kernel.function);
+  if (hasProducts ? kernel.getWavesPerSimd() == 1
+                  : contains<LoopLikeOpInterface>(kernel.function))
+    return nullptr;
+  auto first = llvm::find_if(body, [&](Operation &op) {
+    return hasProducts ? isa<CopyOp>(op) : isa<LoadOp>(op);
+  });
+  Operation *last = first == body.end() ? nullptr : &*first;
+  while (Operation *next = last ? findNextOfKind(last) : nullptr)
+    last = next;
+  return last;
+}
+
 LogicalResult Lowering::lowerKernel(Operation *root) {
   b.setInsertionPointToStart(&kernel.getBody());
   hasProducts = contains<MmaOp>(kernel.function);
@@ -355,10 +385,8 @@ LogicalResult Lowering::lowerKernel(Operation *root) {
       context, b.getStringAttr("direct loads"),
       LLVM::AliasScopeDomainAttr::get(context, b.getStringAttr("lds"), {}),
       {}));
-  // Every wave's first copies should go before any wave's later ones.
-  isStarting = kernel.getWavesPerSimd() > 1 && hasProducts &&
-               !kernel.getBody().getOps<CopyOp>().empty();
-  if (isStarting)
+  lastUrgentLoad = findLastUrgentLoad(kernel);
+  if (lastUrgentLoad)
     ROCDL::SetPrioOp::create(b, kernel.chip.priorities - 1);
   return failure(failed(createIndices()) || failed(createLds(root)) ||
                  failed(run()));

@@ -60,6 +60,8 @@ public:
   /// One wave's reads and writes of LDS stay in order, so only its copies need
   /// to wait for them. Between MFMAs, that wait would cost more than it saves.
   bool waitsAtCopies() const { return kernel.waves == 1 && !hasProducts; }
+  /// To be called once the instructions of a load or a copy are made.
+  void noteStarted(Operation *load);
   /// Has LLVM place the code that `condition` guards out of the way.
   Int expectFalse(Int condition);
   Value createDescriptor(Value base, Int bytes);
@@ -82,9 +84,6 @@ public:
   DenseMap<std::tuple<Value, Type, Block *>, Value> directDescriptors;
   /// The lanes that have had a row whose end to shift, modulo their number.
   int64_t shiftedRows = 0;
-  /// Whether the wave still has the priority that it takes for its first
-  /// copies.
-  bool isStarting = false;
   /// Adjacent copies finish together, so that they wait once at an edge.
   SmallVector<CopyOp> unfinishedCopies;
 
@@ -103,6 +102,8 @@ private:
   DenseMap<Value, Registers> tiles;
   DenseMap<Block *, bool> packedBlocks;
   bool hasProducts = false;
+  /// A wave has the highest priority until it has started this load or copy.
+  Operation *lastUrgentLoad = nullptr;
   /// The type of the sums that are kept in AGPRs, if any are.
   Type agprTile;
   /// Whether the workgroup may have more waves than share a tile.
@@ -158,6 +159,9 @@ LogicalResult lowerOp(Lowering &l, arith::ConstantOp op);
 
 /// The same value in the same registers, of which LLVM knows nothing more.
 Value hide(ImplicitLocOpBuilder &b, Value value, StringRef constraints);
+
+/// The next op with an effect, if it is an access of the same kind.
+Operation *findNextOfKind(Operation *access);
 
 /// Gives each `scf.for` the cheapest counter that cannot overflow.
 void chooseCounters(Operation *root);
