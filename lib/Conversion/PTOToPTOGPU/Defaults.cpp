@@ -27,10 +27,29 @@ static int64_t countVectorWork(func::FuncOp kernel) {
   return most;
 }
 
+/// A thin product's time goes into starting the loads of its factors, which so
+/// many waves could share. Scales take loads of their own.
+static int64_t countLoadingWaves(MatmulOpInterface product) {
+  if (!product->getParentOfType<LoopLikeOpInterface>())
+    return 0;
+  int64_t bytes = 0, bytesPerWave = 3072;
+  for (Type type : product->getOperandTypes()) {
+    auto tile = dyn_cast<TileType>(type);
+    if (!tile)
+      continue;
+    if (tile.getSpace() == AddressSpace::Scaling)
+      bytesPerWave = 2048;
+    else if (tile.getSpace() != AddressSpace::Acc)
+      bytes +=
+          tile.getNumElements() * getElementBits(tile.getElementType()) / 8;
+  }
+  return bytes / bytesPerWave;
+}
+
 /// One wave for each SIMD, if each then has a full store's worth of work, and
 /// more if a lane's share would crowd its registers.
 int64_t pto::chooseWaves(func::FuncOp kernel) {
-  int64_t accumulator = 0, elements = 0, vecElements = 0;
+  int64_t accumulator = 0, loadingWaves = 0, elements = 0, vecElements = 0;
   bool hasVectorCode = false, hasWideFactors = false;
   kernel.walk([&](Operation *op) {
     if (auto product = dyn_cast<MatmulOpInterface>(op)) {
@@ -38,6 +57,7 @@ int64_t pto::chooseWaves(func::FuncOp kernel) {
           std::max(accumulator, product.getDst().getType().getNumElements());
       Type element = product.getLhs().getType().getElementType();
       hasWideFactors |= element.isFloat(8);
+      loadingWaves = std::max(loadingWaves, countLoadingWaves(product));
     }
     hasVectorCode |=
         llvm::any_of(op->getResultTypes(), llvm::IsaPred<VRegType>);
@@ -64,7 +84,7 @@ int64_t pto::chooseWaves(func::FuncOp kernel) {
     int64_t sumsPerLane =
         countVectorWork(kernel) != 0 || hasWideFactors ? 64 : 128;
     return std::max({fit(accumulator / (kWaveSize * 16), 4),
-                     spread(accumulator, sumsPerLane, 8),
+                     fit(loadingWaves, 4), spread(accumulator, sumsPerLane, 8),
                      spread(vecElements, 256, 4)});
   }
   // Every wave would repeat the work on a vector register.

@@ -7,6 +7,8 @@
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace mlir::ptogpu;
 
@@ -79,6 +81,21 @@ static DenseSet<Operation *> findEarlyLoads(Kernel &kernel) {
   return early;
 }
 
+/// The load that `write` puts in all of its view, if that could start there.
+static LoadOp findFillingLoad(WriteOp write, bool mayBeTransposed) {
+  Value value = write.getValue();
+  LoadOp load = mayBeTransposed ? getTransposedLoad(value) : nullptr;
+  if (!load)
+    load = value.getDefiningOp<LoadOp>();
+  if (!load || load.getWindowOp().getEach() || write.getMask() ||
+      load->getBlock() != write->getBlock() ||
+      getShape(value) != write.getView().getType().getShape() ||
+      !llvm::all_of(write.getOrigin(),
+                    [](Value v) { return isZeroInteger(v); }))
+    return nullptr;
+  return load;
+}
+
 static void joinWithLoad(WriteOp write, Kernel &kernel,
                          const DenseSet<Operation *> &earlyLoads) {
   Value value = write.getValue();
@@ -89,13 +106,8 @@ static void joinWithLoad(WriteOp write, Kernel &kernel,
                   (view.getSizeInBytes() > kernel.chip.ldsBytes / 4 &&
                    llvm::any_of(getAccesses(write.getViewOp().getAlloc()),
                                 llvm::IsaPred<ReadAtOp>));
-  LoadOp transposed = mustCopy ? getTransposedLoad(value) : nullptr;
-  LoadOp load = transposed ? transposed : value.getDefiningOp<LoadOp>();
-  if (!load || load.getWindowOp().getEach() || write.getMask() ||
-      load->getBlock() != write->getBlock() ||
-      getShape(value) != view.getShape() ||
-      !llvm::all_of(write.getOrigin(),
-                    [](Value v) { return isZeroInteger(v); }))
+  LoadOp load = findFillingLoad(write, /*mayBeTransposed=*/mustCopy);
+  if (!load)
     return;
   // Without direct loads, a copy still beats writing element by element.
   bool isBetter = CopyPlan::get(load.getWindowOp(), view, kernel) ||
@@ -110,10 +122,11 @@ static void joinWithLoad(WriteOp write, Kernel &kernel,
 
   ImplicitLocOpBuilder b(write.getLoc(), write);
   WindowOp window = load.getWindowOp();
-  CopyOp::create(b, transposed ? createTransposed(b, window) : window,
+  bool isTransposed = value != load.getResult();
+  CopyOp::create(b, isTransposed ? createTransposed(b, window) : window,
                  write.getView(), write.getBound());
   write.erase();
-  if (transposed && value.use_empty())
+  if (isTransposed && value.use_empty())
     value.getDefiningOp()->erase();
   if (load->use_empty())
     load.erase();
@@ -127,6 +140,75 @@ static bool hasOnlyWholeViews(AllocOp alloc) {
            return view.getType().getSizeInBytes() == bytes &&
                   getFacts(view.getOffset()).isMultipleOf(bytes);
          });
+}
+
+/// A view of `shape`, with as many more rows as it takes to hold whole direct
+/// loads. A single row gets more columns instead.
+static ViewType padToDirectLoads(Coord shape, Type element) {
+  constexpr int64_t kNarrowestLoadBits = kWaveSize * 32;
+  unsigned dim = shape[0] == 1;
+  int64_t bits = element.getIntOrFloatBitWidth() * shape[1 - dim];
+  shape[dim] = llvm::alignTo(
+      shape[dim], kNarrowestLoadBits / std::gcd(bits, kNarrowestLoadBits));
+  return ViewType::get(shape, element);
+}
+
+/// Fills all of `view`, with zeros beyond what `load` would have given.
+static void copyPadded(ImplicitLocOpBuilder &b, LoadOp load, Value view) {
+  Coord padded = cast<ViewType>(view.getType()).getShape();
+  WindowOp window = load.getWindowOp();
+  for (unsigned dim : {0, 1}) {
+    if (padded[dim] == getShape(load)[dim])
+      continue;
+    Value extent = Int(b, window.getExtent()[dim]).min(getShape(load)[dim]);
+    window = cast<WindowOp>(b.clone(*window));
+    window.getExtentMutable()[dim].set(extent);
+  }
+  CopyOp::create(
+      b, window, view,
+      toValues({Int::index(b, padded[0]), Int::index(b, padded[1])}));
+}
+
+/// Pads a factor that fills no whole number of direct loads, such as the scales
+/// of 16 rows. Through registers, it would hold up the copies beside it.
+static void padToCopies(AllocOp alloc, Kernel &kernel) {
+  constexpr int64_t kMaxPaddingBytes = 1024;
+  ViewType type = getSlotType(alloc);
+  if (!type || !alloc.getStaging() || !hasOnlyWholeViews(alloc) ||
+      !type.getSwizzle().empty() || type.getSizeInBytes() == 0)
+    return;
+  ViewType padded = padToDirectLoads(type.getShape(), type.getElementType());
+  int64_t padding = padded.getSizeInBytes() - type.getSizeInBytes();
+  if (padding == 0 || padding > kMaxPaddingBytes ||
+      2 * (LdsPlan::get(kernel).totalBytes + kMaxPaddingBytes) >
+          kernel.chip.ldsBytes)
+    return;
+  SmallVector<std::pair<WriteOp, LoadOp>> fills;
+  for (Operation *op : getAccesses(alloc)) {
+    if (isa<ReadOp>(op) && !getAccessedView(op).getFold())
+      continue;
+    auto write = dyn_cast<WriteOp>(op);
+    LoadOp load = write && writesWholeView(write)
+                      ? findFillingLoad(write, /*mayBeTransposed=*/false)
+                      : nullptr;
+    if (!load || !load->hasOneUse() ||
+        !write->getParentOfType<LoopLikeOpInterface>() ||
+        !CopyPlan::get(load.getWindowOp(), padded, kernel) ||
+        findClobberBefore(load, write))
+      return;
+    fills.emplace_back(write, load);
+  }
+  if (fills.empty())
+    return;
+  alloc.setBytes(padded.getSizeInBytes());
+  for (Operation *view : alloc->getUsers())
+    view->getResult(0).setType(padded);
+  for (auto [write, load] : fills) {
+    ImplicitLocOpBuilder b(write.getLoc(), write);
+    copyPadded(b, load, write.getView());
+    write.erase();
+    load.erase();
+  }
 }
 
 /// If each read can see only one write, which fills the whole buffer, gives
@@ -248,17 +330,15 @@ static void stageSmallLoads(scf::ForOp loop, Kernel &kernel) {
     return;
   for (LoadOp load : llvm::to_vector(loop.getOps<LoadOp>())) {
     WindowOp window = load.getWindowOp();
-    // A short row is padded to what one instruction fills.
-    Coord shape = getShape(load), padded = shape;
-    if (shape[0] == 1 && shape[1] > 1)
-      padded[1] =
-          llvm::alignTo(shape[1], kWaveSize * 32 / getElementBits(load));
-    auto type = ViewType::get(padded, load.getType().getElementType());
+    if (load.getType().getNumElements() <= 1)
+      continue;
+    ViewType type =
+        padToDirectLoads(getShape(load), load.getType().getElementType());
     // There has to be room for two slots of everything, and for the sink.
     int64_t bytes = type.getSizeInBytes();
-    if (bytes == 0 || bytes > kMaxBytes || type.getElementBits() < 8 ||
-        window.getIndices() || isComputableFrom(window, loop, {}) ||
-        findObstacle(load, loop) || !CopyPlan::get(window, type, kernel) ||
+    if (bytes > kMaxBytes || type.getElementBits() < 8 || window.getIndices() ||
+        isComputableFrom(window, loop, {}) || findObstacle(load, loop) ||
+        !CopyPlan::get(window, type, kernel) ||
         2 * (LdsPlan::get(kernel).totalBytes + kMaxBytes) >
             kernel.chip.ldsBytes)
       continue;
@@ -268,12 +348,7 @@ static void stageSmallLoads(scf::ForOp loop, Kernel &kernel) {
         b, type, AllocOp::create(b, bytes, /*staging=*/true), zero);
     auto whole = toValues(
         {Int::index(b, type.getRows()), Int::index(b, type.getCols())});
-    if (padded != shape) {
-      Value width = Int(b, window.getWidth()).min(shape[1]);
-      window = cast<WindowOp>(b.clone(*window));
-      window.getWidthMutable().set(width);
-    }
-    CopyOp::create(b, window, view, whole);
+    copyPadded(b, load, view);
     load.replaceAllUsesWith(ReadOp::create(b, load.getType(), view,
                                            ValueRange{zero, zero}, whole,
                                            /*overhang=*/false)
@@ -291,8 +366,10 @@ static LogicalResult formCopies(Kernel &kernel) {
     for (WriteOp write : kernel.collect<WriteOp>())
       forwardFold(write);
   }
-  for (AllocOp alloc : kernel.collect<AllocOp>())
+  for (AllocOp alloc : kernel.collect<AllocOp>()) {
     turnToMatchLoads(alloc);
+    padToCopies(alloc, kernel);
+  }
   DenseSet<Operation *> earlyLoads = findEarlyLoads(kernel);
   for (WriteOp write : kernel.collect<WriteOp>())
     joinWithLoad(write, kernel, earlyLoads);
