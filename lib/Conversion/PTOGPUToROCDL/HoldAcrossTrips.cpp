@@ -157,7 +157,8 @@ static size_t countHeldAcrossTrips(ArrayRef<Operation *> products,
       break;
     ++count;
   }
-  count = std::clamp(count, products.size() * 3 / 8, products.size() / 2);
+  count = std::clamp(count, std::max<size_t>(products.size() * 3 / 8, 1),
+                     products.size() / 2);
   // Factors that are converted would be held at their full width.
   if (llvm::any_of(llvm::make_pointer_range(*products[0]->getBlock()),
                    isScaledConversion))
@@ -175,7 +176,7 @@ std::optional<HeldTail> ptogpu::holdAcrossTrips(scf::ForOp loop,
   Block *body = loop.getBody();
   auto products =
       llvm::filter_to_vector(llvm::make_pointer_range(*body), isMfma);
-  if (products.size() < 4 ||
+  if (products.size() < 2 ||
       decide(arith::CmpIPredicate::slt, loop.getLowerBound(),
              loop.getUpperBound()) == false ||
       !llvm::all_of(*body, isSchedulable))
@@ -250,7 +251,7 @@ void ptogpu::copyHeldFactors(scf::ForOp loop) {
     llvm::sort(users, [](auto *x, auto *y) { return x->isBeforeInBlock(y); });
     ImplicitLocOpBuilder b(read->getLoc(),
                            users[users.size() - 2]->getNextNode());
-    next.set(hide(b, next.get(), "=v,0"));
+    next.set(hide(b, next.get(), kInVgprs));
   }
 }
 

@@ -72,21 +72,25 @@ void RunPlan::findProducts() {
 /// The busiest unit sets the pace, or the wave's own issue.
 void RunPlan::findPeriod() {
   std::array<int64_t, OpCost::Memory + 1> busy = {};
-  int64_t issue = 0;
+  int64_t issue = 0, packed = 0;
   for (Operation *op : run.ops) {
     OpCost cost = model.get(op);
     // About half of those stay packed.
     int64_t quarters = cost.isPacked ? 3 : 4;
     busy[cost.unit] += cost.busy * quarters / 4;
+    packed += cost.isPacked ? cost.busy * quarters / 4 : 0;
     busy[OpCost::Lds] += cost.ldsWrite;
     issue += cost.issue * quarters / 4;
   }
+  bool isMostlyPacked = 2 * packed > busy[OpCost::Vector];
   busy[OpCost::Vector] += std::ssize(products) * kernel.chip.costs.mfmaIssue *
                           kernel.getWavesPerSimd();
   // Stores are the last thing to happen, so their work must not hold up MFMAs.
   int64_t total = busy[OpCost::Matrix];
   if (stores.empty())
     total = std::max({total, busy[OpCost::Vector], busy[OpCost::Lds], issue});
+  takesTurns = kernel.getWavesPerSimd() > 1 && isMostlyPacked &&
+               total > busy[OpCost::Matrix];
   period = llvm::divideCeilSigned(total, std::ssize(products));
 }
 
@@ -132,14 +136,16 @@ void RunPlan::findArithmetic() {
       visitWithOperands(op, unvisited, visit);
 
   // Each gets an equal share of the run, in sixteenths of a cycle.
-  int64_t work = 1, next = INT32_MAX;
+  constexpr int64_t kOne = 16;
+  int64_t work = 1, next = kOne * INT32_MAX;
   for (const Task &task : arithmetic)
     work += model.get(task.op).busy;
-  int64_t stretch = std::clamp<int64_t>(16 * getTime(count) / work, 8, 32);
-  next *= 16;
+  int64_t most = kernel.chip.margins.stretch;
+  int64_t stretch =
+      std::clamp(kOne * getTime(count) / work, kOne / most, kOne * most);
   for (Task &task : llvm::reverse(arithmetic)) {
-    next = std::min(16 * task.due, next) - model.get(task.op).busy * stretch;
-    task.due = next / 16;
+    next = std::min(kOne * task.due, next) - model.get(task.op).busy * stretch;
+    task.due = next / kOne;
   }
 }
 
@@ -224,7 +230,7 @@ void RunPlan::planLoads(MutableArrayRef<Task> group, size_t begin, size_t end) {
     percent = distances.refillLoadPercent;
   // After a branch, much of the trip has already passed.
   else if (!run.followsBarrier && !arithmetic.empty())
-    percent /= 3;
+    percent = distances.lateLoadPercent;
 
   int64_t total = 0, done = 0,
           span = getTime(end - begin) * int64_t(percent) / 100;
@@ -236,6 +242,10 @@ void RunPlan::planLoads(MutableArrayRef<Task> group, size_t begin, size_t end) {
     load.due = std::min(load.due, getTime(count - 1));
     done += model.get(load.op).busy;
   }
+  // If two trips barely cover memory's latency, it must not idle for the reads.
+  if (!group.empty() && release.empty() && int64_t(direct) == run.leaving &&
+      2 * getTime(count) < total + kernel.chip.costs.memoryLatency)
+    group.front().due = -INT32_MAX;
 }
 
 /// The LDS serves one read at a time, and the direct loads among them.

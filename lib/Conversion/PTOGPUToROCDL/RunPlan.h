@@ -48,6 +48,10 @@ struct RunPlan {
   /// The reads that those and the arithmetic need.
   size_t neededReads = 0;
   int64_t period = 0;
+  /// Whether packed arithmetic sets the pace of waves that share a SIMD. That
+  /// cannot run under the other wave's MFMA either. So each in turn runs an
+  /// MFMA with all that fits under it, and then leaves the vector unit alone.
+  bool takesTurns = false;
   /// The release follows so many MFMAs, loads and reads.
   size_t productsBeforeRelease = 0, loadsBeforeRelease = 0,
          readsBeforeRelease = 0;

@@ -37,6 +37,7 @@ private:
   bool hasMatured(size_t products) const;
   int64_t getRoom() const;
   Operation *chooseChore();
+  bool fillShadow();
   bool fillSlot();
   void placeProduct();
   void placeRelease();
@@ -62,6 +63,8 @@ private:
   std::set<size_t> ready;
   /// Scalar work that can go anywhere, last first.
   SmallVector<Operation *> chores;
+  /// The instructions since the last MFMA that are not arithmetic.
+  size_t others = 0;
   Operation *last = nullptr;
   std::optional<size_t> priority;
 };
@@ -201,7 +204,7 @@ const RunPlan::Task *RunScheduler::chooseArithmetic() {
          !waiting.contains(plan.arithmetic[*ready.begin()].op))
     ready.erase(ready.begin());
   const Task *dependent = nullptr;
-  int64_t tries = 6;
+  size_t tries = kernel.chip.distances.lookAhead;
   for (auto next = ready.begin(); next != ready.end() && tries-- != 0; ++next) {
     const Task &task = plan.arithmetic[*next];
     if (!waiting.contains(task.op) || task.reads > arrivals.size() ||
@@ -236,8 +239,25 @@ Operation *RunScheduler::chooseChore() {
   return chores.empty() ? nullptr : chores.back();
 }
 
+/// Places arithmetic under the last MFMA, if that has time left for it.
+bool RunScheduler::fillShadow() {
+  const Task *task = chooseArithmetic();
+  if (!task)
+    return false;
+  Operation *step = findNextStep(task->op);
+  OpCost cost = model.get(step);
+  if (timeline.getBacklog(OpCost::Matrix) < timeline.getStall(cost) + cost.busy)
+    return false;
+  waitForReads(task->reads);
+  place(step);
+  pin();
+  return true;
+}
+
 /// Places one instruction before the next MFMA, if one should go there.
 bool RunScheduler::fillSlot() {
+  if (plan.takesTurns && fillShadow())
+    return true;
   int64_t room = std::max<int64_t>(getRoom(), 0),
           sharing = kernel.getWavesPerSimd();
   int64_t progress = plan.getTime(started.size()) - std::min(room, plan.period);
@@ -248,6 +268,13 @@ bool RunScheduler::fillSlot() {
           (int64_t(kernel.chip.distances.slots) - plan.stores.empty()) *
               int64_t(getDuration(plan.products[0].op)))
     room = 0;
+  // What is not arithmetic goes while the other wave has its turn.
+  int64_t vectorRoom = room;
+  if (plan.takesTurns)
+    room = others < kernel.chip.distances.slotsAfterTurn *
+                        getDuration(plan.products[0].op)
+               ? std::max(room, 2 * costs.slot)
+               : 0;
   bool isBeforeRelease = started.size() < plan.productsBeforeRelease;
   const Task *best = nullptr;
   Operation *step = nullptr;
@@ -292,12 +319,16 @@ bool RunScheduler::fillSlot() {
       best = &plan.stores[issuedStores], step = findNextStep(best->op);
   // Packed arithmetic loses only half as much by waiting for the MFMA to end.
   const Task *task = chooseArithmetic();
-  bool goesLast = timeline.getBacklog(OpCost::Vector) > 0 ||
-                  (task && model.get(task->op).isPacked);
-  if (!step && room > 0 && (!task || (goesLast && sharing == 1)))
+  bool goesLast = plan.takesTurns ||
+                  (sharing == 1 && (timeline.getBacklog(OpCost::Vector) > 0 ||
+                                    (task && model.get(task->op).isPacked)));
+  if (!step && room > 0 && (!task || goesLast))
     step = chooseChore();
-  if (task && !(step && goesLast && sharing == 1))
+  others += step != nullptr;
+  if (task && !(step && goesLast)) {
+    room = vectorRoom;
     consider(*task, INT32_MAX, -costs.mfma);
+  }
   if (!step && room > 0)
     step = chooseChore();
   if (!step)
@@ -364,6 +395,7 @@ void RunScheduler::placeProduct() {
   placeScalarLoads();
   place(product.op);
   pin();
+  others = 0;
   started.push_back(timeline.getInstructions());
   if (releases) {
     place(plan.release.back());

@@ -38,6 +38,8 @@ struct IssueDistances {
   size_t loadPercent;
   /// The share on either side of a barrier that frees slots within the run.
   size_t refillLoadPercent;
+  /// The share in a run that follows a branch, late in its trip.
+  size_t lateLoadPercent;
   /// With fewer MFMAs than this for each load, memory sets the pace.
   size_t productsPerLoad;
   /// The latency of memory under load, and how long the widest direct load then
@@ -47,6 +49,10 @@ struct IssueDistances {
   size_t resultLag;
   /// The issue slots while one runs.
   size_t slots;
+  /// The other instructions that follow a wave's turn on the vector unit.
+  size_t slotsAfterTurn;
+  /// How many steps of arithmetic are tried for one that need not wait.
+  size_t lookAhead;
   /// How many of the widest direct loads, of all waves together, keep the
   /// memory path busy for a latency: what it has in flight, and most of its
   /// queue.
@@ -64,6 +70,8 @@ struct IssueMargins {
   /// long a load gives way to late reads, and how much later than its share of
   /// the loads a barrier frees slots.
   int64_t readLatency, yielding, release;
+  /// The factor by which arithmetic may be planned faster or slower than it is.
+  int64_t stretch;
 };
 
 /// What instructions take, in cycles.
@@ -76,6 +84,8 @@ struct IssueCosts {
   /// From the LDS serving a read to its result.
   int64_t ldsLatency;
   int64_t scalarLatency;
+  /// From a load to the barrier that shows its data, if memory is not crowded.
+  int64_t memoryLatency;
   /// The memory path takes a cycle for each segment that a load touches, and
   /// at least these for one of 4 bytes a lane and for a wider one.
   int64_t segmentBytes, narrowLoad, wideLoad;
