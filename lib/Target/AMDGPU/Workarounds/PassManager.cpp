@@ -43,6 +43,11 @@ struct MachineWorkaround final : MachineFunctionPass {
 void PatchedPassManager::add(llvm::Pass *pass) {
   const llvm::PassInfo *info = llvm::Pass::lookupPassInfo(pass->getPassID());
   StringRef name = info ? info->getPassArgument() : "";
+  // Our line tables have no variables for this slow pass to track.
+  if (name == "livedebugvalues") {
+    delete pass;
+    return;
+  }
   if (name == "amdgpu-unify-divergent-exit-nodes")
     PassManager::add(new IRWorkaround<removeMemoryClobbers>);
   else if (name == "si-fold-operands")

@@ -20,6 +20,8 @@
 #include "llvm/CodeGen/ScheduleHazardRecognizer.h"
 #include "llvm/CodeGen/TargetSchedule.h"
 
+#include <bitset>
+
 using namespace llvm;
 using namespace mlir::pto::amdgpu;
 
@@ -35,6 +37,8 @@ struct Summary {
   Kind kind;
   /// How many it provides.
   int waitStates;
+  /// Hashes of the register units that it writes, and of all that it names.
+  std::bitset<512> written, named;
 };
 
 class WaitStateInserter {
@@ -50,7 +54,7 @@ private:
   int getMissing(const Summary &later, ArrayRef<Summary> before);
   int getRequired(const Summary &earlier, const Summary &later);
   int askLLVM(const MachineInstr &earlier, const MachineInstr &later);
-  bool conflict(const MachineInstr &earlier, const MachineInstr &later) const;
+  bool conflict(const Summary &earlier, const Summary &later) const;
   bool breaksReplay(const Summary &later, ArrayRef<Summary> before) const;
   void insertNops(MachineInstr &before, int waitStates,
                   std::vector<Summary> &summaries) const;
@@ -100,16 +104,30 @@ Summary WaitStateInserter::summarize(MachineInstr &inst) const {
   // Of a block's two branches, a path may run only the first.
   const MachineInstr *previous = inst.getPrevNode();
   bool mayNotRun = inst.isBranch() && previous && previous->isBranch();
-  return {&inst, kind,
-          !mayNotRun && !inst.isInlineAsm() && info.getInstSizeInBytes(inst)};
+  Summary summary = {&inst, kind,
+                     !mayNotRun && !inst.isInlineAsm() &&
+                         info.getInstSizeInBytes(inst)};
+  for (const MachineOperand &operand : inst.operands()) {
+    if (!operand.isReg() || !operand.getReg())
+      continue;
+    for (MCRegUnit unit : registers.regunits(operand.getReg())) {
+      size_t hash = static_cast<size_t>(unit) % summary.named.size();
+      summary.named.set(hash);
+      if (operand.isDef())
+        summary.written.set(hash);
+    }
+  }
+  return summary;
 }
 
 /// Whether one of the two writes a register that the other names.
-bool WaitStateInserter::conflict(const MachineInstr &earlier,
-                                 const MachineInstr &later) const {
-  auto writesFor = [&](const MachineInstr &writer, const MachineInstr &other) {
-    return any_of(writer.all_defs(), [&](const MachineOperand &written) {
-      return any_of(other.operands(), [&](const MachineOperand &named) {
+bool WaitStateInserter::conflict(const Summary &earlier,
+                                 const Summary &later) const {
+  auto writesFor = [&](const Summary &writer, const Summary &other) {
+    if ((writer.written & other.named).none())
+      return false;
+    return any_of(writer.inst->all_defs(), [&](const MachineOperand &written) {
+      return any_of(other.inst->operands(), [&](const MachineOperand &named) {
         return named.isReg() && named.getReg() &&
                registers.regsOverlap(written.getReg(), named.getReg());
       });
@@ -139,7 +157,7 @@ int WaitStateInserter::getRequired(const Summary &earlier,
                                    const Summary &later) {
   const MachineInstr &first = *earlier.inst, &second = *later.inst;
   // Hardware registers are not operands.
-  if (!conflict(first, second) &&
+  if (!conflict(earlier, later) &&
       !(first.hasUnmodeledSideEffects() && second.hasUnmodeledSideEffects()))
     return 0;
   int required = askLLVM(first, second);
@@ -205,7 +223,7 @@ bool WaitStateInserter::breaksReplay(const Summary &later,
     if (earlier.kind != later.kind)
       break;
     anyResult |= earlier.inst->getNumExplicitDefs() > 0;
-    conflicts = conflicts || conflict(*earlier.inst, *later.inst);
+    conflicts = conflicts || conflict(earlier, later);
   }
   return anyResult && conflicts;
 }
