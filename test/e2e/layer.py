@@ -19,7 +19,7 @@ CEILINGS = {
     "decode_gemm_2880": 11_500,
     "decode_gemm_shuffled": 12_200,
     "moe_gate_up": 28_200,
-    "moe_down": 17_900,
+    "moe_down": 17_300,
     "paged_decode": 27_600,
     "causal_gqa": 165_500,
     "block_scale_gemm": 49_500,

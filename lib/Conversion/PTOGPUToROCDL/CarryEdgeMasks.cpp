@@ -59,7 +59,7 @@ scf::ForOp ptogpu::carryEdgeMasks(scf::ForOp loop, Kernel &kernel) {
     // LLVM would count what is left of each edge down on every trip.
     mapping.clear();
     mapping.map(loop.getInductionVar(),
-                hide(b, loop.getInductionVar(), "=s,0"));
+                hide(b, loop.getInductionVar(), kInSgprs));
     for (scf::IfOp branch : branches) {
       for (Value input : getInputs(branch))
         (void)recompute(b, input, loop, mapping);

@@ -33,6 +33,35 @@ void CopyLowering::hoist(ValueRange values) {
   }
 }
 
+/// How far a lane may reach back, where its row ends within it.
+int64_t CopyLowering::getReach() const {
+  WindowOp window = op.getWindowOp();
+  if (!window.picks(0))
+    return plan->laneBytes;
+  auto fillsLanes = [&](Value cols) {
+    return getFacts(cols).isMultipleOf(plan->laneBytes * 8 / bits);
+  };
+  // One more would let the end of a row before the matrix into the descriptor.
+  return fillsLanes(window.getCols()) && fillsLanes(window.getFirstCol())
+             ? 0
+             : plan->laneBytes - 1;
+}
+
+/// The bound of a descriptor drops the missing rows of bands, and picked rows
+/// that are not in the matrix.
+Int CopyLowering::getBound(const Geometry &geometry, int64_t slack) const {
+  WindowOp window = op.getWindowOp();
+  if (window.picks(0))
+    return toBytes(
+               (geometry.getStride(0) * window.getRows() - window.getFirstCol())
+                   .max(0))
+               .toI32() +
+           slack;
+  if (countBands() > 1)
+    return toBytes(geometry.getStride(0).toI32() * geometry.getEnd(0)) + slack;
+  return l.i32(INT32_MAX);
+}
+
 /// For memory that starts `slack` bytes before the window. Masks do the rest.
 /// With objections it is empty, and loads nothing.
 Value CopyLowering::createDescriptor(int64_t slack) {
@@ -55,18 +84,11 @@ Value CopyLowering::createDescriptor(int64_t slack) {
   for (unsigned dim : {0, 1})
     if (!isCut(dim))
       isUsed = isUsed & (geometry.getEnd(dim) > 0);
-  Int bytes = l.i32(INT32_MAX);
-  if (window.picks(0))
-    bytes = toBytes((geometry.getStride(0) * window.getRows() -
-                     window.getFirstCol())
-                        .max(0))
-                .toI32();
-  else if (countBands() > 1)
-    bytes = toBytes(geometry.getStride(0).toI32() * geometry.getEnd(0)) + slack;
-  Value descriptor = l.createDescriptor(base, isUsed.select(bytes, 0));
+  Value descriptor =
+      l.createDescriptor(base, isUsed.select(getBound(geometry, slack), 0));
   // LLVM would keep the words that descriptors share just once, and move them
   // into place on every trip.
-  return known = op.getDirect() ? hide(b, descriptor, "=s,0") : descriptor;
+  return known = op.getDirect() ? hide(b, descriptor, kInSgprs) : descriptor;
 }
 
 /// The offset of the run that a lane of a direct load picks from.
@@ -75,12 +97,24 @@ Int CopyLowering::findRun(int64_t instruction) {
   OpBuilder::InsertionGuard guard(b);
   WindowOp window = op.getWindowOp();
   hoist(window.getResult());
-  Int place = (l.getWave() * plan->perWave + instruction) *
-                  plan->getInstructionBytes() +
-              l.getLane() * plan->laneBytes;
-  return Picks(l, window).getRunOffset(
-      place / view.getRowBytes(),
-      toBytes(Int(b, window.getRowStride()).toI32()));
+  Value &known = l.runOffsets[{window, view, instruction}];
+  if (known &&
+      known.getParentRegion()->isAncestor(b.getInsertionBlock()->getParent()))
+    return {b, known};
+  int64_t bytes = plan->getInstructionBytes();
+  Int waveStart = l.getWave() * (plan->perWave * bytes);
+  Int start = waveStart + instruction * bytes;
+  Int row = (start + l.getLane() * plan->laneBytes) / view.getRowBytes();
+  // One register of indices may have all that a wave needs.
+  int64_t pickedBytes = kWaveSize * window.getRun() * view.getRowBytes();
+  std::optional<Int> neighbor;
+  if (pickedBytes % (plan->perWave * bytes) == 0)
+    neighbor = waveStart / view.getRowBytes();
+  else if (pickedBytes % bytes == 0)
+    neighbor = start / view.getRowBytes();
+  known = Picks(l, window).getRunOffset(
+      row, neighbor, toBytes(Int(b, window.getRowStride()).toI32()));
+  return {b, known};
 }
 
 /// An instruction fills adjacent bytes of LDS, so the swizzle is applied to the
@@ -112,9 +146,7 @@ void CopyLowering::copyDirectly() {
   int64_t group = usesSink || window.picks(0)
                       ? 1
                       : std::min(plan.perWave, kMaxImmediate / stepBytes + 1);
-  // At an edge, a lane may reach back by up to its own width.
-  int64_t slack =
-      (group - 1) * stepBytes + (window.picks(0) ? 0 : plan.laneBytes);
+  int64_t slack = (group - 1) * stepBytes + getReach();
   // A piece starts at most so far beyond its edge. An offset that reached back
   // below zero by that would wrap around with the immediate.
   if (countBands() > 1)
@@ -219,10 +251,21 @@ LogicalResult CopyLowering::start() {
   return success();
 }
 
+/// Copies that finish together hold scalar registers until then, of which a
+/// rare path has few. A rare loop may still take each ragged last trip.
+static size_t getMaxUnfinished(CopyOp op, Kernel &kernel) {
+  auto rare = kernel.getDialect().getRareAttrHelper();
+  auto loop = op->getParentOfType<scf::ForOp>();
+  if (loop && rare.isAttrPresent(loop))
+    return 2;
+  return rare.isAttrPresent(op->getParentOp()) ? 1 : SIZE_MAX;
+}
+
 LogicalResult ptogpu::lowerOp(Lowering &l, CopyOp op) {
   if (failed(CopyLowering(l, op).start()))
     return failure();
-  if (findNextOfKind(op))
+  if (findNextOfKind(op) &&
+      l.unfinishedCopies.size() < getMaxUnfinished(op, l.kernel))
     return success();
   l.noteStarted(op);
   CopyLowering::finish(l, std::exchange(l.unfinishedCopies, {}));

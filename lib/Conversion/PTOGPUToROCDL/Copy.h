@@ -58,11 +58,13 @@ private:
   Int isUsable(const Geometry &geometry) const {
     return geometry.checkDirect(splitsRows() ? 1 : plan->laneBytes).eq(0);
   }
+  int64_t getReach() const;
   Int fillsView() const;
   /// Whether direct loads fetch all but the ends of rows.
   Int isDirect() const { return isUsable(geometry) & fillsView(); }
   Pick findRow(Int row, bool isWide = false) const;
   void hoist(ValueRange values);
+  Int getBound(const Geometry &geometry, int64_t slack) const;
   Value createDescriptor(int64_t slack);
   Int findRun(int64_t instruction);
   Place findPlace(Int lane, int64_t instruction);

@@ -24,7 +24,7 @@ void CopyLowering::alignRowEnds() {
     int64_t threads = kWaveSize * l.kernel.waves;
     // Adjacent shifts take different waves, and so run at once.
     Int thread =
-        (Int(b, hide(b, l.getThread(), "=v,0")) + l.shiftedRows) % threads;
+        (Int(b, hide(b, l.getThread(), kInVgprs)) + l.shiftedRows) % threads;
     l.shiftedRows = (l.shiftedRows +
                      llvm::alignTo(view.getRows() * countBands(), kWaveSize)) %
                     threads;
@@ -53,11 +53,8 @@ SmallVector<Value> CopyLowering::maskAtEdge(ArrayRef<Value> offsets) {
   };
   if (countBands() > 1)
     return maskPiece(offsets);
-  if (Int(b, op.getIsCut()).isTrue() && !isa<scf::ForOp>(op->getParentOp()))
-    return getFacts(edge[1]).isMultipleOf(view.getCols()) &&
-                   getFacts(edge[0]).min >= view.getRows()
-               ? maskIfEmpty()
-               : maskLanes(offsets, l.getLane());
+  if (Int(b, op.getIsCut()).isFalse())
+    return SmallVector<Value>(offsets);
   auto branch = scf::IfOp::create(b, ValueRange(offsets).getTypes(),
                                   l.expectFalse(Int(b, op.getIsCut())),
                                   /*withElseRegion=*/true);
@@ -72,7 +69,7 @@ SmallVector<Value> CopyLowering::maskAtEdge(ArrayRef<Value> offsets) {
       (edge[1] - 1).isBelow(view.getCols() - 1) | (edge[0] < view.getRows());
   // Places that were hoisted out of the loop would hold registers in it.
   auto getLane = [&] {
-    return Int(b, hide(b, l.getThread(), "=v,0")) % kWaveSize;
+    return Int(b, hide(b, l.getThread(), kInVgprs)) % kWaveSize;
   };
   if (offsets.size() == 1) {
     scf::YieldOp::create(b, maskLanes(offsets, getLane()));
@@ -110,12 +107,13 @@ SmallVector<Value> CopyLowering::maskLanes(ArrayRef<Value> offsets, Int lane) {
     masked.push_back(exists.select(offset, kMaskedOffset));
   }
   // The lane in which a row ends takes the row's last bytes.
-  Int missing = op.getWindowOp().picks(0) ? l.i32(0) : countMissingBytes();
+  Int missing = countMissingBytes();
   auto reachBack = [&] {
     SmallVector<Value> moved;
     for (auto [instruction, offset] : llvm::enumerate(masked)) {
       Int end = findPlace(lane, int64_t(instruction)).byte + plan->laneBytes;
-      Int isLast = (toElements(end) > edge[1]) & (Int(b, offset) >= 0);
+      Int isLast = (toElements(end) > edge[1]) &
+                   Int(b, offset).isBelow(getBound(geometry, getReach()));
       moved.push_back(isLast.select(Int(b, offset) - missing, offset));
     }
     return moved;

@@ -191,7 +191,7 @@ void CopyLowering::finish(Lowering &l, ArrayRef<CopyOp> ops) {
     isolate(isLeft);
     // Addresses that were hoisted out of a loop would hold registers in it.
     Int thread =
-        Int(b, hide(b, l.getThread(), "=v,0")) % (kWaveSize * l.kernel.waves);
+        Int(b, hide(b, l.getThread(), kInVgprs)) % (kWaveSize * l.kernel.waves);
     bool loadsHere = false;
     for (auto [copy, isRagged, own] :
          llvm::zip_equal(copies, areRagged, ends)) {

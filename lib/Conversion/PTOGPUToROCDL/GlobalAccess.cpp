@@ -54,7 +54,7 @@ static Value loadScalar(Lowering &l, LoadOp op, bool mayBeOverwritten) {
   OpBuilder::InsertionGuard guard(b);
   if (scf::ForOp loop = findLoopStartedWith(op))
     b.setInsertionPoint(loop);
-  return hide(b, ROCDL::ReadfirstlaneOp::create(b, type, word), "=s,0");
+  return hide(b, ROCDL::ReadfirstlaneOp::create(b, type, word), kInSgprs);
 }
 
 LogicalResult ptogpu::lowerOp(Lowering &l, LoadOp op) {

@@ -52,13 +52,13 @@ private:
 /// LLVM would find again what two computations from the same values share.
 Value Isolation::hideRoot(Value value) {
   if (value.getDefiningOp<ROCDL::ThreadIdXOp>())
-    return hide(b, value, "=v,0");
+    return hide(b, value, kInVgprs);
   bool fillsRegisters = isa<LLVM::LLVMPointerType>(value.getType()) ||
                         value.getType().isInteger(32) ||
                         value.getType().isInteger(64);
   return fillsRegisters && isa<BlockArgument>(value) &&
                  value.getParentBlock() == &kernel.getBody()
-             ? hide(b, value, "=s,0")
+             ? hide(b, value, kInSgprs)
              : value;
 }
 

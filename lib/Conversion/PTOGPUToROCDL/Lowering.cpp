@@ -135,9 +135,9 @@ static Value materialize(ImplicitLocOpBuilder &b, Value constant, bool isAgpr) {
   Type pairs = b.getI64Type();
   if (bits > 64)
     pairs = VectorType::get(bits / 64, pairs);
-  return bitcast(b,
-                 hide(b, bitcast(b, constant, pairs), isAgpr ? "=a,0" : "=v,0"),
-                 constant.getType());
+  return bitcast(
+      b, hide(b, bitcast(b, constant, pairs), isAgpr ? kInAgprs : kInVgprs),
+      constant.getType());
 }
 
 Int Lowering::expectFalse(Int condition) {

@@ -9,11 +9,16 @@
 #include "Dialect/PTOGPU/Analysis/Facts.h"
 #include "Dialect/PTOGPU/Analysis/Kernel.h"
 #include "Dialect/PTOGPU/Utils/Expander.h"
+#include "Target/AMDGPU/Hiding.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 
 namespace mlir::ptogpu {
+
+using pto::amdgpu::kInAgprs;
+using pto::amdgpu::kInSgprs;
+using pto::amdgpu::kInVgprs;
 
 constexpr unsigned kLdsAddressSpace = 3;
 
@@ -82,6 +87,8 @@ public:
   DenseMap<Operation *, ScalarLoads::Kind> loadKinds;
   /// By the window and the view of a direct copy, and the block that has them.
   DenseMap<std::tuple<Value, Type, Block *>, Value> directDescriptors;
+  /// By the window and the view of a gather, and an instruction of its copy.
+  DenseMap<std::tuple<Value, Type, int64_t>, Value> runOffsets;
   /// The lanes that have had a row whose end to shift, modulo their number.
   int64_t shiftedRows = 0;
   /// Adjacent copies finish together, so that they wait once at an edge.

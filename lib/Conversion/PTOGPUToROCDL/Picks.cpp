@@ -36,7 +36,8 @@ Pick Picks::fromIndex(Int index, bool isWide) const {
   return finish(getStart(index, isWide));
 }
 
-Int Picks::fetch(Int position, function_ref<Int(Int)> transform) const {
+Int Picks::fetch(Int position, std::optional<Int> neighbor,
+                 function_ref<Int(Int)> transform) const {
   ImplicitLocOpBuilder &b = l.b;
   const Registers &indices = l.get(window.getIndices());
   Int number = position / window.getRun();
@@ -44,34 +45,40 @@ Int Picks::fetch(Int position, function_ref<Int(Int)> transform) const {
     return Int(b, ROCDL::DsBpermuteOp::create(b, word.getType(),
                                               number % kWaveSize * 4, word));
   };
-  auto fromRegister = [&](int64_t reg) {
-    Int value = transform(Int(b, indices.get(b, reg)));
+  auto exchange = [&](Int value) {
     if (!value.getType().isIndex())
       return fromLane(value);
     Int low =
         fromLane(value.toI32()).cast(b.getIndexType(), /*isSigned=*/false);
     return fromLane((value >> 32).toI32()).toIndex() << 32 | low;
   };
-
-  Facts range = getFacts(number);
-  auto toRegister = [&](int64_t bound) {
-    return std::clamp<int64_t>(bound / kWaveSize, 0, indices.size() - 1);
+  auto chooseRegister = [&](Int by, function_ref<Int(Int)> finish) {
+    Facts range = getFacts(by);
+    auto toRegister = [&](int64_t bound) {
+      return std::clamp<int64_t>(bound / kWaveSize, 0, indices.size() - 1);
+    };
+    Int found = finish(Int(b, indices.get(b, toRegister(range.min))));
+    for (int64_t reg = toRegister(range.min) + 1; reg <= toRegister(range.max);
+         ++reg)
+      found = (by >= reg * kWaveSize)
+                  .select(finish(Int(b, indices.get(b, reg))), found);
+    return found;
   };
-  Int found = fromRegister(toRegister(range.min));
-  for (int64_t reg = toRegister(range.min) + 1; reg <= toRegister(range.max);
-       ++reg)
-    found = (number >= reg * kWaveSize).select(fromRegister(reg), found);
-  return found;
+  if (neighbor)
+    return exchange(chooseRegister(*neighbor / window.getRun(), transform));
+  return chooseRegister(number,
+                        [&](Int index) { return exchange(transform(index)); });
 }
 
 Pick Picks::get(Int position, bool isWide) const {
-  Int start =
-      fetch(position, [&](Int index) { return getStart(index, isWide); });
+  Int start = fetch(position, std::nullopt,
+                    [&](Int index) { return getStart(index, isWide); });
   return finish(start + (position % window.getRun()).cast(start.getType()));
 }
 
-Int Picks::getRunOffset(Int position, Int strideBytes) const {
-  return fetch(position, [&](Int index) {
+Int Picks::getRunOffset(Int position, std::optional<Int> neighbor,
+                        Int strideBytes) const {
+  return fetch(position, neighbor, [&](Int index) {
     return getStart(index, /*isWide=*/false) * strideBytes;
   });
 }

@@ -29,7 +29,9 @@ public:
 
   /// For a regular window, the bytes from the matrix to the run that holds
   /// `position`. A run that is far outside the matrix comes out just outside.
-  Int getRunOffset(Int position, Int strideBytes) const;
+  /// All lanes may name one `neighbor` whose index is in the same register.
+  Int getRunOffset(Int position, std::optional<Int> neighbor,
+                   Int strideBytes) const;
 
   /// As `get`, for an element's own index.
   Pick fromIndex(Int index, bool isWide = false) const;
@@ -37,7 +39,8 @@ public:
 private:
   Int getStart(Int index, bool isWide) const;
   /// What `transform` makes of the index for `position`.
-  Int fetch(Int position, function_ref<Int(Int)> transform) const;
+  Int fetch(Int position, std::optional<Int> neighbor,
+            function_ref<Int(Int)> transform) const;
   Pick finish(Int coordinate) const;
 
   Lowering &l;

@@ -128,9 +128,9 @@ bool ptogpu::lowerMaximum(Lowering &l, ReduceOp op) {
       ~(Int(b, bitcast(b, scale, b.getI32Type())) - 1).isBelow(0x7F7FFFFF);
   maxima = buildUpdateIf(b, l.expectFalse(isUnusual), maxima, [&] {
     ROCDL::SchedBarrier::create(b, 0);
-    Registers scales(
-        b.getF32Type(),
-        SmallVector<Value>(l.get(source.tile).size(), hide(b, scale, "=v,0")));
+    Registers scales(b.getF32Type(),
+                     SmallVector<Value>(l.get(source.tile).size(),
+                                        hide(b, scale, kInVgprs)));
     return reduce(l, op, combine<arith::MulFOp>(l, l.get(source.tile), scales));
   });
   l.set(op, {b.getF32Type(), maxima});
@@ -167,7 +167,7 @@ static void lowerWeights(Lowering &l, Value result, Weights weights) {
     if (scale)
       exact = combine<arith::MulFOp>(
           l, exact,
-          {f32, SmallVector<Value>(exact.size(), hide(b, scale, "=v,0"))});
+          {f32, SmallVector<Value>(exact.size(), hide(b, scale, kInVgprs))});
     SmallVector<Value> others =
         getParts(l, combine<arith::SubFOp>(l, exact, l.get(weights.maximum)));
     others.push_back(base);

@@ -2,6 +2,7 @@
 
 #include "Optimize.h"
 
+#include "Hiding.h"
 #include "LongKernels.h"
 #include "Workarounds/Workarounds.h"
 
@@ -20,6 +21,7 @@
 #include "llvm/Transforms/Utils/LoopRotationUtils.h"
 
 using namespace llvm;
+using mlir::pto::amdgpu::kInSgprs;
 
 namespace {
 /// `loop-rotate` without its upkeep of scalar evolution. Nothing here asks for
@@ -93,7 +95,7 @@ struct ReloadArgumentsPass : PassInfoMixin<ReloadArgumentsPass> {
         auto *hiding =
             call ? dyn_cast<InlineAsm>(call->getCalledOperand()) : nullptr;
         if (!hiding || !hiding->getAsmString().empty() ||
-            hiding->getConstraintString() != "=s,0")
+            hiding->getConstraintString() != kInSgprs)
           continue;
         IRBuilder<> b(call);
         Value *segment =
@@ -102,7 +104,7 @@ struct ReloadArgumentsPass : PassInfoMixin<ReloadArgumentsPass> {
         segment =
             b.CreateCall(InlineAsm::get(FunctionType::get(pointer, pointer,
                                                           /*isVarArg=*/false),
-                                        "", "=s,0", /*hasSideEffects=*/true),
+                                        "", kInSgprs, /*hasSideEffects=*/true),
                          segment);
         call->replaceAllUsesWith(b.CreateAlignedLoad(
             argument.getType(),

@@ -59,3 +59,25 @@ func.func @not_with_spaced_columns(%p: !llvm.ptr<1>, %q: !llvm.ptr<1>, %n: index
   ptogpu.store %read, %out : !tile
   return
 }
+
+// CHECK-LABEL: @padded_to_a_direct_load
+// CHECK: ptogpu.alloc 256 staging
+// CHECK: ptogpu.copy {{.*}} : !ptogpu.view<32x8xi8>
+// CHECK: ptogpu.read {{.*}} : !ptogpu.view<32x8xi8> -> tensor<16x8xi8>
+func.func @padded_to_a_direct_load(%p: !llvm.ptr<1>, %q: !llvm.ptr<1>, %n: index) attributes {ptogpu.waves = 4} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c8 = arith.constant 8 : index
+  %c16 = arith.constant 16 : index
+  scf.for %k = %c0 to %n step %c8 {
+    %in = ptogpu.window %p[%c0] shape [%n, %n] strides [%n, %c1] origin [%c0, %k] extent [%c16, %c8] : !llvm.ptr<1>
+    %out = ptogpu.window %q[%c0] shape [%n, %n] strides [%n, %c1] origin [%c0, %k] extent [%c16, %c8] : !llvm.ptr<1>
+    %buffer = ptogpu.alloc 128 staging
+    %v = ptogpu.view %buffer[%c0] : !ptogpu.view<16x8xi8>
+    %loaded = ptogpu.load %in : tensor<16x8xi8>
+    ptogpu.write %loaded, %v[%c0, %c0] below [%c16, %c8] : tensor<16x8xi8>, !ptogpu.view<16x8xi8>
+    %read = ptogpu.read %v[%c0, %c0] below [%c16, %c8] : !ptogpu.view<16x8xi8> -> tensor<16x8xi8>
+    ptogpu.store %read, %out : tensor<16x8xi8>
+  }
+  return
+}

@@ -16,14 +16,13 @@ unrolled_gemm = importlib.import_module("unrolled_gemm")
 ROWS = {row.name: row for row in rows.list_unit_rows(None)}
 
 
-def check_row(device, name, ceilings, *flags, scalar_spills=0):
+def check_row(device, name, ceilings, *flags):
     """The ceilings are modelled cycles, at each of the benchmark's latencies."""
     row = ROWS[name]
     problem, settings = row.problem(0), row.ours.variants[0]
     source = string.Template(row.ours.source.read_text()).substitute(settings)
     stats = compile_to_text(source, "--stats", *flags).stderr
-    spills = re.search(r"spills +0 VGPR, (\d+) SGPR, 0 bytes of scratch", stats)
-    assert spills and int(spills[1]) <= scalar_spills, stats
+    assert re.search(r"spills +0 VGPR, 0 SGPR, 0 bytes of scratch", stats), stats
 
     values = problem.inputs | {output: problem.blank(output) for output in problem.outputs}
     arguments = [values[parameter] for parameter in row.ours.parameters]
@@ -52,9 +51,15 @@ def test_attention(device, rng):
     check_row(device, "attention 1x2048x128, 256 queries", [93_800, 94_800, 96_000])
 
 
+def test_rmsnorm(device, rng):
+    check_row(device, "rmsnorm 128x4000", [52_000, 71_900, 98_600])
+
+
 def test_other_tiles(device, rng):
     check_row(device, "mxfp4 128x256x8192", [42_700])
-    check_row(device, "mxfp4 128x128x8192", [25_500], scalar_spills=6)
+    check_row(device, "mxfp4 128x128x8192", [24_700])
+    check_row(device, "mxfp4 256x768x512 in tiles of 192", [33_000])
+    check_row(device, "mxfp4 256x256x512 by hand", [8_300])
     check_row(device, "bf16 128x128x8192", [80_200])
 
 

@@ -179,13 +179,70 @@ def test_an_edge_within_the_steady_loop(device, rng):
 def test_an_edge_costs_only_its_own_step(device, rng):
     """Rows that straddle memory's segments cost every step a little."""
     for gemm, depth, ceiling in [
-        (Gemm((256, 256, 2048), (256, 256, 64)), 2047, 1.10),
-        (Gemm((256, 256, 3072), (256, 256, 256), F4, F4, scaled=True), 2880, 1.20),
+        (Gemm((256, 256, 2048), (256, 256, 64)), 2047, 1.06),
+        (Gemm((256, 256, 3072), (256, 256, 256), F4, F4, scaled=True), 2880, 1.06),
         (Gemm((128, 256, 4096), (128, 256, 128), F8E4M3, F8E4M3, BF16), 4095, 1.18),
     ]:
         odd = gemm.with_(shape=(*gemm.shape[:2], depth))
         plain, ragged = (cycles(each.check(device, rng, counters=True)) for each in (gemm, odd))
         assert ragged <= ceiling * plain, f"{odd}: {ragged / plain:.2f}"
+
+
+def gathered_product(rng, depth, run=1, offset=0, rows=128, step=128):
+    """Some indices name rows just outside the matrix, whose ends must not be loaded either."""
+    k, height = Kernel(), 3 * rows
+    a, b = rng.integers(-99, 100, (height, depth)), rng.integers(-99, 100, (64, depth))
+    indices = rng.permutation(height // run)[: rows // run]
+    indices[:4] = [-1, 0, height // run - 1, height // run]
+    places = offset + np.repeat(indices * run, run) + np.arange(rows) % run
+    picked = np.pad(a, ((0, 1), (0, 0)))[np.where((places >= 0) & (places < height), places, -1)]
+    pa, pb, n = k.pointer(I8.encode(a), I8), k.pointer(I8.encode(b), I8), k.argument(depth)
+    at = k.load(indices[None], I32)
+    total = k.op("texpands", [k.constant(0, "i32")], k.tile((rows, 64), I32, "acc"))
+    with k.loop(n, step=step) as start:
+        wa = k.window(pa, I8, (height, n), (n, 1), (offset, start), (rows, step))
+        wb = k.window(pb, I8, (n, 64), (1, n), (start, 0), (step, 64))
+        left = k.op("mgather", [wa, at], k.tile((rows, step), I8, "left"), f"axis = 0, run = {run}")
+        right = k.op("tload", [wb], k.tile((step, 64), I8, "right"))
+        k.op("tmatmul.acc", [total, left, right], total)
+    k.expect(total, picked @ b.T, f"K = {depth} in runs of {run}")
+    return k
+
+
+def test_gathered_rows_may_end_within_a_lane(device, rng):
+    for depth in [15, 128, 128 + 1, 2 * 128 + 31, 5 * 128 + 127]:
+        gathered_product(rng, depth).check(device)
+        gathered_product(rng, depth, run=4, offset=-1, rows=96).check(device)
+        gathered_product(rng, depth, run=2, rows=192, step=64).check(device, "--chip=gfx942")
+    whole, ragged = (
+        cycles(gathered_product(rng, depth).check(device, counters=True)) for depth in (768, 767)
+    )
+    assert ragged <= whole + 2000, (whole, ragged)
+
+
+def test_thin_factors_are_loaded_directly(device, rng):
+    """The scales of 16 or 48 rows fill no whole number of direct loads."""
+    for rows in [16, 48]:
+        thin, padded = (
+            cycles(
+                Gemm((m, 128, 4096), (m, 128, 256), F4, F4, scaled=True).check(
+                    device, rng, counters=True
+                )
+            )
+            for m in (rows, rows + 16)
+        )
+        assert thin <= 1.1 * padded, (rows, thin, padded)
+        Gemm((rows + 3, 70, 608), (rows, 48, 256), F4, F4, scaled=True, gap=1).check(device, rng)
+
+
+def test_thin_products_get_enough_waves(device, rng):
+    for tile in [(32, 32, 64), (16, 128, 64), (48, 64, 64)]:
+        gemm = Gemm((*tile[:2], 1024), tile)
+        default, *others = (
+            cycles(gemm.with_(waves=waves).check(device, rng, counters=True))
+            for waves in (0, 1, 2, 4)
+        )
+        assert default <= 1.05 * min(others), (tile, default, others)
 
 
 def test_scalars_do_not_hold_loads_back(device, rng):

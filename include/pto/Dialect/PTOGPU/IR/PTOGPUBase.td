@@ -36,7 +36,7 @@ def PTOGPU_Dialect : Dialect {
     | `ptogpu.steady` | `scf.for` | It is the steady state of a loop, and all its copies are direct |
     | `ptogpu.ends` | a copy with an edge | It only shifts the ends of rows into place |
     | `ptogpu.band = N` | a copy, and its first window | Each trip fetches 1/N of its rows, for N trips |
-    | `ptogpu.rare` | `scf.if` | Its first region seldom runs, and should take no registers from the rest |
+    | `ptogpu.rare` | `scf.if`, `scf.for` | Its first region seldom runs, and should take no registers from the rest |
     | `ptogpu.segments = N` | a direct load | It touches N segments of memory |
     | `ptogpu.edge` | `scf.if` | It masks the offsets of a lowered copy at its edge |
   }];

@@ -117,14 +117,15 @@ bool SteadyLoop::meetEdges(CopyOp copy, WindowOp first, Coord moves,
     Int excess = checkMultiple(left, perLane);
     // A lane reaches back into the last trip's part of its row, by whole bytes.
     Int unreachable = excess;
-    if (!first.getIndices() && extent.getConstant() == moves[dim]) {
+    if (extent.getConstant() == moves[dim]) {
       unreachable =
           checkMultiple(left, std::max<int64_t>(8 / view.getElementBits(), 1));
       cut.excess = excess;
       cut.raggedTrip = whole - cut.lead;
     }
-    trips = trips.min(
-        unreachable.eq(0).select(kMaxTrips, (whole - cut.lead).max(0)));
+    firstIndirect = firstIndirect.min(
+        unreachable.eq(0).select(kMaxTrips, whole - cut.lead));
+    trips = trips.min(firstIndirect.max(0));
   }
   if (guard) {
     Int count = countTripsBelow(guard.getUpper());
@@ -174,7 +175,6 @@ bool SteadyLoop::makePiecesDirect(CopyOp copy, int64_t bands) {
       ahead,
       {Int::i32(inside, view.getRows()), Int(inside, left) - column}};
   cut.bands = bands;
-  cut.firstTrip = Int::i32(b, 0);
   cut.raggedTrip = left / view.getCols() * bands - ahead;
   if (int64_t perLane = plan->laneBytes / elementBytes;
       !getFacts(room).isMultipleOf(perLane))
@@ -282,6 +282,7 @@ void SteadyLoop::markEdges() {
       ImplicitLocOpBuilder::atBlockBegin(b.getLoc(), steady.getBody());
   Value isCut = Int(inside, steady.getInductionVar()) >= firstCut;
   for (EdgeCopy &cut : edgeCopies) {
+    cut.firstTrip = Int::i32(b, 0);
     // Masking a piece on each trip costs less than a branch on the last ones.
     cut.copy.getSourceMutable().append(
         cut.bands > 1 ? Int::boolean(inside, true).get() : isCut);
@@ -289,23 +290,20 @@ void SteadyLoop::markEdges() {
   }
 }
 
-/// Unless the second trip meets an edge, its copies are those of a trip before
-/// the first steady one, and need no addresses or checks of their own. They may
-/// be empty, and a piece may meet an edge even so.
+/// The second trip's copies are those of a trip before the first steady one, so
+/// they need no addresses or checks of their own.
 void SteadyLoop::startSecondTrip() {
   if (secondCopies.empty())
     return;
-  Int exists = Int::boolean(b, true);
-  for (auto [second, next] : secondCopies)
-    if (getBands(next.getWindowOp()) == 1)
-      exists = exists & checkExists(b, second.getWindowOp(),
-                                    second.getView().getType().getShape())
-                            .eq(0);
-  Int problems = objections | exists.select(firstCut >> 31, 0);
-  for (EdgeCopy &cut : edgeCopies)
-    if (cut.bands > 1 &&
-        llvm::is_contained(llvm::make_second_range(secondCopies), cut.copy))
+  Int problems = objections | firstIndirect >> 31;
+  for (EdgeCopy &cut : edgeCopies) {
+    for (auto [second, next] : secondCopies) {
+      if (next != cut.copy)
+        continue;
       cut.firstTrip = problems.eq(0).select(Int::i32(b, -1), 0);
+      cut.secondSlot = second.getViewOp().getOffset();
+    }
+  }
 
   // As one branch, the rare side would have to keep the other's descriptors.
   Int hasProblems = problems.ne(0);
@@ -318,16 +316,11 @@ void SteadyLoop::startSecondTrip() {
   mapping.map(steady.getInductionVar(), Int::i32(b, -1).get());
   buildIf(b, problems.eq(0), [&] {
     for (auto [second, next] : secondCopies) {
-      ViewType view = second.getView().getType();
-      Value cols = getBands(next.getWindowOp()) > 1
-                       ? recompute(b, next.getEdge()[1], steady, mapping)
-                       : exists.select(Int::i32(b, view.getCols()), 0).get();
-      auto copy = CopyOp::create(
-          b, second.getLoc(), next.getWindow(), second.getView(),
-          second.getBound(),
-          ValueRange{recompute(b, next.getDirect(), steady, mapping),
-                     Int::boolean(b, true).get(),
-                     Int::i32(b, view.getRows()).get(), cols});
+      auto source = llvm::map_to_vector(next.getSource(), [&](Value value) {
+        return recompute(b, value, steady, mapping);
+      });
+      auto copy = CopyOp::create(b, second.getLoc(), next.getWindow(),
+                                 second.getView(), second.getBound(), source);
       kernel.getDialect().getAwaitedAttrHelper().setAttr(copy, b.getUnitAttr());
     }
   });
@@ -345,27 +338,30 @@ void SteadyLoop::alignRowEnds(Int done) {
     // The slots of earlier trips have been read.
     Int trip = cut.bands > 1
                    ? cut.raggedTrip.max(cut.firstTrip)
-                   : cut.raggedTrip.max((done - cut.lead).max(0)).min(done - 1);
+                   : cut.raggedTrip.max((done - cut.lead).max(cut.firstTrip))
+                         .min(done - 1);
     IRMapping mapping;
     mapping.map(steady.getInductionVar(), trip.get());
     auto source = llvm::map_to_vector(cut.copy.getSource(), [&](Value value) {
       return recompute(b, value, steady, mapping);
     });
     ViewOp place = cut.copy.getViewOp();
-    Value view;
+    Int offset;
     if (cut.bands == 1) {
-      view = recompute(b, place, steady, mapping);
+      offset = Int(b, recompute(b, place.getOffset(), steady, mapping));
+      if (cut.secondSlot)
+        offset = (trip < 0).select(cut.secondSlot, offset);
     } else {
       // One shift serves the pieces that follow in the group too.
       int64_t bytes = place.getType().getSizeInBytes();
       Int slot =
           (trip + cut.lead) %
           std::max<int64_t>(int64_t(place.getAlloc().getBytes()) / bytes, 1);
-      view = ViewOp::create(b, place.getType(), place.getBuffer(),
-                            slot.toIndex() * bytes);
+      offset = slot.toIndex() * bytes;
       source[2] = ((cut.raggedTrip + cut.bands).min(done) - trip) *
                   place.getType().getRows();
     }
+    Value view = ViewOp::create(b, place.getType(), place.getBuffer(), offset);
     auto ends =
         CopyOp::create(b, cut.copy.getLoc(),
                        recompute(b, cut.copy.getWindow(), steady, mapping),
@@ -375,7 +371,10 @@ void SteadyLoop::alignRowEnds(Int done) {
   buildIf(b, excess.ne(0), [&] {
     BarrierOp::create(b, b.getI32IntegerAttr(0));
     for (EdgeCopy &cut : edgeCopies)
-      buildIf(b, (cut.bands > 1 ? cut.excess : cut.excess.min(done)).ne(0),
-              [&] { align(cut); });
+      buildIf(
+          b,
+          (cut.bands > 1 ? cut.excess : cut.excess.min(done - cut.firstTrip))
+              .ne(0),
+          [&] { align(cut); });
   });
 }

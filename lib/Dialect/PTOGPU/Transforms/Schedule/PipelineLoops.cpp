@@ -81,6 +81,7 @@ private:
   void delayReads(ArrayRef<Operation *> reads);
   void wait(int64_t leaving);
   int64_t countInstructions(const EarlyLoad &copy);
+  void noteAwaited(const EarlyLoad &copy, Operation *access);
   void readSlots(const EarlyLoad &copy, Int number);
   void copyAhead(Int number, int64_t lead, bool refills);
   void copyAhead(Int number);
@@ -378,6 +379,12 @@ int64_t Expansion::countInstructions(const EarlyLoad &copy) {
   return TripCost::get(loop, copy.op, kernel).copyInstructions;
 }
 
+/// Marks an access of the buffer of `copy` if our own waits order it.
+void Expansion::noteAwaited(const EarlyLoad &copy, Operation *access) {
+  if (isCounted || copy.bands > 1)
+    kernel.getDialect().getAwaitedAttrHelper().setAttr(access, b.getUnitAttr());
+}
+
 /// Has the reads of a buffer take this trip's slot. Before a refill, they move
 /// to the insertion point.
 void Expansion::readSlots(const EarlyLoad &copy, Int number) {
@@ -400,8 +407,7 @@ void Expansion::readSlots(const EarlyLoad &copy, Int number) {
       setAccessedView(read, getAccessedView(read).getBuffer(), slot);
     else
       readGroups(copy, cast<ReadOp>(read), number);
-    if (isCounted || copy.bands > 1)
-      kernel.getDialect().getAwaitedAttrHelper().setAttr(read, b.getUnitAttr());
+    noteAwaited(copy, read);
   }
 }
 
@@ -424,17 +430,16 @@ void Expansion::copyAhead(Int number, int64_t lead, bool refills) {
   auto issue = [&] {
     Int exists = hasTrip(lead, /*known=*/getGuard(lead));
     for (const EarlyLoad &early : group) {
+      bool hasBands = early.bands > 1;
       CopyOp copy =
-          early.bands > 1
-              ? issuePiece(early, number + getPieceLead(lead, early.bands))
-              : issueCopy(early, number + lead,
-                          createWindow(early.op, exists, trip));
-      if (early.bands > 1)
+          hasBands ? issuePiece(early, number + getPieceLead(lead, early.bands))
+                   : issueCopy(early, number + lead,
+                               createWindow(early.op, exists, trip));
+      dialect.getLeadAttrHelper().setAttr(copy, b.getI64IntegerAttr(lead));
+      if (hasBands)
         dialect.getBandAttrHelper().setAttr(copy,
                                             b.getI64IntegerAttr(early.bands));
-      dialect.getLeadAttrHelper().setAttr(copy, b.getI64IntegerAttr(lead));
-      if (isCounted || early.bands > 1)
-        dialect.getAwaitedAttrHelper().setAttr(copy, b.getUnitAttr());
+      noteAwaited(early, copy);
       instructions += countInstructions(early);
     }
   };

@@ -29,7 +29,7 @@ scf::ForOp SteadyLoop::repeatBody(scf::ForOp source, int64_t times,
 SteadyLoop::SteadyLoop(scf::ForOp original, Kernel &kernel)
     : original(original), kernel(kernel), b(original.getLoc(), original),
       step(b, original.getStep()), trips(Int::i32(b, kMaxTrips)),
-      objections(Int::i32(b, 0)), firstCut(trips) {
+      objections(Int::i32(b, 0)), firstCut(trips), firstIndirect(trips) {
   Int lower(b, original.getLowerBound()), upper(b, original.getUpperBound());
   // So that the position where the original goes on cannot overflow.
   require((lower < Facts::kModerate) & (step < kMaxStep));
@@ -246,6 +246,7 @@ void SteadyLoop::run() {
             contains<CopyOp>(guarded))
           kernel.getDialect().getRareAttrHelper().setAttr(guarded,
                                                           b.getUnitAttr());
+    kernel.getDialect().getRareAttrHelper().setAttr(original, b.getUnitAttr());
     original.setLowerBound(done.toIndex() * step + original.getLowerBound());
     original.getInitArgsMutable().assign(unrolled.getResults());
   }

@@ -22,8 +22,10 @@ struct EdgeCopy {
   Int excess, raggedTrip;
   /// With bands, that is the first of so many trips.
   int64_t bands = 1;
-  /// The first trip on which it is direct, if it has bands.
+  /// The first trip on which it is direct: -1 stands for the prologue's second.
   Int firstTrip;
+  /// The offset in its buffer that the prologue copies that one to.
+  Value secondSlot;
 };
 
 /// Builds a copy of a loop that counts trips from zero, simplifies its body,
@@ -80,6 +82,8 @@ private:
   SmallVector<EdgeCopy> edgeCopies;
   /// The first trip on which any of those is cut.
   Int firstCut;
+  /// The first on which a row ends where no direct load can stop.
+  Int firstIndirect;
   /// Whether the copies are all direct up to the last trip.
   bool reachesEnd = true;
   /// The prologue's copies for the second trip, each with the
