@@ -58,7 +58,8 @@ static void straddle(ROCDL::SBarrierOp barrier, ArrayRef<Operation *> tail,
 /// Whether `op` leaves the order of a trip to the scheduler.
 static bool isSchedulable(Operation &op) {
   return isMovable(&op) || isBarrierPart(&op) || isComputingBranch(&op) ||
-         isScalarLoad(&op) || isa<LLVM::InlineAsmOp, scf::YieldOp>(op);
+         isScalarLoad(&op) || isGlobalLoad(&op) ||
+         isa<LLVM::InlineAsmOp, scf::YieldOp>(op);
 }
 
 /// The tail is repeated at the start of the body and after the loop, and its

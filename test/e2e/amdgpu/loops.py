@@ -40,6 +40,17 @@ def test_copies_stay_in_flight(device, rng):
         assert exposed < steps / 4, f"{loop}: {exposed:.1f} latencies show in {steps} steps"
 
 
+def test_stores_overlap_the_next_tile(device, rng):
+    """In a persistent kernel, only the latency of its first loads shows in a tile."""
+    tiles = 6
+    gemm = Gemm((64 * tiles, 64, 64), (64, 64, 64), persistent=1, noalias=True)
+    fast, slow = (
+        gemm.check(device, rng, f"--memory-latency={latency}", counters=True).counters
+        for latency in [LATENCY, 2 * LATENCY]
+    )
+    assert slow["modelled_cycles"] - fast["modelled_cycles"] < (tiles + 2) * LATENCY
+
+
 def test_the_spelling_of_a_loop_costs_nothing(device, rng):
     for gemm in [
         Gemm((128, 128, 1024)),

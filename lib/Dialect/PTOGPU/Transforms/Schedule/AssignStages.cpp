@@ -35,6 +35,8 @@ private:
   bool canCount(const TripCost &cost) const;
   int64_t chooseSlots(const TripCost &cost);
   void chooseBands(int64_t slots);
+  std::multimap<int64_t, Operation *> sortByReadRegisters() const;
+  bool refillSingleSlots();
   void chooseRefills(const TripCost &cost);
   bool chooseEarlyProduct(const TripCost &cost);
   int64_t chooseLoadLead();
@@ -62,11 +64,12 @@ private:
 };
 } // namespace
 
-/// The rings, if the copies get so many slots. Refills have two.
+/// The rings, if the copies get so many slots. Refills have one for each trip
+/// that they run ahead.
 Rings StageAssignment::withSlots(int64_t slots) const {
   Rings all = rings;
   for (auto [group, count] :
-       {std::pair(&copies, slots), std::pair(&refills, int64_t{2})})
+       {std::pair(&copies, slots), std::pair(&refills, refills.lead)})
     for (Operation *copy : group->ops)
       all[getAccessedView(copy).getAlloc()] = {loop, count};
   return all;
@@ -79,7 +82,7 @@ int64_t StageAssignment::countResident(int64_t slots) const {
 
 int64_t StageAssignment::chooseCopyLead() {
   if (countResident(2) == 0)
-    return 0;
+    return refillSingleSlots() ? 1 : 0;
   TripCost cost = TripCost::get(cast<scf::ForOp>(loop), copies.ops, kernel);
   if (Rings twoEach = withSlots(2); chooseEarlyProduct(cost)) {
     rings = twoEach;
@@ -210,16 +213,44 @@ bool StageAssignment::chooseEarlyProduct(const TripCost &cost) {
   return true;
 }
 
+/// The copies whose reads can start the trip, by the registers that those take.
+std::multimap<int64_t, Operation *>
+StageAssignment::sortByReadRegisters() const {
+  std::multimap<int64_t, Operation *> bySize;
+  // Of two equal factors, a product keeps the second in registers anyway.
+  for (Operation *copy : llvm::reverse(copies.ops))
+    if (auto registers = countReadRegisters(cast<CopyOp>(copy),
+                                            cast<scf::ForOp>(loop), kernel))
+      bySize.emplace(*registers, copy);
+  return bySize;
+}
+
+/// If LDS cannot hold two slots of everything, registers serve as the second
+/// for as many buffers as it takes. Returns whether that makes room.
+bool StageAssignment::refillSingleSlots() {
+  SmallVector<Operation *> all = copies.ops;
+  int64_t spare = countSpareRegisters(cast<scf::ForOp>(loop), kernel);
+  refills.lead = 1;
+  for (auto [registers, copy] : sortByReadRegisters()) {
+    if (!contains<MmaOp>(loop) || (spare -= registers) < 0)
+      break;
+    refills.ops.push_back(copy);
+    llvm::erase(copies.ops, copy);
+    if (countResident(2) != 0) {
+      rings = withSlots(2);
+      return true;
+    }
+  }
+  copies.ops = all;
+  refills = {};
+  return false;
+}
+
 /// Registers serve as a third slot for the buffers that fit there: a trip reads
 /// those first, and has them refilled while it works on the rest.
 void StageAssignment::chooseRefills(const TripCost &cost) {
   auto counted = cast<scf::ForOp>(loop);
-  std::multimap<int64_t, Operation *> bySize;
-  // Of two equal factors, a product keeps the second in registers anyway.
-  for (Operation *copy : llvm::reverse(copies.ops))
-    if (auto registers =
-            countReadRegisters(cast<CopyOp>(copy), counted, kernel))
-      bySize.emplace(*registers, copy);
+  std::multimap<int64_t, Operation *> bySize = sortByReadRegisters();
   int64_t spare = countSpareRegisters(counted, kernel);
   auto countBytes = [&](ArrayRef<Operation *> ops) {
     return TripCost::get(counted, ops, kernel).copyBytes;

@@ -177,17 +177,29 @@ void Inserter::resolve(ArrayRef<PlacedAccess> accesses, Operation *before,
   passBarrier(barrier, state);
 }
 
-void Inserter::record(Operation *op, State &state) {
-  // Only copies count as followers, since LLVM may delete or move other loads.
-  // A copy that takes its slow path waits for everything before it.
+/// The memory instructions that each wave is sure to issue for `op`. Loads into
+/// registers do not count, since LLVM may delete or move them. A copy that
+/// takes its slow path waits for everything before it.
+static int64_t countFollowers(Operation *op, const Kernel &kernel) {
   if (auto copy = dyn_cast<CopyOp>(op); copy && !copy.getEnds()) {
     std::optional<CopyPlan> plan =
         CopyPlan::get(copy.getWindowOp(), copy.getView().getType(), kernel);
-    for (Pending &pending : state)
-      pending.followers =
-          std::min(pending.followers + (plan ? plan->perWave : 0),
-                   kernel.chip.waits.maxMemory);
+    return plan ? plan->perWave : 0;
   }
+  auto store = dyn_cast<StoreOp>(op);
+  const Layout *layout = store ? findLayout(store.getValue()) : nullptr;
+  if (!layout ||
+      llvm::any_of(layout->waves, [](Digit d) { return d.makesCopies(); }))
+    return 0;
+  return layout->getNumRegisters() * getElementBits(store.getValue()) /
+         (8 * ViewType::kChunkBytes);
+}
+
+void Inserter::record(Operation *op, State &state) {
+  int64_t followers = countFollowers(op, kernel);
+  for (Pending &pending : state)
+    pending.followers =
+        std::min(pending.followers + followers, kernel.chip.waits.maxMemory);
   for (const PlacedAccess &access : getTracked(op))
     join(state, Pending{access});
 }

@@ -68,6 +68,13 @@ private:
     return isUnguarded ? 0 : isCounted ? 1 : lead;
   }
 
+  /// Whether a barrier comes before the last kind of copies, so that loads into
+  /// registers can start between the two.
+  bool loadsBeforeLastCopies() const {
+    return !copies.empty() &&
+           (isCounted || (!copies.front().isRefill && copies.back().isRefill));
+  }
+
   LogicalResult collect();
   Value createWindow(Operation *load, Int exists, IRMapping &trip);
   Value createSlot(const EarlyLoad &copy, Int number);
@@ -464,7 +471,7 @@ void Expansion::copyAhead(Int number) {
   }
   for (bool refills : {false, true}) {
     // The next wait covers these, and still leaves the later trips' copies.
-    if (isCounted && refills == copies.back().isRefill) {
+    if (loadsBeforeLastCopies() && refills == copies.back().isRefill) {
       loadAhead(loads);
       OpBuilder::InsertionGuard guard(b);
       number = createTripNumber(b, loop);
@@ -565,7 +572,7 @@ LogicalResult Expansion::run() {
     }
   }
   // These follow the copies, or the barrier before those would wait for them.
-  if (!isCounted || copies.empty())
+  if (!loadsBeforeLastCopies())
     loadAhead(loads);
   for (const EarlyLoad &load :
        llvm::concat<EarlyLoad>(copies, loads, addresses))
