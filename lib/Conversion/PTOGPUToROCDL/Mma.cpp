@@ -189,16 +189,18 @@ orderProducts(MmaOp op, int64_t steps, int64_t rows, int64_t cols) {
   int64_t depth = finishesInTurn ? steps : 1;
   // In one pass over k, the last quarter of the sums and the first then share
   // no fragment, so a loop can read for one while it works on the other.
-  bool hasQuarters = depth == steps && rows % 4 == 0 && cols % 2 == 0;
-  int64_t height = hasQuarters ? 2 : 1, width = hasQuarters ? cols / 2 : cols;
+  bool hasQuarters = depth == steps && rows > 2 && cols > 1;
+  int64_t height = hasQuarters ? 2 : 1,
+          width = hasQuarters ? llvm::divideCeilSigned(cols, 2) : cols;
 
   SmallVector<std::array<int64_t, 3>> order;
   for (int64_t first = 0; first < steps; first += depth)
     for (int64_t top = 0; top < rows; top += height)
       for (int64_t left = 0; left < cols; left += width)
         for (int64_t step = first; step < first + depth; ++step)
-          for (int64_t i = 0; i < height * width; ++i)
-            order.push_back({step, top + i / width, left + i % width});
+          for (int64_t row = top; row < std::min(top + height, rows); ++row)
+            for (int64_t col = left; col < std::min(left + width, cols); ++col)
+              order.push_back({step, row, col});
   return order;
 }
 

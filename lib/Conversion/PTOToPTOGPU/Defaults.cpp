@@ -50,13 +50,11 @@ static int64_t countLoadingWaves(MatmulOpInterface product) {
 /// more if a lane's share would crowd its registers.
 int64_t pto::chooseWaves(func::FuncOp kernel) {
   int64_t accumulator = 0, loadingWaves = 0, elements = 0, vecElements = 0;
-  bool hasVectorCode = false, hasWideFactors = false;
+  bool hasVectorCode = false;
   kernel.walk([&](Operation *op) {
     if (auto product = dyn_cast<MatmulOpInterface>(op)) {
       accumulator =
           std::max(accumulator, product.getDst().getType().getNumElements());
-      Type element = product.getLhs().getType().getElementType();
-      hasWideFactors |= element.isFloat(8);
       loadingWaves = std::max(loadingWaves, countLoadingWaves(product));
     }
     hasVectorCode |=
@@ -79,10 +77,13 @@ int64_t pto::chooseWaves(func::FuncOp kernel) {
                limit);
   };
   if (accumulator != 0) {
-    // Vector work keeps a second tile beside the sums, and wide factors take
-    // twice the registers.
+    // Vector work keeps a second tile beside the sums. And a wave that is held
+    // up by this many loads needs another beside it to feed the matrix pipe.
+    constexpr int64_t kHeavyLoadingWaves = 24;
     int64_t sumsPerLane =
-        countVectorWork(kernel) != 0 || hasWideFactors ? 64 : 128;
+        countVectorWork(kernel) != 0 || loadingWaves >= kHeavyLoadingWaves
+            ? 112
+            : 128;
     return std::max({fit(accumulator / (kWaveSize * 16), 4),
                      fit(loadingWaves, 4), spread(accumulator, sumsPerLane, 8),
                      spread(vecElements, 256, 4)});
