@@ -55,6 +55,8 @@ SmallVector<Value> CopyLowering::maskAtEdge(ArrayRef<Value> offsets) {
     return maskPiece(offsets);
   if (Int(b, op.getIsCut()).isFalse())
     return SmallVector<Value>(offsets);
+  if (Int(b, op.getIsCut()).isTrue() && !isa<scf::ForOp>(op->getParentOp()))
+    return maskLanes(offsets, l.getLane());
   auto branch = scf::IfOp::create(b, ValueRange(offsets).getTypes(),
                                   l.expectFalse(Int(b, op.getIsCut())),
                                   /*withElseRegion=*/true);

@@ -312,17 +312,24 @@ void SteadyLoop::startSecondTrip() {
     for (CopyOp second : llvm::make_first_range(secondCopies))
       b.clone(*second);
   });
-  IRMapping mapping;
-  mapping.map(steady.getInductionVar(), Int::i32(b, -1).get());
-  buildIf(b, problems.eq(0), [&] {
+  auto startDirectly = [&](bool isCut) {
+    IRMapping mapping;
+    mapping.map(steady.getInductionVar(), Int::i32(b, -1).get());
     for (auto [second, next] : secondCopies) {
       auto source = llvm::map_to_vector(next.getSource(), [&](Value value) {
         return recompute(b, value, steady, mapping);
       });
+      if (next.getIsCut() && getBands(next.getWindowOp()) == 1)
+        source[1] = Int::boolean(b, isCut);
       auto copy = CopyOp::create(b, second.getLoc(), next.getWindow(),
                                  second.getView(), second.getBound(), source);
       kernel.getDialect().getAwaitedAttrHelper().setAttr(copy, b.getUnitAttr());
     }
+  };
+  buildIf(b, problems.eq(0), [&] {
+    buildIf(
+        b, firstCut >= 0, [&] { startDirectly(/*isCut=*/false); },
+        [&] { startDirectly(/*isCut=*/true); });
   });
   for (CopyOp second : llvm::make_first_range(secondCopies))
     second.erase();
