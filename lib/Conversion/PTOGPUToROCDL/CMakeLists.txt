@@ -1,5 +1,6 @@
 pto_add_library(GPUToROCDL
   Atomic.cpp
+  CarryAddresses.cpp
   CarryEdgeMasks.cpp
   CarryRemainders.cpp
   Copy.cpp

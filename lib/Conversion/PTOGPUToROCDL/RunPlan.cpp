@@ -246,6 +246,11 @@ void RunPlan::planLoads(MutableArrayRef<Task> group, size_t begin, size_t end) {
   if (!group.empty() && release.empty() && int64_t(direct) == run.leaving &&
       2 * getTime(count) < total + kernel.chip.costs.memoryLatency)
     group.front().due = -INT32_MAX;
+  // Nor should it idle behind narrow loads that the next trip waits for.
+  if (size_t narrow = getLeadingNarrowLoads(run.ops).size();
+      begin == 0 && narrow != 0 && run.leaving != 0)
+    for (Task &load : group.take_front(narrow + 1))
+      load.due = -INT32_MAX;
 }
 
 /// The LDS serves one read at a time, and the direct loads among them.

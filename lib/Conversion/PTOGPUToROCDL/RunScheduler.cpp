@@ -36,6 +36,9 @@ private:
   const Task *chooseArithmetic();
   bool hasMatured(size_t products) const;
   int64_t getRoom() const;
+  void findChores();
+  bool replacesLiveValue(Operation *op) const;
+  bool isStillUsed(Value value) const;
   Operation *chooseChore();
   bool fillShadow();
   bool fillSlot();
@@ -61,7 +64,8 @@ private:
   /// The arithmetic by the MFMAs that it needs, and that whose MFMAs are done.
   std::set<std::pair<size_t, size_t>> unready;
   std::set<size_t> ready;
-  /// Scalar work that can go anywhere, last first.
+  /// Scalar work and the next trip's addresses, which can go anywhere. Last
+  /// first.
   SmallVector<Operation *> chores;
   /// The instructions since the last MFMA that are not arithmetic.
   size_t others = 0;
@@ -232,11 +236,34 @@ int64_t RunScheduler::getRoom() const {
                   arrivals[product.reads - 1] - timeline.getNow());
 }
 
+/// Whether an instruction that is no chore still needs `value`.
+bool RunScheduler::isStillUsed(Value value) const {
+  return llvm::any_of(value.getUsers(), [&](Operation *user) {
+    if (user->getNumResults() == 1 && model.get(user).unit == OpCost::None)
+      return isStillUsed(user->getResult(0));
+    return waiting.contains(user) && !llvm::is_contained(chores, user);
+  });
+}
+
+/// Whether `op` gives the next trip a value while this trip still needs its
+/// own. The two would take a copy.
+bool RunScheduler::replacesLiveValue(Operation *op) const {
+  Block *body = op->getBlock();
+  return isa<scf::ForOp>(body->getParentOp()) &&
+         llvm::any_of(op->getUses(), [&](OpOperand &use) {
+           return use.getOwner() == body->getTerminator() &&
+                  isStillUsed(body->getArgument(use.getOperandNumber() + 1));
+         });
+}
+
 /// Scalar work for a later op, or for the next trip.
 Operation *RunScheduler::chooseChore() {
   while (!chores.empty() && !waiting.contains(chores.back()))
     chores.pop_back();
-  return chores.empty() ? nullptr : chores.back();
+  for (Operation *chore : llvm::reverse(chores))
+    if (waiting.contains(chore) && !replacesLiveValue(chore))
+      return findNextStep(chore);
+  return nullptr;
 }
 
 /// Places arithmetic under the last MFMA, if that has time left for it.
@@ -403,25 +430,35 @@ void RunScheduler::placeProduct() {
   }
 }
 
-SmallVector<Operation *> RunScheduler::schedule() {
-  for (auto [index, task] : llvm::enumerate(plan.arithmetic))
-    unready.emplace(task.products, index);
-  DenseSet<Operation *> scalar;
+void RunScheduler::findChores() {
+  DenseSet<Operation *> independent;
   for (Operation *op : run.ops) {
     OpCost::Unit unit = model.get(op).unit;
-    if (unit > OpCost::Scalar || touchesMemory(op) || isBarrierPart(op) ||
+    bool isAddress = unit == OpCost::Vector &&
+                     op->getResult(0).getType().isInteger(32) &&
+                     isa<arith::ArithDialect>(op->getDialect());
+    if ((unit > OpCost::Scalar && !isAddress) || touchesMemory(op) ||
+        isBarrierPart(op) ||
         llvm::any_of(op->getOperands(), [&](Value operand) {
           return waiting.contains(operand.getDefiningOp()) &&
-                 !scalar.contains(operand.getDefiningOp());
+                 !independent.contains(operand.getDefiningOp());
         }))
       continue;
-    scalar.insert(op);
+    independent.insert(op);
     // The address of a direct load is computed straight into its one register.
-    if (unit == OpCost::Scalar &&
-        llvm::none_of(op->getUsers(), llvm::IsaPred<LLVM::GEPOp>))
+    if (isAddress
+            ? llvm::any_of(op->getUsers(), llvm::IsaPred<scf::YieldOp>)
+            : unit == OpCost::Scalar &&
+                  llvm::none_of(op->getUsers(), llvm::IsaPred<LLVM::GEPOp>))
       chores.push_back(op);
   }
   std::reverse(chores.begin(), chores.end());
+}
+
+SmallVector<Operation *> RunScheduler::schedule() {
+  for (auto [index, task] : llvm::enumerate(plan.arithmetic))
+    unready.emplace(task.products, index);
+  findChores();
 
   // LLVM would move the first MFMA above a barrier.
   ROCDL::SchedBarrier::create(b, 0);

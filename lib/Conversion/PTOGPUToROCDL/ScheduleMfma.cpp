@@ -180,7 +180,7 @@ struct ScheduleMfmaPass final : pto::impl::ScheduleMfmaBase<ScheduleMfmaPass> {
       for (scf::ForOp loop : kernel.collect<scf::ForOp>()) {
         if (!kernel.getDialect().getSteadyAttrHelper().isAttrPresent(loop))
           continue;
-        loop = carryRemainders(carryEdgeMasks(loop, kernel));
+        loop = carryAddresses(carryRemainders(carryEdgeMasks(loop, kernel)));
         deferSecondTrip(loop);
         for (auto wait : llvm::to_vector(loop.getOps<ROCDL::SWaitcntOp>()))
           deferLoads(wait, kernel);

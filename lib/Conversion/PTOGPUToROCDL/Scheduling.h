@@ -105,6 +105,21 @@ inline size_t countHeld(ArrayRef<Operation *> products, const Chip &chip) {
                   products.size() / 4);
 }
 
+/// The direct loads of 4 bytes a lane that come before the first wider one.
+/// None, if there is no wider one.
+inline SmallVector<ROCDL::RawPtrBufferLoadLdsOp>
+getLeadingNarrowLoads(ArrayRef<Operation *> ops) {
+  SmallVector<ROCDL::RawPtrBufferLoadLdsOp> narrow;
+  for (Operation *op : ops) {
+    auto load = dyn_cast<ROCDL::RawPtrBufferLoadLdsOp>(op);
+    if (load && getFacts(load.getSize()).max > 4)
+      return narrow;
+    if (load)
+      narrow.push_back(load);
+  }
+  return {};
+}
+
 /// The issue slots that `op` takes, if it is arithmetic on floats.
 size_t countFloatSlots(Operation *op);
 
@@ -124,6 +139,10 @@ scf::ForOp carryEdgeMasks(scf::ForOp loop, Kernel &kernel);
 /// Counts the slots of rings of three, which would take a multiplication on
 /// each trip to find. Returns the new loop.
 scf::ForOp carryRemainders(scf::ForOp loop);
+
+/// If trips start by loading bands, has each compute those addresses for the
+/// next. Returns the new loop.
+scf::ForOp carryAddresses(scf::ForOp loop);
 
 /// The end of a trip, which has moved to the start of the next.
 struct HeldTail {
