@@ -344,13 +344,15 @@ void Expansion::buildPrologue() {
       if (number < load.lead)
         trip.map(load.op->getResult(0), load.prologue[number]);
     Int exists = createHasTrip(b, loop, loop.getLowerBound(), number);
-    for (EarlyLoad &copy : copies) {
-      if (number >= copy.lead)
-        continue;
-      if (copy.bands == 1)
+    for (EarlyLoad &copy : copies)
+      if (number < copy.lead && copy.bands == 1)
         issueCopy(copy, Int::index(b, number),
                   createWindow(copy.op, exists, trip));
-      else if (number == 0)
+    // Those keep memory busy while the addresses of these are found.
+    for (EarlyLoad &copy : copies) {
+      if (number >= copy.lead || copy.bands == 1)
+        continue;
+      if (number == 0)
         startBands(copy);
       else
         issuePiece(copy, Int::index(b, getPieceLead(number, copy.bands)));
