@@ -185,7 +185,9 @@ void CopyLowering::copyDirectly() {
     offset = offset + (pitch * rows + (slack - immediate));
     if (window.picks(0))
       offset = offset + runOffset;
-    return exists.select(offset, kMaskedOffset);
+    // A piece reaches back even if it is masked, and must stay so.
+    return exists.select(offset,
+                         kMaskedOffset + (countBands() > 1 ? slack : 0));
   };
   SmallVector<Value> offsets;
   if (op.getIsCut())

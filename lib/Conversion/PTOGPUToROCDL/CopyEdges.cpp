@@ -84,8 +84,7 @@ SmallVector<Value> CopyLowering::maskAtEdge(ArrayRef<Value> offsets) {
   return branch.getResults();
 }
 
-/// As `maskLanes`, in few enough instructions for every trip. A masked offset
-/// that reaches back is still far beyond a descriptor of bands.
+/// As `maskLanes`, in few enough instructions for every trip.
 SmallVector<Value> CopyLowering::maskPiece(ArrayRef<Value> offsets) {
   Int end = toBytes(Int(b, op.getEdge()[1]));
   SmallVector<Value> masked;

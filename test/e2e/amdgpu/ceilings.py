@@ -56,7 +56,7 @@ def test_rmsnorm(device, rng):
 
 
 def test_other_tiles(device, rng):
-    check_row(device, "mxfp4 128x256x8192", [42_700])
+    check_row(device, "mxfp4 128x256x8192", [40_400, 44_900, 58_900])
     check_row(device, "mxfp4 128x128x8192", [24_700])
     check_row(device, "mxfp4 256x768x512 in tiles of 192", [33_000])
     check_row(device, "mxfp4 256x256x512 by hand", [8_300])

@@ -73,6 +73,12 @@ def test_scales_in_bands(device, rng):
             Gemm(shape, tile, F4, F4, scaled=True, waves=waves, gap=groups % 3).check(device, rng)
 
 
+def test_a_piece_beyond_a_short_row_loads_nothing(device, rng):
+    """Each wave has two loads of a piece, and the second has an immediate offset."""
+    for depth in [128, 256, 384]:
+        Gemm((256, 64, depth), (256, 64, 256), F4, F4, scaled=True, waves=4).check(device, rng)
+
+
 def test_bands_leave_room_for_their_sink(device, rng):
     """The slots almost fill LDS, and a group of scales does not divide among the waves."""
     Gemm((193, 256, 1280), (192, 256, 256), F4, F4, scaled=True, waves=4).check(device, rng)
@@ -118,32 +124,59 @@ def test_a_step_that_does_not_fit_twice_is_halved(device, rng):
         assert whole <= 1.05 * half, (large, whole, half)
 
 
-def test_arithmetic_on_the_last_products_crosses_trips(device, rng):
+def block_scaled_product(rng, rows, steps, element=F8E4M3):
     """Each product is scaled and then added, with both roundings."""
-    for rows, steps in [(128, 0), (128, 1), (128, 2), (128, 5), (32, 4), (256, 4)]:
-        k, depth = Kernel(), 128 * max(steps, 1)
-        a, b = rng.integers(-4, 5, (rows, depth)), rng.integers(-4, 5, (128, depth))
-        factors = rng.random((depth // 128, rows), np.float32)
-        pa, pb = (k.pointer(F8E4M3.encode(x), F8E4M3) for x in [a, b])
-        pf = k.pointer(factors, F32)
-        total = k.op("texpands", [k.constant(0.5, "f32")], k.tile((rows, 128)))
-        with k.loop(k.argument(steps)) as step:
-            at = k.arith("muli", step, 128)
-            wa = k.window(pa, F8E4M3, (rows, depth), None, (0, at), (rows, 128))
-            wb = k.window(pb, F8E4M3, (depth, 128), (1, depth), (at, 0), (128, 128))
-            wf = k.window(pf, F32, (rows, depth // 128), (1, rows), (0, step), (rows, 1))
-            left = k.op("tload", [wa], k.tile((rows, 128), F8E4M3, "left"))
-            right = k.op("tload", [wb], k.tile((128, 128), F8E4M3, "right"))
-            factor = k.op("tload", [wf], k.tile((rows, 1)))
-            product = k.op("tmatmul", [left, right], k.tile((rows, 128), F32, "acc"))
-            part = k.op("tmov", [product], k.tile((rows, 128)))
-            k.op("tadd", [total, k.op("trowexpandmul", [part, factor], part)], total)
-        expected = np.full((rows, 128), 0.5, np.float32)
-        for i in range(steps):
-            part = slice(128 * i, 128 * i + 128)
-            expected += (a[:, part] @ b[:, part].T).astype(np.float32) * factors[i][:, None]
-        k.expect(total, expected)
-        k.check(device)
+    k, depth = Kernel(), 128 * max(steps, 1)
+    a, b = rng.integers(-4, 5, (rows, depth)), rng.integers(-4, 5, (128, depth))
+    factors = rng.random((depth // 128, rows), np.float32)
+    pa, pb = (k.pointer(element.encode(x), element) for x in [a, b])
+    pf = k.pointer(factors, F32)
+    total = k.op("texpands", [k.constant(0.5, "f32")], k.tile((rows, 128)))
+    with k.loop(k.argument(steps)) as step:
+        at = k.arith("muli", step, 128)
+        wa = k.window(pa, element, (rows, depth), None, (0, at), (rows, 128))
+        wb = k.window(pb, element, (depth, 128), (1, depth), (at, 0), (128, 128))
+        wf = k.window(pf, F32, (rows, depth // 128), (1, rows), (0, step), (rows, 1))
+        left = k.op("tload", [wa], k.tile((rows, 128), element, "left"))
+        right = k.op("tload", [wb], k.tile((128, 128), element, "right"))
+        factor = k.op("tload", [wf], k.tile((rows, 1)))
+        product = k.op("tmatmul", [left, right], k.tile((rows, 128), F32, "acc"))
+        part = k.op("tmov", [product], k.tile((rows, 128)))
+        k.op("tadd", [total, k.op("trowexpandmul", [part, factor], part)], total)
+    expected = np.full((rows, 128), 0.5, np.float32)
+    for i in range(steps):
+        part = slice(128 * i, 128 * i + 128)
+        expected += (a[:, part] @ b[:, part].T).astype(np.float32) * factors[i][:, None]
+    k.expect(total, expected)
+    return k
+
+
+def count_trip_cycles(device, build):
+    short, long = (build(steps).check(device, counters=True).counters for steps in (4, 12))
+    return (long["modelled_cycles"] - short["modelled_cycles"]) / 8
+
+
+def test_arithmetic_on_the_last_products_crosses_trips(device, rng):
+    for rows, steps in [(128, 0), (128, 1), (128, 2), (128, 5), (16, 3), (32, 4), (192, 4)]:
+        block_scaled_product(rng, rows, steps).check(device)
+
+
+def test_no_more_slots_than_fit(device, rng):
+    """Three slots would fit only if one factor had two."""
+    block_scaled_product(rng, 96, 3, BF16).check(device)
+
+
+def test_two_waves_take_turns_on_packed_arithmetic(device, rng):
+    """The MFMAs take 1,024 cycles a trip, and the arithmetic that they cannot cover 170 more."""
+    assert count_trip_cycles(device, lambda steps: block_scaled_product(rng, 256, steps)) <= 1360
+
+
+def test_a_single_slot_is_refilled(device, rng):
+    """LDS holds one factor twice and the other once. Without overlap, a trip takes 4,700 cycles."""
+    assert count_trip_cycles(device, lambda n: block_scaled_product(rng, 256, n, BF16)) <= 3000
+    for steps in [0, 1, 2]:
+        block_scaled_product(rng, 256, steps, BF16).check(device)
+    block_scaled_product(rng, 64, 3, BF16).check(device, "--chip=gfx942")
 
 
 def test_a_loop_without_a_trip_keeps_a_negative_zero(device, rng):

@@ -77,9 +77,10 @@ def FormCopies : PTOGPU_Pass<"ptogpu-form-copies"> {
     `ptogpu.copy`, unless a write to that memory may come between, or the load
     can run ahead only in registers. Reads of a buffer that just holds a folded
     matrix go through that fold instead. A small load beside a loop's products
-    and copies becomes a copy too. Guarantees that where every read of a
-    buffer sees one particular write, each write has its own buffer, which lives
-    no longer than it must.
+    and copies becomes a copy too, and in a loop a buffer is padded to a whole
+    number of direct loads. Guarantees that where every read of a buffer sees
+    one particular write, each write has its own buffer, which lives no longer
+    than it must.
   }];
 }
 
@@ -220,14 +221,15 @@ def AssignStages : PTOGPU_Pass<"ptogpu-assign-stages"> {
     |---|---|
     | LDS, in a buffer that each trip fills anew | One trip if a second slot fits. If its copies would then land too late, two or three, with as many more slots |
     | The same, without room for those | Two trips, for the buffers that a trip can hold in registers: each `ptogpu.refill`s the slot just read |
+    | The same, without room even for two | One trip, if enough buffers can refill their only slot |
     | The same, for the first of two products with a reduction between them | Two trips, and that product one |
     | Registers | Up to three trips, as far as a quarter of the registers go; one trip beside a product |
     | Registers, for the window of another | One trip more than any other |
 
     Guarantees `ptogpu.stages` on every `scf.for`, and `ptogpu.stage` on the
     loads that run ahead. A loop with two slots is `ptogpu.eager` if its products
-    take under half as long as its copies. Any other with more slots, refills or
-    bands is `ptogpu.counted`. A copy of rows of 4 or 8 bytes gets `ptogpu.band`
+    take under half as long as its copies. Any other with more slots, refills
+    two trips ahead or bands is `ptogpu.counted`. A copy of rows of 4 or 8 bytes gets `ptogpu.band`
     if there is room. It changes nothing else, and keeps stages that are set.
   }];
   let options = [Remarks<"Say how each loop is pipelined, or why it is not">];

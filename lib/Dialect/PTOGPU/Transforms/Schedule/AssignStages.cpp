@@ -137,13 +137,12 @@ int64_t StageAssignment::chooseSlots(const TripCost &cost) {
     return 3;
   // A trip that is shorter than the latency gains more by running two ahead.
   SmallVector<Operation *> others = std::exchange(copies.ops, all);
-  if (countResident(3) != 0 &&
-      cost.products * kernel.getWavesPerSimd() <=
-          int64_t(kernel.chip.distances.memoryLatency)) {
-    refills = {};
+  Group chosen = std::exchange(refills, {});
+  if (countResident(3) != 0 && cost.products * kernel.getWavesPerSimd() <=
+                                   int64_t(kernel.chip.distances.memoryLatency))
     return 3;
-  }
   copies.ops = others;
+  refills = chosen;
   return 2;
 }
 
