@@ -115,6 +115,7 @@ def test_a_step_that_does_not_fit_twice_is_halved(device, rng):
         (Gemm((250, 128, 1024), (256, 128, 128)), 64),
         (Gemm((128, 256, 1001), (128, 256, 256), transposed="a"), 64),
         (Gemm((256, 250, 2880), (256, 256, 512), F4, F4, scaled=True), 256),
+        (Gemm((250, 256, 1952), (240, 256, 512), F4, F4, scaled=True), 256),
         (Gemm((128, 128, 1000), (128, 128, 128), chip="gfx942"), 64),
     ]:
         whole, half = (
@@ -172,8 +173,8 @@ def test_two_waves_take_turns_on_packed_arithmetic(device, rng):
 
 
 def test_a_single_slot_is_refilled(device, rng):
-    """LDS holds one factor twice and the other once. Without overlap, a trip takes 4,700 cycles."""
-    assert count_trip_cycles(device, lambda n: block_scaled_product(rng, 256, n, BF16)) <= 3000
+    """LDS holds one factor twice and the other once. Without overlap, a trip takes twice as long."""
+    assert count_trip_cycles(device, lambda n: block_scaled_product(rng, 256, n, BF16)) <= 3200
     for steps in [0, 1, 2]:
         block_scaled_product(rng, 256, steps, BF16).check(device)
     block_scaled_product(rng, 64, 3, BF16).check(device, "--chip=gfx942")

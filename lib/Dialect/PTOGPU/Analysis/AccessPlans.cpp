@@ -77,6 +77,15 @@ std::optional<CopyPlan> CopyPlan::get(WindowOp window, ViewType view,
   return std::nullopt;
 }
 
+ViewType ptogpu::padToDirectLoads(Coord shape, Type element) {
+  constexpr int64_t kNarrowestLoadBits = kWaveSize * 32;
+  unsigned dim = shape[0] == 1;
+  int64_t bits = element.getIntOrFloatBitWidth() * shape[1 - dim];
+  shape[dim] = llvm::alignTo(
+      shape[dim], kNarrowestLoadBits / std::gcd(bits, kNarrowestLoadBits));
+  return ViewType::get(shape, element);
+}
+
 int64_t ptogpu::getSwizzleBytes(ArrayRef<int64_t> swizzle, int64_t row) {
   int64_t chunks = 0;
   for (auto [bit, mask] : llvm::enumerate(swizzle))

@@ -45,6 +45,10 @@ struct CopyPlan {
   int64_t segments;
 };
 
+/// A view of `shape`, with as many more rows as it takes to hold whole direct
+/// loads. A single row gets more columns instead.
+ViewType padToDirectLoads(Coord shape, Type element);
+
 /// The layout of a read or a write, in coordinates of its view. None if a fold
 /// leaves each element an address of its own to compute.
 std::optional<Layout> getStoredLayout(Operation *op);

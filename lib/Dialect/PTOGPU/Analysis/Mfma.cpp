@@ -92,14 +92,17 @@ Layout ptogpu::getAccumulatorLayout(MmaOp op, int64_t waves,
   unsigned runDim = op.getExchanged() ? 1 : 0, laneDim = 1 - runDim;
 
   Coord grid = {}, repeats = {};
-  std::optional<std::array<int64_t, 4>> best;
+  std::optional<std::array<int64_t, 5>> best;
   for (int64_t rows = 1; rows <= waves; rows *= 2) {
     Coord each = {llvm::divideCeilSigned(shape[0], size * rows),
                   llvm::divideCeilSigned(shape[1], size * waves / rows)};
-    // Least padding first; then a square, which reads the fewest factors.
-    std::array<int64_t, 4> cost = {
-        each[0] * each[1], keepRowsWhole ? waves / rows : 0,
-        size == 16 && each[runDim] % interleave != 0, each[0] + each[1]};
+    // Least padding first, unless LDS would then set the pace; then a square,
+    // which reads the fewest factors.
+    int64_t products = each[0] * each[1], reads = each[0] + each[1];
+    std::array<int64_t, 5> cost = {
+        keepRowsWhole ? products : std::max(products, reads * 3 / 2), products,
+        keepRowsWhole ? waves / rows : 0,
+        size == 16 && each[runDim] % interleave != 0, reads};
     if (!best || cost < *best) {
       best = cost;
       grid = {rows, waves / rows};

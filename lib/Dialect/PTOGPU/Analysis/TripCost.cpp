@@ -112,8 +112,9 @@ int64_t ptogpu::countSpareRegisters(scf::ForOp loop, const Kernel &kernel) {
   });
   int64_t available =
       kernel.chip.registers / std::max<int64_t>(kernel.getWavesPerSimd(), 2);
-  // A wave that has the SIMD to itself may keep its sums in AGPRs.
-  if (kernel.getWavesPerSimd() == 1 && taken > available)
+  // A wave that has the SIMD to itself may keep its sums in AGPRs, unless the
+  // vector unit adds to them.
+  if (kernel.getWavesPerSimd() == 1 && fresh == 0 && taken > available)
     taken -= available;
   return available - taken - std::min(fresh, kMaxFresh);
 }

@@ -2,6 +2,7 @@
 
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 
+#include "Dialect/PTOGPU/Analysis/AccessPlans.h"
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -39,7 +40,7 @@ static std::optional<Feed> findFeed(Value tile, unsigned dim, scf::ForOp loop) {
   llvm::erase(accesses, feed.read);
   feed.copy = accesses.size() == 1 ? dyn_cast<CopyOp>(accesses[0]) : nullptr;
   if (!feed.copy || findObstacle(feed.copy, loop) ||
-      getShape(tile) != view.getShape() || depth % 2 != 0 ||
+      getShape(tile)[feed.dim] != depth || depth % 2 != 0 ||
       !llvm::all_of(feed.read.getOrigin(),
                     [](Value v) { return isZeroInteger(v); }) ||
       getFacts(feed.read.getBound()[feed.dim]).min < depth)
@@ -81,9 +82,11 @@ static MmaOp findOnlyProduct(scf::ForOp loop) {
 /// `b` stands before the loop, whose counter is about to count halves from 0.
 static void halve(Feed &feed, scf::ForOp loop, ImplicitLocOpBuilder &b) {
   ViewType whole = feed.read.getView().getType();
-  Coord shape = whole.getShape();
-  int64_t depth = shape[feed.dim] /= 2;
-  auto half = ViewType::get(shape, whole.getElementType());
+  Coord shape = getShape(feed.read), stored = whole.getShape();
+  int64_t depth = stored[feed.dim] = shape[feed.dim] /= 2;
+  ViewType half = feed.dim == 1 && stored[0] > 1
+                      ? padToDirectLoads(stored, whole.getElementType())
+                      : ViewType::get(stored, whole.getElementType());
   Value bound = Int::index(b, depth);
   IRMapping first;
   first.map(loop.getInductionVar(), loop.getLowerBound());
@@ -95,6 +98,11 @@ static void halve(Feed &feed, scf::ForOp loop, ImplicitLocOpBuilder &b) {
   window = cast<WindowOp>(inside.clone(*window));
   window.getOriginMutable()[feed.dim].set(origin);
   window.getExtentMutable()[feed.dim].set(bound);
+  if (half.getRows() != stored[0]) {
+    Int rows = Int(b, window.getHeight()).min(stored[0]);
+    window.getHeightMutable().set(rows);
+    feed.copy.getBoundMutable()[0].set(Int::index(b, half.getRows()));
+  }
   feed.copy.getWindowMutable().set(window);
   feed.copy.getBoundMutable()[feed.dim].set(bound);
   feed.read.getBoundMutable()[feed.dim].set(bound);

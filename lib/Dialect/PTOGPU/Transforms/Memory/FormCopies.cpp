@@ -7,8 +7,6 @@
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
-#include <numeric>
-
 using namespace mlir;
 using namespace mlir::ptogpu;
 
@@ -140,17 +138,6 @@ static bool hasOnlyWholeViews(AllocOp alloc) {
            return view.getType().getSizeInBytes() == bytes &&
                   getFacts(view.getOffset()).isMultipleOf(bytes);
          });
-}
-
-/// A view of `shape`, with as many more rows as it takes to hold whole direct
-/// loads. A single row gets more columns instead.
-static ViewType padToDirectLoads(Coord shape, Type element) {
-  constexpr int64_t kNarrowestLoadBits = kWaveSize * 32;
-  unsigned dim = shape[0] == 1;
-  int64_t bits = element.getIntOrFloatBitWidth() * shape[1 - dim];
-  shape[dim] = llvm::alignTo(
-      shape[dim], kNarrowestLoadBits / std::gcd(bits, kNarrowestLoadBits));
-  return ViewType::get(shape, element);
 }
 
 /// Fills all of `view`, with zeros beyond what `load` would have given.

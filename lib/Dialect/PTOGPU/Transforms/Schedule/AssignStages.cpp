@@ -227,17 +227,24 @@ StageAssignment::sortByReadRegisters() const {
 /// If LDS cannot hold two slots of everything, registers serve as the second
 /// for as many buffers as it takes. Returns whether that makes room.
 bool StageAssignment::refillSingleSlots() {
+  if (!contains<MmaOp>(loop))
+    return false;
   SmallVector<Operation *> all = copies.ops;
-  int64_t spare = countSpareRegisters(cast<scf::ForOp>(loop), kernel);
-  refills.lead = 1;
-  for (auto [registers, copy] : sortByReadRegisters()) {
-    if (!contains<MmaOp>(loop) || (spare -= registers) < 0)
-      break;
-    refills.ops.push_back(copy);
-    llvm::erase(copies.ops, copy);
-    if (countResident(2) != 0) {
-      rings = withSlots(2);
-      return true;
+  std::multimap<int64_t, Operation *> bySize = sortByReadRegisters();
+  // The smaller ones may use up the registers without making room.
+  for (auto first = bySize.begin(); first != bySize.end(); ++first) {
+    int64_t spare = countSpareRegisters(cast<scf::ForOp>(loop), kernel);
+    copies.ops = all;
+    refills = {.lead = 1};
+    for (auto [registers, copy] : llvm::make_range(first, bySize.end())) {
+      if ((spare -= registers) < 0)
+        break;
+      refills.ops.push_back(copy);
+      llvm::erase(copies.ops, copy);
+      if (countResident(2) != 0) {
+        rings = withSlots(2);
+        return true;
+      }
     }
   }
   copies.ops = all;

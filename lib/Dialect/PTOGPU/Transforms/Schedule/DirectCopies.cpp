@@ -376,12 +376,19 @@ void SteadyLoop::alignRowEnds(Int done) {
     kernel.getDialect().getEndsAttrHelper().setAttr(ends, b.getUnitAttr());
   };
   buildIf(b, excess.ne(0), [&] {
-    BarrierOp::create(b, b.getI32IntegerAttr(0));
-    for (EdgeCopy &cut : edgeCopies)
-      buildIf(
-          b,
-          (cut.bands > 1 ? cut.excess : cut.excess.min(done - cut.firstTrip))
-              .ne(0),
-          [&] { align(cut); });
+    // The prologue completes its other copies itself.
+    Int any = Int::i32(b, 0);
+    for (EdgeCopy &cut : edgeCopies) {
+      Int reach = cut.raggedTrip + cut.bands;
+      if (cut.bands == 1)
+        reach = reach.min(done);
+      cut.excess = (reach > cut.firstTrip).select(cut.excess, 0);
+      any = any | cut.excess;
+    }
+    buildIf(b, any.ne(0), [&] {
+      BarrierOp::create(b, b.getI32IntegerAttr(0));
+      for (EdgeCopy &cut : edgeCopies)
+        buildIf(b, cut.excess.ne(0), [&] { align(cut); });
+    });
   });
 }
