@@ -176,16 +176,31 @@ def test_an_edge_within_the_steady_loop(device, rng):
         Gemm((256, 250, depth), (256, 256, 256), F4, F4, scaled=True).check(device, rng)
 
 
-def test_an_edge_costs_only_its_own_step(device, rng):
-    """Rows that straddle memory's segments cost every step a little."""
-    for gemm, depth, ceiling in [
-        (Gemm((256, 256, 2048), (256, 256, 64)), 2047, 1.06),
-        (Gemm((256, 256, 3072), (256, 256, 256), F4, F4, scaled=True), 2880, 1.06),
-        (Gemm((128, 256, 4096), (128, 256, 128), F8E4M3, F8E4M3, BF16), 4095, 1.18),
+def test_what_an_odd_k_costs(device, rng):
+    """The table of docs/performance.md: rows at multiples of 64 bytes, of 32, and of less."""
+    depths = {BF16: (64, [2048, 2016, 2032, 2047]), F4: (256, [3072, 2944, 2880, 3040])}
+    for element, tile, ceilings in [
+        (BF16, (256, 256), [1.01, 1.02, 1.04]),
+        (F4, (256, 256), [1.02, 1.06, 1.07]),
+        (BF16, (128, 256), [1.01, 1.02, 1.10]),
+        (F4, (128, 256), [1.03, 1.12, 1.17]),
+        (BF16, (128, 128), [1.02, 1.09, 1.30]),
+        (F4, (128, 128), [1.03, 1.19, 1.25]),
+        (BF16, (32, 128), [1.02, 1.19, 1.45]),
     ]:
-        odd = gemm.with_(shape=(*gemm.shape[:2], depth))
-        plain, ragged = (cycles(each.check(device, rng, counters=True)) for each in (gemm, odd))
-        assert ragged <= ceiling * plain, f"{odd}: {ragged / plain:.2f}"
+        step, lengths = depths[element]
+        gemm = Gemm(tile=(*tile, step), a=element, b=element, scaled=element is F4)
+        whole, *odd = (
+            cycles(gemm.with_(shape=(*tile, k)).check(device, rng, counters=True)) for k in lengths
+        )
+        ratios = np.array(odd) / whole
+        assert (ratios <= ceilings).all(), f"{element} at {tile}: {ratios}"
+    gemm = Gemm((128, 256, 4096), (128, 256, 128), F8E4M3, F8E4M3, BF16)
+    whole, odd = (
+        cycles(gemm.with_(shape=(128, 256, k)).check(device, rng, counters=True))
+        for k in (4096, 4095)
+    )
+    assert odd <= 1.15 * whole, (whole, odd)
 
 
 def gathered_product(rng, depth, run=1, offset=0, rows=128, step=128):

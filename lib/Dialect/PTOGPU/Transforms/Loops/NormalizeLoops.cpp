@@ -25,8 +25,11 @@ static void widenCounter(scf::ForOp loop) {
   bool isSigned = !loop.getUnsignedCmp();
   Int upper(b, loop.getUpperBound());
   if (!isSigned && getIntegerWidth(type) == 64) {
+    // No loop gets this far, and sums of the bound then need no care.
     if (staysSigned(loop.getLowerBound(), loop.getStep()))
-      upper = upper.apply<arith::MinUIOp>(INT64_MAX);
+      upper = upper.apply<arith::MinUIOp>(getFacts(loop.getLowerBound()).max +
+                                          getFacts(loop.getStep()).max *
+                                              kMaxLoopTrips);
     for (Value value : {loop.getLowerBound(), upper.get(), loop.getStep()})
       if (getFacts(value).min < 0)
         return;

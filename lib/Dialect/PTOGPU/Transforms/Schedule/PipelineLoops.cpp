@@ -263,6 +263,9 @@ void Expansion::startBands(EarlyLoad &copy) {
                     .getDefiningOp<WindowOp>();
   Int end = createTripCount(b, loop) * (group.getCols() / copy.bands) +
             window.getFirstCol();
+  // Copies share this bound, after which 32 bits may do for each.
+  if (Facts cols = getFacts(window.getCols()); cols.isModerate())
+    end = end.clamp(cols.min, cols.max);
   window.getColsMutable().set(end.min(window.getCols()));
   window.getExtentMutable().assign(toValues(
       {Int::index(b, group.getRows()), Int::index(b, group.getCols())}));
@@ -338,21 +341,24 @@ void Expansion::buildPrologue() {
   if (!addresses.empty())
     for (Operation *read : lastReads)
       read->moveBefore(loop);
+  // Wide copies keep memory busy while the addresses of bands are found.
+  MutableArrayRef<EarlyLoad> all = copies;
+  auto leadingBands =
+      all.take_while([](const EarlyLoad &copy) { return copy.bands > 1; });
+  auto others = all.drop_front(leadingBands.size());
   for (int64_t number = 0; number + 1 < stages; ++number) {
     IRMapping trip = getTrip(loop.getLowerBound(), number);
     for (const EarlyLoad &load : addresses)
       if (number < load.lead)
         trip.map(load.op->getResult(0), load.prologue[number]);
     Int exists = createHasTrip(b, loop, loop.getLowerBound(), number);
-    for (EarlyLoad &copy : copies)
-      if (number < copy.lead && copy.bands == 1)
+    for (EarlyLoad &copy : llvm::concat<EarlyLoad>(others, leadingBands)) {
+      if (number >= copy.lead)
+        continue;
+      if (copy.bands == 1)
         issueCopy(copy, Int::index(b, number),
                   createWindow(copy.op, exists, trip));
-    // Those keep memory busy while the addresses of these are found.
-    for (EarlyLoad &copy : copies) {
-      if (number >= copy.lead || copy.bands == 1)
-        continue;
-      if (number == 0)
+      else if (number == 0)
         startBands(copy);
       else
         issuePiece(copy, Int::index(b, getPieceLead(number, copy.bands)));
