@@ -31,6 +31,7 @@ void pto::buildLowerToAMDGPUPipeline(OpPassManager &pm,
 
   // One form for a loop, however it was spelt.
   pm.addPass(ptogpu::createUnrollInnerLoops());
+  pm.addPass(ptogpu::createSinkPrefetches());
   pm.addPass(ptogpu::createRerollFirstTrip());
   pm.addPass(ptogpu::createSimplify());
   pm.addPass(ptogpu::createHalveSteps());

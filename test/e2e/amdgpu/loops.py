@@ -56,13 +56,58 @@ def test_the_spelling_of_a_loop_costs_nothing(device, rng):
         Gemm((128, 128, 1024)),
         Gemm((64, 128, 2048), (64, 128, 256), F4, F4, scaled=True),
     ]:
+        by_hand = "alternating ring triple toggle parity unrolled".split()
         cycles = {
             loop: gemm.with_(loop=loop)
             .check(device, rng, counters=True)
             .counters["modelled_cycles"]
-            for loop in "plain unsigned while narrow carried call peeled slices".split()
+            for loop in "plain unsigned while narrow carried call peeled slices".split() + by_hand
         }
         assert max(cycles.values()) <= 1.03 * cycles["plain"], (gemm, cycles)
+
+
+def test_thin_rings_are_padded(device, rng):
+    gemm = Gemm((16, 128, 2048), (16, 128, 256), F4, F4, scaled=True)
+    plain, *others = (
+        gemm.with_(loop=loop).check(device, rng, counters=True).counters["modelled_cycles"]
+        for loop in ["plain", "ring", "toggle", "parity"]
+    )
+    assert max(others) <= 1.03 * plain, (plain, others)
+
+
+def test_large_tiles_keep_their_own_overlap(device, rng):
+    """LDS has no room for a third slot."""
+    for loop in ["ring", "toggle", "parity", "unrolled"]:
+        Gemm((250, 256, 5 * 64 - 1), (256, 256, 64), loop=loop).check(device, rng)
+
+
+def test_a_prefetch_stays_early_where_that_matters(device, rng):
+    """The first tile is another than the loop would load, or the loop overwrites each tile."""
+    for first, overwrites in [(0, False), (3, False), (0, True)]:
+        k, steps, data = Kernel(), 4, rng.integers(-3, 4, (4 * 32, 32))
+        pointer = k.pointer(F16.encode(data), F16)
+        ring, zeros = k.ring(k.tile((32, 32), F16, "mat"), 2), k.load(np.zeros((32, 32)), F16)
+
+        def window(step):
+            return k.window(
+                pointer, F16, data.shape, None, (k.arith("muli", step, 32), 0), (32, 32)
+            )
+
+        total = k.op("texpands", [k.constant(0.0, "f32")], k.tile((32, 32), F32, "acc"))
+        k.op("tload", [window(k.index(first))], ring(k.index(0)))
+        end = k.argument(steps)
+        with k.loop(end) as step:
+            ahead = k.arith("addi", step, 1)
+            with k.region(f"scf.if {k.compare('slt', ahead, end)}"):
+                k.op("tload", [window(ahead)], ring(k.arith("remui", ahead, 2)))
+            if overwrites:
+                k.op("tstore", [zeros], window(ahead))
+            now = ring(k.arith("remui", step, 2))
+            factors = [k.op("tmov", [now], k.tile((32, 32), F16, s)) for s in ["left", "right"]]
+            k.op("tmatmul.acc", [total, *factors], total)
+        tiles = data.reshape(steps, 32, 32)[[first, 1, 2, 3]]
+        k.expect(total, sum(tile @ tile for tile in tiles))
+        k.check(device)
 
 
 def test_scales_in_bands(device, rng):

@@ -4,6 +4,7 @@ pto_add_library(GPUAnalysis
   Buffers.cpp
   Dependences.cpp
   Facts.cpp
+  HandPipelines.cpp
   Induction.cpp
   Kernel.cpp
   Launch.cpp

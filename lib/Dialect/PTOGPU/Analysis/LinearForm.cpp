@@ -82,3 +82,24 @@ LinearForm &LinearForm::add(const LinearForm &other, int64_t factor) {
 std::optional<int64_t> ptogpu::getDifference(Value lhs, Value rhs) {
   return LinearForm::of(lhs).add(LinearForm::of(rhs), -1).getConstant();
 }
+
+bool ptogpu::haveSameForm(Operation *a, Operation *b) {
+  return a && b && a->getName() == b->getName() && a->getNumRegions() == 0 &&
+         a->getNumResults() <= 1 &&
+         a->getResultTypes() == b->getResultTypes() &&
+         a->getNumOperands() == b->getNumOperands() &&
+         a->getAttrDictionary() == b->getAttrDictionary();
+}
+
+bool ptogpu::areEquivalent(Value first, Value second, unsigned &budget) {
+  if (first.getType() != second.getType() || budget == 0)
+    return false;
+  if (getDifference(first, second) == 0)
+    return true;
+  --budget;
+  Operation *ours = first.getDefiningOp(), *theirs = second.getDefiningOp();
+  return haveSameForm(ours, theirs) && isMemoryEffectFree(ours) &&
+         llvm::equal(
+             ours->getOperands(), theirs->getOperands(),
+             [&](Value x, Value y) { return areEquivalent(x, y, budget); });
+}

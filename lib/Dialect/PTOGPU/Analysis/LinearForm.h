@@ -30,6 +30,12 @@ struct LinearForm {
 /// `lhs - rhs` modulo 2^64, if that is a constant.
 std::optional<int64_t> getDifference(Value lhs, Value rhs);
 
+/// Whether two ops without regions differ only in their operands.
+bool haveSameForm(Operation *a, Operation *b);
+
+/// Whether two values are computed alike. Each op takes one from `budget`.
+bool areEquivalent(Value first, Value second, unsigned &budget);
+
 /// The operands of an addition, a subtraction, a product with a small constant
 /// or a signed cast, each with its coefficient. Empty for any other op.
 SmallVector<std::pair<Value, int64_t>, 2> getSummands(Operation *op);

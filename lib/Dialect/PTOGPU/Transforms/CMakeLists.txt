@@ -4,10 +4,12 @@ pto_add_library(GPUTransforms
   Layout/CoalesceEpilogueStores.cpp
   Layout/ExchangeThroughLds.cpp
   Layout/LayoutClasses.cpp
+  Loops/AlternateHalves.cpp
   Loops/HalveSteps.cpp
   Loops/NormalizeLoops.cpp
   Loops/RaisePipelines.cpp
   Loops/RerollFirstTrip.cpp
+  Loops/SinkPrefetches.cpp
   Loops/UnrollInnerLoops.cpp
   Memory/AllocateLds.cpp
   Memory/ExplainLoads.cpp

@@ -33,6 +33,10 @@ inline bool isProductLoop(scf::ForOp loop) {
   return contains<MmaOp>(loop) && contains<CopyOp>(loop);
 }
 
+/// If the second half of a trip runs only if the loop goes on for half a step,
+/// makes the halves trips of their own. Returns the loop that is left.
+scf::ForOp alternateHalves(scf::ForOp loop);
+
 /// Sets `ptogpu.stages` and `ptogpu.stage` in the loops that have none.
 LogicalResult assignStages(Kernel &kernel, bool remarks);
 

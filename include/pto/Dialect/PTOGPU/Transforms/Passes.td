@@ -107,6 +107,21 @@ def UnrollInnerLoops : PTOGPU_Pass<"ptogpu-unroll-inner-loops"> {
   }];
 }
 
+def SinkPrefetches : PTOGPU_Pass<"ptogpu-sink-prefetches"> {
+  let summary = "Make a plain loop of one that loads its factors ahead";
+  let description = [{
+    Expects normalized loops and copies. In a loop of products whose buffers are
+    rings, toggles or chosen by branches on `i % k`, it finds the copy that each
+    read sees, and moves that to the read's own trip. `ptogpu-assign-stages` then
+    chooses the depth.
+
+    A loop stays as it is unless that works for all of its copies, the copies
+    before it are those that earlier trips would have made, nothing may write
+    what they read, and LDS has room for three slots. Even so, a trip whose second
+    half runs only if the loop goes on becomes two trips.
+  }];
+}
+
 def RerollFirstTrip : PTOGPU_Pass<"ptogpu-reroll-first-trip"> {
   let summary = "Take a first trip that the author peeled back into its loop";
   let description = [{

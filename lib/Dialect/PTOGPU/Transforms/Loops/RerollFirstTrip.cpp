@@ -17,14 +17,6 @@ using namespace mlir::ptogpu;
 /// Bounds the recursion, and the work for each loop.
 static constexpr unsigned kBudget = 1024;
 
-static bool haveSameForm(Operation *a, Operation *b) {
-  return a && b && a->getName() == b->getName() && a->getNumRegions() == 0 &&
-         a->getNumResults() <= 1 &&
-         a->getResultTypes() == b->getResultTypes() &&
-         a->getNumOperands() == b->getNumOperands() &&
-         a->getAttrDictionary() == b->getAttrDictionary();
-}
-
 /// The one op that writes to a buffer, if it is a copy.
 static CopyOp getOnlyFill(AllocOp alloc) {
   auto writes = llvm::filter_to_vector(
@@ -43,7 +35,6 @@ public:
   void reroll();
 
 private:
-  bool isSame(Value first, Value second);
   bool match(Value inside, Value before);
   bool match(Operation *inside, Operation *before);
 
@@ -57,23 +48,12 @@ private:
 };
 } // namespace
 
-bool TripMatcher::isSame(Value first, Value second) {
-  if (first.getType() != second.getType() || budget == 0)
-    return false;
-  if (getDifference(first, second) == 0)
-    return true;
-  --budget;
-  Operation *ours = first.getDefiningOp(), *theirs = second.getDefiningOp();
-  return haveSameForm(ours, theirs) && isMemoryEffectFree(ours) &&
-         llvm::equal(ours->getOperands(), theirs->getOperands(),
-                     [&](Value x, Value y) { return isSame(x, y); });
-}
-
 bool TripMatcher::match(Value inside, Value before) {
   if (inside.getType() != before.getType())
     return false;
   if (isComputableFrom(inside, loop, loop.getInductionVar()))
-    return isSame(recompute(b, inside, loop, earlierTrip), before);
+    return areEquivalent(recompute(b, inside, loop, earlierTrip), before,
+                         budget);
   if (Operation *op = inside.getDefiningOp())
     return match(op, before.getDefiningOp());
   Value &start = initial[cast<BlockArgument>(inside).getArgNumber() - 1];

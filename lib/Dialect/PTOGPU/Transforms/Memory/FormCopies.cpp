@@ -2,6 +2,7 @@
 
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 
+#include "Dialect/PTOGPU/Analysis/HandPipelines.h"
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
 #include "Dialect/PTOGPU/Utils/Geometry.h"
 
@@ -161,12 +162,14 @@ static void copyPadded(ImplicitLocOpBuilder &b, LoadOp load, Value view) {
 static void padToCopies(AllocOp alloc, Kernel &kernel) {
   constexpr int64_t kMaxPaddingBytes = 1024;
   ViewType type = getSlotType(alloc);
-  if (!type || !alloc.getStaging() || !hasOnlyWholeViews(alloc) ||
-      !type.getSwizzle().empty() || type.getSizeInBytes() == 0)
+  int64_t bytes = type ? type.getSizeInBytes() : 0;
+  if (bytes == 0 || !alloc.getStaging() || alloc.getUnbounded() ||
+      !type.getSwizzle().empty())
     return;
   ViewType padded = padToDirectLoads(type.getShape(), type.getElementType());
-  int64_t padding = padded.getSizeInBytes() - type.getSizeInBytes();
-  if (padding == 0 || padding > kMaxPaddingBytes ||
+  int64_t slots = llvm::divideCeilSigned(int64_t(alloc.getBytes()), bytes);
+  int64_t padding = (padded.getSizeInBytes() - bytes) * slots;
+  if (padding <= 0 || padding > kMaxPaddingBytes ||
       2 * (LdsPlan::get(kernel).totalBytes + kMaxPaddingBytes) >
           kernel.chip.ldsBytes)
     return;
@@ -179,17 +182,28 @@ static void padToCopies(AllocOp alloc, Kernel &kernel) {
                       ? findFillingLoad(write, /*mayBeTransposed=*/false)
                       : nullptr;
     if (!load || !load->hasOneUse() ||
-        !write->getParentOfType<LoopLikeOpInterface>() ||
         !CopyPlan::get(load.getWindowOp(), padded, kernel) ||
         findClobberBefore(load, write))
       return;
     fills.emplace_back(write, load);
   }
-  if (fills.empty())
+  if (llvm::none_of(llvm::make_first_range(fills), [](WriteOp write) {
+        return write->getParentOfType<LoopLikeOpInterface>() != nullptr;
+      }))
     return;
-  alloc.setBytes(padded.getSizeInBytes());
-  for (Operation *view : alloc->getUsers())
-    view->getResult(0).setType(padded);
+  alloc.setBytes(padded.getSizeInBytes() * slots);
+  for (Operation *user : alloc->getUsers()) {
+    auto view = cast<ViewOp>(user);
+    ImplicitLocOpBuilder b(view.getLoc(), view);
+    Int slot = Int(b, view.getOffset()) / bytes;
+    // In this form, later passes still know it for a ring.
+    if (std::optional<Slot> ring = matchSlot(view);
+        ring && ring->bytes == bytes && ring->start == 0)
+      slot = (Int(b, ring->index.position).toIndex() + ring->index.phase)
+                 .apply<arith::RemUIOp>(ring->index.count);
+    view.getOffsetMutable().set(slot * padded.getSizeInBytes());
+    view.getResult().setType(padded);
+  }
   for (auto [write, load] : fills) {
     ImplicitLocOpBuilder b(write.getLoc(), write);
     copyPadded(b, load, write.getView());
