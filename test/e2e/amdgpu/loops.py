@@ -89,9 +89,8 @@ def test_a_prefetch_stays_early_where_that_matters(device, rng):
         ring, zeros = k.ring(k.tile((32, 32), F16, "mat"), 2), k.load(np.zeros((32, 32)), F16)
 
         def window(step):
-            return k.window(
-                pointer, F16, data.shape, None, (k.arith("muli", step, 32), 0), (32, 32)
-            )
+            corner = (k.arith("muli", step, 32), 0)
+            return k.window(pointer, F16, data.shape, None, corner, (32, 32))
 
         total = k.op("texpands", [k.constant(0.0, "f32")], k.tile((32, 32), F32, "acc"))
         k.op("tload", [window(k.index(first))], ring(k.index(0)))

@@ -166,10 +166,12 @@ bool PrefetchSinking::collect() {
           getConstantIntValue(loop.getStep()).value_or(INT64_MAX)))
     return false;
   loop->walk([&](CopyOp copy) { buffers.insert(copy.getViewOp().getAlloc()); });
+  if (llvm::all_of(buffers,
+                   [&](AllocOp buffer) { return loop->isAncestor(buffer); }))
+    return false;
   DenseSet<Operation *> all;
   for (AllocOp buffer : buffers) {
-    if (!getSlotType(buffer) || buffer.getUnbounded() ||
-        loop->isAncestor(buffer))
+    if (!getSlotType(buffer) || buffer.getUnbounded())
       return false;
     all.insert_range(getAccesses(buffer));
   }
