@@ -97,11 +97,14 @@ private:
   std::optional<Exact> compute(Value value);
   std::optional<Exact> computeChoice(Value value);
 
-  DenseMap<Value, Facts> known;
+  llvm::SmallDenseMap<Value, Facts, 32> known;
 };
 } // namespace
 
 static Wide gcd(Wide a, Wide b) {
+  // Most moduli are 1, and a division of 128 bits is slow.
+  if (a == 1 || b == 1)
+    return 1;
   while (b != 0)
     a = std::exchange(b, a % b);
   return a < 0 ? -a : a;
@@ -302,6 +305,8 @@ std::optional<Exact> Query::computeOp(Operation *op) {
 }
 
 std::optional<Exact> Query::computeChoice(Value value) {
+  if (SmallVector<Value, 2> choices; !getChoices(value, choices))
+    return std::nullopt;
   // Following whole chains at once lets loop-carried values exchange places.
   std::optional<Exact> result;
   for (Value origin : getOrigins(value))
@@ -344,8 +349,9 @@ Facts Query::get(Value value) {
   Type type = value.getType();
   if (!isTrackedInteger(type))
     return getUnknown(type);
-  if (std::optional<int64_t> constant = getConstantIntValue(value))
-    return {*constant, *constant, 0, *constant};
+  if (Operation *op = value.getDefiningOp(); op && op->getNumOperands() == 0)
+    if (std::optional<int64_t> constant = getConstantIntValue(value))
+      return {*constant, *constant, 0, *constant};
   // A value that depends on itself meets this entry.
   auto [entry, isNew] = known.try_emplace(value, getUnknown(type));
   if (!isNew || known.size() > kBudget)

@@ -27,6 +27,8 @@ using namespace mlir::pto::amdgpu;
 
 /// The most that any pair needs: 16 passes of an MFMA, and 4 more.
 static constexpr int kMaxWaitStates = 20;
+/// The most after any other instruction.
+static constexpr int kMaxWithoutMfma = 5;
 
 namespace {
 /// What the search asks of each instruction many times.
@@ -91,7 +93,9 @@ Summary WaitStateInserter::summarize(MachineInstr &inst) const {
   StringRef name = getOpcodeName(inst);
   Summary::Kind kind = Summary::Other;
   if (name.starts_with("V_"))
-    kind = name.starts_with("V_MFMA") ? Summary::Mfma : Summary::VectorAlu;
+    kind = name.starts_with("V_MFMA") || name.starts_with("V_SMFMAC")
+               ? Summary::Mfma
+               : Summary::VectorAlu;
   else if (inst.mayLoadOrStore() && name.contains("_DWORD") &&
            name.starts_with("S_"))
     kind = Summary::ScalarMemory;
@@ -187,7 +191,8 @@ int WaitStateInserter::getMissing(const Summary &later,
                       int distance, bool isOwnBlock) {
     for (const Summary &earlier : reverse(insts)) {
       // Within a block, LLVM errs only after MFMAs and stores.
-      if (!isOwnBlock || earlier.kind == Summary::Mfma ||
+      if (earlier.kind == Summary::Mfma ||
+          (!isOwnBlock && distance < kMaxWithoutMfma) ||
           (distance == 0 && earlier.kind == Summary::VectorMemory))
         missing = std::max(missing, getRequired(earlier, later) - distance);
       distance += earlier.waitStates;
