@@ -217,7 +217,7 @@ def test_two_waves_take_turns_on_packed_arithmetic(device, rng):
 
 
 def test_a_single_slot_is_refilled(device, rng):
-    """LDS holds one factor twice and the other once. Without overlap, a trip takes twice as long."""
+    """LDS holds only one factor twice. Without overlap, a trip takes twice as long."""
     assert count_trip_cycles(device, lambda n: block_scaled_product(rng, 256, n, BF16)) <= 3200
     for steps in [0, 1, 2]:
         block_scaled_product(rng, 256, steps, BF16).check(device)
