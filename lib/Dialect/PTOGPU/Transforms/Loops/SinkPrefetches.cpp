@@ -188,10 +188,10 @@ bool PrefetchSinking::collect() {
                     [](const Access &access) { return access.isWrite; });
   }
   auto isSteadyCopy = [&](Operation *op) {
-    Access read = {op, /*isWrite=*/false, getAccessedWindow(op)};
-    return isa<CopyOp>(op) && writesWholeView(op) &&
+    auto copy = dyn_cast<CopyOp>(op);
+    return copy && writesWholeView(op) &&
            llvm::none_of(writes, [&](const Access &write) {
-             return mayDepend(write, read);
+             return mayDepend(write, {op, /*isWrite=*/false, copy.getWindow()});
            });
   };
   auto hasPlace = [&](Operation *op) { return findOffset(op, 0).has_value(); };
