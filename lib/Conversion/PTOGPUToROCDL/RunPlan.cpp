@@ -161,6 +161,10 @@ void RunPlan::findReads() {
   for (Operation *op : llvm::reverse(run.ops)) {
     // What the next trip needs must arrive before the barrier.
     int64_t time = needed.lookup_or(op, getTime(products.size()));
+    // Scales cost the LDS little, so in a long run they are not left for last.
+    if (isLdsRead(op) && time >= getTime(count) && count > distances.held &&
+        getBits(op->getResult(0).getType()) <= 32)
+      time = getTime(count) * int64_t(distances.scaleReadPercent) / 100;
     if (isLdsRead(op))
       reads.push_back({op, time});
     for (Value operand : op->getOperands()) {

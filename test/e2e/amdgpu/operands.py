@@ -158,6 +158,15 @@ def test_scales_in_any_order_need_no_repacking(device, rng):
         assert ratio <= 1.05, f"{order}: {ratio:.2f}"
 
 
+def test_shuffled_scales_arrive_in_time(device, rng):
+    """Those of a trip's last MFMAs are not among its last reads."""
+    short, long = (
+        cycles(scaled_product(rng, (3, 1, 2, 0), 128, steps).check(device, counters=True))
+        for steps in (4, 12)
+    )
+    assert (long - short) / 8 <= 660
+
+
 def test_rows_may_start_and_end_at_any_byte(device, rng):
     for chip in ["gfx950", "gfx942"]:
         for depth in [3, 128 + 1, 128 + 14, 3 * 64 + 47]:

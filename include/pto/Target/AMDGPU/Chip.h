@@ -40,6 +40,8 @@ struct IssueDistances {
   size_t refillLoadPercent;
   /// The share in a run that follows a branch, late in its trip.
   size_t lateLoadPercent;
+  /// The share of a run by which the scales of its held MFMAs are read.
+  size_t scaleReadPercent;
   /// With fewer MFMAs than this for each load, memory sets the pace.
   size_t productsPerLoad;
   /// The latency of memory under load, and how long the widest direct load then
