@@ -120,3 +120,35 @@ func.func @slots_of_a_ring(%p: !llvm.ptr<1>, %n: index) attributes {ptogpu.waves
   }
   return
 }
+
+#spread = #ptogpu.layout<registers = [[0, 1], [0, 2], [0, 4], [32, 0]],
+                         lanes = [[0, 8], [0, 16], [0, 32], [1, 0], [2, 0], [4, 0]],
+                         waves = [[8, 0], [16, 0]]>
+#repeated = #ptogpu.layout<registers = [[0, 1], [0, 2], [0, 4], [16, 0], [32, 0]],
+                           lanes = [[0, 8], [0, 16], [0, 32], [1, 0], [2, 0], [4, 0]],
+                           waves = [[8, 0], [0, 0]]>
+
+// The first store is two instructions in each wave. Half of the waves skip the
+// second one, so it does not count.
+// CHECK-LABEL: @a_later_store_stays_in_flight
+// CHECK-COUNT-2: ptogpu.store
+// CHECK-NEXT: ptogpu.barrier leaving 2{{$}}
+// CHECK-NEXT: ptogpu.read
+func.func @a_later_store_stays_in_flight(%p: !llvm.ptr<1> {llvm.noalias}, %q: !llvm.ptr<1> {llvm.noalias},
+    %r: !llvm.ptr<1> {llvm.noalias}, %n: index) attributes {ptogpu.waves = 4} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c64 = arith.constant 64 : index
+  %source = ptogpu.window %p[%c0] shape [%n, %n] strides [%n, %c1] origin [%c0, %c0] extent [%c64, %c64] : !llvm.ptr<1>
+  %first = ptogpu.window %q[%c0] shape [%n, %n] strides [%n, %c1] origin [%c0, %c0] extent [%c64, %c64] : !llvm.ptr<1>
+  %second = ptogpu.window %r[%c0] shape [%n, %n] strides [%n, %c1] origin [%c0, %c0] extent [%c64, %c64] : !llvm.ptr<1>
+  %buffer = ptogpu.alloc 8192 at 0
+  %v = ptogpu.view %buffer[%c0] : !view
+  %x = ptogpu.undefined : tensor<64x64xf16, #spread>
+  %y = ptogpu.undefined : tensor<64x64xf16, #repeated>
+  ptogpu.copy %source, %v below [%c64, %c64] : !view
+  ptogpu.store %x, %first : tensor<64x64xf16, #spread>
+  ptogpu.store %y, %second : tensor<64x64xf16, #repeated>
+  %t = ptogpu.read %v[%c0, %c0] below [%c64, %c64] : !view -> !tile
+  return
+}
