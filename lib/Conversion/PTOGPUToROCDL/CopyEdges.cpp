@@ -46,11 +46,6 @@ void CopyLowering::alignRowEnds() {
 
 SmallVector<Value> CopyLowering::maskAtEdge(ArrayRef<Value> offsets) {
   IntPair edge = toPair(b, op.getEdge());
-  auto maskIfEmpty = [&] {
-    Int mask = (edge[1] - 1) & kMaskedOffset;
-    return llvm::map_to_vector(
-        offsets, [&](Value offset) -> Value { return mask | offset; });
-  };
   if (countBands() > 1)
     return maskPiece(offsets);
   if (Int(b, op.getIsCut()).isFalse())
@@ -77,7 +72,9 @@ SmallVector<Value> CopyLowering::maskAtEdge(ArrayRef<Value> offsets) {
     scf::YieldOp::create(b, maskLanes(offsets, getLane()));
     return branch.getResults();
   }
-  SmallVector<Value> masked = maskIfEmpty();
+  Int ifEmpty = (edge[1] - 1) & kMaskedOffset;
+  SmallVector<Value> masked = llvm::map_to_vector(
+      offsets, [&](Value offset) -> Value { return ifEmpty | offset; });
   scf::YieldOp::create(
       b, buildUpdateIf(b, l.expectFalse(isPartial), masked,
                        [&] { return maskLanes(masked, getLane()); }));

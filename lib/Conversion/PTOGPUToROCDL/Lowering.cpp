@@ -354,9 +354,8 @@ void Lowering::placeSums() {
 
 /// Every wave's first copies should go before any wave's later ones. Nor should
 /// a short-lived wave's loads wait for the arithmetic of older waves.
-static Operation *findLastUrgentLoad(Kernel &kernel) {
+static Operation *findLastUrgentLoad(Kernel &kernel, bool hasProducts) {
   Block &body = kernel.getBody();
-  bool hasProducts = contains<MmaOp>(kernel.function);
   if (hasProducts ? kernel.getWavesPerSimd() == 1
                   : contains<LoopLikeOpInterface>(kernel.function))
     return nullptr;
@@ -385,7 +384,7 @@ LogicalResult Lowering::lowerKernel(Operation *root) {
       context, b.getStringAttr("direct loads"),
       LLVM::AliasScopeDomainAttr::get(context, b.getStringAttr("lds"), {}),
       {}));
-  lastUrgentLoad = findLastUrgentLoad(kernel);
+  lastUrgentLoad = findLastUrgentLoad(kernel, hasProducts);
   if (lastUrgentLoad)
     ROCDL::SetPrioOp::create(b, kernel.chip.priorities - 1);
   return failure(failed(createIndices()) || failed(createLds(root)) ||

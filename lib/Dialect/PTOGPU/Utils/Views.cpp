@@ -1,6 +1,7 @@
 //===- Views.cpp - Point accesses at other buffers ------------------------===//
 
 #include "Views.h"
+#include "Int.h"
 
 using namespace mlir;
 using namespace mlir::ptogpu;
@@ -12,6 +13,11 @@ void ptogpu::setAccessedView(Operation *op, Value buffer, Value offset) {
                                             buffer, offset, old.getFoldAttr()));
   if (old->use_empty())
     old.erase();
+}
+
+SmallVector<Value, 2> ptogpu::createWholeBound(ImplicitLocOpBuilder &b,
+                                               ViewType type) {
+  return {Int::index(b, type.getRows()), Int::index(b, type.getCols())};
 }
 
 void ptogpu::eraseIfUnused(AllocOp alloc) {

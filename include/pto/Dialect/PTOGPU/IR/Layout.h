@@ -20,6 +20,7 @@
 #include "mlir/Support/LLVM.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/Hashing.h"
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVector.h"
 
 #include <array>
@@ -91,6 +92,11 @@ struct Layout {
   /// Whether each lane holds the same elements as in `other`, in any order.
   bool hasSameOwners(const Layout &other) const {
     return lanes == other.lanes && waves == other.waves;
+  }
+
+  /// Whether several waves hold the same elements.
+  bool hasCopiesAcrossWaves() const {
+    return llvm::any_of(waves, [](Digit d) { return d.makesCopies(); });
   }
 
   /// Whether the digits along `dim` reach each coordinate once.

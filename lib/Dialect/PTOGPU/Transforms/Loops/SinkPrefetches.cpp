@@ -304,8 +304,7 @@ void PrefetchSinking::rewrite() {
     Value buffer = AllocOp::create(b, old.getLoc(), view.getSizeInBytes(),
                                    old.getStaging());
     CopyOp::create(b, fill.window, ViewOp::create(b, view, buffer, zero),
-                   toValues({Int::index(b, view.getRows()),
-                             Int::index(b, view.getCols())}));
+                   createWholeBound(b, view));
     for (Operation *read : fill.reads)
       setAccessedView(read, buffer, zero);
   }
@@ -324,8 +323,7 @@ void PrefetchSinking::run() {
 static LogicalResult sinkPrefetches(Kernel &kernel) {
   for (scf::ForOp loop : kernel.collect<scf::ForOp>()) {
     if (PrefetchSinking(loop, kernel).collect())
-      loop = alternateHalves(loop);
-    PrefetchSinking(loop, kernel).run();
+      PrefetchSinking(alternateHalves(loop), kernel).run();
   }
   return success();
 }

@@ -143,18 +143,16 @@ static bool hasOnlyWholeViews(AllocOp alloc) {
 
 /// Fills all of `view`, with zeros beyond what `load` would have given.
 static void copyPadded(ImplicitLocOpBuilder &b, LoadOp load, Value view) {
-  Coord padded = cast<ViewType>(view.getType()).getShape();
+  auto type = cast<ViewType>(view.getType());
   WindowOp window = load.getWindowOp();
   for (unsigned dim : {0, 1}) {
-    if (padded[dim] == getShape(load)[dim])
+    if (type.getShape()[dim] == getShape(load)[dim])
       continue;
     Value extent = Int(b, window.getExtent()[dim]).min(getShape(load)[dim]);
     window = cast<WindowOp>(b.clone(*window));
     window.getExtentMutable()[dim].set(extent);
   }
-  CopyOp::create(
-      b, window, view,
-      toValues({Int::index(b, padded[0]), Int::index(b, padded[1])}));
+  CopyOp::create(b, window, view, createWholeBound(b, type));
 }
 
 /// Pads a factor that fills no whole number of direct loads, such as the scales
@@ -347,8 +345,7 @@ static void stageSmallLoads(scf::ForOp loop, Kernel &kernel) {
     Value zero = Int::index(b, 0);
     Value view = ViewOp::create(
         b, type, AllocOp::create(b, bytes, /*staging=*/true), zero);
-    auto whole = toValues(
-        {Int::index(b, type.getRows()), Int::index(b, type.getCols())});
+    auto whole = createWholeBound(b, type);
     copyPadded(b, load, view);
     load.replaceAllUsesWith(ReadOp::create(b, load.getType(), view,
                                            ValueRange{zero, zero}, whole,

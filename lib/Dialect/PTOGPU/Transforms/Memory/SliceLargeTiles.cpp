@@ -74,8 +74,7 @@ static void undoReshapes(AllocOp alloc) {
     ImplicitLocOpBuilder b(read.getLoc(), read);
     read.getViewMutable().set(
         ViewOp::create(b, loaded, view.getBuffer(), view.getOffset()));
-    read.getBoundMutable().assign(toValues(
-        {Int::index(b, loaded.getRows()), Int::index(b, loaded.getCols())}));
+    read.getBoundMutable().assign(createWholeBound(b, loaded));
     if (view->use_empty())
       view.erase();
   }

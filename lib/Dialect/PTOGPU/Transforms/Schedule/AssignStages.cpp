@@ -231,9 +231,10 @@ bool StageAssignment::refillSingleSlots() {
     return false;
   SmallVector<Operation *> all = copies.ops;
   std::multimap<int64_t, Operation *> bySize = sortByReadRegisters();
+  int64_t allSpare = countSpareRegisters(cast<scf::ForOp>(loop), kernel);
   // The smaller ones may use up the registers without making room.
   for (auto first = bySize.begin(); first != bySize.end(); ++first) {
-    int64_t spare = countSpareRegisters(cast<scf::ForOp>(loop), kernel);
+    int64_t spare = allSpare;
     copies.ops = all;
     refills = {.lead = 1};
     for (auto [registers, copy] : llvm::make_range(first, bySize.end())) {

@@ -270,8 +270,7 @@ bool SteadyLoop::makeDirect(CopyOp copy) {
     shared.getIndicesMutable().assign(indices);
   }
   copy.getWindowMutable().set(shared);
-  copy.getBoundMutable().assign(
-      toValues({Int::index(b, view.getRows()), Int::index(b, view.getCols())}));
+  copy.getBoundMutable().assign(createWholeBound(b, view));
   copy.getSourceMutable().assign(
       ((Int(inside, steady.getInductionVar()) + earlier) * bytes).get());
   return true;

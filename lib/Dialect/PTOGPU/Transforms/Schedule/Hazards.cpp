@@ -89,8 +89,7 @@ static bool haveSameOwners(const PlacedAccess &earlier,
   const Layout *layout = findLayout(tile);
   // Lanes of one wave are as good as one lane, so swaps do not matter.
   if (!layout || tile.getType() != getAccessedTile(later.op).getType() ||
-      ((!earlier.isWrite || !later.isWrite) &&
-       llvm::any_of(layout->waves, [](Digit d) { return d.makesCopies(); })))
+      ((!earlier.isWrite || !later.isWrite) && layout->hasCopiesAcrossWaves()))
     return false;
 
   auto isSame = [&](Value a, Value b) {

@@ -188,8 +188,7 @@ static int64_t countFollowers(Operation *op, const Kernel &kernel) {
   }
   auto store = dyn_cast<StoreOp>(op);
   const Layout *layout = store ? findLayout(store.getValue()) : nullptr;
-  if (!layout ||
-      llvm::any_of(layout->waves, [](Digit d) { return d.makesCopies(); }))
+  if (!layout || layout->hasCopiesAcrossWaves())
     return 0;
   return layout->getNumRegisters() * getElementBits(store.getValue()) /
          (8 * ViewType::kChunkBytes);

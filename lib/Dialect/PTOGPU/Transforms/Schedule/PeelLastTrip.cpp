@@ -99,11 +99,9 @@ static void clear(ImplicitLocOpBuilder &b, Value base, ViewOp view) {
   SmallVector<Value, 2> none = {zero, zero};
   Value empty =
       WindowOp::create(b, base, zero, none, ValueRange{zero, one}, none, none);
-  IntPair whole = {Int::index(b, view.getType().getRows()),
-                   Int::index(b, view.getType().getCols())};
   Value unfolded =
       ViewOp::create(b, view.getType(), view.getBuffer(), view.getOffset());
-  CopyOp::create(b, empty, unfolded, toValues(whole));
+  CopyOp::create(b, empty, unfolded, createWholeBound(b, view.getType()));
 }
 
 /// Copies the body for the last trip, which starts nothing for a later one.

@@ -244,9 +244,8 @@ static CopyOp fill(ImplicitLocOpBuilder &b, Operation *original, ViewType type,
                    Value offset, Value window) {
   Value view =
       ViewOp::create(b, type, getAccessedView(original).getBuffer(), offset);
-  auto whole =
-      toValues({Int::index(b, type.getRows()), Int::index(b, type.getCols())});
-  return CopyOp::create(b, original->getLoc(), window, view, whole);
+  return CopyOp::create(b, original->getLoc(), window, view,
+                        createWholeBound(b, type));
 }
 
 CopyOp Expansion::issueCopy(const EarlyLoad &copy, Int number, Value window) {
@@ -267,8 +266,7 @@ void Expansion::startBands(EarlyLoad &copy) {
   if (Facts cols = getFacts(window.getCols()); cols.isModerate())
     end = end.clamp(cols.min, cols.max);
   window.getColsMutable().set(end.min(window.getCols()));
-  window.getExtentMutable().assign(toValues(
-      {Int::index(b, group.getRows()), Int::index(b, group.getCols())}));
+  window.getExtentMutable().assign(createWholeBound(b, group));
   window->moveBefore(b.getInsertionBlock(), b.getInsertionPoint());
   kernel.getDialect().getBandAttrHelper().setAttr(
       window, b.getI64IntegerAttr(copy.bands));
@@ -281,10 +279,9 @@ CopyOp Expansion::issuePiece(const EarlyLoad &copy, Int piece) {
   WindowOp first = copy.firstGroup;
   IntPair origin = {piece % copy.bands * type.getRows() + first.getFirstRow(),
                     piece / copy.bands * type.getCols() + first.getFirstCol()};
-  Value window = WindowOp::create(
-      b, first.getBase(), first.getOffset(), first.getShape(),
-      first.getStrides(), toValues(origin),
-      toValues({Int::index(b, type.getRows()), Int::index(b, type.getCols())}));
+  Value window = WindowOp::create(b, first.getBase(), first.getOffset(),
+                                  first.getShape(), first.getStrides(),
+                                  toValues(origin), createWholeBound(b, type));
   return fill(b, copy.op, type, createSlot(copy, piece), window);
 }
 
