@@ -1,6 +1,8 @@
 //===- Lowering.cpp - The pass that lowers tiles to lanes -----------------===//
 
 #include "Lowering.h"
+
+#include "Dialect/PTOGPU/Analysis/TripCost.h"
 #include "Picks.h"
 
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
@@ -341,9 +343,7 @@ void Lowering::placeSums() {
   for (MmaOp product : kernel.collect<MmaOp>()) {
     int64_t size = product.getSize();
     sumsPerMfma = std::max(sumsPerMfma, size * size / kWaveSize);
-    int64_t registers = findLayout(product)->getNumRegisters();
-    if (kernel.getWavesPerSimd() == 1 && 8 * registers > 5 * file &&
-        registers <= file)
+    if (belongsInAgprs(product, kernel))
       agprTile = product.getType();
   }
   if (agprTile && !kernel.function->hasAttr("passthrough"))

@@ -54,20 +54,19 @@ Layout ptogpu::getIndexLayout(int64_t count, int64_t waves) {
 }
 
 std::optional<CopyPlan> CopyPlan::get(WindowOp window, ViewType view,
-                                      const Kernel &kernel) {
+                                      const Kernel &kernel, int64_t bands) {
   if (!hasUnitColumnStride(window))
     return std::nullopt;
   for (int64_t laneBytes : {int64_t{kernel.chip.directLoadBytes}, int64_t{4}}) {
     int64_t bytes = kWaveSize * laneBytes;
-    if (view.getRowBytes() % laneBytes != 0 ||
+    // With bands, a row may end after any trip's part of it.
+    if (view.getRowBytes() % (laneBytes * bands) != 0 ||
         view.getSizeInBytes() % bytes != 0 ||
         view.getElementBits() > laneBytes * 8)
       continue;
     int64_t instructions = view.getSizeInBytes() / bytes;
     // Narrow loads for all waves beat wide ones that most aim at the sink.
-    // With bands, a row may end after any trip's part of it.
-    if (laneBytes > 4 &&
-        (2 * instructions <= kernel.waves || getBands(window) > 1))
+    if (laneBytes > 4 && 2 * instructions <= kernel.waves)
       continue;
     return CopyPlan{
         laneBytes, instructions,
@@ -75,6 +74,13 @@ std::optional<CopyPlan> CopyPlan::get(WindowOp window, ViewType view,
         bytes / std::min(view.getRowBytes(), kernel.chip.costs.segmentBytes)};
   }
   return std::nullopt;
+}
+
+int64_t CopyPlan::countCycles(const Kernel &kernel) const {
+  const pto::amdgpu::IssueCosts &costs = kernel.chip.costs;
+  int64_t least = laneBytes > 4 ? costs.wideLoad : costs.narrowLoad;
+  return perWave * kernel.waves * least +
+         instructions * std::max<int64_t>(segments - least, 0);
 }
 
 ViewType ptogpu::padToDirectLoads(Coord shape, Type element) {

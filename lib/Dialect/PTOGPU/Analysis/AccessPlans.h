@@ -33,9 +33,16 @@ Layout getIndexLayout(int64_t count, int64_t waves);
 struct CopyPlan {
   /// None, if the types or the strides rule such loads out.
   static std::optional<CopyPlan> get(WindowOp window, ViewType view,
-                                     const Kernel &kernel);
+                                     const Kernel &kernel) {
+    return get(window, view, kernel, getBands(window));
+  }
+  /// For a view whose rows hold the columns of so many trips.
+  static std::optional<CopyPlan> get(WindowOp window, ViewType view,
+                                     const Kernel &kernel, int64_t bands);
 
   int64_t getInstructionBytes() const { return kWaveSize * laneBytes; }
+  /// For how long the loads of all waves hold the memory path.
+  int64_t countCycles(const Kernel &kernel) const;
 
   int64_t laneBytes;
   int64_t instructions;

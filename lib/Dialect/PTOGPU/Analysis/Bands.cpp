@@ -6,6 +6,7 @@
 #include "Buffers.h"
 #include "Facts.h"
 #include "Induction.h"
+#include "Swizzles.h"
 
 using namespace mlir;
 using namespace mlir::ptogpu;
@@ -22,24 +23,36 @@ static bool movesByItsWidth(WindowOp window, ViewType view, scf::ForOp loop) {
          getFacts(window.getWidth()).min >= view.getCols();
 }
 
-int64_t ptogpu::countBands(CopyOp copy, scf::ForOp loop, const Kernel &kernel) {
-  // Rows of one chunk need no swizzle, and so take no more work to read.
+bool ptogpu::canHaveBands(CopyOp copy, scf::ForOp loop, int64_t bands,
+                          const Kernel &kernel) {
   ViewType view = copy.getView().getType();
-  int64_t bands =
-      ViewType::kChunkBytes / std::max<int64_t>(view.getRowBytes(), 1);
+  int64_t width = bands * view.getRowBytes();
   WindowOp window = copy.getWindowOp();
-  if (bands * view.getRowBytes() != ViewType::kChunkBytes ||
-      view.getElementBits() < 8 || view.getRows() % bands != 0 ||
-      window.getIndices() || !movesByItsWidth(window, view, loop))
-    return 1;
-  // A lane in which a row ends must hold the bytes of no other trip.
-  auto plan = CopyPlan::get(window, getPieceType(view, bands), kernel);
-  if (!plan || plan->laneBytes > view.getRowBytes())
-    return 1;
-  bool isReadPlainly = llvm::all_of(
-      getAccesses(copy.getViewOp().getAlloc()), [&](Operation *op) {
-        return op == copy ||
-               (isa<ReadOp>(op) && !getAccessedView(op).getFold());
-      });
-  return isReadPlainly ? bands : 1;
+  if (bands < 2 || !llvm::isPowerOf2_64(width) ||
+      width > kernel.chip.costs.segmentBytes || view.getElementBits() < 8 ||
+      view.getRows() % bands != 0 || window.getIndices() ||
+      !movesByItsWidth(window, view, loop))
+    return false;
+  return CopyPlan::get(window, getPieceType(widenToBands(view, bands), bands),
+                       kernel, bands) &&
+         llvm::all_of(getAccesses(copy.getViewOp().getAlloc()),
+                      [&](Operation *op) {
+                        return op == copy || (isa<ReadOp>(op) &&
+                                              findLayout(op->getResult(0)) &&
+                                              !getAccessedView(op).getFold());
+                      });
+}
+
+ViewType ptogpu::getGroupType(CopyOp copy, int64_t bands, const Chip &chip) {
+  ViewType view = copy.getView().getType();
+  // All pieces have to be swizzled alike.
+  size_t rowBits = llvm::countr_zero<uint64_t>(view.getRows() / bands);
+  return swizzleFor(copy.getViewOp().getAlloc(), widenToBands(view, bands),
+                    chip, rowBits);
+}
+
+bool ptogpu::addsConflicts(CopyOp copy, int64_t bands, const Chip &chip) {
+  AllocOp alloc = copy.getViewOp().getAlloc();
+  return countConflicts(alloc, getGroupType(copy, bands, chip), chip) >
+         countConflicts(alloc, copy.getView().getType(), chip);
 }

@@ -23,19 +23,25 @@
 
 namespace mlir::ptogpu {
 
-/// The bands that a copy which can run ahead in `loop` may have, or 1.
-int64_t countBands(CopyOp copy, scf::ForOp loop, const Kernel &kernel);
+/// Whether a copy that can run ahead in `loop` may have so many bands.
+bool canHaveBands(CopyOp copy, scf::ForOp loop, int64_t bands,
+                  const Kernel &kernel);
 
-/// The view of one piece, for a copy into `view`.
-inline ViewType getPieceType(ViewType view, int64_t bands) {
-  return ViewType::get({view.getRows() / bands, view.getCols() * bands},
+/// The view of a whole group, for a copy into `view`.
+inline ViewType widenToBands(ViewType view, int64_t bands) {
+  return ViewType::get({view.getRows(), view.getCols() * bands},
                        view.getElementType());
 }
 
-/// The view of a whole group.
-inline ViewType getGroupType(ViewType view, int64_t bands) {
-  return ViewType::get({view.getRows(), view.getCols() * bands},
-                       view.getElementType());
+/// The same, swizzled for the reads of what `copy` brings.
+ViewType getGroupType(CopyOp copy, int64_t bands, const Chip &chip);
+
+/// Whether the reads would meet more bank conflicts in such a group.
+bool addsConflicts(CopyOp copy, int64_t bands, const Chip &chip);
+
+inline ViewType getPieceType(ViewType group, int64_t bands) {
+  return ViewType::get({group.getRows() / bands, group.getCols()},
+                       group.getElementType(), group.getSwizzle());
 }
 
 /// How far ahead of its trip a piece is, if a trip's whole group is to have

@@ -106,15 +106,17 @@ int64_t ptogpu::getSinkBytesPerWave(Kernel &kernel, const Rings &rings) {
     auto copy = dyn_cast<CopyOp>(op);
     if (!copy)
       return;
-    ViewType own = copy.getView().getType();
-    SmallVector<ViewType, 2> views = {own};
+    SmallVector<ViewType, 2> views = {copy.getView().getType()};
+    int64_t bands = getBands(copy.getWindowOp());
     // Bands are copied in other shapes, which the waves may share less evenly.
-    if (auto ring = rings.find(getAccessedView(copy).getAlloc());
-        ring != rings.end() && ring->second.bands > 1)
-      views = {getPieceType(own, ring->second.bands),
-               getGroupType(own, ring->second.bands)};
+    if (Ring ring = rings.lookup(getAccessedView(copy).getAlloc());
+        ring.bands > 1) {
+      bands = ring.bands;
+      ViewType group = widenToBands(views.front(), bands);
+      views = {group, getPieceType(group, bands)};
+    }
     for (ViewType view : views) {
-      auto plan = CopyPlan::get(copy.getWindowOp(), view, kernel);
+      auto plan = CopyPlan::get(copy.getWindowOp(), view, kernel, bands);
       if (plan && plan->instructions % kernel.waves != 0)
         forCopies = std::max(forCopies, plan->getInstructionBytes());
     }

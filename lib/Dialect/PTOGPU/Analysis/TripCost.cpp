@@ -24,6 +24,23 @@ static bool isUniform(Value tile) {
       tile.getDefiningOp());
 }
 
+/// In eighths of an MFMA of 16 cycles.
+static int64_t countProductsPerRegister(MmaOp product, const Chip &chip) {
+  FailureOr<Mfma> mfma = Mfma::select(product, chip);
+  if (failed(mfma))
+    return 0;
+  // A factor of 32 bytes doubles the time.
+  int64_t bits =
+      mfma->kPerLane * getElementBits(product.getLhs()) / product.getPacking(0);
+  return (bits == 256 ? 2 : 1) * 32 *
+         llvm::divideCeilSigned(product.getK(), mfma->getK()) / mfma->size;
+}
+
+int64_t ptogpu::countProducts(MmaOp product, const Kernel &kernel) {
+  return product.getType().getNumElements() / kWaveSize *
+         countProductsPerRegister(product, kernel.chip) / 8;
+}
+
 TripCost TripCost::get(scf::ForOp loop, ArrayRef<Operation *> copies,
                        const Kernel &kernel) {
   TripCost cost;
@@ -31,17 +48,9 @@ TripCost TripCost::get(scf::ForOp loop, ArrayRef<Operation *> copies,
     if (isa<ReduceOp>(op) || op->hasTrait<OpTrait::Elementwise>())
       cost.vectorSlots += countTileRegisters(op->getOperand(0), kernel);
     auto product = dyn_cast<MmaOp>(op);
-    const Layout *results = product ? findLayout(product) : nullptr;
-    FailureOr<Mfma> mfma =
-        results ? Mfma::select(product, kernel.chip) : FailureOr<Mfma>();
-    if (failed(mfma))
-      return;
-    // A size of 32 doubles the time, and so does a factor of 32 bytes.
-    int64_t bits = mfma->kPerLane * getElementBits(product.getLhs()) /
-                   product.getPacking(0);
-    cost.products += results->getNumRegisters() * 4 / mfma->size *
-                     (bits == 256 ? 2 : 1) *
-                     llvm::divideCeilSigned(product.getK(), mfma->getK());
+    if (const Layout *results = product ? findLayout(product) : nullptr)
+      cost.products += results->getNumRegisters() *
+                       countProductsPerRegister(product, kernel.chip) / 8;
   });
   for (Operation *op : copies) {
     auto plan = CopyPlan::get(getAccessedWindow(op),
@@ -77,7 +86,7 @@ std::optional<int64_t> ptogpu::countReadRegisters(CopyOp copy, scf::ForOp loop,
     if (op == copy)
       continue;
     auto read = dyn_cast<ReadOp>(op);
-    if (!read || read->getParentOp() != loop ||
+    if (!read || !findLayout(read) || read->getParentOp() != loop ||
         !llvm::all_of(llvm::concat<Value>(read.getOrigin(), read.getBound()),
                       [&](Value value) {
                         return isComputableFrom(value, loop,
@@ -90,6 +99,13 @@ std::optional<int64_t> ptogpu::countReadRegisters(CopyOp copy, scf::ForOp loop,
                           findLayout(read)->getNumRegisters() / perRead);
   }
   return registers;
+}
+
+bool ptogpu::belongsInAgprs(MmaOp product, const Kernel &kernel) {
+  int64_t file = kernel.chip.registers / 2;
+  int64_t registers = countTileRegisters(product, kernel);
+  return kernel.getWavesPerSimd() == 1 && 2 * registers > file &&
+         registers <= file;
 }
 
 int64_t ptogpu::countSpareRegisters(scf::ForOp loop, const Kernel &kernel) {
@@ -106,15 +122,16 @@ int64_t ptogpu::countSpareRegisters(scf::ForOp loop, const Kernel &kernel) {
   // A product that continues no sum needs room of its own, for the
   // results that the vector unit has not taken yet.
   constexpr int64_t kMaxFresh = 32;
+  int64_t inAgprs = 0;
   loop->walk([&](MmaOp op) {
     if (isUniform(op.getAcc()))
       fresh = std::max(fresh, countTileRegisters(op, kernel));
+    else if (belongsInAgprs(op, kernel))
+      inAgprs = countTileRegisters(op, kernel);
   });
   int64_t available =
       kernel.chip.registers / std::max<int64_t>(kernel.getWavesPerSimd(), 2);
-  // A wave that has the SIMD to itself may keep its sums in AGPRs, unless the
-  // vector unit adds to them.
-  if (kernel.getWavesPerSimd() == 1 && fresh == 0 && taken > available)
-    taken -= available;
+  if (fresh == 0)
+    taken -= inAgprs;
   return available - taken - std::min(fresh, kMaxFresh);
 }

@@ -27,10 +27,17 @@ struct TripCost {
   bool isAllDirect = true;
 };
 
+/// The time of a product in all waves together, in MFMAs of 16 cycles.
+int64_t countProducts(MmaOp product, const Kernel &kernel);
+
 /// The registers that hold all that a trip reads of what `copy` brings. None if
 /// those reads cannot move to the start of the trip.
 std::optional<int64_t> countReadRegisters(CopyOp copy, scf::ForOp loop,
                                           const Kernel &kernel);
+
+/// Whether sums of this type would leave too few VGPRs, and a wave has the
+/// AGPRs for them.
+bool belongsInAgprs(MmaOp product, const Kernel &kernel);
 
 /// The registers that a trip's tiles and addresses leave for such reads.
 int64_t countSpareRegisters(scf::ForOp loop, const Kernel &kernel);

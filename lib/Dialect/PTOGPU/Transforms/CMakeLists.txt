@@ -19,6 +19,7 @@ pto_add_library(GPUTransforms
   Memory/SliceLargeTiles.cpp
   Memory/SplitBuffers.cpp
   Schedule/AssignStages.cpp
+  Schedule/Depth.cpp
   Schedule/DirectCopies.cpp
   Schedule/Hazards.cpp
   Schedule/InsertBarriers.cpp

@@ -4,6 +4,7 @@
 
 #include "Dialect/PTOGPU/Analysis/AccessPlans.h"
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
+#include "Dialect/PTOGPU/Analysis/TripCost.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -19,6 +20,7 @@ struct Feed {
   SmallVector<TransposeOp, 1> transposes;
   /// The dimension of the view that k runs along.
   unsigned dim;
+  bool isScale = false;
 };
 } // namespace
 
@@ -118,13 +120,41 @@ static void halve(Feed &feed, scf::ForOp loop, ImplicitLocOpBuilder &b) {
   }
 }
 
+/// Whether memory sets the pace or nearly, but would idle with two slots, as
+/// one step is too short to cover the latency and the products of the other.
+static bool needsThreeSlots(MmaOp product, ArrayRef<Feed> feeds,
+                            const Kernel &kernel) {
+  const pto::amdgpu::IssueCosts &costs = kernel.chip.costs;
+  // With narrow loads, issuing them sets the pace.
+  if (kernel.chip.directLoadBytes < ViewType::kChunkBytes)
+    return false;
+  int64_t memory = 0;
+  for (Feed feed : feeds) {
+    ViewType view = feed.read.getView().getType();
+    // Rows of less than a segment would take memory just as long.
+    if (feed.dim != 1 ||
+        (!feed.isScale && view.getRowBytes() < 2 * costs.segmentBytes))
+      return false;
+    // Nor can many scales be fetched in bands, once they are padded.
+    if (feed.isScale && view.getRows() > 2 * kWaveSize &&
+        view.getSizeInBytes() / 2 % (4 * kWaveSize) != 0)
+      return false;
+    memory += view.getSizeInBytes() /
+              (feed.isScale ? ViewType::kChunkBytes : costs.segmentBytes);
+  }
+  int64_t products =
+      countProducts(product, kernel) * costs.mfma / kernel.chip.simds;
+  // Half as many scales in a row take more instructions to fetch.
+  return (product.isScaled() ? 8 : 7) * products <= 8 * memory &&
+         memory < products + costs.memoryLatency;
+}
+
 /// Returns whether the loop has changed.
 static bool halveStep(scf::ForOp loop, Kernel &kernel) {
   MmaOp product = findOnlyProduct(loop);
   if (!product)
     return false;
   SmallVector<Feed, 4> feeds;
-  Rings rings;
   for (unsigned side : {0, 1}) {
     for (Value tile :
          {Value(product.getFactor(side)), Value(product.getScale(side))}) {
@@ -137,12 +167,17 @@ static bool halveStep(scf::ForOp loop, Kernel &kernel) {
                                           : MmaOp::kScaleBlock) !=
               product.getK())
         return false;
+      feed->isScale = tile != product.getFactor(side);
       feeds.push_back(*feed);
-      rings[feed->read.getViewOp().getAlloc()] = {loop, 2};
     }
   }
-  if (getLoads(loop).size() != feeds.size() ||
-      LdsPlan::get(kernel, rings).countResidentWorkgroups(kernel.chip) != 0)
+  if (getLoads(loop).size() != feeds.size())
+    return false;
+  Rings rings;
+  int64_t slots = needsThreeSlots(product, feeds, kernel) ? 3 : 2;
+  for (Feed &feed : feeds)
+    rings[feed.read.getViewOp().getAlloc()] = {loop, slots};
+  if (LdsPlan::get(kernel, rings).countResidentWorkgroups(kernel.chip) != 0)
     return false;
 
   ImplicitLocOpBuilder b(loop.getLoc(), loop);

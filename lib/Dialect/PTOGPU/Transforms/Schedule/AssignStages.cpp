@@ -1,12 +1,8 @@
 //===- AssignStages.cpp - Decide how far each load runs ahead -------------===//
 
+#include "Depth.h"
+
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
-
-#include "Dialect/PTOGPU/Analysis/Bands.h"
-#include "Dialect/PTOGPU/Analysis/LdsPlan.h"
-#include "Dialect/PTOGPU/Analysis/TripCost.h"
-
-#include <map>
 
 using namespace mlir;
 using namespace mlir::ptogpu;
@@ -30,15 +26,7 @@ public:
 
 private:
   int64_t chooseCopyLead();
-  Rings withSlots(int64_t slots) const;
-  int64_t countResident(int64_t slots) const;
-  bool canCount(const TripCost &cost) const;
-  int64_t chooseSlots(const TripCost &cost);
-  void chooseBands(int64_t slots);
-  std::multimap<int64_t, Operation *> sortByReadRegisters() const;
-  bool refillSingleSlots();
-  void chooseRefills(const TripCost &cost);
-  bool chooseEarlyProduct(const TripCost &cost);
+  bool chooseEarlyProduct();
   int64_t chooseLoadLead();
   int64_t getStages() const {
     return std::max({copies.lead, refills.lead, factors.lead, loads.lead,
@@ -64,128 +52,37 @@ private:
 };
 } // namespace
 
-/// The rings, if the copies get so many slots. Refills have one for each trip
-/// that they run ahead.
-Rings StageAssignment::withSlots(int64_t slots) const {
-  Rings all = rings;
-  for (auto [group, count] :
-       {std::pair(&copies, slots), std::pair(&refills, refills.lead)})
-    for (Operation *copy : group->ops)
-      all[getAccessedView(copy).getAlloc()] = {loop, count};
-  return all;
-}
-
-int64_t StageAssignment::countResident(int64_t slots) const {
-  return LdsPlan::get(kernel, withSlots(slots))
-      .countResidentWorkgroups(kernel.chip);
-}
-
 int64_t StageAssignment::chooseCopyLead() {
-  if (countResident(2) == 0)
-    return refillSingleSlots() ? 1 : 0;
-  TripCost cost = TripCost::get(cast<scf::ForOp>(loop), copies.ops, kernel);
-  if (Rings twoEach = withSlots(2); chooseEarlyProduct(cost)) {
-    rings = twoEach;
+  auto counted = cast<scf::ForOp>(loop);
+  SmallVector<Operation *> all = copies.ops;
+  DepthChooser chooser(kernel, counted, all, rings);
+  if (chooser.countResident({}) != 0 && chooseEarlyProduct()) {
+    rings = chooser.getRings({});
     return 1;
   }
-  int64_t slots = chooseSlots(cost);
-  rings = withSlots(slots);
-  // With two, memory would idle while a trip waits for its own copies.
-  isEager = slots == 2 && refills.ops.empty() && cost.isBoundByCopies(kernel);
-  if (canCount(cost))
-    chooseBands(slots);
-  isCounted = canCount(cost) && !isEager &&
-              (slots > 2 || !refills.ops.empty() || !bands.empty());
-  return slots - 1;
-}
-
-bool StageAssignment::canCount(const TripCost &cost) const {
-  return cost.products != 0 && cost.isAllDirect && addresses.ops.empty();
-}
-
-/// The slots for the copies that are not made refills.
-int64_t StageAssignment::chooseSlots(const TripCost &cost) {
-  // A second workgroup covers the first one's start and end. If that is not to
-  // be had anyway, the first may as well use the rest of the LDS.
-  int64_t resident = countResident(2);
-  auto leavesEnough = [&](int64_t slots) {
-    int64_t left = countResident(slots);
-    return resident == 1 ? left == 1
-                         : left >= 2 && left * kernel.waves >=
-                                            2 * int64_t{kernel.chip.simds};
-  };
-  if (cost.products == 0 || cost.coversCopies(kernel))
-    return resident == 1 && leavesEnough(3) ? 3 : 2;
-  if (!canCount(cost))
-    return leavesEnough(3) && (resident == 1 || !cost.isBoundByCopies(kernel))
-               ? 3
-               : 2;
-  // While a trip waits, the later ones' copies should keep memory busy.
-  if (cost.copyBytes * kernel.waves < kernel.chip.costs.bytesInFlight * 3 / 4 &&
-      leavesEnough(4))
-    return 4;
-  if (leavesEnough(3))
-    return 3;
-  // Dequantizing has to overlap the reads, so those cannot all come first.
-  if ((cost.isBoundByCopies(kernel) && cost.vectorSlots <= cost.products) ||
-      contains<DequantizeOp>(loop))
-    return 2;
-  SmallVector<Operation *> all = copies.ops;
-  chooseRefills(cost);
-  if (!refills.ops.empty() && leavesEnough(3) &&
-      cost.vectorSlots <= cost.products)
-    return 3;
-  // A trip that is shorter than the latency gains more by running two ahead.
-  SmallVector<Operation *> others = std::exchange(copies.ops, all);
-  Group chosen = std::exchange(refills, {});
-  if (countResident(3) != 0 && cost.products * kernel.getWavesPerSimd() <=
-                                   int64_t(kernel.chip.distances.memoryLatency))
-    return 3;
-  copies.ops = others;
-  refills = chosen;
-  return 2;
-}
-
-void StageAssignment::chooseBands(int64_t slots) {
-  auto counted = cast<scf::ForOp>(loop);
-  if (getConstantTripCount(counted).value_or(INT_MAX) <= 2)
-    return;
-  for (Operation *copy : llvm::concat<Operation *>(copies.ops, refills.ops))
-    if (int64_t count = countBands(cast<CopyOp>(copy), counted, kernel);
-        count > 1)
-      bands[copy] = count;
-  auto tryWith = [&](int64_t most) {
-    Rings all = rings;
-    for (auto [copy, count] : bands) {
-      Ring &ring = all[getAccessedView(copy).getAlloc()];
-      ring.slots = countGroups(std::min(ring.slots, most), count) * count;
-      ring.bands = count;
-    }
-    if (LdsPlan::get(kernel, all).countResidentWorkgroups(kernel.chip) == 0)
-      return false;
-    rings = all;
-    return true;
-  };
-  if (tryWith(slots))
-    return;
-  // So large a trip is about as long as the latency.
-  if (slots != 3 || !tryWith(2))
-    return bands.clear();
-  for (Operation *copy : llvm::make_first_range(bands))
-    if (llvm::is_contained(copies.ops, copy))
-      lateBands.ops.push_back(copy);
-  llvm::erase_if(copies.ops,
-                 [&](Operation *copy) { return bands.count(copy); });
-  lateBands.lead = 1;
+  std::optional<Depth> depth = chooser.choose(addresses.ops.empty());
+  if (!depth)
+    return 0;
+  rings = chooser.getRings(*depth);
+  refills = {depth->refills, depth->refills.empty() ? 0 : depth->refillLead};
+  lateBands = {llvm::filter_to_vector(
+                   all, [&](Operation *copy) { return depth->isLate(copy); }),
+               depth->areBandsLate};
+  for (Operation *copy : llvm::concat<Operation *>(refills.ops, lateBands.ops))
+    llvm::erase(copies.ops, copy);
+  bands = depth->bands;
+  isEager = depth->isEager;
+  isCounted = depth->isCounted;
+  return depth->slots - 1;
 }
 
 /// Vector work between two products has no MFMAs to run under, unless the first
 /// product is that of the next trip.
-bool StageAssignment::chooseEarlyProduct(const TripCost &cost) {
+bool StageAssignment::chooseEarlyProduct() {
   auto counted = cast<scf::ForOp>(loop);
   auto products = llvm::to_vector(counted.getOps<MmaOp>());
   if (products.size() < 2 || !contains<ReduceOp>(loop) ||
-      cost.isBoundByCopies(kernel) ||
+      TripCost::get(counted, copies.ops, kernel).isBoundByCopies(kernel) ||
       countSpareRegisters(counted, kernel) <
           countRegisters(products[0].getType(), kernel))
     return false;
@@ -210,76 +107,6 @@ bool StageAssignment::chooseEarlyProduct(const TripCost &cost) {
   for (Operation *copy : early)
     llvm::erase(copies.ops, copy);
   return true;
-}
-
-/// The copies whose reads can start the trip, by the registers that those take.
-std::multimap<int64_t, Operation *>
-StageAssignment::sortByReadRegisters() const {
-  std::multimap<int64_t, Operation *> bySize;
-  // Of two equal factors, a product keeps the second in registers anyway.
-  for (Operation *copy : llvm::reverse(copies.ops))
-    if (auto registers = countReadRegisters(cast<CopyOp>(copy),
-                                            cast<scf::ForOp>(loop), kernel))
-      bySize.emplace(*registers, copy);
-  return bySize;
-}
-
-/// If LDS cannot hold two slots of everything, registers serve as the second
-/// for as many buffers as it takes. Returns whether that makes room.
-bool StageAssignment::refillSingleSlots() {
-  if (!contains<MmaOp>(loop))
-    return false;
-  SmallVector<Operation *> all = copies.ops;
-  std::multimap<int64_t, Operation *> bySize = sortByReadRegisters();
-  int64_t allSpare = countSpareRegisters(cast<scf::ForOp>(loop), kernel);
-  // The smaller ones may use up the registers without making room.
-  for (auto first = bySize.begin(); first != bySize.end(); ++first) {
-    int64_t spare = allSpare;
-    copies.ops = all;
-    refills = {.lead = 1};
-    for (auto [registers, copy] : llvm::make_range(first, bySize.end())) {
-      if ((spare -= registers) < 0)
-        break;
-      refills.ops.push_back(copy);
-      llvm::erase(copies.ops, copy);
-      if (countResident(2) != 0) {
-        rings = withSlots(2);
-        return true;
-      }
-    }
-  }
-  copies.ops = all;
-  refills = {};
-  return false;
-}
-
-/// Registers serve as a third slot for the buffers that fit there: a trip reads
-/// those first, and has them refilled while it works on the rest.
-void StageAssignment::chooseRefills(const TripCost &cost) {
-  auto counted = cast<scf::ForOp>(loop);
-  std::multimap<int64_t, Operation *> bySize = sortByReadRegisters();
-  int64_t spare = countSpareRegisters(counted, kernel);
-  auto countBytes = [&](ArrayRef<Operation *> ops) {
-    return TripCost::get(counted, ops, kernel).copyBytes;
-  };
-  // The copies on each side of the barrier should take equally long. The
-  // largest that fit come first.
-  int64_t total = countBytes(copies.ops);
-  for (bool isLarge : {true, false}) {
-    for (auto [registers, copy] : bySize) {
-      if ((8 * countBytes(copy) >= total) != isLarge || registers > spare ||
-          (isLarge ? 3 : 2) * countBytes(refills.ops) >= total)
-        continue;
-      refills.ops.push_back(copy);
-      spare -= registers;
-    }
-    // A barrier is too much to pay for a few scales.
-    if (refills.ops.empty())
-      return;
-  }
-  for (Operation *copy : refills.ops)
-    llvm::erase(copies.ops, copy);
-  refills.lead = 2;
 }
 
 int64_t StageAssignment::chooseLoadLead() {

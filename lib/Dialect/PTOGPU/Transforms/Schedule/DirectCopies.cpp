@@ -138,6 +138,21 @@ bool SteadyLoop::meetEdges(CopyOp copy, WindowOp first, Coord moves,
   return !stops;
 }
 
+/// The prologue of a counted loop has a copy for each trip of the lead.
+void SteadyLoop::findEarlyCopies(CopyOp next, int64_t lead) {
+  auto own = llvm::filter_to_vector(
+      steady->getBlock()->getOps<CopyOp>(), [&](CopyOp copy) {
+        return copy->isBeforeInBlock(steady) &&
+               copy.getViewOp().getAlloc() == next.getViewOp().getAlloc();
+      });
+  if (!isCounted() || std::ssize(own) != lead ||
+      !kernel.getDialect().getAwaitedAttrHelper().isAttrPresent(next))
+    return;
+  for (int64_t number = 1; number < lead; ++number)
+    earlyCopies.push_back({own[number], next, number - lead,
+                           own[number].getViewOp().getOffset()});
+}
+
 /// All pieces are addressed from the first group, which the prologue copies.
 bool SteadyLoop::makePiecesDirect(CopyOp copy, int64_t bands) {
   auto earlier = steady->getBlock()->getOps<CopyOp>();
@@ -180,10 +195,7 @@ bool SteadyLoop::makePiecesDirect(CopyOp copy, int64_t bands) {
       !getFacts(room).isMultipleOf(perLane))
     cut.excess = checkMultiple(left, perLane);
   edgeCopies.push_back(cut);
-  if (lead.getInt() == 2 && isCounted())
-    if (auto second = std::find_if(std::next(group), earlier.end(), isOwn);
-        second != earlier.end() && (*second)->isBeforeInBlock(steady))
-      secondCopies.emplace_back(*second, copy);
+  findEarlyCopies(copy, lead.getInt());
   copy.getWindowMutable().set(first);
   copy.getSourceMutable().assign(
       ((piece % bands * (pitch * view.getRows()) + column) * elementBytes)
@@ -257,12 +269,8 @@ bool SteadyLoop::makeDirect(CopyOp copy) {
   Int reach = Int::i32(b, Geometry::kMaxSpanBytes) / bytes.max(1);
   trips = trips.min((reach - earlier).max(0));
 
-  if (earlier == 2 && isCutAtEdges && !picksAnew && isCounted())
-    for (CopyOp other : steady->getBlock()->getOps<CopyOp>())
-      if (other->isBeforeInBlock(steady) &&
-          other.getViewOp().getAlloc() == copy.getViewOp().getAlloc() &&
-          getLead(first, other.getWindowOp(), moves, *drift) == 1)
-        secondCopies.emplace_back(other, copy);
+  if (isCutAtEdges && !picksAnew)
+    findEarlyCopies(copy, earlier);
 
   ImplicitLocOpBuilder inside(copy.getLoc(), copy);
   if (picksAnew) {
@@ -289,39 +297,49 @@ void SteadyLoop::markEdges() {
   }
 }
 
-/// The second trip's copies are those of a trip before the first steady one, so
-/// they need no addresses or checks of their own.
-void SteadyLoop::startSecondTrip() {
-  if (secondCopies.empty())
+/// The copies for the second and third trip are those of trips before the first
+/// steady one, so they need no addresses or checks of their own.
+void SteadyLoop::startEarlyTrips() {
+  if (earlyCopies.empty())
     return;
+  // Waits count on the copies of one trip coming before those of the next.
+  auto isLast = [](const EarlyCopy &early) { return early.trip == -1; };
+  int64_t left = -llvm::count_if(earlyCopies, isLast);
+  steady->walk([&](CopyOp) { ++left; });
+  SmallVector<EarlyCopy> last = llvm::filter_to_vector(earlyCopies, isLast);
+  llvm::erase_if(earlyCopies, isLast);
+  if (left != 0)
+    earlyCopies.clear();
+  earlyCopies.append(last);
   Int problems = objections | firstIndirect >> 31;
-  for (EdgeCopy &cut : edgeCopies) {
-    for (auto [second, next] : secondCopies) {
-      if (next != cut.copy)
-        continue;
-      cut.firstTrip = problems.eq(0).select(Int::i32(b, -1), 0);
-      cut.secondSlot = second.getViewOp().getOffset();
-    }
-  }
+  for (EdgeCopy &cut : edgeCopies)
+    for (const EarlyCopy &early : llvm::reverse(earlyCopies))
+      if (early.next == cut.copy)
+        cut.firstTrip = problems.eq(0).select(Int::i32(b, early.trip), 0);
 
-  // As one branch, the rare side would have to keep the other's descriptors.
+  // In fewer branches, the rare side would have to keep more descriptors.
   Int hasProblems = problems.ne(0);
-  buildIf(b, hasProblems, [&] {
-    markRare(b, hasProblems);
-    for (CopyOp second : llvm::make_first_range(secondCopies))
-      b.clone(*second);
-  });
+  for (ArrayRef<EarlyCopy> trip :
+       {ArrayRef(earlyCopies).drop_back(last.size()), ArrayRef(last)}) {
+    if (trip.empty())
+      continue;
+    buildIf(b, hasProblems, [&] {
+      markRare(b, hasProblems);
+      for (EarlyCopy early : trip)
+        b.clone(*early.copy);
+    });
+  }
   auto startDirectly = [&](bool isCut) {
-    IRMapping mapping;
-    mapping.map(steady.getInductionVar(), Int::i32(b, -1).get());
-    for (auto [second, next] : secondCopies) {
+    for (auto [old, next, trip, slot] : earlyCopies) {
+      IRMapping mapping;
+      mapping.map(steady.getInductionVar(), Int::i32(b, trip).get());
       auto source = llvm::map_to_vector(next.getSource(), [&](Value value) {
         return recompute(b, value, steady, mapping);
       });
       if (next.getIsCut() && getBands(next.getWindowOp()) == 1)
         source[1] = Int::boolean(b, isCut);
-      auto copy = CopyOp::create(b, second.getLoc(), next.getWindow(),
-                                 second.getView(), second.getBound(), source);
+      auto copy = CopyOp::create(b, old.getLoc(), next.getWindow(),
+                                 old.getView(), old.getBound(), source);
       kernel.getDialect().getAwaitedAttrHelper().setAttr(copy, b.getUnitAttr());
     }
   };
@@ -330,8 +348,26 @@ void SteadyLoop::startSecondTrip() {
         b, firstCut >= 0, [&] { startDirectly(/*isCut=*/false); },
         [&] { startDirectly(/*isCut=*/true); });
   });
-  for (CopyOp second : llvm::make_first_range(secondCopies))
-    second.erase();
+  for (EarlyCopy &early : earlyCopies)
+    early.copy.erase();
+}
+
+/// If the next trip is the one to read them, its own wait is enough. That
+/// leaves the empty copies after them in flight.
+void SteadyLoop::waitForRowEnds(Int done) {
+  auto waits = steady.getOps<BarrierOp>();
+  // A copy that runs one trip ahead has only just started.
+  Int areNext =
+      Int::boolean(b, isCounted() && !waits.empty() &&
+                          llvm::none_of(edgeCopies, [](const EdgeCopy &cut) {
+                            return cut.lead == getPieceLead(1, cut.bands);
+                          }));
+  for (EdgeCopy &cut : edgeCopies)
+    if (!areNext.isFalse())
+      areNext = areNext & (cut.raggedTrip + cut.lead <= done);
+  buildIf(
+      b, areNext, [&] { b.clone(**waits.begin()); },
+      [&] { BarrierOp::create(b, b.getI32IntegerAttr(0)); });
 }
 
 /// Completes the copies that the last of the `done` trips have cut short.
@@ -355,8 +391,9 @@ void SteadyLoop::alignRowEnds(Int done) {
     Int offset;
     if (cut.bands == 1) {
       offset = Int(b, recompute(b, place.getOffset(), steady, mapping));
-      if (cut.secondSlot)
-        offset = (trip < 0).select(cut.secondSlot, offset);
+      for (EarlyCopy &early : earlyCopies)
+        if (early.next == cut.copy)
+          offset = trip.eq(early.trip).select(early.slot, offset);
     } else {
       // One shift serves the pieces that follow in the group too.
       int64_t bytes = place.getType().getSizeInBytes();
@@ -373,6 +410,7 @@ void SteadyLoop::alignRowEnds(Int done) {
                        recompute(b, cut.copy.getWindow(), steady, mapping),
                        view, cut.copy.getBound(), source);
     kernel.getDialect().getEndsAttrHelper().setAttr(ends, b.getUnitAttr());
+    kernel.getDialect().getAwaitedAttrHelper().setAttr(ends, b.getUnitAttr());
   };
   buildIf(b, excess.ne(0), [&] {
     // The prologue completes its other copies itself.
@@ -385,7 +423,7 @@ void SteadyLoop::alignRowEnds(Int done) {
       any = any | cut.excess;
     }
     buildIf(b, any.ne(0), [&] {
-      BarrierOp::create(b, b.getI32IntegerAttr(0));
+      waitForRowEnds(done);
       for (EdgeCopy &cut : edgeCopies)
         buildIf(b, cut.excess.ne(0), [&] { align(cut); });
     });

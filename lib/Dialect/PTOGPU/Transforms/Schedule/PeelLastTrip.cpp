@@ -97,8 +97,13 @@ static StoreOp findNextStore(scf::ForOp loop) {
 static void clear(ImplicitLocOpBuilder &b, Value base, ViewOp view) {
   Value zero = Int::index(b, 0), one = Int::index(b, 1);
   SmallVector<Value, 2> none = {zero, zero};
-  Value empty =
+  auto empty =
       WindowOp::create(b, base, zero, none, ValueRange{zero, one}, none, none);
+  // In other instructions than the buffer's own, it may need a larger sink.
+  for (Operation *access : getAccesses(view.getAlloc()))
+    if (auto copy = dyn_cast<CopyOp>(access))
+      empty->setDiscardableAttrs(
+          copy.getWindowOp()->getDiscardableAttrDictionary());
   Value unfolded =
       ViewOp::create(b, view.getType(), view.getBuffer(), view.getOffset());
   CopyOp::create(b, empty, unfolded, createWholeBound(b, view.getType()));

@@ -2,6 +2,7 @@
 
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 
+#include "Dialect/PTOGPU/Analysis/AccessPlans.h"
 #include "Dialect/PTOGPU/Analysis/Bands.h"
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
 #include "Dialect/PTOGPU/Analysis/TripCost.h"
@@ -44,7 +45,8 @@ struct EarlyLoad {
   int64_t lead;
   bool isRefill;
   int64_t bands = 1;
-  /// With bands, the window of the first group.
+  /// With bands, the view of a group and the window of the first.
+  ViewType group;
   WindowOp firstGroup;
   /// How far ahead its buffer is read.
   int64_t readLead = 0;
@@ -147,10 +149,13 @@ LogicalResult Expansion::collect() {
                              "start the trip");
     IntegerAttr bands = dialect.getBandAttrHelper().getAttr(op);
     if (bands && (!copy || !(isCounted || isEager) ||
-                  bands.getInt() != countBands(copy, loop, kernel)))
+                  !canHaveBands(copy, loop, bands.getInt(), kernel)))
       return op->emitOpError("cannot have these bands");
-    (copy ? copies : loads)
-        .push_back({op, lead, isRefill, bands ? bands.getInt() : 1});
+    (copy ? copies : loads).push_back({op, lead, isRefill});
+    if (bands) {
+      copies.back().bands = bands.getInt();
+      copies.back().group = getGroupType(copy, bands.getInt(), kernel.chip);
+    }
   }
   for (MmaOp product : loop.getOps<MmaOp>())
     if (failed(collectProduct(product)))
@@ -256,7 +261,7 @@ CopyOp Expansion::issueCopy(const EarlyLoad &copy, Int number, Value window) {
 /// Copies the first group. The matrix is cut off after the last trip's window,
 /// so no piece needs a guard.
 void Expansion::startBands(EarlyLoad &copy) {
-  ViewType group = getGroupType(getAccessedView(copy.op).getType(), copy.bands);
+  ViewType group = copy.group;
   IRMapping trip = getTrip(loop.getLowerBound(), 0);
   auto window = createWindow(copy.op, Int::boolean(b, true), trip)
                     .getDefiningOp<WindowOp>();
@@ -275,20 +280,22 @@ void Expansion::startBands(EarlyLoad &copy) {
 }
 
 CopyOp Expansion::issuePiece(const EarlyLoad &copy, Int piece) {
-  ViewType type = getPieceType(getAccessedView(copy.op).getType(), copy.bands);
+  ViewType type = getPieceType(copy.group, copy.bands);
   WindowOp first = copy.firstGroup;
   IntPair origin = {piece % copy.bands * type.getRows() + first.getFirstRow(),
                     piece / copy.bands * type.getCols() + first.getFirstCol()};
-  Value window = WindowOp::create(b, first.getBase(), first.getOffset(),
-                                  first.getShape(), first.getStrides(),
-                                  toValues(origin), createWholeBound(b, type));
+  auto window = WindowOp::create(b, first.getBase(), first.getOffset(),
+                                 first.getShape(), first.getStrides(),
+                                 toValues(origin), createWholeBound(b, type));
+  // Waits count on every piece having the same instructions.
+  window->setDiscardableAttrs(first->getDiscardableAttrDictionary());
   return fill(b, copy.op, type, createSlot(copy, piece), window);
 }
 
 void Expansion::readGroups(const EarlyLoad &copy, ReadOp read, Int number) {
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPoint(read);
-  ViewType type = getGroupType(getAccessedView(copy.op).getType(), copy.bands);
+  ViewType type = copy.group;
   Int place = number.apply<arith::RemUIOp>(copy.countSlots());
   Value slot = (place & -copy.bands) * (type.getSizeInBytes() / copy.bands);
   read.getViewMutable().set(
@@ -388,7 +395,11 @@ void Expansion::wait(int64_t leaving) {
 }
 
 int64_t Expansion::countInstructions(const EarlyLoad &copy) {
-  return TripCost::get(loop, copy.op, kernel).copyInstructions;
+  ViewType view = copy.bands > 1 ? getPieceType(copy.group, copy.bands)
+                                 : getAccessedView(copy.op).getType();
+  auto plan =
+      CopyPlan::get(getAccessedWindow(copy.op), view, kernel, copy.bands);
+  return plan ? plan->perWave : 0;
 }
 
 /// Marks an access of the buffer of `copy` if our own waits order it.

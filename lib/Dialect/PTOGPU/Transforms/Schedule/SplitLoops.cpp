@@ -231,7 +231,7 @@ void SteadyLoop::run() {
   if ((isUnrolled || direct != 0) && others <= std::max(direct, kFewCopies)) {
     require(objections.eq(0));
     markEdges();
-    startSecondTrip();
+    startEarlyTrips();
     scf::ForOp unrolled =
         repeatBody(steady, period, [](Int trip) { return trip; });
     kernel.getDialect().getSteadyAttrHelper().setAttr(unrolled,

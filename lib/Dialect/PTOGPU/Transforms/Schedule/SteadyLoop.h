@@ -22,10 +22,17 @@ struct EdgeCopy {
   Int excess, raggedTrip;
   /// With bands, that is the first of so many trips.
   int64_t bands = 1;
-  /// The first trip on which it is direct: -1 stands for the prologue's second.
+  /// The first trip on which it is direct. Those below 0 are the prologue's.
   Int firstTrip;
-  /// The offset in its buffer that the prologue copies that one to.
-  Value secondSlot;
+};
+
+/// A copy of the prologue, which is what `next` in the steady loop would be on
+/// a trip below 0.
+struct EarlyCopy {
+  CopyOp copy, next;
+  int64_t trip;
+  /// The offset in its buffer.
+  Value slot;
 };
 
 /// Builds a copy of a loop that counts trips from zero, simplifies its body,
@@ -60,7 +67,9 @@ private:
   bool makeDirect(CopyOp copy);
   bool makePiecesDirect(CopyOp copy, int64_t bands);
   void markEdges();
-  void startSecondTrip();
+  void findEarlyCopies(CopyOp next, int64_t lead);
+  void startEarlyTrips();
+  void waitForRowEnds(Int done);
   void alignRowEnds(Int done);
   int64_t findPeriod();
   scf::ForOp repeatBody(scf::ForOp source, int64_t times,
@@ -86,9 +95,8 @@ private:
   Int firstIndirect;
   /// Whether the copies are all direct up to the last trip.
   bool reachesEnd = true;
-  /// The prologue's copies for the second trip, each with the
-  /// copy in the steady loop that goes on from it.
-  SmallVector<std::pair<CopyOp, CopyOp>> secondCopies;
+  /// The prologue's copies for all trips but the first.
+  SmallVector<EarlyCopy> earlyCopies;
 };
 
 } // namespace mlir::ptogpu

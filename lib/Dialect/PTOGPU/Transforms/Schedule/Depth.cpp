@@ -1,0 +1,298 @@
+//===- Depth.cpp - How far the copies of a loop run ahead -----------------===//
+
+#include "Depth.h"
+
+#include "Dialect/PTOGPU/Analysis/AccessPlans.h"
+#include "Dialect/PTOGPU/Analysis/Bands.h"
+#include "Dialect/PTOGPU/Analysis/Buffers.h"
+#include "Dialect/PTOGPU/Analysis/Induction.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::ptogpu;
+
+/// More would take longer to address than they save.
+static constexpr int64_t kMaxBands = 4;
+/// What a loop is taken to run, if only the launch knows.
+static constexpr uint64_t kUsualTrips = 24;
+
+int64_t Depth::getLead(Operation *copy) const {
+  return isRefill(copy) ? refillLead : isLate(copy) ? 1 : slots - 1;
+}
+
+Rings DepthChooser::getRings(const Depth &depth) const {
+  Rings all = others;
+  for (Operation *copy : copies) {
+    int64_t bands = depth.getBands(copy);
+    int64_t slots = depth.getLead(copy) + !depth.isRefill(copy);
+    all[getAccessedView(copy).getAlloc()] = {
+        loop, countGroups(slots, bands) * bands, bands};
+  }
+  return all;
+}
+
+int64_t DepthChooser::countResident(const Depth &depth) const {
+  return LdsPlan::get(kernel, getRings(depth))
+      .countResidentWorkgroups(kernel.chip);
+}
+
+/// The copies whose reads can start the trip, by the registers that those take.
+SmallVector<DepthChooser::Sized> DepthChooser::sortByReadRegisters() const {
+  SmallVector<Sized> sorted;
+  // Of two equal factors, a product keeps the second in registers anyway.
+  for (Operation *copy : llvm::reverse(copies))
+    if (auto registers = countReadRegisters(cast<CopyOp>(copy), loop, kernel))
+      sorted.insert(llvm::partition_point(sorted,
+                                          [&](const Sized &other) {
+                                            return other.registers <= registers;
+                                          }),
+                    {copy, *registers});
+  return sorted;
+}
+
+/// If LDS cannot hold two slots of everything, registers serve as the second
+/// for as many buffers as it takes.
+std::optional<Depth> DepthChooser::refillSingleSlots() const {
+  if (!contains<MmaOp>(loop))
+    return std::nullopt;
+  SmallVector<Sized> sorted = sortByReadRegisters();
+  // The smaller ones may use up the registers without making room.
+  for (ArrayRef<Sized> rest = sorted; !rest.empty(); rest = rest.drop_front()) {
+    int64_t spare = countSpareRegisters(loop, kernel);
+    Depth depth = {.refillLead = 1};
+    for (auto [copy, registers] : rest) {
+      if ((spare -= registers) < 0)
+        break;
+      depth.refills.push_back(copy);
+      if (countResident(depth) != 0)
+        return depth;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Registers serve as a third slot for the buffers that fit there: a trip reads
+/// those first, and has them refilled while it works on the rest. It takes
+/// large ones until they are one of so many `parts` of all.
+SmallVector<Operation *> DepthChooser::chooseRefills(int64_t parts) const {
+  // Dequantizing has to overlap the reads, so those cannot all come first.
+  // And few products could not cover the reads.
+  if (contains<DequantizeOp>(loop) || cost.isBoundByCopies(kernel))
+    return {};
+  SmallVector<Sized> sorted = sortByReadRegisters();
+  int64_t spare = countSpareRegisters(loop, kernel);
+  auto countBytes = [&](ArrayRef<Operation *> ops) {
+    return TripCost::get(loop, ops, kernel).copyBytes;
+  };
+  // The copies on each side of the barrier should take equally long. The
+  // largest that fit come first.
+  SmallVector<Operation *> refills;
+  for (bool isLarge : {true, false}) {
+    for (auto [copy, registers] : sorted) {
+      if ((8 * countBytes(copy) >= cost.copyBytes) != isLarge ||
+          registers > spare ||
+          (isLarge ? parts : 2) * countBytes(refills) >= cost.copyBytes)
+        continue;
+      refills.push_back(copy);
+      spare -= registers;
+    }
+    // A barrier is too much to pay for a few scales.
+    if (refills.empty())
+      break;
+  }
+  return refills;
+}
+
+/// No bands, and then ever wider ones.
+SmallVector<Depth> DepthChooser::listBands() const {
+  SmallVector<Depth> choices(1);
+  if (getConstantTripCount(loop).value_or(INT_MAX) <= 2)
+    return choices;
+  for (int64_t width = 8; width <= kernel.chip.costs.segmentBytes; width *= 2) {
+    Depth wider = choices.back();
+    bool isNew = false;
+    for (Operation *op : copies) {
+      auto copy = cast<CopyOp>(op);
+      int64_t bands = width / copy.getView().getType().getRowBytes();
+      if (bands <= kMaxBands && canHaveBands(copy, loop, bands, kernel) &&
+          !addsConflicts(copy, bands, kernel.chip))
+        wider.bands[op] = bands, isNew = true;
+    }
+    if (isNew)
+      choices.push_back(wider);
+  }
+  return choices;
+}
+
+/// The plan of a trip's copy, or of the whole group that the prologue copies.
+static CopyPlan getPlan(Operation *copy, int64_t bands, bool isGroup,
+                        const Kernel &kernel) {
+  ViewType group = widenToBands(getAccessedView(copy).getType(), bands);
+  return *CopyPlan::get(getAccessedWindow(copy),
+                        isGroup ? group : getPieceType(group, bands), kernel,
+                        bands);
+}
+
+DepthChooser::Usage DepthChooser::getUsage(const Depth &depth) const {
+  const pto::amdgpu::IssueCosts &costs = kernel.chip.costs;
+  Usage usage;
+  for (Operation *copy : copies) {
+    int64_t bands = depth.getBands(copy), lead = depth.getLead(copy);
+    int64_t cycles =
+        getPlan(copy, bands, /*isGroup=*/false, kernel).countCycles(kernel);
+    int64_t reads =
+        countReadRegisters(cast<CopyOp>(copy), loop, kernel).value_or(0) *
+        kernel.waves * kWaveSize / kernel.chip.ldsBanks;
+    usage.memory += cycles;
+    usage.memoryByLead[lead] += cycles;
+    usage.bytes += getAccessedView(copy).getType().getSizeInBytes();
+    usage.lds += reads;
+    if (depth.isRefill(copy))
+      usage.refilling += cycles, usage.refillReads += reads;
+    // Each load of the first group takes about four instructions, and each trip
+    // of the lead is paid for again with empty copies at the end.
+    usage.ends += 4 * costs.slot *
+                      getPlan(copy, bands, /*isGroup=*/true, kernel).perWave +
+                  cycles * (lead - 1);
+  }
+  usage.lds += usage.bytes / kernel.chip.ldsWriteBytes;
+  usage.products = cost.products * costs.mfma * kernel.getWavesPerSimd();
+  usage.vector = cost.vectorSlots * costs.slot * kernel.getWavesPerSimd();
+  return usage;
+}
+
+/// In cycles, for a workgroup that has the compute unit to itself.
+int64_t DepthChooser::estimateTrip(const Depth &depth, const Usage &usage,
+                                   int64_t latency) const {
+  const pto::amdgpu::IssueCosts &costs = kernel.chip.costs;
+  // Only memory has a queue that keeps it busy across a barrier. And a trip has
+  // to find its place in rings that are too long to unroll.
+  int64_t work = std::max(usage.getSimdCycles(), usage.lds) + costs.ldsLatency;
+  if (llvm::is_contained(llvm::make_second_range(depth.bands), kMaxBands))
+    work += 12 * costs.slot;
+  int64_t trip = std::max(
+      {work, usage.memory, usage.bytes * latency / costs.bytesInFlight});
+  if (depth.isEager)
+    trip =
+        std::max(trip, (latency + usage.memory + work) / 2) + costs.ldsLatency;
+
+  // Copies start in the order of their leads, and must land within those.
+  int64_t started = 0;
+  for (auto [lead, cycles] : llvm::enumerate(usage.memoryByLead)) {
+    started += cycles;
+    // With a lead of one trip, no trip can make up for another.
+    if (cycles != 0 && !depth.isEager)
+      trip = std::max<int64_t>(trip, (started + latency) / lead +
+                                         (lead == 1 ? started / 2 : 0));
+  }
+  // No overlap is perfect.
+  trip += std::min(work, usage.memory) / 8;
+  if (depth.refills.empty())
+    return trip;
+  // Refills wait for their reads and a second barrier, as arithmetic does.
+  int64_t idle =
+      usage.refillReads + costs.ldsLatency - (usage.memory - usage.refilling);
+  return trip + std::max<int64_t>(idle - (trip - usage.memory) / 2, 0) +
+         2 * costs.barrier +
+         (usage.vector > usage.products ? usage.refillReads : 0);
+}
+
+/// The cycles that each workgroup adds to a launch, in which so many fit on a
+/// compute unit.
+double DepthChooser::estimateLoop(const Depth &depth, int64_t resident) const {
+  const pto::amdgpu::IssueCosts &costs = kernel.chip.costs;
+  auto trips = int64_t(std::min<uint64_t>(
+      getConstantTripCount(loop).value_or(kUsualTrips), INT16_MAX));
+  Usage usage = getUsage(depth);
+  auto estimateAt = [&](int64_t latency) {
+    // The first loads and the last stores take a few latencies.
+    return double(trips * estimateTrip(depth, usage, latency) + usage.ends +
+                  5 * costs.memoryLatency);
+  };
+  // A busy memory takes twice as long, and counts a quarter.
+  double usual = estimateAt(costs.memoryLatency);
+  double alone = (3 * usual + estimateAt(2 * costs.memoryLatency)) / 4;
+
+  // Workgroups that share a unit cover each other's waits, as far as it goes.
+  int64_t simds = kernel.chip.simds;
+  // Registers seldom leave room for more than two waves on each SIMD.
+  resident = std::min(resident, std::max<int64_t>(2 * simds / kernel.waves, 2));
+  int64_t busiest = std::max(
+      {usage.getSimdCycles() * std::min(kernel.waves, simds) / simds, usage.lds,
+       usage.memory, usage.bytes * costs.memoryLatency / costs.bytesInFlight});
+  // Refills hold the memory path in bursts, which the others queue behind.
+  if (!depth.refills.empty())
+    busiest = (busiest + estimateTrip(depth, usage, costs.memoryLatency)) / 2;
+  auto [least, most] = std::minmax(
+      {usual / double(resident), double(trips * busiest + usage.ends)});
+  double shared = std::min(most + least / 4, usual);
+  // Only the launch knows whether there are enough of them. One that leaves
+  // SIMDs empty is surely meant to share.
+  double chance = kernel.waves < simds ? 0.8 : 0.5;
+  return std::pow(shared, chance) * std::pow(alone, 1 - chance);
+}
+
+Depth DepthChooser::chooseByCost() const {
+  SmallVector<Operation *> refills = chooseRefills(/*parts=*/3);
+  SmallVector<Depth> shapes = {{.slots = 2},
+                               {.slots = 3},
+                               {.slots = 3, .areBandsLate = true},
+                               {.slots = 4}};
+  // Loads that all start at once hold up the products, of which there had
+  // better be few.
+  if (Usage usage = getUsage({});
+      cost.isBoundByCopies(kernel) ||
+      (refills.empty() && !contains<DequantizeOp>(loop) &&
+       usage.products <= usage.memory))
+    shapes.push_back({.slots = 2, .isEager = true});
+  for (const auto &set : {refills, chooseRefills(/*parts=*/8)})
+    if (!set.empty() && set != shapes.back().refills)
+      shapes.append({{.slots = 2, .refills = set},
+                     {.slots = 3, .refills = set},
+                     {.slots = 3, .refills = set, .areBandsLate = true}});
+  // Conversions wait for their reads, which only other waves can cover.
+  int64_t fewest = contains<DequantizeOp>(loop)
+                       ? std::min<int64_t>(countResident({}), 2)
+                       : 1;
+  Depth best;
+  double least = INFINITY;
+  for (const Depth &banded : listBands()) {
+    for (Depth depth : shapes) {
+      depth.bands = banded.bands;
+      int64_t resident = countResident(depth);
+      if (resident < fewest)
+        continue;
+      double cycles = estimateLoop(depth, resident);
+      if (cycles < least)
+        least = cycles, best = depth;
+    }
+  }
+  best.isCounted = !best.isEager && (best.slots > 2 || !best.refills.empty() ||
+                                     !best.bands.empty());
+  return best;
+}
+
+std::optional<Depth> DepthChooser::choose(bool canCount) const {
+  int64_t resident = countResident({});
+  if (resident == 0)
+    return refillSingleSlots();
+  bool isShort = cost.products != 0 && !cost.coversCopies(kernel);
+  // Factors that are read piecemeal leave no registers for anything else.
+  int64_t read = 0;
+  for (Sized each : sortByReadRegisters())
+    read += each.registers;
+  if (isShort && canCount && cost.isAllDirect &&
+      2 * read <= kernel.chip.registers)
+    return chooseByCost();
+
+  // If a second workgroup is not to be had anyway, the first may as well use
+  // the rest of the LDS.
+  int64_t left = countResident({.slots = 3});
+  if (resident == 1 ? left == 1
+                    : isShort && !cost.isBoundByCopies(kernel) && left >= 2 &&
+                          left * kernel.waves >= 2 * int64_t{kernel.chip.simds})
+    return Depth{.slots = 3};
+  // With two, memory would idle while a trip waits for its own copies.
+  return Depth{.isEager = cost.isBoundByCopies(kernel)};
+}
