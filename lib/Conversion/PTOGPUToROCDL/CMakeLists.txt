@@ -32,6 +32,7 @@ pto_add_library(GPUToROCDL
   Softmax.cpp
   Timeline.cpp
   UnpackUnderMfmas.cpp
+  UnrollRings.cpp
 
   DEPENDS PTOConversionPassIncGen
   LINK PTOGPUUtils

@@ -26,7 +26,7 @@ void ptogpu::deferLoads(ROCDL::SWaitcntOp wait, const Kernel &kernel) {
   wait.setBitfield(kernel.chip.waits.encode(*leaving - deferred, /*lds=*/0));
 }
 
-void ptogpu::deferSecondTrip(scf::ForOp loop) {
+void ptogpu::deferEarlyTrips(scf::ForOp loop) {
   auto isSetUp = [](Operation *op) {
     return (isMovable(op) && !touchesMemory(op)) ||
            (isa<LLVM::InlineAsmOp>(op) && !isBarrierPart(op));

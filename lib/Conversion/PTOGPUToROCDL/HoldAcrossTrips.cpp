@@ -7,8 +7,18 @@
 using namespace mlir;
 using namespace mlir::ptogpu;
 
-/// Puts `loop` in a branch that runs only if it has a trip.
-static void guard(scf::ForOp loop) {
+namespace {
+/// The end of a trip, which has moved to the start of the next.
+struct HeldTail {
+  scf::ForOp loop;
+  SmallVector<Operation *> ops;
+  /// What those give, each with the index of the carried value that it
+  /// replaces.
+  SmallVector<std::pair<size_t, Value>> results;
+};
+} // namespace
+
+void ptogpu::guardLoop(scf::ForOp loop) {
   ImplicitLocOpBuilder b(loop.getLoc(), loop);
   Int runs = Int(b, loop.getLowerBound()) < loop.getUpperBound();
   if (runs.isTrue())
@@ -72,7 +82,7 @@ static HeldTail rotate(scf::ForOp loop, ArrayRef<Operation *> tail,
       if (isDefinedWithin(operand, loop) &&
           !llvm::is_contained(tail, operand.getDefiningOp()))
         operands.insert(operand);
-  guard(loop);
+  guardLoop(loop);
   IRRewriter rewriter(loop);
   auto unused = llvm::map_to_vector(operands, [&](Value operand) -> Value {
     return LLVM::PoisonOp::create(rewriter, loop.getLoc(), operand.getType());
@@ -108,6 +118,59 @@ static HeldTail rotate(scf::ForOp loop, ArrayRef<Operation *> tail,
     if (op->use_empty())
       op->erase();
   return held;
+}
+
+/// What `materialize` made `value` of, and the ops that it took for that.
+static Value skipMaterialization(Value value,
+                                 llvm::SetVector<Operation *> &ops) {
+  Operation *op = value.getDefiningOp();
+  if (!isa_and_present<LLVM::BitcastOp, LLVM::InlineAsmOp>(op) ||
+      op->getNumOperands() != 1)
+    return value;
+  Value source = skipMaterialization(op->getOperand(0), ops);
+  ops.insert(op);
+  return source;
+}
+
+/// Runs the first trip before the loop, without the tail of a trip before it.
+static void peelFirstTrip(const HeldTail &held) {
+  scf::ForOp loop = held.loop;
+  ImplicitLocOpBuilder b(loop.getLoc(), loop);
+  IRMapping first;
+  first.map(loop.getInductionVar(), loop.getLowerBound());
+  SmallVector<Value> carried(loop.getRegionIterArgs());
+  for (auto [index, result] : held.results) {
+    first.map(carried[index],
+              LLVM::PoisonOp::create(b, result.getType()).getRes());
+    carried[index] = result;
+  }
+  llvm::SetVector<Operation *> materialization;
+  for (auto [value, start] : llvm::zip_equal(carried, loop.getInitArgs())) {
+    // An MFMA can take a constant sum without any register.
+    Value source = llvm::all_of(value.getUsers(), isMfma)
+                       ? skipMaterialization(start, materialization)
+                       : start;
+    first.map(value, bitcast(b, source, start.getType()));
+  }
+  // What the loop sets up stays before its first wait, where time is free.
+  ROCDL::SchedBarrier::create(b, 0);
+  DenseSet<Operation *> skipped(llvm::from_range, held.ops);
+  for (Operation &op : loop.getBody()->without_terminator())
+    if (!skipped.contains(&op))
+      b.clone(op, first);
+  loop.getInitArgsMutable().assign(
+      llvm::map_to_vector(loop.getYieldedValues(),
+                          [&](Value v) { return first.lookupOrDefault(v); }));
+  loop.setLowerBound(Int(b, loop.getLowerBound()) + loop.getStep());
+
+  // So only a path without a trip needs it in registers.
+  for (Operation *op : llvm::reverse(materialization)) {
+    if (op->use_empty())
+      op->erase();
+    else if (op->hasOneUse() &&
+             op->user_begin()->getParentOp() == loop->getParentOp())
+      op->moveBefore(*op->user_begin());
+  }
 }
 
 /// The last `held` of `products` and the arithmetic on their results, and on
@@ -171,8 +234,7 @@ static size_t countHeldAcrossTrips(ArrayRef<Operation *> products,
                                        products[0]));
 }
 
-std::optional<HeldTail> ptogpu::holdAcrossTrips(scf::ForOp loop,
-                                                const Kernel &kernel) {
+scf::ForOp ptogpu::holdAcrossTrips(scf::ForOp loop, const Kernel &kernel) {
   const pto::amdgpu::IssueDistances &distances = kernel.chip.distances;
   Block *body = loop.getBody();
   auto products =
@@ -181,7 +243,7 @@ std::optional<HeldTail> ptogpu::holdAcrossTrips(scf::ForOp loop,
       decide(arith::CmpIPredicate::slt, loop.getLowerBound(),
              loop.getUpperBound()) == false ||
       !llvm::all_of(*body, isSchedulable))
-    return std::nullopt;
+    return loop;
   // A short trip has no MFMAs to spare for the loop's branch, and nor has one
   // that branches before its first MFMA.
   ROCDL::SBarrierOp barrier = findLeadingBarrier(*body);
@@ -192,14 +254,22 @@ std::optional<HeldTail> ptogpu::holdAcrossTrips(scf::ForOp loop,
       }))
     beforeBarrier =
         std::min(scaleDistance(distances.heldForBranch, products[0]), held / 4);
+  // The one at the barrier has no arithmetic under it. If the MFMAs cannot
+  // cover all of that anyway, another takes its place.
+  held += beforeBarrier != 0 &&
+          isBoundByArithmetic(llvm::to_vector(llvm::make_pointer_range(*body)),
+                              kernel.chip);
   SmallVector<Operation *> tail =
       findTail(*body, products, held,
-               scaleDistance(distances.heldArithmetic, products[0]));
+               scaleDistance(kernel.getWavesPerSimd() == 1
+                                 ? distances.heldArithmeticAlone
+                                 : distances.heldArithmetic,
+                             products[0]));
   while (tail.empty() && held != 0)
     if ((tail = findTail(*body, products, held, /*lag=*/0)).empty())
       --held;
   if (tail.empty())
-    return std::nullopt;
+    return loop;
 
   // The masks at an edge come first.
   Operation *start = &body->front();
@@ -216,18 +286,19 @@ std::optional<HeldTail> ptogpu::holdAcrossTrips(scf::ForOp loop,
         llvm::any_of(carried.getUsers(), [&](Operation *user) {
           return body->findAncestorOpInBlock(*user)->isBeforeInBlock(end);
         }))
-      return std::nullopt;
+      return loop;
   HeldTail result = rotate(loop, tail, start);
-  if (beforeBarrier == 0 || held <= beforeBarrier)
-    return result;
-  // A wave that is past the branch gives way to one that is not.
-  if (kernel.getWavesPerSimd() > 1) {
-    ImplicitLocOpBuilder b(result.loop.getLoc(),
-                           *llvm::find_if(result.ops, isMfma));
-    ROCDL::SetPrioOp::create(b, 0);
+  if (beforeBarrier != 0 && held > beforeBarrier) {
+    // A wave that is past the branch gives way to one that is not.
+    if (kernel.getWavesPerSimd() > 1) {
+      ImplicitLocOpBuilder b(result.loop.getLoc(),
+                             *llvm::find_if(result.ops, isMfma));
+      ROCDL::SetPrioOp::create(b, 0);
+    }
+    straddle(barrier, result.ops, beforeBarrier);
   }
-  straddle(barrier, result.ops, beforeBarrier);
-  return result;
+  peelFirstTrip(result);
+  return result.loop;
 }
 
 void ptogpu::copyHeldFactors(scf::ForOp loop) {
@@ -253,55 +324,5 @@ void ptogpu::copyHeldFactors(scf::ForOp loop) {
     ImplicitLocOpBuilder b(read->getLoc(),
                            users[users.size() - 2]->getNextNode());
     next.set(hide(b, next.get(), kInVgprs));
-  }
-}
-
-/// What `materialize` made `value` of, and the ops that it took for that.
-static Value skipMaterialization(Value value,
-                                 llvm::SetVector<Operation *> &ops) {
-  Operation *op = value.getDefiningOp();
-  if (!isa_and_present<LLVM::BitcastOp, LLVM::InlineAsmOp>(op) ||
-      op->getNumOperands() != 1)
-    return value;
-  Value source = skipMaterialization(op->getOperand(0), ops);
-  ops.insert(op);
-  return source;
-}
-
-void ptogpu::peelFirstTrip(const HeldTail &held) {
-  scf::ForOp loop = held.loop;
-  ImplicitLocOpBuilder b(loop.getLoc(), loop);
-  IRMapping first;
-  first.map(loop.getInductionVar(), loop.getLowerBound());
-  SmallVector<Value> carried(loop.getRegionIterArgs());
-  for (auto [index, result] : held.results) {
-    first.map(carried[index],
-              LLVM::PoisonOp::create(b, result.getType()).getRes());
-    carried[index] = result;
-  }
-  llvm::SetVector<Operation *> materialization;
-  for (auto [value, start] : llvm::zip_equal(carried, loop.getInitArgs())) {
-    // An MFMA can take a constant sum without any register.
-    Value source = llvm::all_of(value.getUsers(), isMfma)
-                       ? skipMaterialization(start, materialization)
-                       : start;
-    first.map(value, bitcast(b, source, start.getType()));
-  }
-  DenseSet<Operation *> skipped(llvm::from_range, held.ops);
-  for (Operation &op : loop.getBody()->without_terminator())
-    if (!skipped.contains(&op))
-      b.clone(op, first);
-  loop.getInitArgsMutable().assign(
-      llvm::map_to_vector(loop.getYieldedValues(),
-                          [&](Value v) { return first.lookupOrDefault(v); }));
-  loop.setLowerBound(Int(b, loop.getLowerBound()) + loop.getStep());
-
-  // So only a path without a trip needs it in registers.
-  for (Operation *op : llvm::reverse(materialization)) {
-    if (op->use_empty())
-      op->erase();
-    else if (op->hasOneUse() &&
-             op->user_begin()->getParentOp() == loop->getParentOp())
-      op->moveBefore(*op->user_begin());
   }
 }

@@ -39,6 +39,8 @@ RunPlan::RunPlan(const Run &run, const CostModel &model)
   findProducts();
   findPeriod();
   findArithmetic();
+  hasMuchArithmetic =
+      !arithmetic.empty() && isBoundByArithmetic(run.ops, kernel.chip);
   findReads();
   if (!release.empty())
     planRelease();

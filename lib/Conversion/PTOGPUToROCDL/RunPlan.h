@@ -52,6 +52,8 @@ struct RunPlan {
   /// cannot run under the other wave's MFMA either. So each in turn runs an
   /// MFMA with all that fits under it, and then leaves the vector unit alone.
   bool takesTurns = false;
+  /// Whether there is more arithmetic than fits under the MFMAs.
+  bool hasMuchArithmetic = false;
   /// The release follows so many MFMAs, loads and reads.
   size_t productsBeforeRelease = 0, loadsBeforeRelease = 0,
          readsBeforeRelease = 0;

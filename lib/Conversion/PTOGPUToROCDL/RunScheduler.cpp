@@ -28,6 +28,7 @@ private:
   using Task = RunPlan::Task;
 
   Operation *findNextStep(Operation *op) const;
+  Operation *findStoreStep(Operation *store) const;
   void place(Operation *op);
   void pin();
   void setPriority();
@@ -94,6 +95,31 @@ Operation *RunScheduler::findNextStep(Operation *op) const {
       break;
     }
   }
+}
+
+/// The same for a store, level by level. Its chains are many and short, and
+/// each step of one would need wait states after the last. Null if it needs so
+/// much that a level would crowd the registers, or another wave fills those
+/// waits.
+Operation *RunScheduler::findStoreStep(Operation *store) const {
+  constexpr size_t kMaxSteps = 64;
+  if (kernel.getWavesPerSimd() > 1)
+    return nullptr;
+  llvm::SmallSetVector<Operation *, 16> level;
+  level.insert(store);
+  for (size_t steps = 0; steps < kMaxSteps; steps += level.size()) {
+    llvm::SmallSetVector<Operation *, 16> sources;
+    for (size_t i = 0; i < level.size(); ++i)
+      for (Value operand : level[i]->getOperands())
+        if (Operation *source = operand.getDefiningOp();
+            waiting.contains(source))
+          (model.get(source).unit == OpCost::None ? level : sources)
+              .insert(source);
+    if (sources.empty())
+      return level.front();
+    level = std::move(sources);
+  }
+  return nullptr;
 }
 
 void RunScheduler::place(Operation *op) {
@@ -322,6 +348,11 @@ bool RunScheduler::fillSlot() {
     if (fits || isLate)
       best = &task, step = next;
   };
+  // Arithmetic cannot use the slot right after an MFMA, so all else should.
+  int64_t spare = sharing == 1 && plan.hasMuchArithmetic &&
+                          timeline.getBacklog(OpCost::Vector) > 0
+                      ? margins.earlyInSpareSlot
+                      : 0;
   // A direct load takes the LDS from reads, so it gives way to late ones,
   // unless the next barrier waits for it.
   int64_t yielding = 0;
@@ -329,7 +360,9 @@ bool RunScheduler::fillSlot() {
       (isBeforeRelease ? plan.readsBeforeRelease : plan.reads.size())) {
     const Task &read = plan.reads[arrivals.size()];
     if (read.products <= started.size())
-      consider(read, sharing == 1 ? margins.earlyRead : margins.earlySharedRead,
+      consider(read,
+               sharing == 1 ? margins.earlyRead + spare
+                            : margins.earlySharedRead,
                margins.lateRead);
     if (run.leaving != 0 &&
         read.due <= progress + timeline.getBacklog(OpCost::Lds))
@@ -337,13 +370,15 @@ bool RunScheduler::fillSlot() {
   }
   if (issuedLoads <
       (isBeforeRelease ? plan.loadsBeforeRelease : plan.loads.size()))
-    consider(plan.loads[issuedLoads], margins.earlyLoad - yielding,
+    consider(plan.loads[issuedLoads], margins.earlyLoad + spare - yielding,
              margins.lateLoad + yielding);
   if (issuedStores < plan.stores.size() &&
       plan.stores[issuedStores].products + kernel.chip.distances.resultLag <=
           started.size())
     if (!best && room > 0 && plan.stores[issuedStores].reads <= awaitedReads)
-      best = &plan.stores[issuedStores], step = findNextStep(best->op);
+      best = &plan.stores[issuedStores], step = findStoreStep(best->op);
+  if (best && !step)
+    step = findNextStep(best->op);
   // Packed arithmetic loses only half as much by waiting for the MFMA to end.
   const Task *task = chooseArithmetic();
   bool goesLast = plan.takesTurns ||
@@ -465,6 +500,13 @@ SmallVector<Operation *> RunScheduler::schedule() {
   while (started.size() < plan.count)
     placeProduct();
   issueReads(plan.reads.size());
+  while (issuedStores < plan.stores.size() && run.held == 0) {
+    Operation *step = findStoreStep(plan.stores[issuedStores].op);
+    if (!step)
+      break;
+    place(step);
+    pin();
+  }
   // What takes a load's result waits for it, so all else goes first.
   bool isAwaited = false;
   for (Operation *op : run.ops) {

@@ -171,32 +171,36 @@ static void eraseDeadOps(Operation *root) {
   });
 }
 
+/// Decides what each trip does. Returns the loops that `loop` has become.
+static SmallVector<scf::ForOp> prepareSteadyLoop(scf::ForOp loop,
+                                                 Kernel &kernel) {
+  loop = carryEdgeMasks(loop, kernel);
+  deferEarlyTrips(loop);
+  for (auto wait : llvm::to_vector(loop.getOps<ROCDL::SWaitcntOp>()))
+    deferLoads(wait, kernel);
+  SmallVector<scf::ForOp> loops = {holdAcrossTrips(loop, kernel)};
+  if (scf::ForOp unrolled = unrollRings(loops.front(), kernel))
+    loops.push_back(unrolled);
+  for (scf::ForOp &each : loops)
+    each = carryAddresses(carryRemainders(each));
+  return loops;
+}
+
 namespace {
 struct ScheduleMfmaPass final : pto::impl::ScheduleMfmaBase<ScheduleMfmaPass> {
   void runOnOperation() override {
     auto scheduleKernel = [](Kernel &kernel) {
       eraseDeadOps(kernel.function);
-      SmallVector<HeldTail> held;
-      for (scf::ForOp loop : kernel.collect<scf::ForOp>()) {
-        if (!kernel.getDialect().getSteadyAttrHelper().isAttrPresent(loop))
-          continue;
-        loop = carryAddresses(carryRemainders(carryEdgeMasks(loop, kernel)));
-        deferSecondTrip(loop);
-        for (auto wait : llvm::to_vector(loop.getOps<ROCDL::SWaitcntOp>()))
-          deferLoads(wait, kernel);
-
-        if (auto products = holdAcrossTrips(loop, kernel))
-          held.push_back(*products);
-      }
+      SmallVector<scf::ForOp> loops;
+      for (scf::ForOp loop : kernel.collect<scf::ForOp>())
+        if (kernel.getDialect().getSteadyAttrHelper().isAttrPresent(loop))
+          loops.append(prepareSteadyLoop(loop, kernel));
       eraseDeadOps(kernel.function);
       CostModel model(kernel);
       kernel.function->walk(
           [&](Block *block) { BlockScheduler(model).schedule(*block); });
-      for (const HeldTail &each : held) {
-        copyHeldFactors(each.loop);
-        peelFirstTrip(each);
-      }
-
+      for (scf::ForOp loop : loops)
+        copyHeldFactors(loop);
       kernel.function->walk(
           [&](Block *block) { unpackUnderMfmas(*block, model); });
       return success();

@@ -123,6 +123,16 @@ getLeadingNarrowLoads(ArrayRef<Operation *> ops) {
 /// The issue slots that `op` takes, if it is arithmetic on floats.
 size_t countFloatSlots(Operation *op);
 
+/// Whether `ops` have more such arithmetic than fits under their MFMAs.
+inline bool isBoundByArithmetic(ArrayRef<Operation *> ops, const Chip &chip) {
+  size_t slots = 0, room = 0;
+  for (Operation *op : ops) {
+    slots += countFloatSlots(op);
+    room += isMfma(op) ? getDuration(op) * (chip.distances.slots - 1) : 0;
+  }
+  return slots > room;
+}
+
 /// Loads that `wait` leaves in flight only have to fill its time. A wave that
 /// issued more would stall on the memory queue with products to do, so this
 /// moves the rest after the barrier.
@@ -130,7 +140,7 @@ void deferLoads(ROCDL::SWaitcntOp wait, const Kernel &kernel);
 
 /// A wave stalls on the memory queue for the last copies before `loop`. This
 /// has it compute the loop's addresses first, while the earlier ones arrive.
-void deferSecondTrip(scf::ForOp loop);
+void deferEarlyTrips(scf::ForOp loop);
 
 /// Merges the branches that mask copies at their edges into one at the start of
 /// the trip, whose results the loop carries. Returns the new loop.
@@ -144,27 +154,21 @@ scf::ForOp carryRemainders(scf::ForOp loop);
 /// next. Returns the new loop.
 scf::ForOp carryAddresses(scf::ForOp loop);
 
-/// The end of a trip, which has moved to the start of the next.
-struct HeldTail {
-  scf::ForOp loop;
-  SmallVector<Operation *> ops;
-  /// What those give, each with the index of the carried value that it
-  /// replaces.
-  SmallVector<std::pair<size_t, Value>> results;
-};
+/// If it pays, puts a loop before `loop` that takes several of its trips at
+/// once, as long as no copy is cut. Returns that one.
+scf::ForOp unrollRings(scf::ForOp loop, const Kernel &kernel);
 
-/// Holds the last MFMAs of each trip back until
-/// the next, whose first barrier they can then cover. The loop is not valid
-/// until its first trip is peeled.
-std::optional<HeldTail> holdAcrossTrips(scf::ForOp loop, const Kernel &kernel);
+/// Puts `loop` in a branch that runs only if it has a trip.
+void guardLoop(scf::ForOp loop);
+
+/// Holds the last MFMAs of each trip back until the next, whose first barrier
+/// they can then cover. The first trip is peeled off. Returns the new loop.
+scf::ForOp holdAcrossTrips(scf::ForOp loop, const Kernel &kernel);
 
 /// A held factor that is still in use when the next trip's arrives needs a
 /// copy. This puts it between MFMAs; LLVM would put all of them before the
 /// branch.
 void copyHeldFactors(scf::ForOp loop);
-
-/// Runs the first trip before the loop, without the tail of a trip before it.
-void peelFirstTrip(const HeldTail &held);
 
 } // namespace mlir::ptogpu
 

@@ -32,7 +32,7 @@ struct IssueDistances {
   /// the barrier, to cover the loop's branch.
   size_t held, heldAlone, heldForBranch;
   /// The arithmetic on the results of so many more MFMAs is held with them.
-  size_t heldArithmetic;
+  size_t heldArithmetic, heldArithmeticAlone;
   /// The share of a run that its loads are spread over, unless they have a
   /// later run to arrive in.
   size_t loadPercent;
@@ -59,6 +59,8 @@ struct IssueDistances {
   /// memory path busy for a latency: what it has in flight, and most of its
   /// queue.
   size_t loadsInFlight;
+  /// An unrolled body has at most so many MFMAs on a SIMD, and so many trips.
+  size_t unrolled, unrolledTrips;
 };
 
 /// The cycles by which a schedule allows for waves that are not in step.
@@ -66,6 +68,8 @@ struct IssueMargins {
   /// How long before it is due a read or a load may go. Waves that share a SIMD
   /// drift further apart.
   int64_t earlyRead, earlySharedRead, earlyLoad;
+  /// And so much more, in a slot that arithmetic cannot use.
+  int64_t earlyInSpareSlot;
   /// How long after that it may hold up an MFMA.
   int64_t lateRead, lateLoad;
   /// These are for each wave of a SIMD: what is added to a read's latency, how
