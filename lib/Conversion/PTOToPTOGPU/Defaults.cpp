@@ -27,36 +27,50 @@ static int64_t countVectorWork(func::FuncOp kernel) {
   return most;
 }
 
-/// A thin product's time goes into starting the loads of its factors, which so
-/// many waves could share. Scales take loads of their own.
-static int64_t countLoadingWaves(MatmulOpInterface product) {
+namespace {
+/// What the products of a kernel ask of its waves.
+struct Products {
+  void add(MatmulOpInterface product);
+
+  int64_t accumulator = 0;
+  /// The bytes of a product's factors, if a loop loads those on each trip.
+  int64_t stepBytes = 0;
+  bool isScaled = false;
+  /// Whether the shares of eight waves would be thin, and so read much of LDS.
+  bool dividesBadly = false;
+};
+} // namespace
+
+void Products::add(MatmulOpInterface product) {
+  TileType sums = product.getDst().getType();
+  accumulator = std::max(accumulator, sums.getNumElements());
+  auto [narrow, wide] = std::minmax({sums.getShape()[0], sums.getShape()[1]});
+  dividesBadly |= 2 * wide >= 5 * narrow || narrow % 64 != 0 || wide % 64 != 0;
   if (!product->getParentOfType<LoopLikeOpInterface>())
-    return 0;
-  int64_t bytes = 0, bytesPerWave = 3072;
+    return;
+  int64_t bytes = 0;
   for (Type type : product->getOperandTypes()) {
     auto tile = dyn_cast<TileType>(type);
     if (!tile)
       continue;
     if (tile.getSpace() == AddressSpace::Scaling)
-      bytesPerWave = 2048;
+      isScaled = true;
     else if (tile.getSpace() != AddressSpace::Acc)
       bytes +=
           tile.getNumElements() * getElementBits(tile.getElementType()) / 8;
   }
-  return bytes / bytesPerWave;
+  stepBytes = std::max(stepBytes, bytes);
 }
 
 /// One wave for each SIMD, if each then has a full store's worth of work, and
 /// more if a lane's share would crowd its registers.
 int64_t pto::chooseWaves(func::FuncOp kernel) {
-  int64_t accumulator = 0, loadingWaves = 0, elements = 0, vecElements = 0;
+  Products products;
+  int64_t elements = 0, vecElements = 0;
   bool hasVectorCode = false;
   kernel.walk([&](Operation *op) {
-    if (auto product = dyn_cast<MatmulOpInterface>(op)) {
-      accumulator =
-          std::max(accumulator, product.getDst().getType().getNumElements());
-      loadingWaves = std::max(loadingWaves, countLoadingWaves(product));
-    }
+    if (auto product = dyn_cast<MatmulOpInterface>(op))
+      products.add(product);
     hasVectorCode |=
         llvm::any_of(op->getResultTypes(), llvm::IsaPred<VRegType>);
     for (Type type : op->getOperandTypes()) {
@@ -76,16 +90,19 @@ int64_t pto::chooseWaves(func::FuncOp kernel) {
     return fit(llvm::PowerOf2Ceil(llvm::divideCeil(total, kWaveSize * perLane)),
                limit);
   };
-  if (accumulator != 0) {
+  if (int64_t sums = products.accumulator) {
     // Vector work keeps a second tile beside the sums. And a wave that is held
     // up by this many loads needs another beside it to feed the matrix pipe.
-    constexpr int64_t kHeavyLoadingWaves = 24;
-    int64_t sumsPerLane =
-        countVectorWork(kernel) != 0 || loadingWaves >= kHeavyLoadingWaves
-            ? 112
-            : 128;
-    return std::max({fit(accumulator / (kWaveSize * 16), 4),
-                     fit(loadingWaves, 4), spread(accumulator, sumsPerLane, 8),
+    bool isHeavy = products.stepBytes >= (products.isScaled ? 48 : 72) * 1024;
+    int64_t sumsPerLane = countVectorWork(kernel) != 0 ? 112
+                          : products.dividesBadly      ? 192
+                          : isHeavy                    ? 112
+                                                       : 128;
+    // A thin product's time goes into starting its loads, which waves share.
+    constexpr int64_t kBytesPerWave = 3072;
+    return std::max({fit(sums / (kWaveSize * 16), 4),
+                     fit(products.stepBytes / kBytesPerWave, 4),
+                     spread(sums, sumsPerLane, 8),
                      spread(vecElements, 256, 4)});
   }
   // Every wave would repeat the work on a vector register.

@@ -81,3 +81,33 @@ func.func @padded_to_a_direct_load(%p: !llvm.ptr<1>, %q: !llvm.ptr<1>, %n: index
   }
   return
 }
+
+// A wait for a scalar load would be one for all reads. An integer may steer a branch, and stays.
+// CHECK-LABEL: @factor_beside_a_product
+// CHECK: scf.for
+// CHECK: ptogpu.copy {{.*}} !ptogpu.view<1x64xf32>
+// CHECK: ptogpu.read {{.*}} -> tensor<1x1xf32>
+// CHECK: ptogpu.load {{.*}} : tensor<1x1xi32>
+func.func @factor_beside_a_product(%p: !llvm.ptr<1>, %n: index)
+    -> (tensor<64x64xf32>, tensor<1x1xf32>, tensor<1x1xi32>) attributes {ptogpu.waves = 4} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c64 = arith.constant 64 : index
+  %start = arith.constant dense<0.0> : tensor<64x64xf32>
+  %f = arith.constant dense<0.0> : tensor<1x1xf32>
+  %i = arith.constant dense<0> : tensor<1x1xi32>
+  %results:3 = scf.for %k = %c0 to %n step %c64 iter_args(%sums = %start, %x = %f, %y = %i)
+      -> (tensor<64x64xf32>, tensor<1x1xf32>, tensor<1x1xi32>) {
+    %w = ptogpu.window %p[%c0] shape [%n, %n] strides [%n, %c1] origin [%c0, %k] extent [%c64, %c64] : !llvm.ptr<1>
+    %buffer = ptogpu.alloc 8192 staging
+    %view = ptogpu.view %buffer[%c0] : !ptogpu.view<64x64xf16>
+    ptogpu.copy %w, %view below [%c64, %c64] : !ptogpu.view<64x64xf16>
+    %one = ptogpu.window %p[%k] shape [%c1, %c1] strides [%c0, %c1] origin [%c0, %c0] extent [%c1, %c1] : !llvm.ptr<1>
+    %factor = ptogpu.load %one : tensor<1x1xf32>
+    %number = ptogpu.load %one : tensor<1x1xi32>
+    %a = ptogpu.read %view[%c0, %c0] below [%c64, %c64] : !ptogpu.view<64x64xf16> -> tensor<64x64xf16>
+    %next = ptogpu.mma %a, %a, %sums depth %c64 : tensor<64x64xf16>, tensor<64x64xf16> -> tensor<64x64xf32>
+    scf.yield %next, %factor, %number : tensor<64x64xf32>, tensor<1x1xf32>, tensor<1x1xi32>
+  }
+  return %results#0, %results#1, %results#2 : tensor<64x64xf32>, tensor<1x1xf32>, tensor<1x1xi32>
+}

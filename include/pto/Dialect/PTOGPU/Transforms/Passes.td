@@ -77,10 +77,10 @@ def FormCopies : PTOGPU_Pass<"ptogpu-form-copies"> {
     `ptogpu.copy`, unless a write to that memory may come between, or the load
     can run ahead only in registers. Reads of a buffer that just holds a folded
     matrix go through that fold instead. A small load beside a loop's products
-    and copies becomes a copy too, and in a loop a buffer is padded to a whole
-    number of direct loads. Guarantees that where every read of a buffer sees
-    one particular write, each write has its own buffer, which lives no longer
-    than it must.
+    and copies becomes a copy too, of single numbers only an `f32`. In a loop a buffer
+    is padded to a whole number of direct loads. Guarantees that where every read
+    of a buffer sees one particular write, each write has its own buffer, which
+    lives no longer than it must.
   }];
 }
 
@@ -116,9 +116,9 @@ def SinkPrefetches : PTOGPU_Pass<"ptogpu-sink-prefetches"> {
     chooses the depth.
 
     A loop stays as it is unless that works for all of its copies, the copies
-    before it are those that earlier trips would have made, nothing may write
-    what they read, and LDS has room for three slots. Even so, a trip whose second
-    half runs only if the loop goes on becomes two trips.
+    before it are those that earlier trips would have made, and nothing may write
+    what they read. Even so, a trip whose second half runs only if the loop goes
+    on becomes two trips.
   }];
 }
 
@@ -132,12 +132,14 @@ def RerollFirstTrip : PTOGPU_Pass<"ptogpu-reroll-first-trip"> {
 }
 
 def HalveSteps : PTOGPU_Pass<"ptogpu-halve-steps"> {
-  let summary = "Take half of k on each trip, if LDS cannot hold two steps";
+  let summary = "Take half of k on each trip, if LDS cannot hold enough steps";
   let description = [{
     Expects a normalized loop without layouts that only adds one product to a
     sum, of factors and scales that it copies and reads whole, from windows that
     follow each other along k. Guarantees twice the trips with half the k, as
-    often as it takes for a second slot to fit and the MFMAs stay full.
+    often as it takes for a second slot to fit and the MFMAs stay full. Where
+    memory sets the pace and would idle with two, it makes room for a third, if
+    rows stay a whole segment long.
   }];
 }
 
@@ -241,11 +243,14 @@ def AssignStages : PTOGPU_Pass<"ptogpu-assign-stages"> {
     | Registers | Up to three trips, as far as a quarter of the registers go; one trip beside a product |
     | Registers, for the window of another | One trip more than any other |
 
+    If a trip of products is too short to cover its copies, the pass estimates the
+    cycles of each depth that fits, with and without bands, and takes the least.
+
     Guarantees `ptogpu.stages` on every `scf.for`, and `ptogpu.stage` on the
-    loads that run ahead. A loop with two slots is `ptogpu.eager` if its products
-    take under half as long as its copies. Any other with more slots, refills
-    two trips ahead or bands is `ptogpu.counted`. A copy of rows of 4 or 8 bytes gets `ptogpu.band`
-    if there is room. It changes nothing else, and keeps stages that are set.
+    loads that run ahead. A loop with two slots may be `ptogpu.eager`, if memory
+    sets its pace. Any other with more slots, refills two trips ahead or bands is
+    `ptogpu.counted`. A copy of rows of up to 32 bytes may get `ptogpu.band`. The
+    pass changes nothing else, and keeps stages that are set.
   }];
   let options = [Remarks<"Say how each loop is pipelined, or why it is not">];
 }

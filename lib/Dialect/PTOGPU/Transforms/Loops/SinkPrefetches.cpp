@@ -47,8 +47,8 @@ struct Fill {
 
 class PrefetchSinking {
 public:
-  PrefetchSinking(scf::ForOp loop, Kernel &kernel)
-      : loop(loop), kernel(kernel), b(loop.getLoc(), loop) {}
+  explicit PrefetchSinking(scf::ForOp loop)
+      : loop(loop), b(loop.getLoc(), loop) {}
 
   /// Whether the loop's buffers are of the kind that this can follow.
   bool collect();
@@ -70,7 +70,6 @@ private:
   void rewrite();
 
   scf::ForOp loop;
-  Kernel &kernel;
   ImplicitLocOpBuilder b;
   llvm::SetVector<AllocOp> buffers;
   /// Those of the buffers, in program order.
@@ -278,8 +277,7 @@ Fill &PrefetchSinking::findFill(Operation *read, Source source) {
   return fills.emplace_back(Fill{window, view, source.first->getLoc()});
 }
 
-/// Whether every trip needs all the fills, and LDS has room for three slots of
-/// them. Otherwise the author's two are about as good.
+/// Whether every trip needs all the fills.
 bool PrefetchSinking::findFills() {
   for (auto [read, source] : sources) {
     Fill &fill = findFill(read, source);
@@ -287,11 +285,7 @@ bool PrefetchSinking::findFills() {
     for (int64_t trip = 0; trip < kPeriod; ++trip)
       fill.trips[trip] = fill.trips[trip] || mayRun(read, trip);
   }
-  int64_t bytes = 0;
-  for (Fill &fill : fills)
-    bytes += fill.view.getType().getSizeInBytes();
-  return 3 * bytes <= kernel.chip.ldsBytes &&
-         llvm::all_of(fills, [](Fill &fill) { return fill.trips.all(); });
+  return llvm::all_of(fills, [](Fill &fill) { return fill.trips.all(); });
 }
 
 void PrefetchSinking::rewrite() {
@@ -322,8 +316,8 @@ void PrefetchSinking::run() {
 
 static LogicalResult sinkPrefetches(Kernel &kernel) {
   for (scf::ForOp loop : kernel.collect<scf::ForOp>()) {
-    if (PrefetchSinking(loop, kernel).collect())
-      PrefetchSinking(alternateHalves(loop), kernel).run();
+    if (PrefetchSinking(loop).collect())
+      PrefetchSinking(alternateHalves(loop)).run();
   }
   return success();
 }

@@ -318,8 +318,8 @@ static void forwardFold(WriteOp write) {
 }
 
 /// Memory answers in order, so a wait for a load into registers would also be
-/// one for the copies that run further ahead. Small tiles go through LDS with
-/// those.
+/// one for the copies that run further ahead, and a wait for a scalar load is
+/// one for all reads. Small tiles go through LDS with the copies instead.
 static void stageSmallLoads(scf::ForOp loop, Kernel &kernel) {
   constexpr int64_t kMaxBytes = 2048;
   if (!isProductLoop(loop) || findObstacle(loop) ||
@@ -329,7 +329,10 @@ static void stageSmallLoads(scf::ForOp loop, Kernel &kernel) {
     return;
   for (LoadOp load : llvm::to_vector(loop.getOps<LoadOp>())) {
     WindowOp window = load.getWindowOp();
-    if (load.getType().getNumElements() <= 1)
+    // A single integer most likely steers the scalar unit, and less than a word
+    // is no direct load.
+    if (load.getType().getNumElements() <= 1 &&
+        !load.getType().getElementType().isF32())
       continue;
     ViewType type =
         padToDirectLoads(getShape(load), load.getType().getElementType());
