@@ -24,6 +24,8 @@ HERE = Path(__file__).resolve().parent
 LATENCIES = (500, 720, 1000)
 SHORT_K, LONG_K = 512, 8192
 GEMMS = dict(mxfp4=problems.mxfp4_gemm, bf16=problems.bf16_gemm)
+OTHER_TILES = [(224, 256), (192, 256), (192, 128), (128, 384), (96, 256), (64, 512), (64, 256),
+               (64, 128), (32, 256), (32, 128)]
 Tile = tuple[int, int, int]
 
 
@@ -139,6 +141,13 @@ def shuffled_row(aiter: Path | None) -> Row:
                assembly(aiter, "mxfp4", "_256x256") if aiter else [], latencies=LATENCIES)
 
 
+def assembly_row(aiter: Path | None, m: int, n: int) -> Row:
+    """One of AITER's other tiles, against AITER alone."""
+    return Row(f"mxfp4 {m}x{n}x{LONG_K}", partial(problems.mxfp4_gemm, m=m, n=n, k=LONG_K),
+               our_gemm("mxfp4", [our_tile((m, n, 256))]),
+               assembly(aiter, "mxfp4", f"_{m}x{n}$") if aiter else [], latencies=LATENCIES)
+
+
 def attention(aiter: Path | None, heads: int, queries: int, keys: int, **more: Any) -> Row:
     def grid(problem: Problem, settings: Settings) -> tuple[int, int]:
         return problem.count("queries") // settings["BM"], len(problem.outputs["out"])
@@ -192,6 +201,7 @@ def list_unit_rows(aiter: Path | None) -> list[Row]:
         *tile_rows(aiter, "mxfp4", (256, 192, 256)),
         *tile_rows(aiter, "mxfp4", (128, 256, 256)),
         *tile_rows(aiter, "mxfp4", (128, 128, 256)),
+        *(assembly_row(aiter, *tile) for tile in OTHER_TILES),
         *tile_rows(aiter, "bf16", (256, 256, 64), busy=0.85),
         *tile_rows(aiter, "bf16", (256, 128, 64)),
         *tile_rows(aiter, "bf16", (128, 128, 64), instructions=0.8),

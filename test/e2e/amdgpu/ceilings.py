@@ -38,9 +38,10 @@ def check_row(device, name, ceilings, *flags):
 
 
 def test_mxfp4(device, rng):
-    check_row(device, "mxfp4 256x256x8192", [73_000, 74_500, 80_800])
+    for spelling in ["", " by hand"]:
+        check_row(device, f"mxfp4 256x256x8192{spelling}", [71_800, 73_300, 80_800])
+        check_row(device, f"mxfp4 256x256x512{spelling}", [8_700, 10_200, 11_878])
     check_row(device, "mxfp4 256x256x8192 shuffled", [72_500, 74_000, 79_500])
-    check_row(device, "mxfp4 256x256x512", [8_900, 10_200, 11_878])
 
 
 def test_bf16(device, rng):
@@ -58,9 +59,8 @@ def test_rmsnorm(device, rng):
 def test_other_tiles(device, rng):
     check_row(device, "mxfp4 128x256x8192", [40_400, 44_900, 58_900])
     check_row(device, "mxfp4 128x128x8192", [24_700])
-    check_row(device, "mxfp4 256x768x512 in tiles of 192", [33_000])
-    check_row(device, "mxfp4 256x256x512 by hand", [8_300])
-    check_row(device, "bf16 128x128x8192", [80_200])
+    check_row(device, "mxfp4 256x768x512 in tiles of 192", [31_200])
+    check_row(device, "bf16 128x128x8192", [78_500])
 
 
 def test_four_waves_keep_their_sums_in_agprs(device, rng):

@@ -75,10 +75,16 @@ def test_thin_rings_are_padded(device, rng):
     assert max(others) <= 1.03 * plain, (plain, others)
 
 
-def test_large_tiles_keep_their_own_overlap(device, rng):
-    """LDS has no room for a third slot."""
+def test_large_tiles_by_hand_hide_a_slow_memory(device, rng):
+    """LDS has no room for a third slot, so it takes refills, which authors cannot write."""
+    gemm = Gemm((250, 256, 16 * 64), (256, 256, 64))
+    plain, *others = (
+        gemm.with_(loop=loop).check(device, rng, "--memory-latency=1000", counters=True).counters
+        for loop in ["plain", "ring", "toggle", "parity", "unrolled"]
+    )
+    assert max(other["modelled_cycles"] for other in others) <= 1.03 * plain["modelled_cycles"]
     for loop in ["ring", "toggle", "parity", "unrolled"]:
-        Gemm((250, 256, 5 * 64 - 1), (256, 256, 64), loop=loop).check(device, rng)
+        gemm.with_(shape=(250, 256, 5 * 64 - 1), loop=loop).check(device, rng)
 
 
 def test_a_prefetch_stays_early_where_that_matters(device, rng):
@@ -169,13 +175,16 @@ def test_a_step_that_does_not_fit_twice_is_halved(device, rng):
         assert whole <= 1.05 * half, (large, whole, half)
 
 
-def block_scaled_product(rng, rows, steps, element=F8E4M3):
+def block_scaled_product(rng, rows, steps, element=F8E4M3, has_scalar=False):
     """Each product is scaled and then added, with both roundings."""
     k, depth = Kernel(), 128 * max(steps, 1)
     a, b = rng.integers(-4, 5, (rows, depth)), rng.integers(-4, 5, (128, depth))
     factors = rng.random((depth // 128, rows), np.float32)
     pa, pb = (k.pointer(element.encode(x), element) for x in [a, b])
     pf = k.pointer(factors, F32)
+    if has_scalar:
+        scalars = rng.random(depth // 128, np.float32)
+        ps, factors = k.pointer(scalars, F32), factors * scalars[:, None]
     total = k.op("texpands", [k.constant(0.5, "f32")], k.tile((rows, 128)))
     with k.loop(k.argument(steps)) as step:
         at = k.arith("muli", step, 128)
@@ -185,6 +194,9 @@ def block_scaled_product(rng, rows, steps, element=F8E4M3):
         left = k.op("tload", [wa], k.tile((rows, 128), element, "left"))
         right = k.op("tload", [wb], k.tile((128, 128), element, "right"))
         factor = k.op("tload", [wf], k.tile((rows, 1)))
+        if has_scalar:
+            scalar = k.define(f"pto.load_scalar {ps}[{step}] : {ps.type} -> f32", "f32")
+            k.op("tmuls", [factor, scalar], factor)
         product = k.op("tmatmul", [left, right], k.tile((rows, 128), F32, "acc"))
         part = k.op("tmov", [product], k.tile((rows, 128)))
         k.op("tadd", [total, k.op("trowexpandmul", [part, factor], part)], total)
@@ -204,6 +216,15 @@ def count_trip_cycles(device, build):
 def test_arithmetic_on_the_last_products_crosses_trips(device, rng):
     for rows, steps in [(128, 0), (128, 1), (128, 2), (128, 5), (16, 3), (32, 4), (192, 4)]:
         block_scaled_product(rng, rows, steps).check(device)
+
+
+def test_a_scalar_factor_comes_with_the_copies(device, rng):
+    """Its array ends with the last trip's, though the loads run further ahead."""
+    for rows, steps in [(128, 0), (128, 1), (128, 2), (128, 9), (32, 3), (32, 12), (256, 8)]:
+        result = block_scaled_product(rng, rows, steps, has_scalar=True).check(
+            device, counters=True
+        )
+        assert steps < 8 or sum(result.executed("s_load").values()) < steps, (rows, steps)
 
 
 def test_no_more_slots_than_fit(device, rng):

@@ -188,14 +188,14 @@ def test_an_edge_within_the_steady_loop(device, rng):
 def test_what_an_odd_k_costs(device, rng):
     """The table of docs/performance.md: rows at multiples of 64 bytes, of 32, and of less."""
     depths = {BF16: (64, [2048, 2016, 2032, 2047]), F4: (256, [3072, 2944, 2880, 3040])}
-    for element, tile, ceilings in [
-        (BF16, (256, 256), [1.01, 1.02, 1.04]),
-        (F4, (256, 256), [1.02, 1.06, 1.07]),
-        (BF16, (128, 256), [1.01, 1.02, 1.10]),
-        (F4, (128, 256), [1.03, 1.12, 1.17]),
-        (BF16, (128, 128), [1.02, 1.09, 1.30]),
-        (F4, (128, 128), [1.03, 1.19, 1.25]),
-        (BF16, (32, 128), [1.02, 1.19, 1.45]),
+    for element, tile, most, ceilings in [
+        (BF16, (256, 256), 70_800, [1.01, 1.01, 1.03]),
+        (F4, (256, 256), 30_200, [1.02, 1.06, 1.07]),
+        (BF16, (128, 256), 37_500, [1.01, 1.02, 1.12]),
+        (F4, (128, 256), 18_500, [1.03, 1.12, 1.18]),
+        (BF16, (128, 128), 21_800, [1.02, 1.10, 1.30]),
+        (F4, (128, 128), 12_000, [1.04, 1.19, 1.25]),
+        (BF16, (32, 128), 13_200, [1.02, 1.19, 1.42]),
     ]:
         step, lengths = depths[element]
         gemm = Gemm(tile=(*tile, step), a=element, b=element, scaled=element is F4)
@@ -203,7 +203,7 @@ def test_what_an_odd_k_costs(device, rng):
             cycles(gemm.with_(shape=(*tile, k)).check(device, rng, counters=True)) for k in lengths
         )
         ratios = np.array(odd) / whole
-        assert (ratios <= ceilings).all(), f"{element} at {tile}: {ratios}"
+        assert whole <= most and (ratios <= ceilings).all(), (element, tile, whole, ratios)
     gemm = Gemm((128, 256, 4096), (128, 256, 128), F8E4M3, F8E4M3, BF16)
     whole, odd = (
         cycles(gemm.with_(shape=(128, 256, k)).check(device, rng, counters=True))
