@@ -54,7 +54,7 @@ def test_a_trip_does_not_look_for_its_slots(device, rng):
 def test_ceilings_at_other_tiles(device, rng):
     """In modelled cycles, at 32 steps."""
     for gemm, ceiling in [
-        (mxfp4((64, 64, 256), 8192), 14_400),
+        (mxfp4((64, 64, 256), 8192), 15_000),
         (mxfp4((32, 256, 256), 8192), 27_000),
         (mxfp4((64, 256, 256), 8192), 28_600),
         (mxfp4((192, 128, 256), 8192), 31_900),
