@@ -1,11 +1,10 @@
 //===- Lowering.cpp - The pass that lowers tiles to lanes -----------------===//
 
 #include "Lowering.h"
-
-#include "Dialect/PTOGPU/Analysis/TripCost.h"
 #include "Picks.h"
 
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
+#include "Dialect/PTOGPU/Analysis/TripCost.h"
 #include "pto/Conversion/Passes.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"

@@ -2,7 +2,6 @@
 
 #include "Bands.h"
 
-#include "AccessPlans.h"
 #include "Buffers.h"
 #include "Facts.h"
 #include "Induction.h"
@@ -23,6 +22,24 @@ static bool movesByItsWidth(WindowOp window, ViewType view, scf::ForOp loop) {
          getFacts(window.getWidth()).min >= view.getCols();
 }
 
+static ViewType widenToBands(ViewType view, int64_t bands) {
+  return ViewType::get({view.getRows(), view.getCols() * bands},
+                       view.getElementType());
+}
+
+std::optional<CopyPlan> ptogpu::planGroup(CopyOp copy, int64_t bands,
+                                          const Kernel &kernel) {
+  ViewType group = widenToBands(copy.getView().getType(), bands);
+  return CopyPlan::get(copy.getWindowOp(), group, kernel, bands);
+}
+
+std::optional<CopyPlan> ptogpu::planPiece(CopyOp copy, int64_t bands,
+                                          const Kernel &kernel) {
+  ViewType group = widenToBands(copy.getView().getType(), bands);
+  return CopyPlan::get(copy.getWindowOp(), getPieceType(group, bands), kernel,
+                       bands);
+}
+
 bool ptogpu::canHaveBands(CopyOp copy, scf::ForOp loop, int64_t bands,
                           const Kernel &kernel) {
   ViewType view = copy.getView().getType();
@@ -33,8 +50,7 @@ bool ptogpu::canHaveBands(CopyOp copy, scf::ForOp loop, int64_t bands,
       view.getRows() % bands != 0 || window.getIndices() ||
       !movesByItsWidth(window, view, loop))
     return false;
-  return CopyPlan::get(window, getPieceType(widenToBands(view, bands), bands),
-                       kernel, bands) &&
+  return planPiece(copy, bands, kernel) &&
          llvm::all_of(getAccesses(copy.getViewOp().getAlloc()),
                       [&](Operation *op) {
                         return op == copy || (isa<ReadOp>(op) &&

@@ -17,7 +17,7 @@
 #ifndef PTO_LIB_DIALECT_PTOGPU_ANALYSIS_BANDS_H
 #define PTO_LIB_DIALECT_PTOGPU_ANALYSIS_BANDS_H
 
-#include "Kernel.h"
+#include "AccessPlans.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -27,13 +27,7 @@ namespace mlir::ptogpu {
 bool canHaveBands(CopyOp copy, scf::ForOp loop, int64_t bands,
                   const Kernel &kernel);
 
-/// The view of a whole group, for a copy into `view`.
-inline ViewType widenToBands(ViewType view, int64_t bands) {
-  return ViewType::get({view.getRows(), view.getCols() * bands},
-                       view.getElementType());
-}
-
-/// The same, swizzled for the reads of what `copy` brings.
+/// The view of a whole group, swizzled for the reads of what `copy` brings.
 ViewType getGroupType(CopyOp copy, int64_t bands, const Chip &chip);
 
 /// Whether the reads would meet more bank conflicts in such a group.
@@ -43,6 +37,13 @@ inline ViewType getPieceType(ViewType group, int64_t bands) {
   return ViewType::get({group.getRows() / bands, group.getCols()},
                        group.getElementType(), group.getSwizzle());
 }
+
+/// The loads of a whole group and of one piece, if `copy` were in so many
+/// bands. With one band, both are its own.
+std::optional<CopyPlan> planGroup(CopyOp copy, int64_t bands,
+                                  const Kernel &kernel);
+std::optional<CopyPlan> planPiece(CopyOp copy, int64_t bands,
+                                  const Kernel &kernel);
 
 /// How far ahead of its trip a piece is, if a trip's whole group is to have
 /// been started `lead` trips before it.

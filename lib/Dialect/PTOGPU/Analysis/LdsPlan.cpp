@@ -106,19 +106,18 @@ int64_t ptogpu::getSinkBytesPerWave(Kernel &kernel, const Rings &rings) {
     auto copy = dyn_cast<CopyOp>(op);
     if (!copy)
       return;
-    SmallVector<ViewType, 2> views = {copy.getView().getType()};
-    int64_t bands = getBands(copy.getWindowOp());
-    // Bands are copied in other shapes, which the waves may share less evenly.
-    if (Ring ring = rings.lookup(getAccessedView(copy).getAlloc());
-        ring.bands > 1) {
-      bands = ring.bands;
-      ViewType group = widenToBands(views.front(), bands);
-      views = {group, getPieceType(group, bands)};
-    }
-    for (ViewType view : views) {
-      auto plan = CopyPlan::get(copy.getWindowOp(), view, kernel, bands);
+    auto makeRoom = [&](std::optional<CopyPlan> plan) {
       if (plan && plan->instructions % kernel.waves != 0)
         forCopies = std::max(forCopies, plan->getInstructionBytes());
+    };
+    // Bands are copied in other shapes, which the waves may share less evenly.
+    if (int64_t bands = rings.lookup(getAccessedView(copy).getAlloc()).bands;
+        bands > 1) {
+      makeRoom(planGroup(copy, bands, kernel));
+      makeRoom(planPiece(copy, bands, kernel));
+    } else {
+      makeRoom(
+          CopyPlan::get(copy.getWindowOp(), copy.getView().getType(), kernel));
     }
   });
   return forCopies + forWrites;

@@ -131,6 +131,7 @@ int64_t ptogpu::countSpareRegisters(scf::ForOp loop, const Kernel &kernel) {
   });
   int64_t available =
       kernel.chip.registers / std::max<int64_t>(kernel.getWavesPerSimd(), 2);
+  // Sums cannot stay in AGPRs if the vector unit adds to them.
   if (fresh == 0)
     taken -= inAgprs;
   return available - taken - std::min(fresh, kMaxFresh);

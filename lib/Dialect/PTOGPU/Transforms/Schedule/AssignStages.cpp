@@ -26,7 +26,7 @@ public:
 
 private:
   int64_t chooseCopyLead();
-  bool chooseEarlyProduct();
+  bool chooseEarlyProduct(const TripCost &cost);
   int64_t chooseLoadLead();
   int64_t getStages() const {
     return std::max({copies.lead, refills.lead, factors.lead, loads.lead,
@@ -56,7 +56,7 @@ int64_t StageAssignment::chooseCopyLead() {
   auto counted = cast<scf::ForOp>(loop);
   SmallVector<Operation *> all = copies.ops;
   DepthChooser chooser(kernel, counted, all, rings);
-  if (chooser.countResident({}) != 0 && chooseEarlyProduct()) {
+  if (chooser.countResident({}) != 0 && chooseEarlyProduct(chooser.getCost())) {
     rings = chooser.getRings({});
     return 1;
   }
@@ -78,11 +78,11 @@ int64_t StageAssignment::chooseCopyLead() {
 
 /// Vector work between two products has no MFMAs to run under, unless the first
 /// product is that of the next trip.
-bool StageAssignment::chooseEarlyProduct() {
+bool StageAssignment::chooseEarlyProduct(const TripCost &cost) {
   auto counted = cast<scf::ForOp>(loop);
   auto products = llvm::to_vector(counted.getOps<MmaOp>());
   if (products.size() < 2 || !contains<ReduceOp>(loop) ||
-      TripCost::get(counted, copies.ops, kernel).isBoundByCopies(kernel) ||
+      cost.isBoundByCopies(kernel) ||
       countSpareRegisters(counted, kernel) <
           countRegisters(products[0].getType(), kernel))
     return false;

@@ -2,7 +2,6 @@
 
 #include "Depth.h"
 
-#include "Dialect/PTOGPU/Analysis/AccessPlans.h"
 #include "Dialect/PTOGPU/Analysis/Bands.h"
 #include "Dialect/PTOGPU/Analysis/Buffers.h"
 #include "Dialect/PTOGPU/Analysis/Induction.h"
@@ -37,18 +36,14 @@ int64_t DepthChooser::countResident(const Depth &depth) const {
       .countResidentWorkgroups(kernel.chip);
 }
 
-/// The copies whose reads can start the trip, by the registers that those take.
-SmallVector<DepthChooser::Sized> DepthChooser::sortByReadRegisters() const {
-  SmallVector<Sized> sorted;
+DepthChooser::DepthChooser(Kernel &kernel, scf::ForOp loop,
+                           ArrayRef<Operation *> copies, const Rings &others)
+    : kernel(kernel), loop(loop), copies(copies), others(others),
+      cost(TripCost::get(loop, copies, kernel)) {
   // Of two equal factors, a product keeps the second in registers anyway.
   for (Operation *copy : llvm::reverse(copies))
     if (auto registers = countReadRegisters(cast<CopyOp>(copy), loop, kernel))
-      sorted.insert(llvm::partition_point(sorted,
-                                          [&](const Sized &other) {
-                                            return other.registers <= registers;
-                                          }),
-                    {copy, *registers});
-  return sorted;
+      byReadRegisters.emplace(*registers, copy);
 }
 
 /// If LDS cannot hold two slots of everything, registers serve as the second
@@ -56,12 +51,14 @@ SmallVector<DepthChooser::Sized> DepthChooser::sortByReadRegisters() const {
 std::optional<Depth> DepthChooser::refillSingleSlots() const {
   if (!contains<MmaOp>(loop))
     return std::nullopt;
-  SmallVector<Sized> sorted = sortByReadRegisters();
+  int64_t allSpare = countSpareRegisters(loop, kernel);
   // The smaller ones may use up the registers without making room.
-  for (ArrayRef<Sized> rest = sorted; !rest.empty(); rest = rest.drop_front()) {
-    int64_t spare = countSpareRegisters(loop, kernel);
+  for (auto first = byReadRegisters.begin(); first != byReadRegisters.end();
+       ++first) {
+    int64_t spare = allSpare;
     Depth depth = {.refillLead = 1};
-    for (auto [copy, registers] : rest) {
+    for (auto [registers, copy] :
+         llvm::make_range(first, byReadRegisters.end())) {
       if ((spare -= registers) < 0)
         break;
       depth.refills.push_back(copy);
@@ -80,7 +77,6 @@ SmallVector<Operation *> DepthChooser::chooseRefills(int64_t parts) const {
   // And few products could not cover the reads.
   if (contains<DequantizeOp>(loop) || cost.isBoundByCopies(kernel))
     return {};
-  SmallVector<Sized> sorted = sortByReadRegisters();
   int64_t spare = countSpareRegisters(loop, kernel);
   auto countBytes = [&](ArrayRef<Operation *> ops) {
     return TripCost::get(loop, ops, kernel).copyBytes;
@@ -89,7 +85,7 @@ SmallVector<Operation *> DepthChooser::chooseRefills(int64_t parts) const {
   // largest that fit come first.
   SmallVector<Operation *> refills;
   for (bool isLarge : {true, false}) {
-    for (auto [copy, registers] : sorted) {
+    for (auto [registers, copy] : byReadRegisters) {
       if ((8 * countBytes(copy) >= cost.copyBytes) != isLarge ||
           registers > spare ||
           (isLarge ? parts : 2) * countBytes(refills) >= cost.copyBytes)
@@ -125,35 +121,27 @@ SmallVector<Depth> DepthChooser::listBands() const {
   return choices;
 }
 
-/// The plan of a trip's copy, or of the whole group that the prologue copies.
-static CopyPlan getPlan(Operation *copy, int64_t bands, bool isGroup,
-                        const Kernel &kernel) {
-  ViewType group = widenToBands(getAccessedView(copy).getType(), bands);
-  return *CopyPlan::get(getAccessedWindow(copy),
-                        isGroup ? group : getPieceType(group, bands), kernel,
-                        bands);
-}
-
 DepthChooser::Usage DepthChooser::getUsage(const Depth &depth) const {
   const pto::amdgpu::IssueCosts &costs = kernel.chip.costs;
   Usage usage;
-  for (Operation *copy : copies) {
-    int64_t bands = depth.getBands(copy), lead = depth.getLead(copy);
-    int64_t cycles =
-        getPlan(copy, bands, /*isGroup=*/false, kernel).countCycles(kernel);
-    int64_t reads =
-        countReadRegisters(cast<CopyOp>(copy), loop, kernel).value_or(0) *
-        kernel.waves * kWaveSize / kernel.chip.ldsBanks;
-    usage.memory += cycles;
-    usage.memoryByLead[lead] += cycles;
-    usage.bytes += getAccessedView(copy).getType().getSizeInBytes();
+  for (auto [registers, copy] : byReadRegisters) {
+    int64_t reads = registers * kernel.waves * kWaveSize / kernel.chip.ldsBanks;
     usage.lds += reads;
     if (depth.isRefill(copy))
-      usage.refilling += cycles, usage.refillReads += reads;
+      usage.refillReads += reads;
+  }
+  for (Operation *op : copies) {
+    auto copy = cast<CopyOp>(op);
+    int64_t bands = depth.getBands(copy), lead = depth.getLead(copy);
+    int64_t cycles = planPiece(copy, bands, kernel)->countCycles(kernel);
+    usage.memory += cycles;
+    usage.memoryByLead[lead] += cycles;
+    usage.bytes += copy.getView().getType().getSizeInBytes();
+    if (depth.isRefill(copy))
+      usage.refilling += cycles;
     // Each load of the first group takes about four instructions, and each trip
     // of the lead is paid for again with empty copies at the end.
-    usage.ends += 4 * costs.slot *
-                      getPlan(copy, bands, /*isGroup=*/true, kernel).perWave +
+    usage.ends += 4 * costs.slot * planGroup(copy, bands, kernel)->perWave +
                   cycles * (lead - 1);
   }
   usage.lds += usage.bytes / kernel.chip.ldsWriteBytes;
@@ -279,9 +267,8 @@ std::optional<Depth> DepthChooser::choose(bool canCount) const {
     return refillSingleSlots();
   bool isShort = cost.products != 0 && !cost.coversCopies(kernel);
   // Factors that are read piecemeal leave no registers for anything else.
-  int64_t read = 0;
-  for (Sized each : sortByReadRegisters())
-    read += each.registers;
+  int64_t read =
+      llvm::sum_of(llvm::make_first_range(byReadRegisters), int64_t{0});
   if (isShort && canCount && cost.isAllDirect &&
       2 * read <= kernel.chip.registers)
     return chooseByCost();

@@ -6,6 +6,8 @@
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
 #include "Dialect/PTOGPU/Analysis/TripCost.h"
 
+#include <map>
+
 namespace mlir::ptogpu {
 
 struct Depth {
@@ -37,9 +39,9 @@ class DepthChooser {
 public:
   /// `others` are the rings of the loops that are decided.
   DepthChooser(Kernel &kernel, scf::ForOp loop, ArrayRef<Operation *> copies,
-               const Rings &others)
-      : kernel(kernel), loop(loop), copies(copies), others(others),
-        cost(TripCost::get(loop, copies, kernel)) {}
+               const Rings &others);
+
+  const TripCost &getCost() const { return cost; }
 
   /// None, if LDS has no room to run ahead. Waits can count the copies only if
   /// no other load has to arrive in between.
@@ -49,11 +51,6 @@ public:
   int64_t countResident(const Depth &depth) const;
 
 private:
-  struct Sized {
-    Operation *copy;
-    int64_t registers;
-  };
-
   /// The cycles for which a trip of all waves holds each unit.
   struct Usage {
     /// Half of an MFMA's time is left for arithmetic.
@@ -69,7 +66,6 @@ private:
     int64_t ends = 0;
   };
 
-  SmallVector<Sized> sortByReadRegisters() const;
   std::optional<Depth> refillSingleSlots() const;
   SmallVector<Operation *> chooseRefills(int64_t parts) const;
   SmallVector<Depth> listBands() const;
@@ -84,6 +80,9 @@ private:
   ArrayRef<Operation *> copies;
   const Rings &others;
   TripCost cost;
+  /// The copies whose reads can start the trip, by the registers that those
+  /// take.
+  std::multimap<int64_t, Operation *> byReadRegisters;
 };
 
 } // namespace mlir::ptogpu

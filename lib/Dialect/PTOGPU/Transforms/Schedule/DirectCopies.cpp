@@ -302,13 +302,14 @@ void SteadyLoop::markEdges() {
 void SteadyLoop::startEarlyTrips() {
   if (earlyCopies.empty())
     return;
-  // Waits count on the copies of one trip coming before those of the next.
   auto isLast = [](const EarlyCopy &early) { return early.trip == -1; };
-  int64_t left = -llvm::count_if(earlyCopies, isLast);
-  steady->walk([&](CopyOp) { ++left; });
   SmallVector<EarlyCopy> last = llvm::filter_to_vector(earlyCopies, isLast);
   llvm::erase_if(earlyCopies, isLast);
-  if (left != 0)
+  // Waits count on the copies of one trip coming before those of the next. So
+  // if one of the last trip's stays where it is, all before it do.
+  size_t all = 0;
+  steady->walk([&](CopyOp) { ++all; });
+  if (last.size() != all)
     earlyCopies.clear();
   earlyCopies.append(last);
   Int problems = objections | firstIndirect >> 31;

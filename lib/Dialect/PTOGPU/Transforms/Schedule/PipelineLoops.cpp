@@ -2,7 +2,6 @@
 
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 
-#include "Dialect/PTOGPU/Analysis/AccessPlans.h"
 #include "Dialect/PTOGPU/Analysis/Bands.h"
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
 #include "Dialect/PTOGPU/Analysis/TripCost.h"
@@ -395,10 +394,7 @@ void Expansion::wait(int64_t leaving) {
 }
 
 int64_t Expansion::countInstructions(const EarlyLoad &copy) {
-  ViewType view = copy.bands > 1 ? getPieceType(copy.group, copy.bands)
-                                 : getAccessedView(copy.op).getType();
-  auto plan =
-      CopyPlan::get(getAccessedWindow(copy.op), view, kernel, copy.bands);
+  auto plan = planPiece(cast<CopyOp>(copy.op), copy.bands, kernel);
   return plan ? plan->perWave : 0;
 }
 
