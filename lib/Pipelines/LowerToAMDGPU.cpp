@@ -34,6 +34,7 @@ void pto::buildLowerToAMDGPUPipeline(OpPassManager &pm,
   pm.addPass(ptogpu::createSinkPrefetches());
   pm.addPass(ptogpu::createRerollFirstTrip());
   pm.addPass(ptogpu::createSimplify());
+  pm.addPass(ptogpu::createChooseStreams());
   pm.addPass(ptogpu::createHalveSteps());
 
   // Which lane holds what.
@@ -43,6 +44,7 @@ void pto::buildLowerToAMDGPUPipeline(OpPassManager &pm,
        .swapLanes = options.epilogue == Epilogue::Coalesced,
        .remarks = remarks}));
   pm.addPass(ptogpu::createExchangeThroughLds({remarks}));
+  pm.addPass(ptogpu::createStreamFactors());
   pm.addPass(ptogpu::createChooseSwizzles());
   if (remarks)
     pm.addPass(ptogpu::createExplainLoads());

@@ -77,7 +77,7 @@ Value CopyLowering::createDescriptor(int64_t slack) {
     return known;
   Geometry geometry(b, window, {view.getRows() * countBands(), view.getCols()},
                     bits);
-  Value base = geometry.getOriginAddress();
+  Value base = geometry.getRegularOriginAddress();
   base = LLVM::GEPOp::create(b, base.getType(), b.getI8Type(), base,
                              LLVM::GEPArg(static_cast<int32_t>(-slack)));
   Int isUsed = isUsable(geometry);

@@ -46,7 +46,14 @@ public:
   SmallVector<Value> moveRest(ArrayRef<Vector> vectors, ValueRange carried,
                               Move move, Finish finish);
 
+  /// Completes the `loaded` vectors in which rows end, with one more load for
+  /// each row, if those are long enough. That leaves `moveRest` nothing to do.
+  SmallVector<Value> loadRowEnds(ArrayRef<Vector> vectors, ValueRange loaded);
+
 private:
+  Int toBytes(Int elements) const {
+    return bits < 8 ? elements / 2 : elements * (bits / 8);
+  }
   IntPair getPosition(ArrayRef<Digit> lanes);
   Int getOwnIndex(const Vector &vector);
   Pick getPick(const Vector &vector);
@@ -56,7 +63,7 @@ private:
   ImplicitLocOpBuilder &b;
   WindowOp window;
   const Layout &layout;
-  int64_t elementBytes, run;
+  int64_t bits, run;
   Geometry geometry;
   /// Whether lanes must be masked along each dimension.
   std::array<bool, 2> isMasked;

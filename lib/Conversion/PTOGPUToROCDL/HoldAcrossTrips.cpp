@@ -72,6 +72,48 @@ static bool isSchedulable(Operation &op) {
          isa<LLVM::InlineAsmOp, scf::YieldOp>(op);
 }
 
+/// As many of the last `held` products as share no piece of a stream with an
+/// earlier one.
+static size_t roundToPieces(Block &body, ArrayRef<Operation *> products,
+                            size_t held) {
+  for (Operation &take : body) {
+    if (!isTake(&take))
+      continue;
+    SmallVector<Operation *> users = findProductsOf(&take);
+    auto isHeld = [&](Operation *product) {
+      return llvm::is_contained(products.take_back(held), product);
+    };
+    if (llvm::any_of(users, isHeld) && !llvm::all_of(users, isHeld))
+      return roundToPieces(body, products, held - 1);
+  }
+  return held;
+}
+
+/// A piece of a stream is refilled after its last product, so both are held.
+/// `barrier` can no longer count on that load.
+static void holdRefills(SmallVector<Operation *> &tail,
+                        ROCDL::SBarrierOp barrier, const Chip &chip) {
+  DenseSet<int64_t> pieces;
+  for (Operation &take : *barrier->getBlock())
+    if (isTake(&take) &&
+        llvm::any_of(findProductsOf(&take), [&](Operation *product) {
+          return llvm::is_contained(tail, product);
+        }))
+      pieces.insert(*getPiece(&take));
+  int64_t loads = 0;
+  for (Operation &op : *barrier->getBlock()) {
+    if (pieces.contains(getPiece(&op).value_or(-1))) {
+      tail.push_back(&op);
+      loads += isRefill(&op);
+    }
+  }
+  for (ROCDL::SWaitcntOp wait :
+       barrier->getBlock()->getOps<ROCDL::SWaitcntOp>())
+    if (std::optional<int64_t> leaving = getLeaving(wait, chip))
+      wait.setBitfield(
+          chip.waits.encode(std::max<int64_t>(*leaving - loads, 0), /*lds=*/0));
+}
+
 /// The tail is repeated at the start of the body and after the loop, and its
 /// operands are carried.
 static HeldTail rotate(scf::ForOp loop, ArrayRef<Operation *> tail,
@@ -247,7 +289,9 @@ scf::ForOp ptogpu::holdAcrossTrips(scf::ForOp loop, const Kernel &kernel) {
   // A short trip has no MFMAs to spare for the loop's branch, and nor has one
   // that branches before its first MFMA.
   ROCDL::SBarrierOp barrier = findLeadingBarrier(*body);
-  size_t held = countHeldAcrossTrips(products, kernel), beforeBarrier = 0;
+  size_t held = roundToPieces(*body, products,
+                              countHeldAcrossTrips(products, kernel)),
+         beforeBarrier = 0;
   if (barrier &&
       llvm::none_of(body->getOps<scf::IfOp>(), [&](scf::IfOp branch) {
         return barrier->isBeforeInBlock(branch);
@@ -287,6 +331,8 @@ scf::ForOp ptogpu::holdAcrossTrips(scf::ForOp loop, const Kernel &kernel) {
           return body->findAncestorOpInBlock(*user)->isBeforeInBlock(end);
         }))
       return loop;
+  if (barrier)
+    holdRefills(tail, barrier, kernel.chip);
   HeldTail result = rotate(loop, tail, start);
   if (beforeBarrier != 0 && held > beforeBarrier) {
     // A wave that is past the branch gives way to one that is not.

@@ -90,10 +90,7 @@ void Lowering::createBarrier(std::optional<int64_t> leaving) {
     waitForLds(leaving);
   // LLVM sinks loads past barriers and fences (llvm-project issue 181708), but
   // not past what may store anywhere.
-  LLVM::InlineAsmOp::create(b, TypeRange(), ValueRange(), "", "~{memory}",
-                            /*has_side_effects=*/true, /*is_align_stack=*/false,
-                            LLVM::tailcallkind::TailCallKind::None,
-                            /*asm_dialect=*/nullptr, /*operand_attrs=*/nullptr);
+  createEmptyAssembly(b, {}, "~{memory}");
   // LLVM drops this instruction for one wave.
   ROCDL::SBarrierOp::create(b);
   // LLVM would move arithmetic above it, which then waits for loads while the
@@ -116,14 +113,20 @@ void Lowering::noteStarted(Operation *load) {
     ROCDL::SetPrioOp::create(b, 0);
 }
 
+Operation *ptogpu::createEmptyAssembly(ImplicitLocOpBuilder &b,
+                                       ValueRange operands,
+                                       StringRef constraints,
+                                       TypeRange results) {
+  return LLVM::InlineAsmOp::create(
+      b, results, operands, "", constraints, /*has_side_effects=*/true,
+      /*is_align_stack=*/false, LLVM::tailcallkind::TailCallKind::None,
+      /*asm_dialect=*/nullptr, /*operand_attrs=*/nullptr);
+}
+
 Value ptogpu::hide(ImplicitLocOpBuilder &b, Value value,
                    StringRef constraints) {
-  return LLVM::InlineAsmOp::create(
-             b, value.getType(), value, "", constraints,
-             /*has_side_effects=*/true, /*is_align_stack=*/false,
-             LLVM::tailcallkind::TailCallKind::None, /*asm_dialect=*/nullptr,
-             /*operand_attrs=*/nullptr)
-      .getRes();
+  return createEmptyAssembly(b, value, constraints, value.getType())
+      ->getResult(0);
 }
 
 /// Puts a constant in registers, here. LLVM would do that once for each edge
@@ -300,7 +303,8 @@ LogicalResult Lowering::lower(Operation *op) {
             ReadOp, ReduceOp, RepackOp, SlotOp, SplatOp, StoreOp, TriangleOp,
             UndefinedOp, WrapOp, WriteOp, arith::ConstantOp>(
           [&](auto op) { return lowerOp(*this, op); })
-      .Case<ReadAtOp, WriteAtOp>([&](auto op) { return lowerOp(*this, op); })
+      .Case<ReadAtOp, TakeOp, WriteAtOp>(
+          [&](auto op) { return lowerOp(*this, op); })
       .Default([&](Operation *op) { return lowerElementwise(*this, op); });
 }
 

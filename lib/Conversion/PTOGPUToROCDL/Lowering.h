@@ -157,12 +157,17 @@ LogicalResult lowerOp(Lowering &l, RepackOp op);
 LogicalResult lowerOp(Lowering &l, SlotOp op);
 LogicalResult lowerOp(Lowering &l, SplatOp op);
 LogicalResult lowerOp(Lowering &l, StoreOp op);
+LogicalResult lowerOp(Lowering &l, TakeOp op);
 LogicalResult lowerOp(Lowering &l, TriangleOp op);
 LogicalResult lowerOp(Lowering &l, UndefinedOp op);
 LogicalResult lowerOp(Lowering &l, WrapOp op);
 LogicalResult lowerOp(Lowering &l, WriteAtOp op);
 LogicalResult lowerOp(Lowering &l, WriteOp op);
 LogicalResult lowerOp(Lowering &l, arith::ConstantOp op);
+
+/// Inline assembly without instructions, which LLVM neither deletes nor moves.
+Operation *createEmptyAssembly(ImplicitLocOpBuilder &b, ValueRange operands,
+                               StringRef constraints, TypeRange results = {});
 
 /// The same value in the same registers, of which LLVM knows nothing more.
 Value hide(ImplicitLocOpBuilder &b, Value value, StringRef constraints);

@@ -3,6 +3,7 @@
 #include "Lowering.h"
 
 #include "Dialect/PTOGPU/Analysis/Mfma.h"
+#include "Dialect/PTOGPU/Analysis/Streams.h"
 
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -186,10 +187,12 @@ orderProducts(MmaOp op, int64_t steps, int64_t rows, int64_t cols) {
   bool finishesInTurn =
       matchPattern(op.getAcc(), m_Constant()) &&
       (cols == 1 || (isElementwiseNext && cols * steps <= kMaxHeldFragments));
-  int64_t depth = finishesInTurn ? steps : 1;
+  // A factor from memory is used up in the order in which it arrives.
+  bool isStreamed = getUnsharedSide(op).has_value();
+  int64_t depth = finishesInTurn || isStreamed ? steps : 1;
   // In one pass over k, the last quarter of the sums and the first then share
   // no fragment, so a loop can read for one while it works on the other.
-  bool hasQuarters = depth == steps && rows > 2 && cols > 1;
+  bool hasQuarters = !isStreamed && depth == steps && rows > 2 && cols > 1;
   int64_t height = hasQuarters ? 2 : 1,
           width = hasQuarters ? llvm::divideCeilSigned(cols, 2) : cols;
 
@@ -229,7 +232,8 @@ LogicalResult ptogpu::lowerOp(Lowering &l, MmaOp op) {
 
   // The side with fewer fragments stays in registers while the other streams
   // by.
-  unsigned outer = sides[1].getStarts().size() > sides[0].getStarts().size();
+  unsigned outer = getUnsharedSide(op).value_or(sides[1].getStarts().size() >
+                                                sides[0].getStarts().size());
   unsigned first = op.getExchanged(), second = 1 - first;
   OperationName name(mfma->name, op.getContext());
   Value zero = l.i32(0);

@@ -4,6 +4,8 @@
 
 #include "mlir/Dialect/Math/IR/Math.h"
 
+#include <map>
+
 using namespace mlir;
 using namespace mlir::ptogpu;
 
@@ -50,6 +52,7 @@ RunPlan::RunPlan(const Run &run, const CostModel &model)
   planReads();
   findSources();
   followHeldFactors();
+  followTakes();
 }
 
 /// What is stored first is finished first.
@@ -230,7 +233,7 @@ void RunPlan::planLoads(MutableArrayRef<Task> group, size_t begin, size_t end) {
     return isa<ROCDL::RawPtrBufferLoadLdsOp>(load.op);
   });
   size_t percent = distances.loadPercent;
-  if (int64_t(direct) <= run.leaving)
+  if (int64_t(direct) <= run.leaving || llvm::any_of(run.ops, isRefill))
     percent = 100;
   else if (!release.empty())
     percent = distances.refillLoadPercent;
@@ -331,4 +334,29 @@ void RunPlan::followHeldFactors() {
     if (size_t use = follows.lookup(read.op);
         getTime(use) <= read.due + period + kernel.chip.costs.mfma)
       read.products = use;
+}
+
+/// A load that started before the last use of its registers would need others,
+/// and a copy that waits for it. Loads go in the order in which they may.
+void RunPlan::followTakes() {
+  DenseMap<int64_t, Operation *> byPiece;
+  for (Operation *take : llvm::make_filter_range(run.ops, isTake))
+    byPiece[*getPiece(take)] = take;
+  DenseMap<Operation *, size_t> numbers;
+  for (auto [index, product] : llvm::enumerate(products))
+    numbers[product.op] = index + 1;
+  std::multimap<size_t, Operation *> refills;
+  for (Operation *load : llvm::make_filter_range(run.ops, isRefill)) {
+    size_t last = 0;
+    if (Operation *take = takes[load] = byPiece.lookup(*getPiece(load)))
+      for (Operation *product : findProductsOf(take))
+        last = std::max(last, numbers.lookup(product));
+    refills.emplace(last, load);
+  }
+  for (Task &load : loads) {
+    if (isRefill(load.op)) {
+      std::tie(load.products, load.op) = *refills.begin();
+      refills.erase(refills.begin());
+    }
+  }
 }

@@ -43,6 +43,8 @@ struct RunPlan {
   /// Vector work on floats.
   SmallVector<Task> arithmetic;
   SmallVector<Operation *> scalarLoads, release;
+  /// For each refill of a stream, the take of what it replaces.
+  DenseMap<Operation *, Operation *> takes;
   /// The MFMAs that are not held.
   size_t count = 0;
   /// The reads that those and the arithmetic need.
@@ -68,6 +70,7 @@ private:
   void findArithmetic();
   void findSources();
   void followHeldFactors();
+  void followTakes();
 
   const Run &run;
   const CostModel &model;

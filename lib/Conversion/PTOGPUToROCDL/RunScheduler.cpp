@@ -46,6 +46,7 @@ private:
   void placeProduct();
   void placeRelease();
   void placeScalarLoads();
+  void placeLastLoads();
 
   const Run &run;
   RunPlan plan;
@@ -123,6 +124,12 @@ Operation *RunScheduler::findStoreStep(Operation *store) const {
 }
 
 void RunScheduler::place(Operation *op) {
+  // LLVM must not move a refill above the copies whose waits count on it.
+  if (isRefill(op)) {
+    if (Operation *take = plan.takes.lookup(op))
+      place(take);
+    pin();
+  }
   visitWithOperands(op, waiting, [&](Operation *next) {
     next->moveBefore(b.getInsertionBlock(), b.getInsertionPoint());
     OpCost cost = model.get(next);
@@ -369,7 +376,8 @@ bool RunScheduler::fillSlot() {
       yielding = margins.yielding * sharing;
   }
   if (issuedLoads <
-      (isBeforeRelease ? plan.loadsBeforeRelease : plan.loads.size()))
+          (isBeforeRelease ? plan.loadsBeforeRelease : plan.loads.size()) &&
+      plan.loads[issuedLoads].products <= started.size())
     consider(plan.loads[issuedLoads], margins.earlyLoad + spare - yielding,
              margins.lateLoad + yielding);
   if (issuedStores < plan.stores.size() &&
@@ -465,6 +473,18 @@ void RunScheduler::placeProduct() {
   }
 }
 
+/// Chores that followed these would leave memory idle. Between them, they only
+/// take the time that a load would wait for the queue.
+void RunScheduler::placeLastLoads() {
+  while (issuedLoads < plan.loads.size()) {
+    Operation *chore = timeline.getBacklog(OpCost::Memory) > margins.backlog
+                           ? chooseChore()
+                           : nullptr;
+    place(chore ? chore : plan.loads[issuedLoads].op);
+    pin();
+  }
+}
+
 void RunScheduler::findChores() {
   DenseSet<Operation *> independent;
   for (Operation *op : run.ops) {
@@ -500,6 +520,7 @@ SmallVector<Operation *> RunScheduler::schedule() {
   while (started.size() < plan.count)
     placeProduct();
   issueReads(plan.reads.size());
+  placeLastLoads();
   while (issuedStores < plan.stores.size() && run.held == 0) {
     Operation *step = findStoreStep(plan.stores[issuedStores].op);
     if (!step)

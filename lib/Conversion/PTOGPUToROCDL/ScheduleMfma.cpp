@@ -27,7 +27,7 @@ static SmallVector<Operation *> findPassingOn(Operation *load) {
   ops.insert(load);
   for (size_t i = 0; i < ops.size(); ++i) {
     for (Operation *user : ops[i]->getUsers()) {
-      if (user == &load->getBlock()->back())
+      if (user == &load->getBlock()->back() || isRefill(load))
         continue;
       if (!isa<LLVM::BitcastOp, LLVM::ExtractElementOp, LLVM::InsertElementOp,
                LLVM::ShuffleVectorOp, LLVM::InlineAsmOp,

@@ -39,15 +39,46 @@ inline bool isRepacking(Operation *op) {
              LLVM::ShuffleVectorOp>(op);
 }
 
+/// Which piece of a stream `op` takes or refills, if any.
+inline std::optional<int64_t> getPiece(Operation *op) {
+  if (!isa<LLVM::InlineAsmOp, ROCDL::RawPtrBufferLoadOp>(op))
+    return std::nullopt;
+  IntegerAttr number = op->getContext()
+                           ->getLoadedDialect<PTOGPUDialect>()
+                           ->getFreesAttrHelper()
+                           .getAttr(op);
+  return number ? std::optional(number.getInt()) : std::nullopt;
+}
+
+inline bool isTake(Operation *op) {
+  return getPiece(op) && op->getNumResults() == 0 && op->getNumOperands() == 1;
+}
+
+inline bool isRefill(Operation *op) { return getPiece(op) && isGlobalLoad(op); }
+
+/// The MFMAs of its block that use what `take` takes.
+inline SmallVector<Operation *> findProductsOf(Operation *take) {
+  SmallVector<Operation *> products, users(take->getOperand(0).getUsers());
+  while (!users.empty()) {
+    Operation *user = users.pop_back_val();
+    if (isRepacking(user))
+      llvm::append_range(users, user->getUsers());
+    else if (isMfma(user) && user->getBlock() == take->getBlock())
+      products.push_back(user);
+  }
+  return products;
+}
+
 /// Inline assembly counts, since it may pin a load to its side of a barrier.
 inline bool touchesMemory(Operation *op) {
   return isLdsRead(op) || isGlobalLoad(op) || isScalarLoad(op) ||
-         isa<ROCDL::RawPtrBufferStoreOp, LLVM::InlineAsmOp>(op);
+         isa<ROCDL::RawPtrBufferStoreOp>(op) ||
+         (isa<LLVM::InlineAsmOp>(op) && !isTake(op));
 }
 
 /// Whether `op` may change places with any other such op that it does not use.
 inline bool isMovable(Operation *op) {
-  return isMfma(op) || isLdsRead(op) ||
+  return isMfma(op) || isLdsRead(op) || isTake(op) ||
          isa<ROCDL::RawPtrBufferLoadLdsOp, ROCDL::DPPUpdateOp,
              ROCDL::Permlane16SwapOp, ROCDL::Permlane32SwapOp, ROCDL::BallotOp,
              ROCDL::DsBpermuteOp, ROCDL::ReadfirstlaneOp>(op) ||
@@ -58,7 +89,8 @@ inline bool isMovable(Operation *op) {
 /// Whether `op` is one of those that `Lowering::createBarrier` makes.
 inline bool isBarrierPart(Operation *op) {
   return isa<ROCDL::SWaitcntOp, ROCDL::SBarrierOp>(op) ||
-         (isa<LLVM::InlineAsmOp>(op) && op->getNumResults() == 0);
+         (isa<LLVM::InlineAsmOp>(op) && op->getNumResults() == 0 &&
+          !isTake(op));
 }
 
 /// Whether `op` is a branch that touches no memory.

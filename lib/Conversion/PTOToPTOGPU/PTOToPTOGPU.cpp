@@ -71,6 +71,8 @@ struct ConvertPTOToPTOGPUPass final
       if (failed(asked) || failed(size))
         return failure();
       int64_t count = *asked != 0 ? *asked : chooseWaves(kernel);
+      if (*asked == 0)
+        dialect->getChosenAttrHelper().setAttr(kernel, b.getUnitAttr());
       if (failed(annotate(kernel, wavesName, b.getI64IntegerAttr(count))) ||
           failed(Converter(kernel, count,
                            *size != 0 ? *size : chooseMfma(kernel, count))

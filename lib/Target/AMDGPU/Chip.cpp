@@ -54,6 +54,7 @@ static constexpr IssueMargins kCdnaMargins = {.earlyRead = 48,
                                               .readLatency = 32,
                                               .yielding = 64,
                                               .release = 48,
+                                              .backlog = 64,
                                               .stretch = 2};
 
 static constexpr Chip kChips[] = {

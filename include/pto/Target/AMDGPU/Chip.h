@@ -76,6 +76,8 @@ struct IssueMargins {
   /// long a load gives way to late reads, and how much later than its share of
   /// the loads a barrier frees slots.
   int64_t readLatency, yielding, release;
+  /// How much memory must have left to do for a chore to go before a load.
+  int64_t backlog;
   /// The factor by which arithmetic may be planned faster or slower than it is.
   int64_t stretch;
 };

@@ -14,6 +14,7 @@ pto_add_library(GPUAnalysis
   MxLayouts.cpp
   Stages.cpp
   StorePlan.cpp
+  Streams.cpp
   Swizzles.cpp
   TripCost.cpp
 

@@ -2,6 +2,8 @@
 
 #include "Mfma.h"
 
+#include "Streams.h"
+
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -93,7 +95,10 @@ Layout ptogpu::getAccumulatorLayout(MmaOp op, int64_t waves,
 
   Coord grid = {}, repeats = {};
   std::optional<std::array<int64_t, 5>> best;
+  std::optional<unsigned> unshared = getUnsharedSide(op);
   for (int64_t rows = 1; rows <= waves; rows *= 2) {
+    if (unshared && rows != (unshared == 0U ? waves : 1))
+      continue;
     Coord each = {llvm::divideCeilSigned(shape[0], size * rows),
                   llvm::divideCeilSigned(shape[1], size * waves / rows)};
     // Least padding first, unless LDS would then set the pace; then a square,
@@ -227,7 +232,9 @@ FactorLayouts ptogpu::getFactorLayouts(MmaOp op, const Mfma &mfma,
   int64_t steps = llvm::divideCeilSigned(k, mfma.getK());
   int64_t run = mfma.kPerLane, groups = kWaveSize / mfma.size;
   int64_t wanted = std::max<int64_t>(128 / getElementBits(op.getLhs()), run);
-  if (op.isScaled())
+  // Lanes that load a factor themselves must fill a segment between them.
+  bool isStreamed = getUnsharedSide(op).has_value();
+  if (op.isScaled() && !isStreamed)
     wanted = 4 * run;
   else if (isDequantized(op.getLhs()) || isDequantized(op.getRhs()))
     wanted = MmaOp::kScaleBlock;
@@ -242,14 +249,14 @@ FactorLayouts ptogpu::getFactorLayouts(MmaOp op, const Mfma &mfma,
 
   for (unsigned side : {0, 1}) {
     KOrder order = makeOrder(run / op.getPacking(side));
-    if (op.isScaled()) {
+    if (op.isScaled())
       layouts.scales[side] = combine(makeOrder(1), side, mfma, accumulator);
-      // With 8-bit floats, two lanes share two blocks, half of each.
-      if (getElementBits(op.getFactor(side)) / op.getPacking(side) == 8) {
-        Digit &half = order.registers[llvm::Log2_64(run) - 1];
-        order.lanes.insert(order.lanes.begin(), half);
-        half = order.lanes.pop_back_val();
-      }
+    // With 8-bit floats, two lanes share two blocks, half of each.
+    if (mfma.isF8F6F4 && (op.isScaled() || isStreamed) &&
+        getElementBits(op.getFactor(side)) / op.getPacking(side) == 8) {
+      Digit &half = order.registers[llvm::Log2_64(run) - 1];
+      order.lanes.insert(order.lanes.begin(), half);
+      half = order.lanes.pop_back_val();
     }
     layouts.factors[side] = combine(order, side, mfma, accumulator);
   }

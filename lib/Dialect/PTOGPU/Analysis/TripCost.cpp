@@ -7,6 +7,7 @@
 #include "Induction.h"
 #include "Mfma.h"
 #include "Stages.h"
+#include "Streams.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -36,9 +37,21 @@ static int64_t countProductsPerRegister(MmaOp product, const Chip &chip) {
          llvm::divideCeilSigned(product.getK(), mfma->getK()) / mfma->size;
 }
 
-int64_t ptogpu::countProducts(MmaOp product, const Kernel &kernel) {
+int64_t ptogpu::estimateProductCycles(MmaOp product, const Kernel &kernel) {
   return product.getType().getNumElements() / kWaveSize *
-         countProductsPerRegister(product, kernel.chip) / 8;
+         countProductsPerRegister(product, kernel.chip) / 8 *
+         kernel.chip.costs.mfma / kernel.chip.simds;
+}
+
+int64_t ptogpu::estimateMemoryCycles(scf::ForOp loop, const Kernel &kernel) {
+  int64_t cycles = 0, segment = kernel.chip.costs.segmentBytes;
+  for (Operation *load : getLoads(loop)) {
+    ShapedType tile = getMovedType(load);
+    int64_t rowBytes = tile.getDimSize(1) * tile.getElementTypeBitWidth() / 8;
+    cycles += tile.getDimSize(0) * rowBytes /
+              (rowBytes < segment ? ViewType::kChunkBytes : segment);
+  }
+  return cycles;
 }
 
 TripCost TripCost::get(scf::ForOp loop, ArrayRef<Operation *> copies,
@@ -104,7 +117,9 @@ std::optional<int64_t> ptogpu::countReadRegisters(CopyOp copy, scf::ForOp loop,
 bool ptogpu::belongsInAgprs(MmaOp product, const Kernel &kernel) {
   int64_t file = kernel.chip.registers / 2;
   int64_t registers = countTileRegisters(product, kernel);
-  return kernel.getWavesPerSimd() == 1 && 2 * registers > file &&
+  // A streamed factor takes much of the other file.
+  int64_t parts = getUnsharedSide(product) ? 4 : 2;
+  return kernel.getWavesPerSimd() == 1 && parts * registers > file &&
          registers <= file;
 }
 

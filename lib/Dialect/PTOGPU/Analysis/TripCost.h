@@ -27,9 +27,6 @@ struct TripCost {
   bool isAllDirect = true;
 };
 
-/// The time of a product in all waves together, in MFMAs of 16 cycles.
-int64_t countProducts(MmaOp product, const Kernel &kernel);
-
 /// The registers that hold all that a trip reads of what `copy` brings. None if
 /// those reads cannot move to the start of the trip.
 std::optional<int64_t> countReadRegisters(CopyOp copy, scf::ForOp loop,
@@ -41,6 +38,13 @@ bool belongsInAgprs(MmaOp product, const Kernel &kernel);
 
 /// The registers that a trip's tiles and addresses leave for such reads.
 int64_t countSpareRegisters(scf::ForOp loop, const Kernel &kernel);
+
+/// The cycles for which a trip's loads hold memory, if narrow rows such as
+/// those of scales come to be fetched in bands.
+int64_t estimateMemoryCycles(scf::ForOp loop, const Kernel &kernel);
+
+/// The cycles of a product's MFMAs, if all SIMDs share them.
+int64_t estimateProductCycles(MmaOp product, const Kernel &kernel);
 
 } // namespace mlir::ptogpu
 

@@ -74,6 +74,16 @@ void PTOGPUDialect::initialize() {
   addInterfaces<AliasInterface>();
 }
 
+static LogicalResult verifyNumber(Operation *op, NamedAttribute attr,
+                                  int64_t least, int64_t most) {
+  auto number = dyn_cast<IntegerAttr>(attr.getValue());
+  if (number && number.getType().isSignlessInteger(64) &&
+      least <= number.getInt() && number.getInt() <= most)
+    return success();
+  return op->emitError() << attr.getName() << " is an i64 from " << least
+                         << " to " << most << ", not " << attr.getValue();
+}
+
 LogicalResult PTOGPUDialect::verifyOperationAttribute(Operation *op,
                                                       NamedAttribute attr) {
   if (attr.getName() == getChipAttrHelper().getName()) {
@@ -100,29 +110,22 @@ LogicalResult PTOGPUDialect::verifyOperationAttribute(Operation *op,
            getLeadAttrHelper().getName(), getUnrollAttrHelper().getName()},
           attr.getName())) {
     int64_t least = attr.getName() != getStageAttrHelper().getName();
-    auto number = dyn_cast<IntegerAttr>(attr.getValue());
-    if (number && number.getType().isSignlessInteger(64) &&
-        least <= number.getInt() && number.getInt() < least + kMaxStages)
-      return success();
-    return op->emitError() << attr.getName() << " is an i64 from " << least
-                           << " to " << least + kMaxStages - 1 << ", not "
-                           << attr.getValue();
+    return verifyNumber(op, attr, least, least + kMaxStages - 1);
   }
   if (llvm::is_contained(
           {getSegmentsAttrHelper().getName(), getBandAttrHelper().getName()},
-          attr.getName())) {
-    auto number = dyn_cast<IntegerAttr>(attr.getValue());
-    if (number && number.getType().isSignlessInteger(64) &&
-        number.getInt() >= 1 && number.getInt() <= kWaveSize)
-      return success();
-    return op->emitError() << attr.getName() << " is an i64 from 1 to "
-                           << kWaveSize << ", not " << attr.getValue();
-  }
+          attr.getName()))
+    return verifyNumber(op, attr, 1, kWaveSize);
+  if (attr.getName() == getUnsharedAttrHelper().getName())
+    return verifyNumber(op, attr, 0, 1);
+  if (attr.getName() == getFreesAttrHelper().getName())
+    return verifyNumber(op, attr, 0, INT32_MAX);
   if (llvm::is_contained(
           {getRareAttrHelper().getName(), getRefillAttrHelper().getName(),
            getCountedAttrHelper().getName(), getAwaitedAttrHelper().getName(),
            getEagerAttrHelper().getName(), getSteadyAttrHelper().getName(),
-           getEdgeAttrHelper().getName(), getEndsAttrHelper().getName()},
+           getEdgeAttrHelper().getName(), getEndsAttrHelper().getName(),
+           getDrainsAttrHelper().getName(), getChosenAttrHelper().getName()},
           attr.getName()))
     return success();
   return op->emitError("unknown attribute ") << attr.getName();

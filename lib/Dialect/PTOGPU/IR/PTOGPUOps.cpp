@@ -322,6 +322,14 @@ OpFoldResult ConvertLayoutOp::fold(FoldAdaptor) {
   return getSource().getType() == getType() ? getSource() : OpFoldResult();
 }
 
+LogicalResult TakeOp::verify() {
+  Coord shape =
+      getFold() ? getFold()->getValue().getShape() : getShape(getSource());
+  if (getShape(getResult()) != shape)
+    return emitOpError("gives the shape of its fold, or else of its source");
+  return success();
+}
+
 LogicalResult RepackOp::verify() {
   auto getRowBits = [](RankedTensorType type) {
     return std::pair(type.getDimSize(0),

@@ -18,6 +18,7 @@ pto_add_library(GPUTransforms
   Memory/PromoteBuffers.cpp
   Memory/SliceLargeTiles.cpp
   Memory/SplitBuffers.cpp
+  Memory/StreamFactors.cpp
   Schedule/AssignStages.cpp
   Schedule/Depth.cpp
   Schedule/DirectCopies.cpp

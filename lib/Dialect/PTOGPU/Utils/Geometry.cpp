@@ -61,6 +61,17 @@ Value Geometry::getAddress(Int elementOffset) const {
                              ValueRange{bytes.cast(b.getI64Type()).get()});
 }
 
+Value Geometry::getRegularOriginAddress() const {
+  if (shape[0] == 1 || window.getIndices() || strides[0].getConstant() ||
+      getFacts(window.getRows()).max > UINT32_MAX)
+    return getOriginAddress();
+  auto narrow = [&](Int value) {
+    return value.toI32().cast(b.getIndexType(), /*isSigned=*/false);
+  };
+  return getAddress(narrow(origin[0]) * narrow(strides[0]) +
+                    (origin[1] * strides[1] + offset));
+}
+
 IntPair Geometry::getAddressRange() const {
   Int lowest = first, highest = first;
   for (unsigned dim : {0, 1}) {

@@ -40,6 +40,8 @@ public:
   Value getAddress(Int elementOffset) const;
   /// The address of element [0, 0], whether or not that exists.
   Value getOriginAddress() const { return getAddress(first); }
+  /// The same in fewer instructions, if the window is regular and has a row.
+  Value getRegularOriginAddress() const;
 
   /// Addresses [begin, end) that hold all of the elements. An empty window has
   /// an end of zero.

@@ -515,6 +515,24 @@ def PTOGPU_ConvertLayoutOp : PTOGPU_RearrangeOp<"convert_layout"> {
   let summary = "The same tile in another layout";
 }
 
+def PTOGPU_TakeOp : PTOGPU_Op<"take",
+    [Pure, AllElementTypesMatch<["source", "result"]>]> {
+  let summary = "Hands a loaded tile to its product";
+  let description = [{
+    The result is the source, or the matrix that a `fold` makes of it, in the
+    same registers. All of the source counts as used, so that a wait can count
+    on every instruction of its load.
+
+    ```mlir
+    %factor = ptogpu.take %t : tensor<512x64xbf16> -> tensor<512x64xbf16>
+    ```
+  }];
+  let arguments = (ins PTOGPU_Tile:$source, OptionalAttr<PTOGPU_FoldAttr>:$fold);
+  let results = (outs PTOGPU_Tile:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source) `->` type($result)";
+  let hasVerifier = 1;
+}
+
 def PTOGPU_RepackOp : PTOGPU_Op<"repack", [Pure]> {
   let summary = "The bits of each row, as elements of another width";
   let description = [{

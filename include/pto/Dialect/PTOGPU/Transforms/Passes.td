@@ -131,6 +131,19 @@ def RerollFirstTrip : PTOGPU_Pass<"ptogpu-reroll-first-trip"> {
   }];
 }
 
+def ChooseStreams : PTOGPU_Pass<"ptogpu-choose-streams"> {
+  let summary = "Decide which factors skip LDS";
+  let description = [{
+    Expects a normalized loop without layouts that only adds one product to a
+    sum, and whose loads are all direct copies that can run ahead. Marks the
+    product `ptogpu.unshared` along its longer side if that side's factor is more
+    than memory can have in flight, LDS has no room for three steps, halving them
+    would not do as well, and a wave's registers hold its part of that factor
+    beside all of the other. To that end it may lower `ptogpu.chosen` waves to
+    one for each SIMD.
+  }];
+}
+
 def HalveSteps : PTOGPU_Pass<"ptogpu-halve-steps"> {
   let summary = "Take half of k on each trip, if LDS cannot hold enough steps";
   let description = [{
@@ -197,6 +210,15 @@ def ExchangeThroughLds : PTOGPU_Pass<"ptogpu-exchange-through-lds"> {
     every `ptogpu.convert_layout` that is left stays within each lane.
   }];
   let options = [Remarks<"Say why each exchange is needed">];
+}
+
+def StreamFactors : PTOGPU_Pass<"ptogpu-stream-factors"> {
+  let summary = "Load the factor that a wave alone uses into its registers";
+  let description = [{
+    Expects layouts. Where a product is `ptogpu.unshared`, replaces that factor's
+    copy by a load marked `ptogpu.refill`, and its read by a `ptogpu.take`, if
+    each instruction can then fetch whole segments, at 16 bytes a lane.
+  }];
 }
 
 def ChooseSwizzles : PTOGPU_Pass<"ptogpu-choose-swizzles"> {

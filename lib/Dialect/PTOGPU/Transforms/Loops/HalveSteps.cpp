@@ -4,6 +4,7 @@
 
 #include "Dialect/PTOGPU/Analysis/AccessPlans.h"
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
+#include "Dialect/PTOGPU/Analysis/Streams.h"
 #include "Dialect/PTOGPU/Analysis/TripCost.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -128,7 +129,6 @@ static bool needsThreeSlots(MmaOp product, ArrayRef<Feed> feeds,
   // With narrow loads, issuing them sets the pace.
   if (kernel.chip.directLoadBytes < ViewType::kChunkBytes)
     return false;
-  int64_t memory = 0;
   for (Feed feed : feeds) {
     ViewType view = feed.read.getView().getType();
     // Rows of less than a segment would take memory just as long.
@@ -139,11 +139,10 @@ static bool needsThreeSlots(MmaOp product, ArrayRef<Feed> feeds,
     if (feed.isScale && view.getRows() > 2 * kWaveSize &&
         view.getSizeInBytes() / 2 % (4 * kWaveSize) != 0)
       return false;
-    memory += view.getSizeInBytes() /
-              (feed.isScale ? ViewType::kChunkBytes : costs.segmentBytes);
   }
-  int64_t products =
-      countProducts(product, kernel) * costs.mfma / kernel.chip.simds;
+  int64_t memory =
+      estimateMemoryCycles(cast<scf::ForOp>(product->getParentOp()), kernel);
+  int64_t products = estimateProductCycles(product, kernel);
   // Half as many scales in a row take more instructions to fetch.
   return (product.isScaled() ? 8 : 7) * products <= 8 * memory &&
          memory < products + costs.memoryLatency;
@@ -152,7 +151,7 @@ static bool needsThreeSlots(MmaOp product, ArrayRef<Feed> feeds,
 /// Returns whether the loop has changed.
 static bool halveStep(scf::ForOp loop, Kernel &kernel) {
   MmaOp product = findOnlyProduct(loop);
-  if (!product)
+  if (!product || getUnsharedSide(product))
     return false;
   SmallVector<Feed, 4> feeds;
   for (unsigned side : {0, 1}) {

@@ -2,6 +2,7 @@
 
 #include "Depth.h"
 
+#include "Dialect/PTOGPU/Analysis/Streams.h"
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 
 using namespace mlir;
@@ -30,7 +31,7 @@ private:
   int64_t chooseLoadLead();
   int64_t getStages() const {
     return std::max({copies.lead, refills.lead, factors.lead, loads.lead,
-                     addresses.lead}) +
+                     streams.lead, addresses.lead}) +
            1;
   }
 
@@ -39,14 +40,14 @@ private:
   /// Of the loops that are decided.
   Rings &rings;
   /// `addresses` are the loads that windows of the others follow from.
-  Group copies, refills, loads, addresses;
+  Group copies, refills, loads, streams, addresses;
   /// A product that runs a trip ahead, and the copies of its factors.
   Group product, factors;
   /// The copies that are in bands, and those of them that have no room to run
   /// as far ahead as the others.
   llvm::SmallMapVector<Operation *, int64_t, 4> bands;
   Group lateBands;
-  bool isEager = false, isCounted = false;
+  bool isEager = false, isCounted = false, drains = false;
   /// Each with the loop or the load that it stops.
   SmallVector<std::pair<Operation *, Obstacle>> obstacles;
 };
@@ -60,7 +61,8 @@ int64_t StageAssignment::chooseCopyLead() {
     rings = chooser.getRings({});
     return 1;
   }
-  std::optional<Depth> depth = chooser.choose(addresses.ops.empty());
+  std::optional<Depth> depth =
+      chooser.choose(addresses.ops.empty(), !streams.ops.empty());
   if (!depth)
     return 0;
   rings = chooser.getRings(*depth);
@@ -73,6 +75,7 @@ int64_t StageAssignment::chooseCopyLead() {
   bands = depth->bands;
   isEager = depth->isEager;
   isCounted = depth->isCounted;
+  drains = depth->drains;
   return depth->slots - 1;
 }
 
@@ -141,13 +144,17 @@ void StageAssignment::decide() {
       obstacles.emplace_back(load, *obstacle);
       continue;
     }
-    (isa<CopyOp>(load) ? copies : loads).ops.push_back(load);
+    (isa<CopyOp>(load) ? copies
+     : isStream(load)  ? streams
+                       : loads)
+        .ops.push_back(load);
     for (LoadOp source : getAddressLoads(load, counted))
       if (!llvm::is_contained(addresses.ops, source))
         addresses.ops.push_back(source);
   }
   for (Operation *source : addresses.ops)
     llvm::erase(loads.ops, source);
+  streams.lead = !streams.ops.empty();
   if (!copies.ops.empty() && (copies.lead = chooseCopyLead()) == 0)
     obstacles.emplace_back(copies.ops.front(),
                            Obstacle{"LDS has no room for a second slot"});
@@ -165,8 +172,8 @@ void StageAssignment::record() {
   PTOGPUDialect &dialect = kernel.getDialect();
   Builder b(loop);
   dialect.getStagesAttrHelper().setAttr(loop, b.getI64IntegerAttr(getStages()));
-  for (const Group *group :
-       {&copies, &refills, &lateBands, &factors, &product, &loads, &addresses})
+  for (const Group *group : {&copies, &refills, &lateBands, &factors, &product,
+                             &loads, &streams, &addresses})
     if (group->lead != 0)
       for (Operation *op : group->ops)
         dialect.getStageAttrHelper().setAttr(
@@ -177,6 +184,8 @@ void StageAssignment::record() {
     dialect.getBandAttrHelper().setAttr(copy, b.getI64IntegerAttr(count));
   if (isCounted)
     dialect.getCountedAttrHelper().setAttr(loop, b.getUnitAttr());
+  if (drains)
+    dialect.getDrainsAttrHelper().setAttr(loop, b.getUnitAttr());
   if (isEager)
     dialect.getEagerAttrHelper().setAttr(loop, b.getUnitAttr());
   if (loads.lead > 1)
@@ -199,6 +208,7 @@ void StageAssignment::explain() {
         std::pair(&factors, "for the first product"),
         std::pair(&refills, "into slots just read"),
         std::pair(&loads, "into registers"),
+        std::pair(&streams, "past LDS, into registers just used,"),
         std::pair(&addresses, "of indices")})
     if (size_t count = group->ops.size(); count != 0 && group->lead != 0)
       remark << std::exchange(separator, ", and ") << count

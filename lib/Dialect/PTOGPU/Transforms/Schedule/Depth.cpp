@@ -101,7 +101,7 @@ SmallVector<Operation *> DepthChooser::chooseRefills(int64_t parts) const {
 }
 
 /// No bands, and then ever wider ones.
-SmallVector<Depth> DepthChooser::listBands() const {
+SmallVector<Depth> DepthChooser::listBands(int64_t most) const {
   SmallVector<Depth> choices(1);
   if (getConstantTripCount(loop).value_or(INT_MAX) <= 2)
     return choices;
@@ -111,7 +111,7 @@ SmallVector<Depth> DepthChooser::listBands() const {
     for (Operation *op : copies) {
       auto copy = cast<CopyOp>(op);
       int64_t bands = width / copy.getView().getType().getRowBytes();
-      if (bands <= kMaxBands && canHaveBands(copy, loop, bands, kernel) &&
+      if (bands <= most && canHaveBands(copy, loop, bands, kernel) &&
           !addsConflicts(copy, bands, kernel.chip))
         wider.bands[op] = bands, isNew = true;
     }
@@ -221,6 +221,29 @@ double DepthChooser::estimateLoop(const Depth &depth, int64_t resident) const {
   return std::pow(shared, chance) * std::pow(alone, 1 - chance);
 }
 
+/// If three slots leave the latency exposed, registers serve as a fourth for
+/// the largest buffer, which may keep room for as many workgroups.
+Depth DepthChooser::refillFourthSlot(const Depth &depth) const {
+  if (depth.slots != 3 || !depth.refills.empty() || depth.areBandsLate ||
+      byReadRegisters.empty() || contains<DequantizeOp>(loop))
+    return depth;
+  auto [registers, largest] =
+      *llvm::max_element(byReadRegisters, [](auto x, auto y) {
+        return getMovedType(x.second).getNumElements() <
+               getMovedType(y.second).getNumElements();
+      });
+  Depth deeper = depth;
+  deeper.slots = 4, deeper.refills = {largest}, deeper.refillLead = 3;
+  auto estimate = [&](const Depth &each) {
+    return estimateTrip(each, getUsage(each), kernel.chip.costs.memoryLatency);
+  };
+  return registers <= countSpareRegisters(loop, kernel) &&
+                 countResident(deeper) >= countResident(depth) &&
+                 estimate(deeper) < estimate(depth)
+             ? deeper
+             : depth;
+}
+
 Depth DepthChooser::chooseByCost() const {
   SmallVector<Operation *> refills = chooseRefills(/*parts=*/3);
   SmallVector<Depth> shapes = {{.slots = 2},
@@ -245,7 +268,7 @@ Depth DepthChooser::chooseByCost() const {
                        : 1;
   Depth best;
   double least = INFINITY;
-  for (const Depth &banded : listBands()) {
+  for (const Depth &banded : listBands(kMaxBands)) {
     for (Depth depth : shapes) {
       depth.bands = banded.bands;
       int64_t resident = countResident(depth);
@@ -256,15 +279,40 @@ Depth DepthChooser::chooseByCost() const {
         least = cycles, best = depth;
     }
   }
+  best = refillFourthSlot(best);
   best.isCounted = !best.isEager && (best.slots > 2 || !best.refills.empty() ||
                                      !best.bands.empty());
+  Usage usage = getUsage(best);
+  // Trips without copies are not overlapped, so they have to be short. And a
+  // late band would still hold up the last.
+  best.drains = best.isCounted && !contains<ReduceOp>(loop) &&
+                (best.slots > 2 || !best.refills.empty()) &&
+                !best.areBandsLate &&
+                3 * usage.memory >= 4 * usage.getSimdCycles();
   return best;
 }
 
-std::optional<Depth> DepthChooser::choose(bool canCount) const {
+/// A stream's trips are long and are not unrolled, so wider bands cost nothing.
+/// Only where the products are few may the waves drift so far apart that one
+/// trip's lead is too little for a copy.
+Depth DepthChooser::chooseBesideStream() const {
+  int64_t slots =
+      2 * getUsage({}).products <= estimateMemoryCycles(loop, kernel) ? 3 : 2;
+  Depth best;
+  for (Depth depth : listBands(2 * kMaxBands))
+    for (depth.slots = 2; depth.slots <= slots && countResident(depth) != 0;
+         ++depth.slots)
+      best = depth;
+  best.isCounted = true;
+  return best;
+}
+
+std::optional<Depth> DepthChooser::choose(bool canCount, bool hasStream) const {
   int64_t resident = countResident({});
   if (resident == 0)
     return refillSingleSlots();
+  if (hasStream && canCount && cost.isAllDirect)
+    return chooseBesideStream();
   bool isShort = cost.products != 0 && !cost.coversCopies(kernel);
   // Factors that are read piecemeal leave no registers for anything else.
   int64_t read =

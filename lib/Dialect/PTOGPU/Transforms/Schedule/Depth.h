@@ -32,6 +32,8 @@ struct Depth {
   /// Whether bands run only one trip ahead, which saves a third of their LDS.
   bool areBandsLate = false;
   bool isEager = false, isCounted = false;
+  /// Whether the last trips do without the empty copies that waits count on.
+  bool drains = false;
 };
 
 /// Weighs the depths that the `copies` of a loop may have.
@@ -45,7 +47,7 @@ public:
 
   /// None, if LDS has no room to run ahead. Waits can count the copies only if
   /// no other load has to arrive in between.
-  std::optional<Depth> choose(bool canCount) const;
+  std::optional<Depth> choose(bool canCount, bool hasStream) const;
 
   Rings getRings(const Depth &depth) const;
   int64_t countResident(const Depth &depth) const;
@@ -68,12 +70,14 @@ private:
 
   std::optional<Depth> refillSingleSlots() const;
   SmallVector<Operation *> chooseRefills(int64_t parts) const;
-  SmallVector<Depth> listBands() const;
+  SmallVector<Depth> listBands(int64_t most) const;
   Usage getUsage(const Depth &depth) const;
   int64_t estimateTrip(const Depth &depth, const Usage &usage,
                        int64_t latency) const;
   double estimateLoop(const Depth &depth, int64_t resident) const;
+  Depth refillFourthSlot(const Depth &depth) const;
   Depth chooseByCost() const;
+  Depth chooseBesideStream() const;
 
   Kernel &kernel;
   mutable scf::ForOp loop;

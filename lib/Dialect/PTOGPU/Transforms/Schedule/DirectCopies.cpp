@@ -132,6 +132,11 @@ bool SteadyLoop::meetEdges(CopyOp copy, WindowOp first, Coord moves,
     trips = trips.min(count);
     firstCut = firstCut.min(count - guard.getAhead());
     cut.edge[1] = (trip < count - guard.getAhead()).select(cut.edge[1], 0);
+    if (kernel.getDialect().getDrainsAttrHelper().isAttrPresent(original) &&
+        period == 1) {
+      farthest = guard.getAhead();
+      firstEmpty = count - farthest;
+    }
   }
   if (isCut)
     edgeCopies.push_back(cut);
@@ -284,6 +289,37 @@ bool SteadyLoop::makeDirect(CopyOp copy) {
   return true;
 }
 
+/// Keeps the trips on which a descriptor serves all of `stream`.
+void SteadyLoop::makeSteady(LoadOp stream) {
+  WindowOp window = stream.getWindowOp();
+  for (OpOperand &operand : window->getOpOperands())
+    if (&operand != &window.getFirstColMutable() &&
+        !steady.isDefinedOutsideOfLoop(operand.get()) &&
+        findIncrement(operand.get()) != 0)
+      return;
+  int64_t bits = getElementBits(stream),
+          move = findIncrement(window.getFirstCol()).value_or(0);
+  int64_t run = getGlobalRunLength(stream, window);
+  if (move <= 0 || move % run != 0 || window.getIndices())
+    return;
+  meetConditions();
+  IRMapping mapping = getFirstTrip();
+  auto first = recompute(b, window, steady, mapping).getDefiningOp<WindowOp>();
+  Geometry geometry(b, first, getShape(stream), bits);
+  const Layout &layout = *findLayout(stream);
+  Int width = Int(b, first.getWidth()).clamp(0, getShape(stream)[1]);
+  // The descriptor's bound drops missing rows, unless rows overlap.
+  objections =
+      objections |
+      geometry.checkRegular({layout.getExtent(0), layout.getExtent(1)}) |
+      geometry.checkAligned(1) | checkMultiple(width, run) |
+      (geometry.getStride(0).toI32() - geometry.getEnd(1)) >> 31;
+  Int room = Int(b, first.getCols()) - first.getFirstCol(), all = trips;
+  limitTrips(room - width, move);
+  trips = checkMultiple(room, run).eq(0).select(all, trips);
+  kernel.getDialect().getSteadyAttrHelper().setAttr(stream, b.getUnitAttr());
+}
+
 void SteadyLoop::markEdges() {
   auto inside =
       ImplicitLocOpBuilder::atBlockBegin(b.getLoc(), steady.getBody());
@@ -320,8 +356,9 @@ void SteadyLoop::startEarlyTrips() {
 
   // In fewer branches, the rare side would have to keep more descriptors.
   Int hasProblems = problems.ne(0);
-  for (ArrayRef<EarlyCopy> trip :
-       {ArrayRef(earlyCopies).drop_back(last.size()), ArrayRef(last)}) {
+  std::array<ArrayRef<EarlyCopy>, 2> byTrip = {
+      ArrayRef(earlyCopies).drop_back(last.size()), last};
+  for (ArrayRef<EarlyCopy> trip : byTrip) {
     if (trip.empty())
       continue;
     buildIf(b, hasProblems, [&] {
@@ -330,8 +367,8 @@ void SteadyLoop::startEarlyTrips() {
         b.clone(*early.copy);
     });
   }
-  auto startDirectly = [&](bool isCut) {
-    for (auto [old, next, trip, slot] : earlyCopies) {
+  auto startDirectly = [&](ArrayRef<EarlyCopy> copies, bool isCut) {
+    for (auto [old, next, trip, slot] : copies) {
       IRMapping mapping;
       mapping.map(steady.getInductionVar(), Int::i32(b, trip).get());
       auto source = llvm::map_to_vector(next.getSource(), [&](Value value) {
@@ -345,9 +382,17 @@ void SteadyLoop::startEarlyTrips() {
     }
   };
   buildIf(b, problems.eq(0), [&] {
-    buildIf(
-        b, firstCut >= 0, [&] { startDirectly(/*isCut=*/false); },
-        [&] { startDirectly(/*isCut=*/true); });
+    for (ArrayRef<EarlyCopy> copies : byTrip) {
+      if (copies.empty())
+        continue;
+      int64_t trip = copies.front().trip;
+      buildIf(
+          b, firstCut > trip, [&] { startDirectly(copies, /*isCut=*/false); },
+          [&] {
+            buildIf(b, drains() ? firstEmpty > trip : Int::boolean(b, true),
+                    [&] { startDirectly(copies, /*isCut=*/true); });
+          });
+    }
   });
   for (EarlyCopy &early : earlyCopies)
     early.copy.erase();
@@ -359,7 +404,7 @@ void SteadyLoop::waitForRowEnds(Int done) {
   auto waits = steady.getOps<BarrierOp>();
   // A copy that runs one trip ahead has only just started.
   Int areNext =
-      Int::boolean(b, isCounted() && !waits.empty() &&
+      Int::boolean(b, isCounted() && !drains() && !waits.empty() &&
                           llvm::none_of(edgeCopies, [](const EdgeCopy &cut) {
                             return cut.lead == getPieceLead(1, cut.bands);
                           }));

@@ -112,8 +112,8 @@ static void clear(ImplicitLocOpBuilder &b, Value base, ViewOp view) {
 /// Copies the body for the last trip, which starts nothing for a later one.
 static SmallVector<Value> cloneLastTrip(ImplicitLocOpBuilder &b,
                                         scf::ForOp loop, IRMapping &mapping) {
-  auto counted =
-      b.getContext()->getLoadedDialect<PTOGPUDialect>()->getCountedAttrHelper();
+  auto *dialect = b.getContext()->getLoadedDialect<PTOGPUDialect>();
+  auto counted = dialect->getCountedAttrHelper();
   for (Operation &op : loop.getBody()->without_terminator()) {
     if (isForLaterTrip(&op, loop)) {
       // Nothing uses what the last trip would have loaded.
@@ -122,9 +122,11 @@ static SmallVector<Value> cloneLastTrip(ImplicitLocOpBuilder &b,
                     UndefinedOp::create(b, result.getType()).getResult());
       continue;
     }
-    Operation *copy = b.clone(op, mapping);
-    if (isa<BarrierOp>(op) && counted.isAttrPresent(loop))
-      counted.setAttr(copy, b.getUnitAttr());
+    auto barrier = dyn_cast<BarrierOp>(b.clone(op, mapping));
+    if (barrier && dialect->getDrainsAttrHelper().isAttrPresent(loop))
+      barrier.setLeaving(0);
+    else if (barrier && counted.isAttrPresent(loop))
+      counted.setAttr(barrier, b.getUnitAttr());
   }
   return llvm::map_to_vector(loop.getYieldedValues(), [&](Value next) {
     return mapping.lookupOrDefault(next);

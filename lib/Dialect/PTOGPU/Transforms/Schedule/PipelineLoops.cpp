@@ -4,6 +4,7 @@
 
 #include "Dialect/PTOGPU/Analysis/Bands.h"
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
+#include "Dialect/PTOGPU/Analysis/Streams.h"
 #include "Dialect/PTOGPU/Analysis/TripCost.h"
 
 using namespace mlir;
@@ -106,7 +107,7 @@ private:
   bool isEager = false, isCounted = false;
   /// Whether all trips are alike, for a few empty copies and one product more.
   bool isUnguarded = false;
-  SmallVector<EarlyLoad> copies, loads, addresses;
+  SmallVector<EarlyLoad> copies, loads, streams, addresses;
   /// What computes a product one trip ahead, in order.
   SmallVector<Operation *> slice;
 };
@@ -142,7 +143,11 @@ LogicalResult Expansion::collect() {
     }
     auto copy = dyn_cast<CopyOp>(op);
     bool isRefill = dialect.getRefillAttrHelper().isAttrPresent(op);
-    if (isRefill &&
+    if (isStream(op) && lead == 1 && isCounted && op->getParentOp() == loop) {
+      streams.push_back({op, lead, isRefill});
+      continue;
+    }
+    if (isRefill && !isStream(op) &&
         (!copy || isEager || !countReadRegisters(copy, loop, kernel)))
       return op->emitOpError("cannot refill its slot: the reads of that cannot "
                              "start the trip");
@@ -162,19 +167,21 @@ LogicalResult Expansion::collect() {
   // A softmax costs far more outside the steady loop than those do.
   isUnguarded = !slice.empty() || (isCounted && contains<ReduceOp>(loop));
   // In the order in which a trip starts them.
-  llvm::sort(copies, [](const EarlyLoad &x, const EarlyLoad &y) {
-    auto rank = [](const EarlyLoad &copy) {
-      return std::pair(copy.lead, copy.isRefill);
+  llvm::sort(copies, [&](const EarlyLoad &x, const EarlyLoad &y) {
+    // Beside a stream, bands lead, and so have their addresses found early.
+    auto rank = [&](const EarlyLoad &copy) {
+      return std::tuple(copy.lead, copy.isRefill,
+                        !streams.empty() && copy.bands == 1);
     };
     return rank(x) != rank(y) ? rank(x) < rank(y) : x.op->isBeforeInBlock(y.op);
   });
   if (isCounted && (isEager || llvm::any_of(copies, [&](const EarlyLoad &copy) {
                       return (copy.lead < 3 && copies.back().lead == 3) ||
-                             (copy.isRefill && copy.lead != 2);
+                             (copy.isRefill && copy.lead < 2);
                     })))
-    return loop.emitOpError(
-        "is counted, so it cannot be eager, its refills run two trips ahead, "
-        "and if one copy runs three ahead, all do");
+    return loop.emitOpError("is counted, so it cannot be eager, its refills "
+                            "run at least two trips ahead, "
+                            "and if one copy runs three ahead, all do");
   return success();
 }
 
@@ -306,8 +313,9 @@ void Expansion::readGroups(const EarlyLoad &copy, ReadOp read, Int number) {
 }
 
 Value Expansion::issueLoad(const EarlyLoad &load, Value window) {
-  return LoadOp::create(b, load.op->getLoc(), load.op->getResultTypes(),
-                        window);
+  auto moved = cast<LoadOp>(b.clone(*load.op));
+  moved.getWindowMutable().set(window);
+  return moved;
 }
 
 /// The reads right before `loop` whose results can wait until it starts.
@@ -366,7 +374,7 @@ void Expansion::buildPrologue() {
       else
         issuePiece(copy, Int::index(b, getPieceLead(number, copy.bands)));
     }
-    for (EarlyLoad &load : loads)
+    for (EarlyLoad &load : llvm::concat<EarlyLoad>(loads, streams))
       if (number < load.lead)
         load.prologue.push_back(
             issueLoad(load, createWindow(load.op, exists, trip)));
@@ -479,6 +487,8 @@ void Expansion::copyAhead(Int number) {
     int64_t leaving = 0;
     for (const EarlyLoad &copy : copies)
       leaving += (copy.lead - 1) * countInstructions(copy);
+    for (const EarlyLoad &stream : streams)
+      leaving += countStreamLoads(stream.op->getResult(0));
     wait(leaving);
   }
   for (bool refills : {false, true}) {
@@ -563,7 +573,7 @@ void Expansion::loadAhead(MutableArrayRef<EarlyLoad> group) {
 LogicalResult Expansion::run() {
   if (failed(collect()))
     return failure();
-  if (copies.empty() && loads.empty())
+  if (copies.empty() && loads.empty() && streams.empty())
     return success();
   buildPrologue();
   Value firstProduct = slice.empty() ? nullptr : multiply(Int::index(b, 0));
@@ -586,8 +596,11 @@ LogicalResult Expansion::run() {
   // These follow the copies, or the barrier before those would wait for them.
   if (!loadsBeforeLastCopies())
     loadAhead(loads);
+  // They follow the last use of their registers.
+  b.setInsertionPoint(loop.getBody()->getTerminator());
+  loadAhead(streams);
   for (const EarlyLoad &load :
-       llvm::concat<EarlyLoad>(copies, loads, addresses))
+       llvm::concat<EarlyLoad>(copies, loads, streams, addresses))
     load.op->erase();
   return success();
 }

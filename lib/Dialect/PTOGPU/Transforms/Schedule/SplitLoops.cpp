@@ -2,6 +2,8 @@
 
 #include "SteadyLoop.h"
 
+#include "Dialect/PTOGPU/Analysis/Streams.h"
+
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
@@ -209,6 +211,30 @@ int64_t SteadyLoop::findPeriod() {
   return found;
 }
 
+/// Gives the trips of `loaded` whose farthest copies are empty a loop without
+/// those. Returns its results.
+ValueRange SteadyLoop::drain(scf::ForOp loaded) {
+  auto rest = cast<scf::ForOp>(b.clone(*loaded));
+  kernel.getDialect().getSteadyAttrHelper().removeAttr(rest);
+  {
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPoint(loaded);
+    Value end = firstEmpty.max(0).min(loaded.getUpperBound());
+    loaded.setUpperBound(end);
+    rest.setLowerBound(end);
+  }
+  rest.getInitArgsMutable().assign(loaded.getResults());
+  rest->walk([&](Operation *op) {
+    IntegerAttr lead = kernel.getDialect().getLeadAttrHelper().getAttr(op);
+    if (lead && lead.getInt() == farthest)
+      return op->erase();
+    // Only the next trip's copies are sure to follow.
+    if (auto wait = dyn_cast<BarrierOp>(op); wait && wait.getLeaving())
+      wait.setLeaving(*wait.getLeaving() / (farthest - 1));
+  });
+  return rest.getResults();
+}
+
 void SteadyLoop::run() {
   int64_t direct = 0, others = 0;
   bool isUnrolled =
@@ -225,6 +251,8 @@ void SteadyLoop::run() {
       foldMinMax(op);
     else if (auto copy = dyn_cast<CopyOp>(op))
       (makeDirect(copy) ? direct : others) += 1;
+    else if (isStream(op))
+      makeSteady(cast<LoadOp>(op));
   });
   // A second copy of a long body is too much to pay for a few direct loads.
   constexpr int64_t kFewCopies = 8;
@@ -238,6 +266,7 @@ void SteadyLoop::run() {
                                                       b.getUnitAttr());
     b.setInsertionPoint(original);
     Int done = Int(b, unrolled.getUpperBound()) * period;
+    ValueRange results = drains() ? drain(unrolled) : unrolled.getResults();
     alignRowEnds(done);
     // The original's last trip starts no copies.
     if (reachesEnd && others == 0 && period == 1)
@@ -248,7 +277,11 @@ void SteadyLoop::run() {
                                                           b.getUnitAttr());
     kernel.getDialect().getRareAttrHelper().setAttr(original, b.getUnitAttr());
     original.setLowerBound(done.toIndex() * step + original.getLowerBound());
-    original.getInitArgsMutable().assign(unrolled.getResults());
+    original.getInitArgsMutable().assign(results);
+    // Its waits would count on the copies that were left out.
+    if (drains())
+      buildIf(b, Int(b, original.getLowerBound()) < original.getUpperBound(),
+              [&] { BarrierOp::create(b, b.getI32IntegerAttr(0)); });
   }
   steady.erase();
 }

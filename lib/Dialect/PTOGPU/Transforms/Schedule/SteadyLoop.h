@@ -55,6 +55,7 @@ private:
   bool isCounted() {
     return kernel.getDialect().getCountedAttrHelper().isAttrPresent(original);
   }
+  bool drains() const { return firstEmpty.get() != nullptr; }
   bool isOwn(HasTripOp guard);
   void foldGuard(HasTripOp guard);
   std::optional<bool> assumeOrder(Value lhs, Value rhs, bool mayBeEqual,
@@ -66,12 +67,14 @@ private:
   bool meetEdges(CopyOp copy, WindowOp first, Coord moves, HasTripOp guard);
   bool makeDirect(CopyOp copy);
   bool makePiecesDirect(CopyOp copy, int64_t bands);
+  void makeSteady(LoadOp stream);
   void markEdges();
   void findEarlyCopies(CopyOp next, int64_t lead);
   void startEarlyTrips();
   void waitForRowEnds(Int done);
   void alignRowEnds(Int done);
   int64_t findPeriod();
+  ValueRange drain(scf::ForOp loaded);
   scf::ForOp repeatBody(scf::ForOp source, int64_t times,
                         function_ref<Value(Int)> getPosition);
 
@@ -93,6 +96,10 @@ private:
   Int firstCut;
   /// The first on which a row ends where no direct load can stop.
   Int firstIndirect;
+  /// If the loop drains, the first trip whose farthest copies would be empty,
+  /// and how far ahead those run.
+  Int firstEmpty;
+  int64_t farthest = 0;
   /// Whether the copies are all direct up to the last trip.
   bool reachesEnd = true;
   /// The prologue's copies for all trips but the first.

@@ -1,0 +1,51 @@
+//===- Streams.cpp - Factors that go from memory straight to registers ----===//
+
+#include "Streams.h"
+
+#include <set>
+
+using namespace mlir;
+using namespace mlir::ptogpu;
+
+static constexpr int64_t kLaneLoadBits = ViewType::kChunkBytes * 8;
+
+static PTOGPUDialect &getDialect(Operation *op) {
+  return *op->getContext()->getLoadedDialect<PTOGPUDialect>();
+}
+
+std::optional<unsigned> ptogpu::getUnsharedSide(MmaOp product) {
+  IntegerAttr side =
+      getDialect(product).getUnsharedAttrHelper().getAttr(product);
+  return side ? std::optional<unsigned>(side.getInt()) : std::nullopt;
+}
+
+bool ptogpu::isStream(Operation *op) {
+  auto load = dyn_cast<LoadOp>(op);
+  return load && findLayout(load) &&
+         getDialect(op).getRefillAttrHelper().isAttrPresent(op);
+}
+
+bool ptogpu::canStream(const Layout &layout, int64_t elementBits,
+                       const Chip &chip) {
+  Digits run;
+  appendSteps(run, 1, 1, kLaneLoadBits / elementBits);
+  auto isStraight = [](const Digit &digit) {
+    return digit.isAlong(0) != digit.isAlong(1);
+  };
+  std::set<Coord> segments;
+  for (int64_t lane = 0; lane < kWaveSize; ++lane) {
+    auto [row, col] = getCoord(layout.lanes, lane);
+    segments.insert({row, col * elementBits / 8 / chip.costs.segmentBytes});
+  }
+  return ArrayRef(layout.registers).take_front(run.size()) == ArrayRef(run) &&
+         llvm::all_of(llvm::concat<const Digit>(layout.registers, layout.lanes,
+                                                layout.waves),
+                      isStraight) &&
+         layout.isDense(0) && layout.isDense(1) &&
+         std::ssize(segments) <= chip.costs.wideLoad;
+}
+
+int64_t ptogpu::countStreamLoads(Value tile) {
+  return findLayout(tile)->getNumRegisters() * getElementBits(tile) /
+         kLaneLoadBits;
+}

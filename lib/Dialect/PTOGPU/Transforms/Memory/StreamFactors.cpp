@@ -1,0 +1,259 @@
+//===- StreamFactors.cpp - Let a wave's own factor skip LDS ---------------===//
+//
+// The choice comes before steps are halved and layouts are assigned, since it
+// changes both. The loads can only be made once the layouts are there.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/PTOGPU/Transforms/Transforms.h"
+
+#include "Dialect/PTOGPU/Analysis/AccessPlans.h"
+#include "Dialect/PTOGPU/Analysis/LdsPlan.h"
+#include "Dialect/PTOGPU/Analysis/Mfma.h"
+#include "Dialect/PTOGPU/Analysis/Streams.h"
+#include "Dialect/PTOGPU/Analysis/TripCost.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+using namespace mlir;
+using namespace mlir::ptogpu;
+
+namespace {
+/// The way of a factor that only passes through its buffer.
+struct Passage {
+  static std::optional<Passage> find(MmaOp product, unsigned side);
+
+  /// The layout to load it in, for a product that wants it in `factor`.
+  std::optional<Layout> plan(Layout factor, const Chip &chip);
+
+  CopyOp copy;
+  ReadOp read;
+  bool isTransposed = false;
+};
+} // namespace
+
+std::optional<Passage> Passage::find(MmaOp product, unsigned side) {
+  Passage passage;
+  Value tile = product.getFactor(side);
+  for (; tile.hasOneUse() && tile.getDefiningOp<TransposeOp>();
+       passage.isTransposed ^= true)
+    tile = tile.getDefiningOp<TransposeOp>().getSource();
+  auto loop = dyn_cast<scf::ForOp>(product->getParentOp());
+  ReadOp read = passage.read = tile.getDefiningOp<ReadOp>();
+  if (!loop || findObstacle(loop) || !read || !tile.hasOneUse() ||
+      read->getParentOp() != loop ||
+      !llvm::all_of(read.getOrigin(), [](Value v) { return isZeroInteger(v); }))
+    return std::nullopt;
+  SmallVector<Operation *> accesses = getAccesses(read.getViewOp().getAlloc());
+  llvm::erase(accesses, read);
+  CopyOp copy = passage.copy =
+      accesses.size() == 1 ? dyn_cast<CopyOp>(accesses[0]) : nullptr;
+  std::optional<FoldAttr> fold = read.getViewOp().getFold();
+  if (!copy || findObstacle(copy, loop) || copy.getWindowOp().getIndices() ||
+      !hasUnitColumnStride(copy.getWindowOp()) ||
+      getShape(read) != (fold ? fold->getValue().getShape()
+                              : copy.getView().getType().getShape()))
+    return std::nullopt;
+  return passage;
+}
+
+std::optional<Layout> Passage::plan(Layout factor, const Chip &chip) {
+  std::optional<Layout> stored = isTransposed ? factor.transposed() : factor;
+  FoldAttr fold = read.getViewOp().getFoldAttr();
+  if (fold)
+    stored = fold.getValue().apply(*stored, /*alignment=*/{0, 0});
+  if (!stored || !canStream(*stored, getElementBits(read), chip))
+    return std::nullopt;
+  return stored;
+}
+
+/// Whether all that `loop` loads are direct copies that can run ahead, so that
+/// its waits can count them.
+static bool canCountCopies(scf::ForOp loop, const Kernel &kernel) {
+  return llvm::all_of(getLoads(loop), [&](Operation *op) {
+    auto copy = dyn_cast<CopyOp>(op);
+    return copy && !findObstacle(op, loop) &&
+           getAddressLoads(op, loop).empty() &&
+           CopyPlan::get(copy.getWindowOp(), copy.getView().getType(), kernel);
+  });
+}
+
+/// Whether LDS holds so many slots of what `loop` copies, but for `streamed`.
+static bool fitsSlots(scf::ForOp loop, int64_t slots, CopyOp streamed,
+                      Kernel &kernel) {
+  Rings rings;
+  for (CopyOp copy : loop.getOps<CopyOp>())
+    rings[copy.getViewOp().getAlloc()] = {loop, copy == streamed ? 0 : slots};
+  return LdsPlan::get(kernel, rings).countResidentWorkgroups(kernel.chip) != 0;
+}
+
+/// Whether a wave can hold all of both factors beside its sums.
+static bool fitsRegisters(MmaOp product, const Layout &sums,
+                          const FactorLayouts &layouts, const Kernel &kernel) {
+  // For scales, addresses and the factors that wait for a barrier.
+  constexpr int64_t kReserve = 56;
+  int64_t taken = kReserve;
+  for (unsigned side : {0, 1})
+    taken += layouts.factors[side].getNumRegisters() *
+             getElementBits(product.getFactor(side)) / 32;
+  int64_t file = kernel.chip.registers / 2;
+  if (kernel.getWavesPerSimd() == 1)
+    return std::max(taken, sums.getNumRegisters()) <= file;
+  return taken + sums.getNumRegisters() <=
+         kernel.chip.registers / kernel.getWavesPerSimd();
+}
+
+/// Whether `product` is all that its loop adds to a sum, and all that does.
+static bool isOnlyProduct(MmaOp product, scf::ForOp loop, Kernel &kernel) {
+  return loop.getNumResults() == 1 &&
+         product.getAcc() == loop.getRegionIterArg(0) &&
+         loop.getYieldedValues()[0] == product &&
+         llvm::count_if(kernel.collect<MmaOp>(), [&](MmaOp other) {
+           return getShape(other) == getShape(product);
+         }) == 1;
+}
+
+static bool isWorthStreaming(MmaOp product, Passage passage, Kernel &kernel) {
+  const Chip &chip = kernel.chip;
+  auto loop = cast<scf::ForOp>(product->getParentOp());
+  // Memory would idle if it could have all of the factor in flight. And with
+  // room for three slots, LDS is as fast.
+  if (passage.copy.getView().getType().getSizeInBytes() <=
+          chip.costs.bytesInFlight ||
+      fitsSlots(loop, 3, /*streamed=*/nullptr, kernel) ||
+      !fitsSlots(loop, 2, passage.copy, kernel))
+    return false;
+  if (passage.read.getViewOp().getFold() ||
+      chip.directLoadBytes < ViewType::kChunkBytes)
+    return true;
+  // A lane's 16 bytes of rows that start within a segment touch one more for
+  // each of theirs, and a whole row of LDS only one more in all.
+  ViewType view = passage.copy.getView().getType();
+  Facts pitch = getFacts(passage.copy.getWindowOp().getRowStride());
+  if (view.getRowBytes() > 2 * chip.costs.segmentBytes && pitch.isConstant() &&
+      !pitch.isMultipleOf(chip.costs.segmentBytes * 8 / view.getElementBits()))
+    return false;
+  // LDS is also as fast with steps halved to a segment of each row, unless that
+  // leaves the rows of scales too short.
+  auto [rows, cols] = getShape(product);
+  if (getElementBits(passage.read) >= 16 &&
+      3 * (rows + cols) * chip.costs.segmentBytes <= chip.ldsBytes)
+    return false;
+  // Long products cover a shallow pipeline.
+  return 8 * estimateProductCycles(product, kernel) <=
+         9 * estimateMemoryCycles(loop, kernel);
+}
+
+/// Marks `product`, if a stream suits the waves of `kernel`.
+static bool tryToUnshare(MmaOp product, unsigned side, Passage passage,
+                         const Mfma &mfma, Kernel &kernel) {
+  if (getShape(product)[side] % (mfma.size * kernel.waves) != 0)
+    return false;
+  auto unshared = kernel.getDialect().getUnsharedAttrHelper();
+  unshared.setAttr(product, Builder(product).getI64IntegerAttr(side));
+  Layout sums =
+      getAccumulatorLayout(product, kernel.waves, /*keepRowsWhole=*/false);
+  FactorLayouts layouts = getFactorLayouts(product, mfma, sums, {});
+  if (fitsRegisters(product, sums, layouts, kernel) &&
+      passage.plan(layouts.factors[side], kernel.chip))
+    return true;
+  unshared.removeAttr(product);
+  return false;
+}
+
+/// Whether one wave for each SIMD would do, with its AGPRs for the sums. The
+/// kernel must have nothing else that large.
+static bool mayTakeFewerWaves(MmaOp product, Kernel &kernel) {
+  return kernel.getDialect().getChosenAttrHelper().isAttrPresent(
+             kernel.function) &&
+         kernel.getWavesPerSimd() > 1 && kernel.collect<MmaOp>().size() == 1 &&
+         llvm::none_of(kernel.collect<LoadOp>(), [&](LoadOp load) {
+           return 4 * load.getType().getNumElements() >
+                  product.getType().getNumElements();
+         });
+}
+
+static LogicalResult chooseStreams(Kernel &kernel) {
+  PTOGPUDialect &dialect = kernel.getDialect();
+  for (MmaOp product : kernel.collect<MmaOp>()) {
+    unsigned side = getShape(product)[1] >= getShape(product)[0];
+    auto loop = dyn_cast<scf::ForOp>(product->getParentOp());
+    std::optional<Passage> passage = Passage::find(product, side);
+    if (!passage || findLayout(product))
+      continue;
+    FailureOr<Mfma> mfma = Mfma::select(product, kernel.chip);
+    if (failed(mfma))
+      return failure();
+    if (!isWorthStreaming(product, *passage, kernel) ||
+        !isOnlyProduct(product, loop, kernel) ||
+        !canCountCopies(loop, kernel) ||
+        tryToUnshare(product, side, *passage, *mfma, kernel))
+      continue;
+    Kernel fewer = kernel;
+    fewer.waves = kernel.chip.simds;
+    if (mayTakeFewerWaves(product, kernel) &&
+        tryToUnshare(product, side, *passage, *mfma, fewer))
+      dialect.getWavesAttrHelper().setAttr(
+          kernel.function, Builder(product).getI64IntegerAttr(fewer.waves));
+  }
+  if (dialect.getChosenAttrHelper().isAttrPresent(kernel.function))
+    dialect.getChosenAttrHelper().removeAttr(kernel.function);
+  return success();
+}
+
+static LogicalResult streamFactors(Kernel &kernel) {
+  for (MmaOp product : kernel.collect<MmaOp>()) {
+    std::optional<unsigned> side = getUnsharedSide(product);
+    std::optional<Passage> passage =
+        side ? Passage::find(product, *side) : std::nullopt;
+    std::optional<Layout> layout =
+        passage
+            ? passage->plan(*findLayout(product.getFactor(*side)), kernel.chip)
+            : std::nullopt;
+    if (!layout)
+      continue;
+    auto [copy, read, isTransposed] = *passage;
+    ViewType view = copy.getView().getType();
+    AllocOp alloc = copy.getViewOp().getAlloc();
+    OpBuilder b(copy);
+    auto load = LoadOp::create(
+        b, copy.getLoc(),
+        RankedTensorType::get(view.getShape(), view.getElementType(),
+                              b.getAttr<LayoutAttr>(*layout)),
+        copy.getWindow());
+    kernel.getDialect().getRefillAttrHelper().setAttr(load, b.getUnitAttr());
+    b.setInsertionPoint(read);
+    read.replaceAllUsesWith(TakeOp::create(b, read.getLoc(), read.getType(),
+                                           load, read.getViewOp().getFoldAttr())
+                                .getResult());
+    read.erase();
+    copy.erase();
+    eraseIfUnused(alloc);
+  }
+  return success();
+}
+
+namespace mlir::ptogpu {
+#define GEN_PASS_DEF_CHOOSESTREAMS
+#define GEN_PASS_DEF_STREAMFACTORS
+#include "pto/Dialect/PTOGPU/Transforms/Passes.h.inc"
+} // namespace mlir::ptogpu
+
+namespace {
+struct ChooseStreamsPass final
+    : ptogpu::impl::ChooseStreamsBase<ChooseStreamsPass> {
+  void runOnOperation() override {
+    if (failed(forEachKernel(getOperation(), Needs::Structure, chooseStreams)))
+      signalPassFailure();
+  }
+};
+
+struct StreamFactorsPass final
+    : ptogpu::impl::StreamFactorsBase<StreamFactorsPass> {
+  void runOnOperation() override {
+    if (failed(forEachKernel(getOperation(), Needs::StructureAndLayouts,
+                             streamFactors)))
+      signalPassFailure();
+  }
+};
+} // namespace
