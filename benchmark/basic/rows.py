@@ -24,8 +24,10 @@ HERE = Path(__file__).resolve().parent
 LATENCIES = (500, 720, 1000)
 SHORT_K, LONG_K = 512, 8192
 GEMMS = dict(mxfp4=problems.mxfp4_gemm, bf16=problems.bf16_gemm)
-OTHER_TILES = [(224, 256), (192, 256), (192, 128), (128, 384), (96, 256), (64, 512), (64, 256),
-               (64, 128), (32, 256), (32, 128)]
+# The rest of AITER's MXFP4 tiles: for each width, the heights.
+OTHER_TILES = {128: [256, 224, 192, 160, 96, 64, 32], 256: [224, 192, 160, 96, 64, 32],
+               384: [160, 128, 96, 64, 32], 512: [128, 96, 64, 32], 640: [96, 64, 32],
+               768: [64, 32], 896: [64, 32], 1024: [64, 32]}
 Tile = tuple[int, int, int]
 
 
@@ -201,7 +203,7 @@ def list_unit_rows(aiter: Path | None) -> list[Row]:
         *tile_rows(aiter, "mxfp4", (256, 192, 256)),
         *tile_rows(aiter, "mxfp4", (128, 256, 256)),
         *tile_rows(aiter, "mxfp4", (128, 128, 256)),
-        *(assembly_row(aiter, *tile) for tile in OTHER_TILES),
+        *(assembly_row(aiter, m, n) for n, heights in OTHER_TILES.items() for m in heights),
         *tile_rows(aiter, "bf16", (256, 256, 64), busy=0.85),
         *tile_rows(aiter, "bf16", (256, 128, 64)),
         *tile_rows(aiter, "bf16", (128, 128, 64), instructions=0.8),

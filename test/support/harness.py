@@ -94,6 +94,12 @@ def compile_to_text(source, *flags, emit="asm"):
         return tool("pto-compile", file.name, f"--emit={emit}", "-o", "-", *flags)
 
 
+def count_trip_cycles(device, build):
+    """The modelled cycles that a step adds to the kernel `build(steps)`."""
+    short, long = (build(steps).check(device, counters=True).counters for steps in (4, 12))
+    return (long["modelled_cycles"] - short["modelled_cycles"]) / 8
+
+
 def poison(shape, element):
     """An output array whose every byte is 0xCD, which is finite in every float type."""
     size = np.prod(shape) * element.dtype.itemsize

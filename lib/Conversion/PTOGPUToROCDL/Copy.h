@@ -30,9 +30,7 @@ private:
     Int byte;
   };
 
-  Int toBytes(Int elements) const {
-    return bits < 8 ? elements / 2 : elements * (bits / 8);
-  }
+  Int toBytes(Int elements) const { return geometry.toBytes(elements); }
   Int toElements(Int bytes) const {
     return bits < 8 ? bytes * 2 : bytes / (bits / 8);
   }

@@ -88,7 +88,7 @@ LogicalResult ptogpu::lowerOp(Lowering &l, LoadOp op) {
         b, type, access.getDescriptor(), access.getOffset(vectors.back()),
         /*soffset=*/l.i32(0), /*aux=*/l.i32(0), nullptr, nullptr, nullptr));
     if (isStream(op))
-      l.kernel.getDialect().getFreesAttrHelper().setAttr(
+      l.kernel.getDialect().getPieceAttrHelper().setAttr(
           loaded.back().getDefiningOp(), b.getI64IntegerAttr(first / run));
   }
 
@@ -137,7 +137,7 @@ LogicalResult ptogpu::lowerOp(Lowering &l, TakeOp op) {
   Digits order = getMemoryOrder(loaded);
   for (auto [index, piece] : llvm::enumerate(pieces)) {
     Coord coord = getCoord(loaded.registers, int64_t(index) * run);
-    l.kernel.getDialect().getFreesAttrHelper().setAttr(
+    l.kernel.getDialect().getPieceAttrHelper().setAttr(
         createEmptyAssembly(l.b, piece, "v"),
         l.b.getI64IntegerAttr(*findIndex(order, coord) / run));
   }

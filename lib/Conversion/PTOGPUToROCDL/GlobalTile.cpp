@@ -14,16 +14,14 @@ GlobalTile::GlobalTile(Lowering &l, WindowOp window, Value tile, int64_t run,
       geometry(b, window, getShape(tile), getElementBits(tile)) {
   Coord extent = {layout.getExtent(0), layout.getExtent(1)};
   Int rows = geometry.getEnd(0), cols = geometry.getEnd(1);
-  Operation *load = tile.getDefiningOp<LoadOp>();
   bool isSteady =
-      load && load->getOperand(0) == window &&
-      l.kernel.getDialect().getSteadyAttrHelper().isAttrPresent(load);
+      l.kernel.getDialect().getSteadyAttrHelper().isAttrPresent(window);
   isRegular =
       alignment ? geometry.checkRegular(extent).eq(0) : Int::boolean(b, false);
   if (alignment.value_or(0) * 8 > bits)
     isRegular = isRegular & geometry.checkAligned(*alignment).eq(0);
   for (unsigned dim : {0, 1}) {
-    strideBytes[dim] = toBytes(geometry.getStride(dim).toI32());
+    strideBytes[dim] = geometry.toBytes(geometry.getStride(dim).toI32());
     // A dimension that is all there or all missing needs no mask.
     isMasked[dim] = !getFacts(geometry.getEnd(dim)).isMultipleOf(extent[dim]);
   }
@@ -40,7 +38,7 @@ GlobalTile::GlobalTile(Lowering &l, WindowOp window, Value tile, int64_t run,
   std::optional<int64_t> pitch = geometry.getStride(0).getConstant();
   if (isRow) {
     isMasked[1] = false;
-    bytes = toBytes(covered);
+    bytes = geometry.toBytes(covered);
   } else if (isMasked[0] && hasRows && pitch.value_or(extent[1]) >= extent[1]) {
     // Rows that overlap would let a row past the end into the bound.
     isMasked[0] = false;
@@ -146,10 +144,9 @@ Value GlobalTile::moveElement(ArrayRef<Vector> row, Int index, Move move) {
                          Int offset = geometry.getElementOffset(coord);
                          Value moved =
                              move(geometry.getAddress(offset), row, index);
-                         if (bits < 8)
-                           moved = Int(b, moved) >>
-                                       (offset.cast(none.getType()) & 1) * 4 &
-                                   15;
+                         if (moved)
+                           moved =
+                               geometry.extractElement(Int(b, moved), offset);
                          return {moved ? moved : none};
                        })
       .front();

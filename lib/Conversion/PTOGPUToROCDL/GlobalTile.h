@@ -51,9 +51,6 @@ public:
   SmallVector<Value> loadRowEnds(ArrayRef<Vector> vectors, ValueRange loaded);
 
 private:
-  Int toBytes(Int elements) const {
-    return bits < 8 ? elements / 2 : elements * (bits / 8);
-  }
   IntPair getPosition(ArrayRef<Digit> lanes);
   Int getOwnIndex(const Vector &vector);
   Pick getPick(const Vector &vector);

@@ -45,7 +45,7 @@ inline std::optional<int64_t> getPiece(Operation *op) {
     return std::nullopt;
   IntegerAttr number = op->getContext()
                            ->getLoadedDialect<PTOGPUDialect>()
-                           ->getFreesAttrHelper()
+                           ->getPieceAttrHelper()
                            .getAttr(op);
   return number ? std::optional(number.getInt()) : std::nullopt;
 }

@@ -48,7 +48,7 @@ OpCost CostModel::get(Operation *op) const {
     return {OpCost::Vector, slots * costs.slot, slots * costs.slot * sharing};
   };
   auto onMemoryPath = [&](int64_t laneBytes) -> OpCost {
-    int64_t cycles = laneBytes > 4 ? costs.wideLoad : costs.narrowLoad;
+    int64_t cycles = costs.getLeastLoadCycles(laneBytes);
     if (auto segments = op->getContext()
                             ->getLoadedDialect<PTOGPUDialect>()
                             ->getSegmentsAttrHelper()

@@ -108,3 +108,18 @@ func.func @ends_without_an_edge(%w: !ptogpu.window, %v: !ptogpu.view<64x64xbf16>
   ptogpu.copy %w, %v below [%n, %n] direct %bytes {ptogpu.ends} : !ptogpu.view<64x64xbf16>
   return
 }
+
+// -----
+
+func.func @take(%t: tensor<16x64xf16>) {
+  // expected-error @+1 {{gives the shape of its fold, or else of its source}}
+  %0 = ptogpu.take %t : tensor<16x64xf16> -> tensor<64x16xf16>
+  return
+}
+
+// -----
+
+// expected-error @+1 {{"ptogpu.unshared" is an i64 from 0 to 1, not 2}}
+func.func @side() attributes {ptogpu.unshared = 2} {
+  return
+}

@@ -41,6 +41,8 @@ func.func @registers(%a: tensor<16x64xbf16>, %c: tensor<16x16xf32>, %n: index) -
   %spread = ptogpu.broadcast %sums : tensor<16x1xf32> -> tensor<16x16xf32>
   // CHECK: ptogpu.merge %{{.*}} below [%{{.*}}] else
   %merged = ptogpu.merge %spread below [%n, %n] else %c : tensor<16x16xf32>
-  %pairs = ptogpu.repack %merged : tensor<16x16xf32> -> tensor<16x8xi64>
+  // CHECK: ptogpu.take %{{.*}} : tensor<16x16xf32> -> tensor<16x16xf32>
+  %taken = ptogpu.take %merged : tensor<16x16xf32> -> tensor<16x16xf32>
+  %pairs = ptogpu.repack %taken : tensor<16x16xf32> -> tensor<16x8xi64>
   return %pairs : tensor<16x8xi64>
 }

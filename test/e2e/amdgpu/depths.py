@@ -17,10 +17,11 @@ def count(device, rng, gemm, *flags):
 
 
 def test_every_number_of_trips_around_an_unrolled_ring(device, rng):
-    """The rings repeat after 6, 12 and 3 trips. Every second K ends within a step."""
+    """The rings repeat after 6, 12, 12 and 3 trips. Every second K ends within a step."""
     for gemm in [
         mxfp4((128, 128, 256), 0),
         mxfp4((32, 256, 256), 0),
+        mxfp4((32, 128, 256), 0),
         Gemm(tile=(64, 256, 64)),
     ]:
         rows, columns, step = gemm.tile
@@ -36,6 +37,17 @@ def test_rows_that_end_within_the_prologue(device, rng):
     for depth in [64 + 3, 2 * 64 + 5, 3 * 64 + 7]:
         Gemm((64, 64, depth), (64, 64, 64), transposed="a").check(device, rng)
         Gemm((64, 64, depth), (64, 64, 64)).check(device, rng)
+
+
+def test_the_last_trips_load_nothing(device, rng):
+    """Where memory sets the pace, so that empty copies would cost as much as real ones."""
+    for tile in [(32, 256, 64), (64, 64, 64)]:
+        loads = [
+            count(device, rng, Gemm((*tile[:2], 64 * trips), tile))["instructions"]
+            for trips in range(1, 7)
+        ]
+        step = (tile[0] + tile[1]) * 128 // 1024
+        assert [each["buffer_load_dwordx4"] for each in loads] == [step * n for n in range(1, 7)]
 
 
 def test_a_constant_k_leaves_any_remainder(device, rng):
@@ -54,15 +66,15 @@ def test_a_trip_does_not_look_for_its_slots(device, rng):
 def test_ceilings_at_other_tiles(device, rng):
     """In modelled cycles, at 32 steps."""
     for gemm, ceiling in [
-        (mxfp4((64, 64, 256), 8192), 15_000),
-        (mxfp4((32, 256, 256), 8192), 27_000),
+        (mxfp4((64, 64, 256), 8192), 14_500),
+        (mxfp4((32, 128, 256), 8192), 16_400),
+        (mxfp4((32, 256, 256), 8192), 25_900),
         (mxfp4((64, 256, 256), 8192), 28_600),
         (mxfp4((192, 128, 256), 8192), 31_900),
-        (mxfp4((64, 512, 256), 8192), 53_300),
         (mxfp4((128, 384, 256), 8192), 56_800),
         (mxfp4((128, 288, 256), 8192), 44_800),
         (Gemm((32, 256, 2048), (32, 256, 64)), 22_100),
-        (Gemm((64, 512, 4096), (64, 512, 128), F8E4M3, F8E4M3, BF16), 52_900),
+        (Gemm((64, 512, 4096), (64, 512, 128), F8E4M3, F8E4M3, BF16), 41_500),
     ]:
         counters = count(device, rng, gemm)
         assert counters["modelled_cycles"] <= ceiling, (gemm, counters["modelled_cycles"])

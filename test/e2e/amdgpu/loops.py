@@ -4,7 +4,7 @@
 import numpy as np
 from formats import BF16, E8M0, F4, F8E4M3, F16, F32
 from gemm import LOOPS, Gemm, mxfp4_operand
-from harness import EXAMPLES, check, main, poison, run
+from harness import EXAMPLES, check, count_trip_cycles, main, poison, run
 from kernel import Kernel
 
 LATENCY = 500
@@ -206,11 +206,6 @@ def block_scaled_product(rng, rows, steps, element=F8E4M3, has_scalar=False):
         expected += (a[:, part] @ b[:, part].T).astype(np.float32) * factors[i][:, None]
     k.expect(total, expected)
     return k
-
-
-def count_trip_cycles(device, build):
-    short, long = (build(steps).check(device, counters=True).counters for steps in (4, 12))
-    return (long["modelled_cycles"] - short["modelled_cycles"]) / 8
 
 
 def test_arithmetic_on_the_last_products_crosses_trips(device, rng):

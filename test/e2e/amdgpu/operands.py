@@ -1,10 +1,12 @@
 # RUN: %python %s emu
 """A product's operands may be shuffled, gathered or misaligned, and it stays right and fast."""
 
+from functools import partial
+
 import numpy as np
 from formats import BF16, E8M0, F4, F8E4M3, F16, F32, I8, I32
 from gemm import Gemm, mxfp4_operand
-from harness import main
+from harness import count_trip_cycles, main
 from kernel import Kernel
 
 
@@ -118,6 +120,15 @@ def test_no_form_is_much_slower(device, rng):
             assert ratio <= goal, f"{form} at {tile}: {ratio:.2f}"
 
 
+def test_shuffled_weights_skip_lds(device, rng):
+    plain, *others = (
+        Product(rng, form, (64, 512, 64), 16).k.check(device, "--remarks", counters=True)
+        for form in ["plain", "shuffled", "reshaped"]
+    )
+    for result in others:
+        assert "skips LDS" in result.stderr and cycles(result) <= 1.05 * cycles(plain)
+
+
 def test_every_form_at_odd_tiles(device, rng):
     for form in [*GOALS, "tile_loop"]:
         Product(rng, form, (16, 48, 96), 3, slices=3).k.check(device)
@@ -160,11 +171,8 @@ def test_scales_in_any_order_need_no_repacking(device, rng):
 
 def test_shuffled_scales_arrive_in_time(device, rng):
     """Those of a trip's last MFMAs are not among its last reads."""
-    short, long = (
-        cycles(scaled_product(rng, (3, 1, 2, 0), 128, steps).check(device, counters=True))
-        for steps in (4, 12)
-    )
-    assert (long - short) / 8 <= 660
+    build = partial(scaled_product, rng, (3, 1, 2, 0), 128)
+    assert count_trip_cycles(device, build) <= 660
 
 
 def test_rows_may_start_and_end_at_any_byte(device, rng):

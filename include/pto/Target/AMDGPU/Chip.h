@@ -84,6 +84,10 @@ struct IssueMargins {
 
 /// What instructions take, in cycles.
 struct IssueCosts {
+  int64_t getLeastLoadCycles(int64_t laneBytes) const {
+    return laneBytes > 4 ? wideLoad : narrowLoad;
+  }
+
   /// A wave starts one instruction in each slot.
   int64_t slot;
   /// The shortest MFMA, and how long any MFMA keeps the vector unit.

@@ -77,8 +77,7 @@ std::optional<CopyPlan> CopyPlan::get(WindowOp window, ViewType view,
 }
 
 int64_t CopyPlan::countCycles(const Kernel &kernel) const {
-  const pto::amdgpu::IssueCosts &costs = kernel.chip.costs;
-  int64_t least = laneBytes > 4 ? costs.wideLoad : costs.narrowLoad;
+  int64_t least = kernel.chip.costs.getLeastLoadCycles(laneBytes);
   return perWave * kernel.waves * least +
          instructions * std::max<int64_t>(segments - least, 0);
 }

@@ -51,9 +51,11 @@ inline int64_t getPieceLead(int64_t lead, int64_t bands) {
   return lead + bands - 1;
 }
 
-/// The groups in LDS, for a copy that would otherwise have so many slots.
-inline int64_t countGroups(int64_t slots, int64_t bands) {
-  return llvm::divideCeilSigned(slots + 2 * (bands - 1), bands);
+/// The slots of a copy that runs `lead` trips ahead of its reads, in whole
+/// groups. One that refills a slot just read does without the last.
+inline int64_t countSlots(int64_t lead, bool isRefill, int64_t bands) {
+  return llvm::divideCeilSigned(lead + !isRefill + 2 * (bands - 1), bands) *
+         bands;
 }
 
 } // namespace mlir::ptogpu

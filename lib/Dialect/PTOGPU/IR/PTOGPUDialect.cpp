@@ -118,7 +118,7 @@ LogicalResult PTOGPUDialect::verifyOperationAttribute(Operation *op,
     return verifyNumber(op, attr, 1, kWaveSize);
   if (attr.getName() == getUnsharedAttrHelper().getName())
     return verifyNumber(op, attr, 0, 1);
-  if (attr.getName() == getFreesAttrHelper().getName())
+  if (attr.getName() == getPieceAttrHelper().getName())
     return verifyNumber(op, attr, 0, INT32_MAX);
   if (llvm::is_contained(
           {getRareAttrHelper().getName(), getRefillAttrHelper().getName(),

@@ -35,6 +35,16 @@ public:
   Int getEnd(unsigned dim) const { return end[dim]; }
   Int getStride(unsigned dim) const { return strides[dim]; }
 
+  Int toBytes(Int elements) const {
+    return elementBits < 8 ? elements / 2 : elements * (elementBits / 8);
+  }
+  /// The element at an offset, of the bytes that were loaded from its address.
+  Int extractElement(Int loaded, Int elementOffset) const {
+    return elementBits < 8
+               ? loaded >> (elementOffset.cast(loaded.getType()) & 1) * 4 & 15
+               : loaded;
+  }
+
   /// The offset of an element from the window's base, in elements.
   Int getElementOffset(const IntPair &coord) const;
   Value getAddress(Int elementOffset) const;

@@ -28,7 +28,7 @@ def PTOGPU_Dialect : Dialect {
     | `ptogpu.stages = N` | `scf.for` | N trips are under way at once |
     | `ptogpu.stage = S` | a load, copy or product | It runs `N - 1 - S` trips ahead of the ops without a stage |
     | `ptogpu.refill` | a copy | It takes the slot that its trip has just read, and so needs one slot less |
-    | `ptogpu.refill` | a load | It takes the registers that its trip has just taken for a product |
+    | `ptogpu.refill` | a load | It is a *stream*: it replaces what its trip has just taken for a product |
     | `ptogpu.unshared = S` | a product | All waves lie side by side along its rows (0) or columns (1) |
     | `ptogpu.counted` | `scf.for` | A trip starts with a barrier that counts the copies of later trips, which may be empty |
     | `ptogpu.counted` | a barrier | All the copies that it leaves in flight are empty |
@@ -38,13 +38,13 @@ def PTOGPU_Dialect : Dialect {
     | `ptogpu.eager` | `scf.for` | A trip starts its early copies before it waits for its own |
     | `ptogpu.unroll = N` | `scf.for` | Its carried tiles are back in their registers after N trips |
     | `ptogpu.steady` | `scf.for` | It is the steady state of a loop, and all its copies are direct |
-    | `ptogpu.steady` | a load | One descriptor reaches all of its window, whose rows end with a lane's |
+    | `ptogpu.steady` | a window | One descriptor reaches all of it, and its rows end where a lane's 16 bytes do |
     | `ptogpu.ends` | a copy with an edge | It only shifts the ends of rows into place |
     | `ptogpu.band = N` | a copy, and its first window | Each trip fetches 1/N of its rows, for N trips |
     | `ptogpu.rare` | `scf.if`, `scf.for` | Its first region seldom runs, and should take no registers from the rest |
     | `ptogpu.segments = N` | a direct load | It touches N segments of memory |
     | `ptogpu.edge` | `scf.if` | It masks the offsets of a lowered copy at its edge |
-    | `ptogpu.frees = N` | inline assembly | It takes the registers that the Nth instruction of such a load refills |
+    | `ptogpu.piece = N` | a lowered take or load | It takes or refills the Nth 16 bytes of a stream |
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
   let useDefaultAttributePrinterParser = 1;
@@ -59,7 +59,7 @@ def PTOGPU_Dialect : Dialect {
                               "::mlir::IntegerAttr":$segments,
                               "::mlir::IntegerAttr":$band,
                               "::mlir::IntegerAttr":$unshared,
-                              "::mlir::IntegerAttr":$frees,
+                              "::mlir::IntegerAttr":$piece,
                               "::mlir::UnitAttr":$chosen,
                               "::mlir::UnitAttr":$rare,
                               "::mlir::UnitAttr":$refill,

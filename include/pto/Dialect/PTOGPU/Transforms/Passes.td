@@ -259,10 +259,11 @@ def AssignStages : PTOGPU_Pass<"ptogpu-assign-stages"> {
     | Into | Runs ahead by |
     |---|---|
     | LDS, in a buffer that each trip fills anew | One trip if a second slot fits. If its copies would then land too late, two or three, with as many more slots |
-    | The same, without room for those | Two trips, for the buffers that a trip can hold in registers: each `ptogpu.refill`s the slot just read |
+    | The same, without room for those | Two or three trips, for the buffers that a trip can hold in registers: each `ptogpu.refill`s the slot just read |
     | The same, without room even for two | One trip, if enough buffers can refill their only slot |
     | The same, for the first of two products with a reduction between them | Two trips, and that product one |
     | Registers | Up to three trips, as far as a quarter of the registers go; one trip beside a product |
+    | Registers, as a `ptogpu.refill` | One trip |
     | Registers, for the window of another | One trip more than any other |
 
     If a trip of products is too short to cover its copies, the pass estimates the
@@ -270,8 +271,9 @@ def AssignStages : PTOGPU_Pass<"ptogpu-assign-stages"> {
 
     Guarantees `ptogpu.stages` on every `scf.for`, and `ptogpu.stage` on the
     loads that run ahead. A loop with two slots may be `ptogpu.eager`, if memory
-    sets its pace. Any other with more slots, refills two trips ahead or bands is
-    `ptogpu.counted`. A copy of rows of up to 32 bytes may get `ptogpu.band`. The
+    sets its pace. Any other with more slots, refills two trips ahead, a stream or
+    bands is `ptogpu.counted`, and `ptogpu.drains` if its copies take well longer
+    than its products. A copy of rows of up to 32 bytes may get `ptogpu.band`. The
     pass changes nothing else, and keeps stages that are set.
   }];
   let options = [Remarks<"Say how each loop is pipelined, or why it is not">];
@@ -312,7 +314,8 @@ def SplitLoops : PTOGPU_Pass<"ptogpu-split-loops"> {
     can be is `direct`: its masks and addresses do not change, and one scalar
     advances it. A copy that runs ahead into an edge, or past the last trip, gets
     an `edge`. The steady loop ends before its own trip meets one, and before any
-    integer behind those wraps.
+    integer behind those wraps. If the loop `ptogpu.drains`, the steady trips whose
+    farthest copies would be empty get a loop without them.
   }];
 }
 

@@ -3,6 +3,7 @@
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 
 #include "Dialect/PTOGPU/Analysis/AccessPlans.h"
+#include "Dialect/PTOGPU/Analysis/Streams.h"
 
 #include <numeric>
 
@@ -30,6 +31,8 @@ static void explain(LoadOp load, const ScalarLoads &scalarLoads) {
   int64_t run = getGlobalRunLength(load, load.getWindowOp());
   int64_t bits = run * getElementBits(load);
   InFlightDiagnostic remark = describe(load, bits, "into registers");
+  if (isStream(load))
+    remark << ": each wave has its own part of this factor, which skips LDS";
   if (bits >= ViewType::kChunkBytes * 8)
     return;
   if (!hasUnitColumnStride(load.getWindowOp()))

@@ -24,9 +24,9 @@ Rings DepthChooser::getRings(const Depth &depth) const {
   Rings all = others;
   for (Operation *copy : copies) {
     int64_t bands = depth.getBands(copy);
-    int64_t slots = depth.getLead(copy) + !depth.isRefill(copy);
     all[getAccessedView(copy).getAlloc()] = {
-        loop, countGroups(slots, bands) * bands, bands};
+        loop, countSlots(depth.getLead(copy), depth.isRefill(copy), bands),
+        bands};
   }
   return all;
 }
@@ -224,8 +224,10 @@ double DepthChooser::estimateLoop(const Depth &depth, int64_t resident) const {
 /// If three slots leave the latency exposed, registers serve as a fourth for
 /// the largest buffer, which may keep room for as many workgroups.
 Depth DepthChooser::refillFourthSlot(const Depth &depth) const {
+  // A workgroup that leaves SIMDs empty counts on others to cover its waits.
   if (depth.slots != 3 || !depth.refills.empty() || depth.areBandsLate ||
-      byReadRegisters.empty() || contains<DequantizeOp>(loop))
+      kernel.waves < int64_t{kernel.chip.simds} || byReadRegisters.empty() ||
+      contains<DequantizeOp>(loop))
     return depth;
   auto [registers, largest] =
       *llvm::max_element(byReadRegisters, [](auto x, auto y) {
@@ -234,14 +236,14 @@ Depth DepthChooser::refillFourthSlot(const Depth &depth) const {
       });
   Depth deeper = depth;
   deeper.slots = 4, deeper.refills = {largest}, deeper.refillLead = 3;
-  auto estimate = [&](const Depth &each) {
-    return estimateTrip(each, getUsage(each), kernel.chip.costs.memoryLatency);
-  };
-  return registers <= countSpareRegisters(loop, kernel) &&
-                 countResident(deeper) >= countResident(depth) &&
-                 estimate(deeper) < estimate(depth)
-             ? deeper
-             : depth;
+  // With three, a trip takes at least half the time to land its copies.
+  Usage usage = getUsage(depth);
+  int64_t least = (usage.memory + kernel.chip.costs.memoryLatency) / 2,
+          busiest = std::max({usage.memory, usage.lds, usage.getSimdCycles()});
+  bool pays = 8 * least > 9 * busiest &&
+              registers <= countSpareRegisters(loop, kernel) &&
+              countResident(deeper) >= countResident(depth);
+  return pays ? deeper : depth;
 }
 
 Depth DepthChooser::chooseByCost() const {

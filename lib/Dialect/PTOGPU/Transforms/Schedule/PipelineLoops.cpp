@@ -26,7 +26,7 @@ using namespace mlir::ptogpu;
 // carries its result for the trip of that window too.
 //
 // A refill follows the reads of its buffer, which move to the start of the
-// trip.
+// trip. A stream, which refills registers, follows all else.
 //
 // In the prologue, a load for a trip that does not exist is emptied rather than
 // skipped. So the loop can share the addresses of the first copies, and waits
@@ -37,7 +37,7 @@ using namespace mlir::ptogpu;
 namespace {
 struct EarlyLoad {
   int64_t countSlots() const {
-    return countGroups(lead - readLead + !isRefill, bands) * bands;
+    return ptogpu::countSlots(lead - readLead, isRefill, bands);
   }
 
   Operation *op;

@@ -3,6 +3,7 @@
 #include "SteadyLoop.h"
 
 #include "Dialect/PTOGPU/Analysis/Streams.h"
+#include "Dialect/PTOGPU/Utils/Geometry.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -188,6 +189,39 @@ void SteadyLoop::foldMinMax(Operation *op) {
                       isa<arith::MinUIOp, arith::MaxUIOp>(op)))
     op->getResult(0).replaceAllUsesWith(op->getOperand(
         *isLhsLess == isa<arith::MinSIOp, arith::MinUIOp>(op) ? 0 : 1));
+}
+
+/// Keeps the trips on which a descriptor serves all of `stream`.
+void SteadyLoop::makeSteady(LoadOp stream) {
+  WindowOp window = stream.getWindowOp();
+  for (OpOperand &operand : window->getOpOperands())
+    if (&operand != &window.getFirstColMutable() &&
+        !steady.isDefinedOutsideOfLoop(operand.get()) &&
+        findIncrement(operand.get()) != 0)
+      return;
+  int64_t bits = getElementBits(stream);
+  int64_t move = findIncrement(window.getFirstCol()).value_or(0);
+  int64_t run = getGlobalRunLength(stream, window);
+  if (move <= 0 || move % run != 0 || window.getIndices())
+    return;
+  meetConditions();
+  IRMapping mapping = getFirstTrip();
+  auto first = recompute(b, window, steady, mapping).getDefiningOp<WindowOp>();
+  Geometry geometry(b, first, getShape(stream), bits);
+  const Layout &layout = *findLayout(stream);
+  Int width = Int(b, first.getWidth()).clamp(0, getShape(stream)[1]);
+  // The descriptor's bound drops missing rows, unless rows overlap.
+  objections =
+      objections |
+      geometry.checkRegular({layout.getExtent(0), layout.getExtent(1)}) |
+      geometry.checkAligned(1) | checkMultiple(width, run) |
+      (geometry.getStride(0).toI32() - geometry.getEnd(1)) >> 31;
+  Int room = Int(b, first.getCols()) - first.getFirstCol(), all = trips;
+  limitTrips(room - width, move);
+  trips = checkMultiple(room, run).eq(0).select(all, trips);
+  window = cast<WindowOp>(OpBuilder(stream).clone(*window));
+  kernel.getDialect().getSteadyAttrHelper().setAttr(window, b.getUnitAttr());
+  stream.getWindowMutable().set(window);
 }
 
 /// After how many trips its registers and its tests of remainders repeat.

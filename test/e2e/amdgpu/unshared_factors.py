@@ -1,0 +1,88 @@
+# RUN: %python %s emu
+"""A large factor that one wave alone uses skips LDS, and the product stays right."""
+
+from formats import BF16, F4, F8E4M3, F16, F32, I8, I32
+from gemm import LOOPS, Gemm
+from harness import main
+
+MXFP4 = Gemm((64, 512, 1024), (64, 512, 256), F4, F4, scaled=True)
+
+
+def check(device, rng, gemm, skips=True):
+    result = gemm.check(device, rng, "--remarks", counters=True)
+    assert ("skips LDS" in result.stderr) == skips, gemm
+    assert not result.executed("scratch_"), gemm
+    return result.counters["modelled_cycles"]
+
+
+def test_every_type_and_side(device, rng):
+    for gemm in [
+        MXFP4.with_(shape=(61, 1000, 1280)),
+        MXFP4.with_(shape=(700, 30, 768), tile=(384, 32, 256)),
+        MXFP4.with_(shape=(16, 125, 3072), tile=(16, 128, 1024)),
+        Gemm((50, 512, 640), (64, 512, 128), F8E4M3, F8E4M3, BF16),
+        Gemm((64, 509, 512), (64, 512, 128), F8E4M3, F8E4M3, scaled=True),
+        Gemm((32, 500, 1024), (32, 256, 256), I8, I8, I32),
+        Gemm((33, 1024, 320), (32, 1024, 64), BF16, BF16, F32),
+        Gemm((32, 300, 384), (32, 320, 64), F16, F16, F16, chip="gfx942"),
+    ]:
+        check(device, rng, gemm)
+
+
+def test_every_number_of_trips_around_a_group_of_scales(device, rng):
+    for tile in [(64, 512, 256), (32, 384, 256)]:
+        for trips in range(1, 11):
+            depth = 256 * trips - 32 * (trips % 3)
+            check(device, rng, MXFP4.with_(shape=(tile[0] - 1, tile[1] - 3, depth), tile=tile))
+
+
+def test_rows_may_end_within_a_lane(device, rng):
+    """That takes one more load, unless the whole row is shorter than a lane."""
+    gemm = Gemm((64, 512, 1024), (64, 512, 128), I8, I8, I32, gap=1)
+    whole = check(device, rng, gemm)
+    assert check(device, rng, gemm.with_(shape=(64, 512, 1021))) <= 1.2 * whole
+    for depth in [3, 16 + 1, 128 + 5, 3 * 128 + 127]:
+        check(device, rng, gemm.with_(shape=(60, 509, depth)))
+    for depth in [7, 256 + 3, 2 * 256 + 34, 3 * 256 - 1]:
+        check(device, rng, MXFP4.with_(shape=(64, 510, depth)))
+
+
+def test_every_spelling_of_the_loop(device, rng):
+    for loop in LOOPS:
+        MXFP4.with_(shape=(32, 384, 1056), tile=(32, 384, 256), loop=loop).check(device, rng)
+    check(device, rng, MXFP4.with_(shape=(100, 1024, 768), persistent=1, epilogue=("add_row",)))
+    check(device, rng, MXFP4.with_(static=True, bias=True))
+
+
+def test_fewer_waves_only_if_nobody_asked(device, rng):
+    gemm = MXFP4.with_(shape=(64, 1024, 512), tile=(64, 1024, 256))
+    check(device, rng, gemm)
+    check(device, rng, gemm.with_(waves=8), skips=False)
+
+
+def test_other_factors_stay_in_lds(device, rng):
+    for gemm in [
+        MXFP4.with_(tile=(64, 256, 256)),
+        MXFP4.with_(shape=(128, 384, 512), tile=(128, 384, 256)),
+        MXFP4.with_(shape=(16, 128, 2880), tile=(16, 128, 1024), static=True),
+        Gemm((64, 512, 256), (64, 512, 64)),
+    ]:
+        check(device, rng, gemm, skips=False)
+
+
+def test_ceilings(device, rng):
+    """In modelled cycles, at K = 8192."""
+    for tile, ceiling in [
+        ((32, 512, 256), 44_000),
+        ((64, 384, 256), 38_400),
+        ((64, 512, 256), 48_200),
+        ((96, 640, 256), 74_600),
+        ((32, 1024, 256), 83_600),
+        ((32, 256, 512), 23_400),
+        ((32, 128, 1024), 14_400),
+    ]:
+        cycles = check(device, rng, MXFP4.with_(shape=(*tile[:2], 8192), tile=tile))
+        assert cycles <= ceiling, (tile, cycles)
+
+
+main(globals())
