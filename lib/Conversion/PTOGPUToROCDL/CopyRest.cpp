@@ -71,14 +71,10 @@ Int CopyLowering::loadElement(Pick row, Int col) {
   Type type = b.getIntegerType(std::max<int64_t>(bits, 8));
   Int exists = row.exists & (col >= geometry.getBegin(1));
   exists = exists & (col < geometry.getEnd(1));
-  return {b,
-          buildUpdateIf(b, exists, createInteger(b, type, 0), [&] {
-            Int offset = geometry.getElementOffset({row.coordinate, col});
-            Int value(b,
-                      LLVM::LoadOp::create(b, type, geometry.getAddress(offset),
-                                           /*alignment=*/1));
-            return SmallVector<Value>{geometry.extractElement(value, offset)};
-          }).front()};
+  return {b, buildUpdateIf(b, exists, createInteger(b, type, 0), [&] {
+               return SmallVector<Value>{geometry.loadElement(
+                   geometry.getElementOffset({row.coordinate, col}))};
+             }).front()};
 }
 
 void CopyLowering::copyChunk(Pick row, Int col, Int address, int64_t bytes) {

@@ -59,9 +59,11 @@ static Value loadScalar(Lowering &l, LoadOp op, bool mayBeOverwritten) {
 }
 
 LogicalResult ptogpu::lowerOp(Lowering &l, LoadOp op) {
-  bool loadsPairs = isStream(op) && !op.getWindowOp().getIndices() &&
-                    getGlobalRunLength(op, op.getWindowOp()) > 1;
-  if (!loadsPairs && failed(checkElements(op, op)))
+  if (isStream(op)) {
+    lowerStream(l, op);
+    return success();
+  }
+  if (failed(checkElements(op, op)))
     return failure();
   if (ScalarLoads::Kind kind = l.loadKinds.lookup(op);
       kind != ScalarLoads::Kind::None) {
@@ -87,14 +89,10 @@ LogicalResult ptogpu::lowerOp(Lowering &l, LoadOp op) {
     loaded.push_back(ROCDL::RawPtrBufferLoadOp::create(
         b, type, access.getDescriptor(), access.getOffset(vectors.back()),
         /*soffset=*/l.i32(0), /*aux=*/l.i32(0), nullptr, nullptr, nullptr));
-    if (isStream(op))
-      l.kernel.getDialect().getPieceAttrHelper().setAttr(
-          loaded.back().getDefiningOp(), b.getI64IntegerAttr(first / run));
   }
 
   auto load = [&](Value address, ArrayRef<Vector>, Int) -> Value {
-    return LLVM::LoadOp::create(b, b.getIntegerType(std::max<int64_t>(bits, 8)),
-                                address,
+    return LLVM::LoadOp::create(b, b.getIntegerType(bits), address,
                                 /*alignment=*/1);
   };
   // What the descriptor dropped is zero, so OR puts an element in its place.
@@ -114,34 +112,10 @@ LogicalResult ptogpu::lowerOp(Lowering &l, LoadOp op) {
     }
     return Registers(b.getIntegerType(bits), words).getRuns(b, run, type);
   };
-  if (isStream(op) && run * bits == ViewType::kChunkBytes * 8)
-    loaded = access.loadRowEnds(vectors, loaded);
   loaded = access.moveRest(vectors, loaded, load, insert);
   l.noteStarted(op);
   l.set(op, Registers(op.getType().getElementType(), loaded)
                 .reorder(b, order, layout.registers));
-  return success();
-}
-
-LogicalResult ptogpu::lowerOp(Lowering &l, TakeOp op) {
-  const Layout &loaded = *findLayout(op.getSource());
-  std::optional<Layout> stored = *findLayout(op);
-  if (op.getFold())
-    stored = op.getFold()->getValue().apply(*stored, /*alignment=*/{0, 0});
-  int64_t bits = getElementBits(op), run = ViewType::kChunkBytes * 8 / bits;
-  if (stored != loaded || !canStream(loaded, bits, l.kernel.chip))
-    return emitLayoutMismatch(op);
-  SmallVector<Value> pieces =
-      l.get(op.getSource())
-          .getRuns(l.b, run, getRawType(op.getContext(), run * bits));
-  Digits order = getMemoryOrder(loaded);
-  for (auto [index, piece] : llvm::enumerate(pieces)) {
-    Coord coord = getCoord(loaded.registers, int64_t(index) * run);
-    l.kernel.getDialect().getPieceAttrHelper().setAttr(
-        createEmptyAssembly(l.b, piece, "v"),
-        l.b.getI64IntegerAttr(*findIndex(order, coord) / run));
-  }
-  l.set(op, {op.getType().getElementType(), pieces});
   return success();
 }
 

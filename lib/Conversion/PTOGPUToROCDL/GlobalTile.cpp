@@ -2,26 +2,22 @@
 
 #include "GlobalTile.h"
 
-#include "Dialect/PTOGPU/Utils/Loops.h"
-
 using namespace mlir;
 using namespace mlir::ptogpu;
 
 GlobalTile::GlobalTile(Lowering &l, WindowOp window, Value tile, int64_t run,
                        std::optional<int64_t> alignment)
     : l(l), b(l.b), window(window), layout(*findLayout(tile)),
-      bits(getElementBits(tile)), run(run),
+      elementBytes(getElementBits(tile) / 8), run(run),
       geometry(b, window, getShape(tile), getElementBits(tile)) {
   Coord extent = {layout.getExtent(0), layout.getExtent(1)};
   Int rows = geometry.getEnd(0), cols = geometry.getEnd(1);
-  bool isSteady =
-      l.kernel.getDialect().getSteadyAttrHelper().isAttrPresent(window);
   isRegular =
       alignment ? geometry.checkRegular(extent).eq(0) : Int::boolean(b, false);
-  if (alignment.value_or(0) * 8 > bits)
+  if (alignment > elementBytes)
     isRegular = isRegular & geometry.checkAligned(*alignment).eq(0);
   for (unsigned dim : {0, 1}) {
-    strideBytes[dim] = geometry.toBytes(geometry.getStride(dim).toI32());
+    strideBytes[dim] = geometry.getStride(dim).toI32() * elementBytes;
     // A dimension that is all there or all missing needs no mask.
     isMasked[dim] = !getFacts(geometry.getEnd(dim)).isMultipleOf(extent[dim]);
   }
@@ -30,23 +26,21 @@ GlobalTile::GlobalTile(Lowering &l, WindowOp window, Value tile, int64_t run,
   bool hasRows = hasUnitColumnStride(window) && !window.picks(0);
   bool isRow = extent[0] == 1 && hasRows;
   int64_t granule =
-      isRow ? std::min(run, std::max<int64_t>(32 / bits, 1)) : run;
-  Int isWhole = isSteady ? Int::boolean(b, true) : cols.isMultipleOf(granule);
+      isRow ? std::min(run, std::max<int64_t>(4 / elementBytes, 1)) : run;
+  Int isWhole = cols.isMultipleOf(granule);
   covered = isWhole.isTrue() ? cols : cols & -granule;
 
   Int bytes = l.i32(INT32_MAX);
   std::optional<int64_t> pitch = geometry.getStride(0).getConstant();
   if (isRow) {
     isMasked[1] = false;
-    bytes = geometry.toBytes(covered);
+    bytes = covered * elementBytes;
   } else if (isMasked[0] && hasRows && pitch.value_or(extent[1]) >= extent[1]) {
     // Rows that overlap would let a row past the end into the bound.
     isMasked[0] = false;
     bytes = rows * strideBytes[0];
     isRegular = isRegular & (geometry.getStride(0).toI32() >= cols);
   }
-  if (isSteady)
-    isRegular = Int::boolean(b, true);
   Int isUsed = isRegular;
   if (!isMasked[0] && (isRow || bytes.getConstant()))
     isUsed = isUsed & (rows > 0);
@@ -95,15 +89,14 @@ Int GlobalTile::getOffset(const Vector &vector) {
     exists = exists & pick.exists;
   }
   Int offset = start[0] * strideBytes[0];
-  // Half bytes are adjacent, and a vector starts at a whole one.
-  offset = offset + (bits < 8 ? start[1] / 2 : start[1] * strideBytes[1]);
+  offset = offset + start[1] * strideBytes[1];
   if (isMasked[1])
     exists = exists & (covered - position[1] > vector.coord[1]);
   if (isMasked[0])
     exists = exists & (geometry.getEnd(0) - position[0] > vector.coord[0]);
   offset = exists.select(offset, kMaskedOffset);
   offset = offset + strideBytes[0] * steps[0];
-  return offset + (bits < 8 ? l.i32(steps[1] / 2) : strideBytes[1] * steps[1]);
+  return offset + strideBytes[1] * steps[1];
 }
 
 Value GlobalTile::moveElement(ArrayRef<Vector> row, Int index, Move move) {
@@ -137,16 +130,12 @@ Value GlobalTile::moveElement(ArrayRef<Vector> row, Int index, Move move) {
     position = pick.coordinate;
     isLeft = isLeft & pick.exists;
   }
-  Value none =
-      createInteger(b, b.getIntegerType(std::max<int64_t>(bits, 8)), 0);
+  Value none = createInteger(b, b.getIntegerType(elementBytes * 8), 0);
   return buildUpdateIf(b, isLeft, none,
                        [&]() -> SmallVector<Value> {
-                         Int offset = geometry.getElementOffset(coord);
-                         Value moved =
-                             move(geometry.getAddress(offset), row, index);
-                         if (moved)
-                           moved =
-                               geometry.extractElement(Int(b, moved), offset);
+                         Value address = geometry.getAddress(
+                             geometry.getElementOffset(coord));
+                         Value moved = move(address, row, index);
                          return {moved ? moved : none};
                        })
       .front();
@@ -162,51 +151,6 @@ SmallVector<ArrayRef<Vector>> ptogpu::getRows(ArrayRef<Vector> vectors) {
     vectors = vectors.drop_front(rows.back().size());
   }
   return rows;
-}
-
-SmallVector<Value> GlobalTile::loadRowEnds(ArrayRef<Vector> vectors,
-                                           ValueRange loaded) {
-  if (hasRest.isFalse() || window.getIndices())
-    return loaded;
-  // A vector that ends with the row's last byte.
-  Int rows = geometry.getEnd(0), cols = geometry.getEnd(1);
-  Int end = bits < 8 ? (cols + 1) & -2 : cols;
-  Int start = (end - run).toIndex();
-  Int isRagged =
-      hasRest & isRegular & (rows > 0) & (start + window.getFirstCol() >= 0);
-  hasRest = hasRest & ~isRagged;
-  return buildUpdateIf(b, l.expectFalse(isRagged), loaded, [&] {
-    markRare(b, isRagged);
-    Type wide = b.getIntegerType(run * bits), raw = loaded.front().getType();
-    auto toBits = [&](Int count) {
-      return (count * bits).cast(wide, /*isSigned=*/false);
-    };
-    SmallVector<Value> completed;
-    for (auto [index, row] : llvm::enumerate(getRows(vectors))) {
-      // More at once would crowd the registers.
-      if (index % 4 == 0)
-        ROCDL::SchedBarrier::create(b, 0);
-      IntPair position = getPosition(row.front().lanes);
-      Int own = position[0] + row.front().coord[0];
-      Int offset = geometry.getElementOffset({own.min(rows - 1), l.i32(0)});
-      Value last = bitcast(
-          b,
-          LLVM::LoadOp::create(b, raw, geometry.getAddress(offset + start),
-                               /*alignment=*/1),
-          wide);
-      if (bits < 8)
-        last = arith::ShLIOp::create(b, last, toBits(end - cols));
-      last = bitcast(
-          b, arith::ShRUIOp::create(b, last, toBits(covered + run - cols)),
-          raw);
-      for (const Vector &vector : row) {
-        Int isLast = (position[1] + vector.coord[1]).eq(covered) & (own < rows);
-        completed.push_back(
-            arith::SelectOp::create(b, isLast, last, loaded[completed.size()]));
-      }
-    }
-    return completed;
-  });
 }
 
 SmallVector<Value> GlobalTile::moveRest(ArrayRef<Vector> vectors,

@@ -46,10 +46,6 @@ public:
   SmallVector<Value> moveRest(ArrayRef<Vector> vectors, ValueRange carried,
                               Move move, Finish finish);
 
-  /// Completes the `loaded` vectors in which rows end, with one more load for
-  /// each row, if those are long enough. That leaves `moveRest` nothing to do.
-  SmallVector<Value> loadRowEnds(ArrayRef<Vector> vectors, ValueRange loaded);
-
 private:
   IntPair getPosition(ArrayRef<Digit> lanes);
   Int getOwnIndex(const Vector &vector);
@@ -60,7 +56,7 @@ private:
   ImplicitLocOpBuilder &b;
   WindowOp window;
   const Layout &layout;
-  int64_t bits, run;
+  int64_t elementBytes, run;
   Geometry geometry;
   /// Whether lanes must be masked along each dimension.
   std::array<bool, 2> isMasked;
@@ -72,6 +68,9 @@ private:
   /// By the position of a lane's first element, and what a vector adds to that.
   DenseMap<std::pair<Value, int64_t>, Pick> picks;
 };
+
+/// For a load that `isStream`.
+void lowerStream(Lowering &l, LoadOp op);
 
 /// Runs of vectors that differ only in their column.
 SmallVector<ArrayRef<Vector>> getRows(ArrayRef<Vector> vectors);

@@ -4,6 +4,7 @@
 
 #include "Dialect/PTOGPU/Analysis/Mfma.h"
 #include "Dialect/PTOGPU/Analysis/Streams.h"
+#include "Dialect/PTOGPU/Analysis/TripCost.h"
 
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -262,6 +263,13 @@ LogicalResult ptogpu::lowerOp(Lowering &l, MmaOp op) {
     }
     sum = l.b.create(state)->getResult(0);
   }
+  // LLVM would sink the MFMAs below a branch that refills their factor, which
+  // then takes its registers twice.
+  auto loop = dyn_cast<scf::ForOp>(op->getParentOp());
+  if (getUnsharedSide(op) && loop &&
+      !l.kernel.getDialect().getSteadyAttrHelper().isAttrPresent(loop))
+    for (Value &sum : sums)
+      sum = hide(l.b, sum, belongsInAgprs(op, l.kernel) ? kInAgprs : kInVgprs);
   l.set(op, {element, sums});
   return success();
 }

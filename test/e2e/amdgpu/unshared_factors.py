@@ -55,7 +55,7 @@ def test_every_spelling_of_the_loop(device, rng):
 
 
 def test_fewer_waves_only_if_nobody_asked(device, rng):
-    gemm = MXFP4.with_(shape=(64, 1024, 512), tile=(64, 1024, 256))
+    gemm = MXFP4.with_(shape=(64, 896, 512), tile=(64, 896, 256))
     check(device, rng, gemm)
     check(device, rng, gemm.with_(waves=8), skips=False)
 

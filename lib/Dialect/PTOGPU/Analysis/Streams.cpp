@@ -2,12 +2,12 @@
 
 #include "Streams.h"
 
+#include "AccessPlans.h"
+
 #include <set>
 
 using namespace mlir;
 using namespace mlir::ptogpu;
-
-static constexpr int64_t kLaneLoadBits = ViewType::kChunkBytes * 8;
 
 static PTOGPUDialect &getDialect(Operation *op) {
   return *op->getContext()->getLoadedDialect<PTOGPUDialect>();
@@ -21,14 +21,16 @@ std::optional<unsigned> ptogpu::getUnsharedSide(MmaOp product) {
 
 bool ptogpu::isStream(Operation *op) {
   auto load = dyn_cast<LoadOp>(op);
-  return load && findLayout(load) &&
-         getDialect(op).getRefillAttrHelper().isAttrPresent(op);
+  return load && getDialect(op).getRefillAttrHelper().isAttrPresent(op) &&
+         findLayout(load) && !load.getWindowOp().getIndices() &&
+         getGlobalRunLength(load, load.getWindowOp()) * getElementBits(load) ==
+             kPieceBits;
 }
 
 bool ptogpu::canStream(const Layout &layout, int64_t elementBits,
                        const Chip &chip) {
   Digits run;
-  appendSteps(run, 1, 1, kLaneLoadBits / elementBits);
+  appendSteps(run, 1, 1, kPieceBits / elementBits);
   auto isStraight = [](const Digit &digit) {
     return digit.isAlong(0) != digit.isAlong(1);
   };
@@ -47,5 +49,5 @@ bool ptogpu::canStream(const Layout &layout, int64_t elementBits,
 
 int64_t ptogpu::countStreamLoads(Value tile) {
   return findLayout(tile)->getNumRegisters() * getElementBits(tile) /
-         kLaneLoadBits;
+         kPieceBits;
 }

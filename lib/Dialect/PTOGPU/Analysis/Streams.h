@@ -17,10 +17,14 @@
 
 namespace mlir::ptogpu {
 
+/// What a lane gets from each instruction.
+inline constexpr int64_t kPieceBits = ViewType::kChunkBytes * 8;
+
 /// The side whose factor each wave has a part of for itself, if that is asked.
 std::optional<unsigned> getUnsharedSide(MmaOp product);
 
-/// Whether `op` is a load that refills the registers of an earlier trip's.
+/// Whether `op` is a load that refills the registers of an earlier trip's, in
+/// such pieces.
 bool isStream(Operation *op);
 
 /// Whether a tile can be loaded in `layout` at 16 bytes a lane, and in no more

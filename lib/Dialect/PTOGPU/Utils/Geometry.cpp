@@ -61,6 +61,14 @@ Value Geometry::getAddress(Int elementOffset) const {
                              ValueRange{bytes.cast(b.getI64Type()).get()});
 }
 
+Int Geometry::loadElement(Int elementOffset) const {
+  Type type = b.getIntegerType(std::max<int64_t>(elementBits, 8));
+  Int loaded(b, LLVM::LoadOp::create(b, type, getAddress(elementOffset),
+                                     /*alignment=*/1));
+  return elementBits < 8 ? loaded >> (elementOffset.cast(type) & 1) * 4 & 15
+                         : loaded;
+}
+
 Value Geometry::getRegularOriginAddress() const {
   if (shape[0] == 1 || window.getIndices() || strides[0].getConstant() ||
       getFacts(window.getRows()).max > UINT32_MAX)

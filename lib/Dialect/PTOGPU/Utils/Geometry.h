@@ -38,16 +38,12 @@ public:
   Int toBytes(Int elements) const {
     return elementBits < 8 ? elements / 2 : elements * (elementBits / 8);
   }
-  /// The element at an offset, of the bytes that were loaded from its address.
-  Int extractElement(Int loaded, Int elementOffset) const {
-    return elementBits < 8
-               ? loaded >> (elementOffset.cast(loaded.getType()) & 1) * 4 & 15
-               : loaded;
-  }
 
   /// The offset of an element from the window's base, in elements.
   Int getElementOffset(const IntPair &coord) const;
   Value getAddress(Int elementOffset) const;
+  /// As an integer; a 4-bit element is the low half of a byte.
+  Int loadElement(Int elementOffset) const;
   /// The address of element [0, 0], whether or not that exists.
   Value getOriginAddress() const { return getAddress(first); }
   /// The same in fewer instructions, if the window is regular and has a row.
@@ -70,6 +66,12 @@ public:
   /// Can direct-to-LDS loads reach the window, and are its rows multiples of
   /// `granule` bytes?
   Int checkDirect(int64_t granule) const;
+
+  /// Can a descriptor reach the window for a stream in `layout`?
+  Int checkStream(const Layout &layout) const {
+    return checkRegular({layout.getExtent(0), layout.getExtent(1)}) |
+           checkAligned(1);
+  }
 
 private:
   Int checkWholeMatrix() const;

@@ -90,9 +90,10 @@ static bool fitsSlots(scf::ForOp loop, int64_t slots, CopyOp streamed,
 /// Whether a wave can hold all of both factors beside its sums.
 static bool fitsRegisters(MmaOp product, const Layout &sums,
                           const FactorLayouts &layouts, const Kernel &kernel) {
-  // For scales, addresses and the factors that wait for a barrier.
-  constexpr int64_t kReserve = 56;
-  int64_t taken = kReserve;
+  // For scales, addresses and the factors that wait for a barrier. Without
+  // AGPRs, what exceeds that would go to memory.
+  constexpr int64_t kReserve = 56, kSharedReserve = 96;
+  int64_t taken = kernel.getWavesPerSimd() == 1 ? kReserve : kSharedReserve;
   for (unsigned side : {0, 1})
     taken += layouts.factors[side].getNumRegisters() *
              getElementBits(product.getFactor(side)) / 32;
@@ -185,9 +186,7 @@ static LogicalResult chooseStreams(Kernel &kernel) {
     if (failed(mfma))
       return failure();
     if (!isWorthStreaming(product, *passage, kernel) ||
-        !isOnlyProduct(product, loop, kernel) ||
-        !canCountCopies(loop, kernel) ||
-        tryToUnshare(product, side, *passage, *mfma, kernel))
+        !isOnlyProduct(product, loop, kernel) || !canCountCopies(loop, kernel))
       continue;
     Kernel fewer = kernel;
     fewer.waves = kernel.chip.simds;
@@ -195,6 +194,8 @@ static LogicalResult chooseStreams(Kernel &kernel) {
         tryToUnshare(product, side, *passage, *mfma, fewer))
       dialect.getWavesAttrHelper().setAttr(
           kernel.function, Builder(product).getI64IntegerAttr(fewer.waves));
+    else
+      tryToUnshare(product, side, *passage, *mfma, kernel);
   }
   if (dialect.getChosenAttrHelper().isAttrPresent(kernel.function))
     dialect.getChosenAttrHelper().removeAttr(kernel.function);

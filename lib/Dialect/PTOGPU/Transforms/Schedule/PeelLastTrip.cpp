@@ -116,10 +116,11 @@ static SmallVector<Value> cloneLastTrip(ImplicitLocOpBuilder &b,
   auto counted = dialect->getCountedAttrHelper();
   for (Operation &op : loop.getBody()->without_terminator()) {
     if (isForLaterTrip(&op, loop)) {
-      // Nothing uses what the last trip would have loaded.
-      for (Value result : op.getResults())
-        mapping.map(result,
-                    UndefinedOp::create(b, result.getType()).getResult());
+      if (op.getNumResults() != 0)
+        for (auto [result, none] :
+             llvm::zip_equal(op.getResults(),
+                             cast<scf::IfOp>(op).elseYield().getOperands()))
+          mapping.map(result, mapping.lookupOrDefault(none));
       continue;
     }
     auto barrier = dyn_cast<BarrierOp>(b.clone(op, mapping));
@@ -162,12 +163,7 @@ static bool canPeelWithStore(scf::ForOp loop, StoreOp store, Kernel &kernel) {
              return isPure(&op) || isa<ReadOp, BarrierOp>(op);
            auto branch = cast<scf::IfOp>(op);
            return !branch.elseBlock() ||
-                  (branch.getNumResults() != 0 &&
-                   llvm::all_of(branch.elseYield().getOperands(),
-                                [](Value none) {
-                                  return none.getDefiningOp<UndefinedOp>();
-                                }) &&
-                   llvm::hasSingleElement(*branch.elseBlock()));
+                  llvm::hasSingleElement(*branch.elseBlock());
          });
 }
 

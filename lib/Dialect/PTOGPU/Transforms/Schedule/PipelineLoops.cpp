@@ -550,7 +550,10 @@ void Expansion::loadAhead(MutableArrayRef<EarlyLoad> group) {
   for (EarlyLoad &load : group) {
     IRMapping trip = getLaterTrip(load.lead);
     Int exists = createHasTrip(b, loop, loop.getInductionVar(), load.lead);
-    Value none = UndefinedOp::create(b, load.op->getResult(0).getType());
+    // Anything else would take a stream's registers twice.
+    Value none = load.op->getResult(0);
+    if (!load.isRefill)
+      none = UndefinedOp::create(b, none.getType());
     Value newest = buildUpdateIf(b, exists, none, [&] {
                      Value window =
                          createWindow(load.op, Int::boolean(b, true), trip);

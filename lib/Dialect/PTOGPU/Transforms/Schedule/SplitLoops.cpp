@@ -201,21 +201,16 @@ void SteadyLoop::makeSteady(LoadOp stream) {
       return;
   int64_t bits = getElementBits(stream);
   int64_t move = findIncrement(window.getFirstCol()).value_or(0);
-  int64_t run = getGlobalRunLength(stream, window);
-  if (move <= 0 || move % run != 0 || window.getIndices())
+  int64_t run = kPieceBits / bits;
+  if (move <= 0 || move % run != 0)
     return;
   meetConditions();
   IRMapping mapping = getFirstTrip();
   auto first = recompute(b, window, steady, mapping).getDefiningOp<WindowOp>();
   Geometry geometry(b, first, getShape(stream), bits);
-  const Layout &layout = *findLayout(stream);
   Int width = Int(b, first.getWidth()).clamp(0, getShape(stream)[1]);
-  // The descriptor's bound drops missing rows, unless rows overlap.
-  objections =
-      objections |
-      geometry.checkRegular({layout.getExtent(0), layout.getExtent(1)}) |
-      geometry.checkAligned(1) | checkMultiple(width, run) |
-      (geometry.getStride(0).toI32() - geometry.getEnd(1)) >> 31;
+  objections = objections | geometry.checkStream(*findLayout(stream)) |
+               checkMultiple(width, run);
   Int room = Int(b, first.getCols()) - first.getFirstCol(), all = trips;
   limitTrips(room - width, move);
   trips = checkMultiple(room, run).eq(0).select(all, trips);

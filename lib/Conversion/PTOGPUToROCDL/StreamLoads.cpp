@@ -1,0 +1,232 @@
+//===- StreamLoads.cpp - Lower the loads and takes of streams -------------===//
+//
+// A stream fills up to half of a wave's registers. So unlike other loads, what
+// its descriptor leaves out is fetched a few pieces at a time.
+//
+//===----------------------------------------------------------------------===//
+
+#include "GlobalTile.h"
+
+#include "Dialect/PTOGPU/Analysis/Streams.h"
+#include "Dialect/PTOGPU/Utils/Loops.h"
+
+using namespace mlir;
+using namespace mlir::ptogpu;
+
+namespace {
+/// A *piece* is the 16 bytes that a lane gets from one instruction.
+class StreamLowering {
+public:
+  StreamLowering(Lowering &l, LoadOp op);
+  void run();
+
+private:
+  Int getOffset(Coord start);
+  Value loadPiece(Int offset);
+  SmallVector<Value> completeRowEnds(ArrayRef<Value> pieces);
+  Value loadAnyPiece(IntPair coord);
+  SmallVector<Value> loadSingly(ArrayRef<Value> pieces);
+
+  Lowering &l;
+  ImplicitLocOpBuilder &b;
+  LoadOp op;
+  const Layout &layout;
+  int64_t bits, perPiece;
+  Type raw, wide;
+  Geometry geometry;
+  Int rows, cols;
+  /// The columns that fill whole pieces.
+  Int covered;
+  /// Where a lane's first piece is, and what each of the others adds to that.
+  IntPair position;
+  SmallVector<Coord> starts;
+};
+} // namespace
+
+/// A loop of `count` trips, each of which updates what it carries.
+static SmallVector<Value>
+buildUpdates(ImplicitLocOpBuilder &b, int64_t count, ValueRange carried,
+             function_ref<SmallVector<Value>(Int, ValueRange)> update) {
+  auto loop = scf::ForOp::create(b, Int::i32(b, 0), Int::i32(b, count),
+                                 Int::i32(b, 1), carried);
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(loop.getBody());
+  scf::YieldOp::create(
+      b, update(Int(b, loop.getInductionVar()), loop.getRegionIterArgs()));
+  return loop.getResults();
+}
+
+StreamLowering::StreamLowering(Lowering &l, LoadOp op)
+    : l(l), b(l.b), op(op), layout(*findLayout(op)), bits(getElementBits(op)),
+      perPiece(kPieceBits / bits), raw(getRawType(b.getContext(), kPieceBits)),
+      wide(b.getIntegerType(kPieceBits)),
+      geometry(b, op.getWindowOp(), getShape(op), bits),
+      rows(geometry.getEnd(0)), cols(geometry.getEnd(1)),
+      position(l.getPosition(layout.lanes, layout.waves)) {
+  Digits order = getMemoryOrder(layout);
+  for (int64_t first = 0; first < layout.getNumRegisters(); first += perPiece)
+    starts.push_back(getCoord(order, first));
+}
+
+/// Of all this, only the mask of the columns changes from trip to trip.
+Int StreamLowering::getOffset(Coord start) {
+  Int pitch = geometry.toBytes(geometry.getStride(0).toI32());
+  Int offset = position[0] * pitch + geometry.toBytes(position[1]);
+  offset = (rows - position[0] > start[0])
+               .select(offset + pitch * start[0], kMaskedOffset);
+  Int mask = (covered - position[1] > start[1]).select(l.i32(0), kMaskedOffset);
+  return (offset | mask) + start[1] * bits / 8;
+}
+
+Value StreamLowering::loadPiece(Int offset) {
+  return bitcast(b,
+                 LLVM::LoadOp::create(b, raw, geometry.getAddress(offset),
+                                      /*alignment=*/1),
+                 wide);
+}
+
+/// Loads the last 16 bytes of each row, and shifts the piece that the row ends
+/// in out of those.
+SmallVector<Value> StreamLowering::completeRowEnds(ArrayRef<Value> pieces) {
+  // More rows at once would crowd the registers.
+  constexpr size_t kRowsAtOnce = 4;
+  Int end = bits < 8 ? (cols + 1) & -2 : cols;
+  auto toBits = [&](Int count) {
+    return (count * bits).cast(wide, /*isSigned=*/false);
+  };
+  SmallVector<Value> completed;
+  Value last;
+  size_t loads = 0;
+  for (auto [index, start] : llvm::enumerate(starts)) {
+    Int row = position[0] + start[0];
+    if (index == 0 || start[0] != starts[index - 1][0]) {
+      if (loads++ % kRowsAtOnce == 0)
+        ROCDL::SchedBarrier::create(b, 0);
+      last = loadPiece(geometry.getElementOffset({row.min(rows - 1), end}) -
+                       perPiece);
+      if (bits < 8)
+        last = arith::ShLIOp::create(b, last, toBits(end - cols));
+      last = arith::ShRUIOp::create(b, last, toBits(covered + perPiece - cols));
+      last = bitcast(b, last, raw);
+    }
+    Int isLast = (position[1] + start[1]).eq(covered) & (row < rows);
+    completed.push_back(
+        arith::SelectOp::create(b, isLast, last, pieces[index]));
+  }
+  return completed;
+}
+
+/// Right for any window.
+Value StreamLowering::loadAnyPiece(IntPair coord) {
+  Int offset = geometry.getElementOffset(coord);
+  Int hasRow = (coord[0] >= geometry.getBegin(0)) & (coord[0] < rows);
+  Int isWhole = hasRow & (coord[1] >= geometry.getBegin(1)) &
+                (coord[1] + perPiece <= cols);
+  if (bits < 8)
+    isWhole = isWhole & offset.isMultipleOf(2);
+  auto makeWide = [&](int64_t value) -> Value {
+    return arith::ConstantOp::create(b, b.getIntegerAttr(wide, value));
+  };
+  Value piece = buildUpdateIf(b, isWhole, makeWide(0), [&] {
+                  return SmallVector<Value>{loadPiece(offset)};
+                }).front();
+
+  auto addElement = [&](Int index, ValueRange earlier) {
+    Int col = coord[1] + index, at = offset + index.toIndex();
+    Type type = b.getIntegerType(std::max<int64_t>(bits, 8));
+    Int exists = hasRow & (col >= geometry.getBegin(1)) & (col < cols);
+    Value element = buildUpdateIf(b, exists, createInteger(b, type, 0), [&] {
+                      return SmallVector<Value>{geometry.loadElement(at)};
+                    }).front();
+    element = arith::ShLIOp::create(b, arith::ExtUIOp::create(b, wide, element),
+                                    makeWide(kPieceBits - bits));
+    return SmallVector<Value>{arith::OrIOp::create(
+        b, element, arith::ShRUIOp::create(b, earlier[0], makeWide(bits)))};
+  };
+  return buildUpdateIf(
+             b, ~isWhole, piece,
+             [&] { return buildUpdates(b, perPiece, piece, addElement); })
+      .front();
+}
+
+/// A loop over the pieces, which keeps the code short.
+SmallVector<Value> StreamLowering::loadSingly(ArrayRef<Value> pieces) {
+  auto loadOne = [&](Int number, ValueRange carried) {
+    IntPair coord = position;
+    Int rest = number * perPiece;
+    for (const Digit &digit : getMemoryOrder(layout)) {
+      for (unsigned dim : {0, 1})
+        coord[dim] = coord[dim] + rest % digit.count * digit.stride[dim];
+      rest = rest / digit.count;
+    }
+    Value piece = bitcast(b, loadAnyPiece(coord), raw);
+    SmallVector<Value> next;
+    for (auto [index, old] : llvm::enumerate(carried))
+      next.push_back(
+          arith::SelectOp::create(b, number.eq(int64_t(index)), piece, old));
+    return next;
+  };
+  return buildUpdates(b, std::ssize(pieces), pieces, loadOne);
+}
+
+void StreamLowering::run() {
+  PTOGPUDialect &dialect = l.kernel.getDialect();
+  WindowOp window = op.getWindowOp();
+  bool isSteady = dialect.getSteadyAttrHelper().isAttrPresent(window);
+  Int isRegular =
+      isSteady ? Int::boolean(b, true) : geometry.checkStream(layout).eq(0);
+  covered = isSteady ? cols : cols & -perPiece;
+  Value descriptor = l.createDescriptor(geometry.getRegularOriginAddress(),
+                                        isRegular.select(l.i32(INT32_MAX), 0));
+  SmallVector<Value> pieces;
+  for (auto [index, start] : llvm::enumerate(starts)) {
+    auto load = ROCDL::RawPtrBufferLoadOp::create(
+        b, raw, descriptor, getOffset(start), /*soffset=*/l.i32(0),
+        /*aux=*/l.i32(0), nullptr, nullptr, nullptr);
+    dialect.getPieceAttrHelper().setAttr(load, b.getI64IntegerAttr(index));
+    pieces.push_back(load);
+  }
+
+  auto updateRarely = [&](Int condition, auto update) {
+    pieces = buildUpdateIf(b, l.expectFalse(condition), pieces, [&] {
+      markRare(b, condition);
+      return (this->*update)(pieces);
+    });
+  };
+  if (!isSteady) {
+    Int isRagged = ~cols.isMultipleOf(perPiece) & (rows > 0);
+    Int isLong = cols.toIndex() + window.getFirstCol() >= perPiece;
+    updateRarely(isRegular & isRagged & isLong,
+                 &StreamLowering::completeRowEnds);
+    updateRarely(~isRegular | (isRagged & ~isLong),
+                 &StreamLowering::loadSingly);
+  }
+  l.set(op, Registers(op.getType().getElementType(), pieces)
+                .reorder(b, getMemoryOrder(layout), layout.registers));
+}
+
+void ptogpu::lowerStream(Lowering &l, LoadOp op) {
+  StreamLowering(l, op).run();
+}
+
+LogicalResult ptogpu::lowerOp(Lowering &l, TakeOp op) {
+  const Layout &loaded = *findLayout(op.getSource());
+  std::optional<Layout> stored = *findLayout(op);
+  if (op.getFold())
+    stored = op.getFold()->getValue().apply(*stored, /*alignment=*/{0, 0});
+  int64_t bits = getElementBits(op), perPiece = kPieceBits / bits;
+  if (stored != loaded || !canStream(loaded, bits, l.kernel.chip))
+    return emitLayoutMismatch(op);
+  SmallVector<Value> pieces =
+      l.get(op.getSource())
+          .getRuns(l.b, perPiece, getRawType(op.getContext(), kPieceBits));
+  Digits order = getMemoryOrder(loaded);
+  for (auto [index, piece] : llvm::enumerate(pieces)) {
+    Coord start = getCoord(loaded.registers, int64_t(index) * perPiece);
+    l.kernel.getDialect().getPieceAttrHelper().setAttr(
+        createEmptyAssembly(l.b, piece, "v"),
+        l.b.getI64IntegerAttr(*findIndex(order, start) / perPiece));
+  }
+  l.set(op, {op.getType().getElementType(), pieces});
+  return success();
+}
