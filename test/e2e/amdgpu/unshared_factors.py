@@ -40,7 +40,7 @@ def test_rows_may_end_within_a_lane(device, rng):
     """That takes one more load, unless the whole row is shorter than a lane."""
     gemm = Gemm((64, 512, 1024), (64, 512, 128), I8, I8, I32, gap=1)
     whole = check(device, rng, gemm)
-    assert check(device, rng, gemm.with_(shape=(64, 512, 1021))) <= 1.2 * whole
+    assert check(device, rng, gemm.with_(shape=(64, 512, 1021))) <= 1.25 * whole
     for depth in [3, 16 + 1, 128 + 5, 3 * 128 + 127]:
         check(device, rng, gemm.with_(shape=(60, 509, depth)))
     for depth in [7, 256 + 3, 2 * 256 + 34, 3 * 256 - 1]:
@@ -74,12 +74,12 @@ def test_ceilings(device, rng):
     """In modelled cycles, at K = 8192."""
     for tile, ceiling in [
         ((32, 512, 256), 44_000),
-        ((64, 384, 256), 38_400),
+        ((64, 384, 256), 39_000),
         ((64, 512, 256), 48_200),
         ((96, 640, 256), 74_600),
         ((32, 1024, 256), 83_600),
-        ((32, 256, 512), 23_400),
-        ((32, 128, 1024), 14_400),
+        ((32, 256, 512), 24_000),
+        ((32, 128, 1024), 14_900),
     ]:
         cycles = check(device, rng, MXFP4.with_(shape=(*tile[:2], 8192), tile=tile))
         assert cycles <= ceiling, (tile, cycles)

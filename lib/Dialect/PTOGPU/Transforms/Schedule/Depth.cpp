@@ -294,15 +294,16 @@ Depth DepthChooser::chooseByCost() const {
   return best;
 }
 
-/// A stream's trips are long and are not unrolled, so wider bands cost nothing.
-/// Only where the products are few may the waves drift so far apart that one
-/// trip's lead is too little for a copy.
+/// Where the products are few, the waves drift so far apart that one trip's
+/// lead is too little for a copy. And there wider bands are worth their long
+/// start.
 Depth DepthChooser::chooseBesideStream() const {
-  int64_t slots =
-      2 * getUsage({}).products <= estimateMemoryCycles(loop, kernel) ? 3 : 2;
+  bool isBoundByMemory =
+      2 * getUsage({}).products <= estimateMemoryCycles(loop, kernel);
   Depth best;
-  for (Depth depth : listBands(2 * kMaxBands))
-    for (depth.slots = 2; depth.slots <= slots && countResident(depth) != 0;
+  for (Depth depth : listBands(isBoundByMemory ? 2 * kMaxBands : kMaxBands))
+    for (depth.slots = 2;
+         depth.slots <= 2 + isBoundByMemory && countResident(depth) != 0;
          ++depth.slots)
       best = depth;
   best.isCounted = true;
