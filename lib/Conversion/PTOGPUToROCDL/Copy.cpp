@@ -33,6 +33,15 @@ void CopyLowering::hoist(ValueRange values) {
   }
 }
 
+Int CopyLowering::isUsable(const Geometry &geometry) const {
+  Int objections = geometry.checkDirect(splitsRows() ? 1 : plan->laneBytes);
+  // Rows that overlap would let a missing one into the descriptor's bound.
+  if (hasBands() && !op.getDirect())
+    objections =
+        objections | (geometry.getStride(0).toI32() - geometry.getEnd(1)) >> 31;
+  return objections.eq(0);
+}
+
 /// How far a lane may reach back, where its row ends within it.
 int64_t CopyLowering::getReach() const {
   WindowOp window = op.getWindowOp();
@@ -57,7 +66,7 @@ Int CopyLowering::getBound(const Geometry &geometry, int64_t slack) const {
                    .max(0))
                .toI32() +
            slack;
-  if (countBands() > 1)
+  if (hasBands())
     return toBytes(geometry.getStride(0).toI32() * geometry.getEnd(0)) + slack;
   return l.i32(INT32_MAX);
 }
@@ -158,8 +167,7 @@ void CopyLowering::copyDirectly() {
   // Of an address, only the slot changes from trip to trip.
   Int slot = Int(b, op.getViewOp().getOffset()).toI32();
   int64_t buffer = *op.getViewOp().getAlloc().getAddress();
-  bool cutsRows = usesSink || (isCut(0) && countBands() == 1),
-       cutsCols = isCut(1);
+  bool cutsRows = usesSink || (isCut(0) && !hasBands()), cutsCols = isCut(1);
   Int wholeBytes = getEndInBytes();
   if (!wholeBytes.isMultipleOf(plan.laneBytes).isTrue())
     wholeBytes = wholeBytes & -plan.laneBytes;
@@ -181,8 +189,11 @@ void CopyLowering::copyDirectly() {
         runOffset = findRun(i);
     }
     int64_t immediate = i % group * stepBytes;
-    Int offset = row * pitch + byte;
-    offset = offset + (pitch * rows + (slack - immediate));
+    Int offset = row * pitch + byte, step = pitch * rows + (slack - immediate);
+    // Instructions that differ only in their rows then share their mask.
+    if (hasBands() && !cutsRows && !op.getDirect())
+      return exists.select(offset, kMaskedOffset) + step;
+    offset = offset + step;
     if (window.picks(0))
       offset = offset + runOffset;
     // A piece reaches back even if it is masked, and must stay so.

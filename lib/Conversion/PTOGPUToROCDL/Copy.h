@@ -47,15 +47,15 @@ private:
   int64_t countBands() const {
     return op.getDirect() ? getBands(op.getWindowOp()) : 1;
   }
+  /// Bands have many short rows, for which a mask each would cost too much.
+  bool hasBands() const { return getBands(op.getWindowOp()) > 1; }
   Int getEndInBytes() const { return toBytes(geometry.getEnd(1)); }
   /// Whether the ends of rows may be loaded apart, at one row for each lane.
   bool splitsRows() const {
     return !op.getDirect() && !l.hasManyCopies &&
            view.getRows() <= 4 * kWaveSize * l.kernel.waves;
   }
-  Int isUsable(const Geometry &geometry) const {
-    return geometry.checkDirect(splitsRows() ? 1 : plan->laneBytes).eq(0);
-  }
+  Int isUsable(const Geometry &geometry) const;
   int64_t getReach() const;
   Int fillsView() const;
   /// Whether direct loads fetch all but the ends of rows.
