@@ -127,11 +127,12 @@ static bool isWorthStreaming(MmaOp product, Passage passage, Kernel &kernel) {
   if (passage.read.getViewOp().getFold() ||
       chip.directLoadBytes < ViewType::kChunkBytes)
     return true;
-  // A lane's 16 bytes of rows that start within a segment touch one more for
-  // each of theirs, and a whole row of LDS only one more in all.
+  // Long rows reach LDS in one piece, and so touch fewer segments if they are
+  // misaligned.
   ViewType view = passage.copy.getView().getType();
+  bool hasLongRows = view.getRowBytes() > 2 * chip.costs.segmentBytes;
   Facts pitch = getFacts(passage.copy.getWindowOp().getRowStride());
-  if (view.getRowBytes() > 2 * chip.costs.segmentBytes && pitch.isConstant() &&
+  if (hasLongRows && pitch.isConstant() &&
       !pitch.isMultipleOf(chip.costs.segmentBytes * 8 / view.getElementBits()))
     return false;
   // LDS is also as fast with steps halved to a segment of each row, unless that
@@ -140,9 +141,11 @@ static bool isWorthStreaming(MmaOp product, Passage passage, Kernel &kernel) {
   if (getElementBits(passage.read) >= 16 &&
       3 * (rows + cols) * chip.costs.segmentBytes <= chip.ldsBytes)
     return false;
-  // Long products cover a shallow pipeline.
+  // Long products cover a shallow pipeline, and long rows lose little by
+  // halving.
+  int64_t eighths = hasLongRows ? 6 : 9;
   return 8 * estimateProductCycles(product, kernel) <=
-         9 * estimateMemoryCycles(loop, kernel);
+         eighths * estimateMemoryCycles(loop, kernel);
 }
 
 /// Marks `product`, if a stream suits the waves of `kernel`.

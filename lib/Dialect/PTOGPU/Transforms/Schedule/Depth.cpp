@@ -224,10 +224,14 @@ double DepthChooser::estimateLoop(const Depth &depth, int64_t resident) const {
 /// If three slots leave the latency exposed, registers serve as a fourth for
 /// the largest buffer, which may keep room for as many workgroups.
 Depth DepthChooser::refillFourthSlot(const Depth &depth) const {
-  // A workgroup that leaves SIMDs empty counts on others to cover its waits.
   if (depth.slots != 3 || !depth.refills.empty() || depth.areBandsLate ||
-      kernel.waves < int64_t{kernel.chip.simds} || byReadRegisters.empty() ||
-      contains<DequantizeOp>(loop))
+      byReadRegisters.empty() || contains<DequantizeOp>(loop))
+    return depth;
+  // A workgroup that leaves SIMDs empty counts on others to cover its waits.
+  // And few trips, or many narrow loads, would not repay the second barrier.
+  if (kernel.waves < int64_t{kernel.chip.simds} ||
+      getConstantTripCount(loop).value_or(kUsualTrips) < kUsualTrips / 3 ||
+      kernel.chip.directLoadBytes < ViewType::kChunkBytes)
     return depth;
   auto [registers, largest] =
       *llvm::max_element(byReadRegisters, [](auto x, auto y) {
@@ -286,10 +290,12 @@ Depth DepthChooser::chooseByCost() const {
                                      !best.bands.empty());
   Usage usage = getUsage(best);
   // Trips without copies are not overlapped, so they have to be short. And a
-  // late band would still hold up the last.
+  // late band would still hold up the last, as would the prologue's empty
+  // copies.
   best.drains = best.isCounted && !contains<ReduceOp>(loop) &&
                 (best.slots > 2 || !best.refills.empty()) &&
                 !best.areBandsLate &&
+                getConstantTripCount(loop).value_or(kUsualTrips) > 2 &&
                 3 * usage.memory >= 4 * usage.getSimdCycles();
   return best;
 }

@@ -133,7 +133,7 @@ bool SteadyLoop::meetEdges(CopyOp copy, WindowOp first, Coord moves,
     firstCut = firstCut.min(count - guard.getAhead());
     cut.edge[1] = (trip < count - guard.getAhead()).select(cut.edge[1], 0);
     if (kernel.getDialect().getDrainsAttrHelper().isAttrPresent(original) &&
-        period == 1) {
+        period == 1 && guard.getAhead() > 1) {
       farthest = guard.getAhead();
       firstEmpty = count - farthest;
     }

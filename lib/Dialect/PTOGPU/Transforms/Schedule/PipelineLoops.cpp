@@ -179,9 +179,13 @@ LogicalResult Expansion::collect() {
                       return (copy.lead < 3 && copies.back().lead == 3) ||
                              (copy.isRefill && copy.lead < 2);
                     })))
-    return loop.emitOpError("is counted, so it cannot be eager, its refills "
-                            "run at least two trips ahead, "
-                            "and if one copy runs three ahead, all do");
+    return loop.emitOpError(
+        "is counted, so it cannot be eager, its refills run at least two trips "
+        "ahead, and if one copy runs three ahead, all do");
+  if (dialect.getDrainsAttrHelper().isAttrPresent(loop) &&
+      (!isCounted || isUnguarded || !streams.empty()))
+    return loop.emitOpError(
+        "can only drain if it is counted, and has no reduction or stream");
   return success();
 }
 
