@@ -1,9 +1,11 @@
 # RUN: %python %s emu
 """A large factor that one wave alone uses skips LDS, and the product stays right."""
 
+import numpy as np
 from formats import BF16, F4, F8E4M3, F16, F32, I8, I32
 from gemm import LOOPS, Gemm
 from harness import main
+from kernel import Kernel
 
 MXFP4 = Gemm((64, 512, 1024), (64, 512, 256), F4, F4, scaled=True)
 
@@ -45,6 +47,36 @@ def test_rows_may_end_within_a_lane(device, rng):
         check(device, rng, gemm.with_(shape=(60, 509, depth)))
     for depth in [7, 256 + 3, 2 * 256 + 34, 3 * 256 - 1]:
         check(device, rng, MXFP4.with_(shape=(64, 510, depth)))
+
+
+def strided_product(rng, pitch, first_row, first_k):
+    """The rows of B are `pitch` apart, and the first window may start before either edge."""
+    k, rows, depth, step = Kernel(), 500, 3 * 128, 128
+    a, stored = rng.integers(-9, 10, (64, depth)), rng.integers(-9, 10, rows * pitch + depth)
+    b = stored[np.arange(rows)[:, None] * pitch + np.arange(depth)]
+    seen = np.pad(b, ((-first_row, 512), (-first_k, 0)))[:512, :depth]
+    pa, pb = k.pointer(I8.encode(a), I8), k.pointer(I8.encode(stored), I8)
+    end, stride, row, shift = map(k.argument, (depth, pitch, first_row, first_k))
+    total = k.op("texpands", [k.constant(0, "i32")], k.tile((64, 512), I32, "acc"))
+    with k.loop(end, step=step) as at:
+        wa = k.window(pa, I8, a.shape, None, (0, at), (64, step))
+        corner = (k.arith("addi", at, shift), row)
+        wb = k.window(pb, I8, (end, rows), (1, stride), corner, (step, 512))
+        left = k.op("tload", [wa], k.tile((64, step), I8, "left"))
+        right = k.op("tload", [wb], k.tile((step, 512), I8, "right"))
+        k.op("tmatmul.acc", [total, left, right], total)
+    k.expect(total, a @ seen.T, f"a pitch of {pitch} from {first_row}, {first_k}")
+    return k
+
+
+def test_windows_that_overlap_or_start_outside(device, rng):
+    results = [
+        strided_product(rng, *place).check(device, "--remarks", counters=True)
+        for place in [(384, 0, 0), (64, 0, 0), (0, 0, 0), (384, -3, 0), (400, 0, -21)]
+    ]
+    assert all("skips LDS" in result.stderr for result in results)
+    plain, *overlapping = (result.counters["modelled_cycles"] for result in results[:3])
+    assert max(overlapping) <= plain
 
 
 def test_every_spelling_of_the_loop(device, rng):
