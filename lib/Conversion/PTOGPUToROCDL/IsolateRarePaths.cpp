@@ -51,7 +51,9 @@ private:
 
 /// LLVM would find again what two computations from the same values share.
 Value Isolation::hideRoot(Value value) {
-  if (value.getDefiningOp<ROCDL::ThreadIdXOp>())
+  if (value.getType().isInteger(32) &&
+      isa_and_present<ROCDL::ThreadIdXOp, ROCDL::RawPtrBufferLoadOp>(
+          value.getDefiningOp()))
     return hide(b, value, kInVgprs);
   bool fillsRegisters = isa<LLVM::LLVMPointerType>(value.getType()) ||
                         value.getType().isInteger(32) ||

@@ -86,6 +86,7 @@ private:
   void readGroups(const EarlyLoad &copy, ReadOp read, Int number);
   Value issueLoad(const EarlyLoad &load, Value window);
   IRMapping getTrip(Value position, int64_t ahead);
+  SmallVector<EarlyLoad *> orderFirstCopies();
   void buildPrologue();
   void delayReads(ArrayRef<Operation *> reads);
   void wait(int64_t leaving);
@@ -337,6 +338,28 @@ static SmallVector<Operation *> findLastReads(scf::ForOp loop) {
   return reads;
 }
 
+/// Whether `copy` gathers by indices that nothing waits for before `loop`.
+static bool awaitsIndices(Operation *copy, scf::ForOp loop) {
+  Value indices = getAccessedWindow(copy).getIndices();
+  return indices && llvm::none_of(indices.getUsers(), [&](Operation *user) {
+           return user->getBlock() == loop->getBlock() &&
+                  user->isBeforeInBlock(loop);
+         });
+}
+
+/// Copies that can start at once go while the indices of gathers arrive. And
+/// wide ones keep memory busy while the addresses of bands are found.
+SmallVector<EarlyLoad *> Expansion::orderFirstCopies() {
+  EarlyLoad *firstWide =
+      llvm::find_if(copies, [](EarlyLoad &copy) { return copy.bands == 1; });
+  auto rank = [&](EarlyLoad *copy) {
+    return std::tuple(awaitsIndices(copy->op, loop), copy < firstWide, copy);
+  };
+  auto order = llvm::to_vector(llvm::make_pointer_range(copies));
+  llvm::sort(order, [&](auto *x, auto *y) { return rank(x) < rank(y); });
+  return order;
+}
+
 void Expansion::buildPrologue() {
   for (const EarlyLoad &copy : copies) {
     AllocOp alloc = getAccessedView(copy.op).getAlloc();
@@ -356,18 +379,14 @@ void Expansion::buildPrologue() {
   if (!addresses.empty())
     for (Operation *read : lastReads)
       read->moveBefore(loop);
-  // Wide copies keep memory busy while the addresses of bands are found.
-  MutableArrayRef<EarlyLoad> all = copies;
-  auto leadingBands =
-      all.take_while([](const EarlyLoad &copy) { return copy.bands > 1; });
-  auto others = all.drop_front(leadingBands.size());
+  SmallVector<EarlyLoad *> order = orderFirstCopies();
   for (int64_t number = 0; number + 1 < stages; ++number) {
     IRMapping trip = getTrip(loop.getLowerBound(), number);
     for (const EarlyLoad &load : addresses)
       if (number < load.lead)
         trip.map(load.op->getResult(0), load.prologue[number]);
     Int exists = createHasTrip(b, loop, loop.getLowerBound(), number);
-    for (EarlyLoad &copy : llvm::concat<EarlyLoad>(others, leadingBands)) {
+    for (EarlyLoad &copy : llvm::make_pointee_range(order)) {
       if (number >= copy.lead)
         continue;
       if (copy.bands == 1)
