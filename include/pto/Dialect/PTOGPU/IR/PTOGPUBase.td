@@ -33,7 +33,7 @@ def PTOGPU_Dialect : Dialect {
     | `ptogpu.counted` | `scf.for` | A trip starts with a barrier that counts the copies of later trips, which may be empty |
     | `ptogpu.counted` | a barrier | All the copies that it leaves in flight are empty |
     | `ptogpu.drains` | a counted `scf.for` | Those empty copies would cost time, so its steady state leaves them out |
-    | `ptogpu.lead = L` | a copy | It has been moved L trips ahead, and nothing reads it sooner |
+    | `ptogpu.lead = L` | a copy | It runs L trips ahead of the first that reads it |
     | `ptogpu.awaited` | a read or copy | A barrier that is in place waits for the copies to its buffer that it follows |
     | `ptogpu.eager` | `scf.for` | A trip starts its early copies before it waits for its own |
     | `ptogpu.unroll = N` | `scf.for` | Its carried tiles are back in their registers after N trips |

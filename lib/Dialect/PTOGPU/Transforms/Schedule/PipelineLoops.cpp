@@ -485,7 +485,8 @@ void Expansion::copyAhead(Int number, int64_t lead, bool refills) {
           hasBands ? issuePiece(early, number + getPieceLead(lead, early.bands))
                    : issueCopy(early, number + lead,
                                createWindow(early.op, exists, trip));
-      dialect.getLeadAttrHelper().setAttr(copy, b.getI64IntegerAttr(lead));
+      dialect.getLeadAttrHelper().setAttr(
+          copy, b.getI64IntegerAttr(lead - early.readLead));
       if (hasBands)
         dialect.getBandAttrHelper().setAttr(copy,
                                             b.getI64IntegerAttr(early.bands));

@@ -1,0 +1,214 @@
+"""Builds flash attention in the ways that people spell it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from formats import BF16, F32, I8
+from kernel import Kernel
+
+
+@dataclass
+class Attention:
+    """softmax(Q K^T / sqrt(head)) V, for `rows` queries in a block and `step` keys on a trip."""
+
+    queries: int = 256
+    keys: int = 512
+    head: int = 128
+    rows: int = 256
+    step: int = 64
+    element: object = BF16
+    # Those of "kv" that are stored with the keys along the unit stride.
+    transposed: str = ""
+    # What is multiplied by the scale: "scores", or their "difference" from the maximum. Or the
+    # scores are "divided".
+    scale: str = "scores"
+    # When the sums are rescaled: "early", before the weights; "late", after the second product; or
+    # "fused" with its addition.
+    rescale: str = "early"
+    # The first trip sets the sums, in a "branch" or "peeled" off; or they start as zeros.
+    first: str = ""
+    # Keys beyond the last are left out by a "valid" shape, or filled with a "pad".
+    edge: str = "valid"
+    # Later keys are masked on every trip ("mask"), which may also "skip" whole steps of those.
+    causal: str = ""
+    # Whether Q goes from its mat tile to a factor on every trip.
+    moves_queries: bool = False
+    # Whether the weights are summed after they are rounded.
+    sums_rounded: bool = False
+    backwards: bool = False
+    # Whether the result is divided by the sums, rather than multiplied by their reciprocals.
+    divides: bool = False
+    chip: str = "gfx950"
+
+    def with_(self, **changes):
+        return replace(self, **changes)
+
+    def check(self, device, rng, *flags, **options):
+        try:
+            kernel, grid = Builder(self, rng).k, -(-self.queries // self.rows)
+            return kernel.check(device, f"--chip={self.chip}", *flags, grid=grid, **options)
+        except AssertionError as error:
+            raise AssertionError(f"{self}\n{error}") from None
+
+
+class Builder:
+    def __init__(self, spec, rng):
+        self.spec, self.k = spec, Kernel()
+        k, element = self.k, spec.element
+        q, keys, values = (
+            element.round(rng.normal(size=(rows, spec.head)))
+            for rows in (spec.queries, spec.keys, spec.keys)
+        )
+        self.queries, self.keys = (
+            k.define(f"arith.index_cast {k.argument(n, 'i32')} : i32 to index", "index")
+            for n in (spec.queries, spec.keys)
+        )
+        self.pointers = {
+            name: k.pointer(element.encode(x.T if name in spec.transposed else x), element)
+            for name, x in zip("qkv", (q, keys, values))
+        }
+        self.scale = k.argument(spec.head ** (0.5 if spec.scale == "divided" else -0.5), "f32")
+        self.row = k.arith("muli", k.launch_id("get_block_idx"), spec.rows)
+        self.diagonal = k.arith("addi", self.row, k.arith("subi", self.keys, self.queries))
+
+        scores = q @ keys.T / np.sqrt(spec.head)
+        if spec.causal:
+            scores[np.tri(spec.queries, spec.keys, spec.keys - spec.queries) == 0] = -np.inf
+        weights = np.exp(scores - scores.max(axis=1, keepdims=True))
+        expected = weights / weights.sum(axis=1, keepdims=True) @ values
+        self.attend(k.output(expected, element, "O", rtol=2**-7, atol=5e-3))
+
+    def rows_of(self, pointer):
+        spec = self.spec
+        shape, sizes = [self.queries, spec.head], [spec.rows, spec.head]
+        return self.k.window(pointer, spec.element, shape, [spec.head, 1], [self.row, 0], sizes)
+
+    def column(self):
+        return self.k.tile((self.spec.rows, 1), extra="blayout=col_major")
+
+    def minus_infinity(self):
+        return self.k.define("arith.constant 0xFF800000 : f32", "f32")
+
+    def attend(self, output):
+        k, spec, shape = self.k, self.spec, (self.spec.rows, self.spec.head)
+        self.q_mat, self.q = (k.tile(shape, spec.element, space) for space in ("mat", "left"))
+        k.op("tload", [self.rows_of(self.pointers["q"])], self.q_mat)
+        if not spec.moves_queries:
+            k.op("tmov", [self.q_mat], self.q)
+        self.total, self.sums, self.maximum = k.tile(shape), self.column(), self.column()
+        if not spec.first:
+            k.op("texpands", [k.constant(0, "f32")], self.total)
+            k.op("texpands", [k.constant(0, "f32")], self.sums)
+            k.op("texpands", [self.minus_infinity()], self.maximum)
+        self.loop()
+        if spec.divides:
+            k.op("trowexpanddiv", [self.total, self.sums], self.total)
+        else:
+            k.op("trowexpandmul", [self.total, k.op("trecip", [self.sums], self.sums)], self.total)
+        result = k.op("tcvt", [self.total], k.tile(shape, spec.element))
+        k.op("tstore", [result], self.rows_of(output))
+
+    def loop(self):
+        k, spec, end = self.k, self.spec, self.keys
+        last_seen = k.arith("addi", self.diagonal, spec.rows)
+        if spec.causal == "mask":
+            end = k.arith("minsi", end, last_seen)
+        if spec.backwards:
+            steps = k.arith("ceildivsi", end, spec.step)
+            with k.loop(steps) as i:
+                self.trip(k.arith("muli", k.arith("subi", k.arith("subi", steps, 1), i), spec.step))
+            return
+        if spec.first == "peeled":
+            self.trip(k.index(0), is_first=True)
+        with k.loop(end, spec.step * (spec.first == "peeled"), spec.step) as key:
+            if spec.causal == "skip":
+                with k.region(f"scf.if {k.compare('slt', key, last_seen)}"):
+                    self.trip(key)
+            else:
+                self.trip(key, k.compare("eq", key, 0) if spec.first == "branch" else False)
+
+    def load(self, name, key):
+        """K as [head, step], or V as [step, head]."""
+        k, spec = self.k, self.spec
+        strides = [1, self.keys] if name in spec.transposed else [spec.head, 1]
+        parts = [[self.keys, spec.head], strides, [key, 0], [spec.step, spec.head]]
+        parts = [part[:: -1 if name == "k" else 1] for part in parts]
+        window = k.window(self.pointers[name], spec.element, *parts)
+        return k.op("tload", [window], k.tile(parts[-1], spec.element, "mat"))
+
+    def multiply(self, left, mat, valid=None):
+        k, shape = self.k, (self.spec.rows, mat.shape[1])
+        right = k.op("tmov", [mat], k.tile(mat.shape, mat.element, "right"))
+        product = k.op("tmatmul", [left, right], k.tile(shape, F32, "acc"))
+        return k.op("tmov", [product], k.tile(shape, valid=valid))
+
+    def score(self, key, keys, valid):
+        k, spec, shape = self.k, self.spec, (self.spec.rows, self.spec.step)
+        if spec.moves_queries:
+            k.op("tmov", [self.q_mat], self.q)
+        scores = self.multiply(self.q, keys, valid)
+        if spec.scale != "difference":
+            k.op("tdivs" if spec.scale == "divided" else "tmuls", [scores, self.scale], scores)
+        if spec.causal:
+            seen = k.op("ttri", [k.arith("subi", self.diagonal, key)], k.tile(shape, valid=valid))
+            mask = k.tile((spec.rows, spec.step // 8), I8)
+            k.op("tcmps", [seen, k.constant(0, "f32")], mask, "cmpMode = #pto<cmp ne>")
+            k.op("tsels", [mask, scores, self.minus_infinity()], scores)
+        if spec.edge == "valid":
+            return scores
+        extents = [spec.rows, k.arith("subi", self.keys, key)]
+        part = k.subview(scores, [0, 0], shape, valid=extents, operands=extents)
+        return k.op("tfillpad", [part], k.tile(shape, extra="pad=3"))
+
+    def exponentiate(self, difference):
+        if self.spec.scale == "difference":
+            self.k.op("tmuls", [difference, self.scale], difference)
+        return self.k.op("texp", [difference], difference)
+
+    def choose(self, is_first, first, later):
+        """`is_first` is a bool, or a value of the kernel."""
+        if isinstance(is_first, bool):
+            return (first if is_first else later)()
+        for header, emit in [(f"scf.if {is_first}", first), ("else", later)]:
+            with self.k.region(header):
+                emit()
+
+    def trip(self, key, is_first=False):
+        k, spec, shape = self.k, self.spec, (self.spec.rows, self.spec.step)
+        left_over = k.arith("minsi", k.arith("subi", self.keys, key), spec.step)
+        valid = (spec.rows, left_over) if spec.edge == "valid" else None
+        keys, values = self.load("k", key), self.load("v", key)
+        scores = self.score(key, keys, valid)
+        maximum, shrink = k.op("trowmax", [scores], self.column()), self.column()
+        is_early = spec.rescale == "early" and not spec.first
+
+        def update_maximum():
+            k.op("tmax", [self.maximum, maximum], maximum)
+            self.exponentiate(k.op("tsub", [self.maximum, maximum], shrink))
+
+        self.choose(is_first, lambda: None, update_maximum)
+        if is_early:
+            k.op("trowexpandmul", [self.total, shrink], self.total)
+        weights = self.exponentiate(k.op("trowexpandsub", [scores, maximum], scores))
+        rounded = k.op("tcvt", [weights], k.tile(shape, spec.element, valid=valid))
+        if spec.sums_rounded:
+            k.op("tcvt", [rounded], weights)
+        sums = k.op("trowsum", [weights], self.column())
+        factor = k.op("tmov", [rounded], k.tile(shape, spec.element, "left", valid))
+        product = self.multiply(factor, values)
+
+        def start():
+            k.op("tmov", [sums], self.sums)
+            k.op("tmov", [product], self.total)
+
+        def add():
+            k.op("tadd", [k.op("tmul", [self.sums, shrink], self.sums), sums], self.sums)
+            if spec.rescale == "fused":
+                k.op("trowexpandfma", [self.total, shrink, product], self.total)
+                return
+            if not is_early:
+                k.op("trowexpandmul", [self.total, shrink], self.total)
+            k.op("tadd", [self.total, product], self.total)
+
+        self.choose(is_first, start, add)
+        k.op("tmov", [maximum], self.maximum)
