@@ -59,6 +59,14 @@ class Hazards(unittest.TestCase):
         self.accept(body % 1)
         self.reject("missing-wait", r"vmcnt\(1\)' is missing", body % 2)
 
+    def test_a_full_counter_has_retired_its_oldest(self):
+        for first, later, capacity in [
+            (LOAD, "global_load_dword v6, v1, s[4:5]; ", 63),
+            ("ds_read_b32 v4, v1", "ds_read_b32 v6, v1; ", 15),
+        ]:
+            body = f"{first}; {later * (capacity - 1)}<{later}>v_mov_b32 v5, v4"
+            self.needs("missing-wait", "uses v4", body)
+
     def test_scalar_loads_return_in_any_order(self):
         loads = "s_load_dword s12, s[4:5], 0; s_load_dword s13, s[4:5], 4"
         self.reject("missing-wait", "uses s12", f"{loads}; s_waitcnt lgkmcnt(1); s_mov_b32 m0, s12")

@@ -12,6 +12,11 @@ void WaitCounters::reset() {
 Ticket WaitCounters::issue(Queue queue, const Instruction &inst) {
   Ticket ticket = ++issued[queue];
   history[queue][ticket % kHistory] = &inst;
+  // A full counter holds the wave up until its oldest operation is done.
+  unsigned capacity =
+      queue == kVectorMemoryQueue ? WaitCount::kAnyVm : WaitCount::kAnyLgkm;
+  if (queue != kScalarQueue && ticket - retired[queue] > capacity)
+    retired[queue] = ticket - capacity;
   if (inst.numResults) {
     const Operand &result = inst.operands.front();
     std::fill_n(&loads[queue][result.reg], result.count, ticket);
