@@ -240,11 +240,10 @@ Depth DepthChooser::refillFourthSlot(const Depth &depth) const {
       });
   Depth deeper = depth;
   deeper.slots = 4, deeper.refills = {largest}, deeper.refillLead = 3;
-  // With three, a trip takes at least half the time to land its copies.
-  Usage usage = getUsage(depth);
-  int64_t least = (usage.memory + kernel.chip.costs.memoryLatency) / 2,
-          busiest = std::max({usage.memory, usage.lds, usage.getSimdCycles()});
-  bool pays = 8 * least > 9 * busiest &&
+  auto estimate = [&](const Depth &each) {
+    return estimateTrip(each, getUsage(each), kernel.chip.costs.memoryLatency);
+  };
+  bool pays = estimate(deeper) < estimate(depth) &&
               registers <= countSpareRegisters(loop, kernel) &&
               countResident(deeper) >= countResident(depth);
   return pays ? deeper : depth;
