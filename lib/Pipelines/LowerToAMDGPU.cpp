@@ -27,15 +27,18 @@ void pto::buildLowerToAMDGPUPipeline(OpPassManager &pm,
   pm.addPass(ptogpu::createPromoteBuffers({remarks}));
   pm.addPass(ptogpu::createSimplify());
   pm.addPass(ptogpu::createFormCopies());
-  pm.addPass(ptogpu::createSliceLargeTiles({remarks}));
+  pm.addPass(
+      ptogpu::createSliceLargeTiles({.remarks = remarks, .keepSteps = true}));
 
   // One form for a loop, however it was spelt.
   pm.addPass(ptogpu::createUnrollInnerLoops());
   pm.addPass(ptogpu::createSinkPrefetches());
   pm.addPass(ptogpu::createRerollFirstTrip());
   pm.addPass(ptogpu::createSimplify());
+  pm.addPass(ptogpu::createRegularizeSteps({remarks}));
   pm.addPass(ptogpu::createChooseStreams());
   pm.addPass(ptogpu::createHalveSteps());
+  pm.addPass(ptogpu::createSliceLargeTiles({remarks}));
 
   // Which lane holds what.
   pm.addPass(ptogpu::createAssignLayouts());

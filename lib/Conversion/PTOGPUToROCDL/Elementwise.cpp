@@ -2,6 +2,8 @@
 
 #include "Softmax.h"
 
+#include "Dialect/PTOGPU/Analysis/Softmax.h"
+
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -210,7 +212,7 @@ static bool isBoundByVectorWork(Block &block) {
     if (op.getNumResults() != 1 || !isTile(op.getResult(0)))
       continue;
     // Most of a softmax's ops are folded away.
-    if (makesWeights(&op))
+    if (Weights::match(&op))
       return false;
     int64_t elements = findLayout(op.getResult(0))->getNumRegisters();
     if (auto product = dyn_cast<MmaOp>(op))

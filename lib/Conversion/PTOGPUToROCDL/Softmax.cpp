@@ -7,6 +7,8 @@
 
 #include "Softmax.h"
 
+#include "Dialect/PTOGPU/Analysis/Softmax.h"
+
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -14,62 +16,6 @@
 
 using namespace mlir;
 using namespace mlir::ptogpu;
-
-namespace {
-/// `tile * scale`, or just a tile.
-struct Scaled {
-  static Scaled match(Value value);
-
-  Value tile, scale;
-};
-
-/// `exp(scores - broadcast(maximum))`, on its way to be a narrow factor.
-struct Weights {
-  static std::optional<Weights> match(Operation *op);
-
-  Value scores;
-  BroadcastOp maximum;
-};
-} // namespace
-
-static bool isSplat(Value tile) {
-  return tile.getDefiningOp<SplatOp>() || matchPattern(tile, m_Constant());
-}
-
-Scaled Scaled::match(Value value) {
-  if (auto product = value.getDefiningOp<arith::MulFOp>())
-    for (unsigned side : {0, 1})
-      if (isSplat(product->getOperand(side)))
-        return {product->getOperand(1 - side), product->getOperand(side)};
-  return {value, nullptr};
-}
-
-static bool isFactor(Operation *op) {
-  return llvm::all_of(op->getUsers(), [](Operation *user) {
-    return isa<ConvertLayoutOp, TransposeOp>(user) ? isFactor(user)
-                                                   : isa<MmaOp>(user);
-  });
-}
-
-std::optional<Weights> Weights::match(Operation *op) {
-  auto difference = isa<math::ExpOp>(op)
-                        ? op->getOperand(0).getDefiningOp<arith::SubFOp>()
-                        : nullptr;
-  auto maximum =
-      difference ? difference.getRhs().getDefiningOp<BroadcastOp>() : nullptr;
-  auto isRounded = [](Operation *user) {
-    return isa<arith::TruncFOp>(user) && isFactor(user);
-  };
-  // The error of the cheaper form is far below that of this rounding.
-  if (!maximum || !getElementTypeOrSelf(maximum).isF32() ||
-      findLayout(maximum) != findLayout(op->getResult(0)) ||
-      llvm::none_of(op->getUsers(), isRounded) ||
-      !llvm::all_of(op->getUsers(), [&](Operation *user) {
-        return isRounded(user) || isa<ReduceOp>(user);
-      }))
-    return std::nullopt;
-  return Weights{difference.getLhs(), maximum};
-}
 
 /// Whether `predicate` holds between any of `values` and `limit`, in any lane.
 static Int holdsAnywhere(Lowering &l, arith::CmpFPredicate predicate,
@@ -105,6 +51,26 @@ static Registers combine(Lowering &l, const Registers &lhs,
   return {f32, results};
 }
 
+static Value scale(Lowering &l, Value value, const Scaled &scaled,
+                   Value number) {
+  if (scaled.divides)
+    return arith::DivFOp::create(l.b, value, number);
+  return arith::MulFOp::create(l.b, value, number);
+}
+
+/// Scales `values` as it is written, on a path that LLVM must not share with
+/// the usual one.
+static Registers scaleRarely(Lowering &l, const Registers &values,
+                             const Scaled &scaled) {
+  if (!scaled.scale)
+    return values;
+  Value number = hide(l.b, l.get(scaled.scale).get(l.b, 0), kInVgprs);
+  return {values.getElementType(),
+          llvm::map_to_vector(values.getAll(l.b), [&](Value value) {
+            return scale(l, value, scaled, number);
+          })};
+}
+
 /// Rounding keeps the order, so a positive scale can wait for the maximum.
 bool ptogpu::lowerMaximum(Lowering &l, ReduceOp op) {
   Scaled source = Scaled::match(op.getSource());
@@ -119,19 +85,16 @@ bool ptogpu::lowerMaximum(Lowering &l, ReduceOp op) {
       llvm::none_of(op.getSource().getUsers(), leadsToWeights))
     return false;
   ImplicitLocOpBuilder &b = l.b;
-  Value scale = l.get(source.scale).get(b, 0);
+  Value number = l.get(source.scale).get(b, 0);
   SmallVector<Value> maxima = reduce(l, op, l.get(source.tile));
   for (Value &maximum : maxima)
-    maximum = arith::MulFOp::create(b, maximum, scale);
+    maximum = scale(l, maximum, source, number);
   // The bits of the positive, finite numbers.
   Int isUnusual =
-      ~(Int(b, bitcast(b, scale, b.getI32Type())) - 1).isBelow(0x7F7FFFFF);
+      ~(Int(b, bitcast(b, number, b.getI32Type())) - 1).isBelow(0x7F7FFFFF);
   maxima = buildUpdateIf(b, l.expectFalse(isUnusual), maxima, [&] {
     ROCDL::SchedBarrier::create(b, 0);
-    Registers scales(b.getF32Type(),
-                     SmallVector<Value>(l.get(source.tile).size(),
-                                        hide(b, scale, kInVgprs)));
-    return reduce(l, op, combine<arith::MulFOp>(l, l.get(source.tile), scales));
+    return reduce(l, op, scaleRarely(l, l.get(source.tile), source));
   });
   l.set(op, {b.getF32Type(), maxima});
   return true;
@@ -144,17 +107,23 @@ static void lowerWeights(Lowering &l, Value result, Weights weights) {
   constexpr double kBase = std::numbers::log2e;
   ImplicitLocOpBuilder &b = l.b;
   Type f32 = b.getF32Type();
-  Scaled scores = Scaled::match(weights.scores);
+  const Scaled &exponent = weights.exponent;
+  Scaled scores =
+      exponent.scale ? Scaled{weights.scores} : Scaled::match(weights.scores);
+  auto apply = [&](Value value, const Scaled &scaled) {
+    return scaled.scale ? scale(l, value, scaled, l.get(scaled.scale).get(b, 0))
+                        : value;
+  };
   Value base = createFloat(b, f32, kBase);
-  Value scale = scores.scale ? l.get(scores.scale).get(b, 0) : nullptr;
   SmallVector<Value> maxima = l.get(weights.maximum).getAll(b);
   llvm::SetVector<Value> distinct(llvm::from_range, maxima);
 
   // The scores, then the slope, then an offset for each maximum.
   SmallVector<Value> values = getParts(l, l.get(scores.tile)), sizes;
   size_t parts = values.size();
-  values.push_back(scale ? arith::MulFOp::create(b, scale, base) : base);
+  values.push_back(apply(apply(base, scores), exponent));
   for (Value maximum : distinct) {
+    maximum = apply(maximum, exponent);
     values.push_back(
         arith::MulFOp::create(b, maximum, createFloat(b, f32, -kBase)));
     sizes.push_back(math::AbsFOp::create(b, maximum));
@@ -163,13 +132,10 @@ static void lowerWeights(Lowering &l, Value result, Weights weights) {
       holdsAnywhere(l, arith::CmpFPredicate::UGT, sizes, kLargestFolded);
   values = buildUpdateIf(b, l.expectFalse(isLarge), values, [&] {
     ROCDL::SchedBarrier::create(b, 0);
-    Registers exact = l.get(scores.tile);
-    if (scale)
-      exact = combine<arith::MulFOp>(
-          l, exact,
-          {f32, SmallVector<Value>(exact.size(), hide(b, scale, kInVgprs))});
+    Registers difference = combine<arith::SubFOp>(
+        l, scaleRarely(l, l.get(scores.tile), scores), l.get(weights.maximum));
     SmallVector<Value> others =
-        getParts(l, combine<arith::SubFOp>(l, exact, l.get(weights.maximum)));
+        getParts(l, scaleRarely(l, difference, exponent));
     others.push_back(base);
     others.append(distinct.size(), createFloat(b, f32, 0));
     return others;
@@ -190,19 +156,6 @@ static void lowerWeights(Lowering &l, Value result, Weights weights) {
   l.set(result, {f32, powers});
 }
 
-/// Whether `factor` is `exp(x - max(x, y))`, which is 1 unless y is the larger.
-static bool isShrink(Value factor) {
-  while (isa_and_present<BroadcastOp, ConvertLayoutOp>(factor.getDefiningOp()))
-    factor = factor.getDefiningOp()->getOperand(0);
-  auto power = factor.getDefiningOp<math::ExpOp>();
-  auto difference =
-      power ? power.getOperand().getDefiningOp<arith::SubFOp>() : nullptr;
-  Operation *maximum =
-      difference ? difference.getRhs().getDefiningOp() : nullptr;
-  return isa_and_present<arith::MaximumFOp, arith::MaxNumFOp>(maximum) &&
-         llvm::is_contained(maximum->getOperands(), difference.getLhs());
-}
-
 /// Skips the multiplication if all of the wave's factors are 1.
 static bool lowerRescaling(Lowering &l, arith::MulFOp op) {
   constexpr int64_t kRegistersPerBranch = 16;
@@ -211,8 +164,7 @@ static bool lowerRescaling(Lowering &l, arith::MulFOp op) {
     return false;
   for (unsigned side : {0, 1}) {
     Value factor = op->getOperand(side), sums = op->getOperand(1 - side);
-    if (!factor.getDefiningOp<BroadcastOp>() || !isShrink(factor) ||
-        findLayout(factor) != findLayout(op) ||
+    if (!isShrink(factor) || findLayout(factor) != findLayout(op) ||
         findLayout(sums) != findLayout(op))
       continue;
     Int hasMoved = holdsAnywhere(l, arith::CmpFPredicate::UNE,
@@ -229,10 +181,6 @@ static bool lowerRescaling(Lowering &l, arith::MulFOp op) {
     return true;
   }
   return false;
-}
-
-bool ptogpu::makesWeights(Operation *op) {
-  return Weights::match(op).has_value();
 }
 
 bool ptogpu::lowerSoftmaxStep(Lowering &l, Operation *op) {

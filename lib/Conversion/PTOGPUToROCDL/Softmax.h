@@ -7,9 +7,6 @@
 
 namespace mlir::ptogpu {
 
-/// Whether `op` is the exponential of such a softmax.
-bool makesWeights(Operation *op);
-
 /// Lowers `op` if it is a step of such a softmax that has a cheaper form, and
 /// returns whether it is.
 bool lowerSoftmaxStep(Lowering &l, Operation *op);

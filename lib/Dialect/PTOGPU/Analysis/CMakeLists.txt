@@ -2,6 +2,7 @@ pto_add_library(GPUAnalysis
   AccessPlans.cpp
   Bands.cpp
   Buffers.cpp
+  Coverage.cpp
   Dependences.cpp
   Facts.cpp
   HandPipelines.cpp
@@ -12,6 +13,7 @@ pto_add_library(GPUAnalysis
   LinearForm.cpp
   Mfma.cpp
   MxLayouts.cpp
+  Softmax.cpp
   Stages.cpp
   StorePlan.cpp
   Streams.cpp

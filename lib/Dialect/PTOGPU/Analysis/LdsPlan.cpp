@@ -52,9 +52,10 @@ static SmallVector<std::pair<AllocOp, Span>> getLifetimes(Kernel &kernel,
 LdsPlan LdsPlan::get(Kernel &kernel, const Rings &rings) {
   SmallVector<std::pair<AllocOp, Span>> buffers = getLifetimes(kernel, rings);
   auto getBytes = [&](AllocOp alloc) {
-    int64_t slots = rings.lookup_or(alloc, Ring{nullptr, 1}).slots;
+    Ring ring = rings.lookup_or(alloc, Ring{nullptr, 1});
     return static_cast<int64_t>(
-        llvm::alignTo(alloc.getBytes() * slots, ViewType::kChunkBytes));
+        llvm::alignTo(ring.slotBytes.value_or(alloc.getBytes()) * ring.slots,
+                      ViewType::kChunkBytes));
   };
   // Sharing bytes costs a barrier, which a few small buffers are not worth.
   constexpr int64_t kUnsharedBytes = 2048;

@@ -14,6 +14,8 @@ struct Ring {
   Operation *loop;
   int64_t slots;
   int64_t bands = 1;
+  /// If a slot is not as large as the buffer is now.
+  std::optional<int64_t> slotBytes;
 };
 using Rings = DenseMap<AllocOp, Ring>;
 

@@ -7,7 +7,9 @@ pto_add_library(GPUTransforms
   Loops/AlternateHalves.cpp
   Loops/HalveSteps.cpp
   Loops/NormalizeLoops.cpp
+  Loops/ProductLoop.cpp
   Loops/RaisePipelines.cpp
+  Loops/RegularizeSteps.cpp
   Loops/RerollFirstTrip.cpp
   Loops/SinkPrefetches.cpp
   Loops/UnrollInnerLoops.cpp
@@ -28,10 +30,12 @@ pto_add_library(GPUTransforms
   Schedule/PipelineLoops.cpp
   Schedule/SplitLoops.cpp
   Simplify/FoldChoices.cpp
+  Simplify/MergeBranches.cpp
   Simplify/MergeProducts.cpp
   Simplify/Simplify.cpp
   Simplify/SimplifyIntegers.cpp
   Simplify/SimplifyLoops.cpp
+  Simplify/SimplifyWindows.cpp
   Simplify/UpstreamPatterns.cpp
   Upstream/Access.cpp
   Upstream/Arithmetic.cpp

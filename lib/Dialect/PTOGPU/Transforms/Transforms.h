@@ -33,6 +33,9 @@ inline bool isProductLoop(scf::ForOp loop) {
   return contains<MmaOp>(loop) && contains<CopyOp>(loop);
 }
 
+/// Whether `loop` has products, and no effect but on buffers of its own.
+bool onlyMultiplies(scf::ForOp loop);
+
 /// If the second half of a trip runs only if the loop goes on for half a step,
 /// makes the halves trips of their own. Returns the loop that is left.
 scf::ForOp alternateHalves(scf::ForOp loop);

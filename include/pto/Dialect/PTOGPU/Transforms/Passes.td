@@ -36,9 +36,12 @@ def Simplify : PTOGPU_Pass<"ptogpu-simplify"> {
     - folds what the ranges and remainders of integers decide;
     - rewrites carried counters, flags and toggles in terms of the induction
       variable, in loops with a constant step;
-    - turns "multiply on the first trip, accumulate on the others" into a
+    - ends a loop where a guard around its whole body would stop holding;
+    - turns "start the sums on the first trip, add to them on the others" into a
       normalized loop that starts from zero;
-    - lets a product that is added to a running total start from that total;
+    - lets a product that is added to a running total start from that total, and
+      shrinks the total of a softmax before its weights are made;
+    - drops the extent of a window if that only stops where the matrix does;
     - folds a test of a tile of two constants to the condition that chose them;
     - drops a branch whose two sides do the same.
   }];
@@ -95,7 +98,11 @@ def SliceLargeTiles : PTOGPU_Pass<"ptogpu-slice-large-tiles"> {
     If it stores to another argument, it is guaranteed to trap rather than to
     store a result of overwritten data.
   }];
-  let options = [Remarks<"Say which tiles are sliced">];
+  let options = [
+    Remarks<"Say which tiles are sliced">,
+    Option<"keepSteps", "keep-steps", "bool", /*default=*/"false",
+           "Leave the buffers of plain loops of products, whose steps may shrink">
+  ];
 }
 
 def UnrollInnerLoops : PTOGPU_Pass<"ptogpu-unroll-inner-loops"> {
@@ -131,6 +138,20 @@ def RerollFirstTrip : PTOGPU_Pass<"ptogpu-reroll-first-trip"> {
   }];
 }
 
+def RegularizeSteps : PTOGPU_Pass<"ptogpu-regularize-steps"> {
+  let summary = "Give a loop of products one product a trip, of a depth that suits";
+  let description = [{
+    Expects a normalized loop without layouts that only adds products to its
+    sums, of factors and scales from windows that follow each other along k. A
+    trip may take those in slices, from one buffer or several, and may stop
+    where the matrices end. Guarantees one whole product for each sum. Its depth
+    stays if that is a power of two with rows of 128 bytes or more, and otherwise
+    becomes one with rows of 128 bytes, or of 64 where those do as well. Matrices
+    are cut off where the old loop ended.
+  }];
+  let options = [Remarks<"Say which loops change their depth">];
+}
+
 def ChooseStreams : PTOGPU_Pass<"ptogpu-choose-streams"> {
   let summary = "Decide which factors skip LDS";
   let description = [{
@@ -147,9 +168,8 @@ def ChooseStreams : PTOGPU_Pass<"ptogpu-choose-streams"> {
 def HalveSteps : PTOGPU_Pass<"ptogpu-halve-steps"> {
   let summary = "Take half of k on each trip, if LDS cannot hold enough steps";
   let description = [{
-    Expects a normalized loop without layouts that only adds one product to a
-    sum, of factors and scales that it copies and reads whole, from windows that
-    follow each other along k. Guarantees twice the trips with half the k, as
+    Expects a loop as `ptogpu-regularize-steps` does, with one whole product for
+    each sum. Guarantees twice the trips with half the k, as
     often as it takes for a second slot to fit and the MFMAs stay full. Where
     memory sets the pace and would idle with two, it makes room for a third, if
     rows stay a whole segment long.

@@ -22,10 +22,17 @@ void populateIntegerPatterns(RewritePatternSet &patterns);
 /// Rewrites what loops carry, and their tests of the trip, in simpler terms.
 void populateLoopPatterns(RewritePatternSet &patterns);
 
+/// Drops the limits of windows that their matrices imply.
+void populateWindowPatterns(RewritePatternSet &patterns);
+
 /// Folds comparisons of a choice between constants.
 void populateChoicePatterns(RewritePatternSet &patterns);
 
-/// Merges matrix products with the ops and branches around them.
+/// Makes one path of branches that mostly do the same, such as those for the
+/// first trip and for later ones.
+void populateBranchPatterns(RewritePatternSet &patterns);
+
+/// Lets matrix products continue the totals that they are added to.
 void populateProductPatterns(RewritePatternSet &patterns);
 
 } // namespace mlir::ptogpu

@@ -1,63 +1,27 @@
-//===- MergeProducts.cpp - Join what the language makes authors split -----===//
+//===- MergeProducts.cpp - Let a product continue a running total ---------===//
 
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 
+#include "Dialect/PTOGPU/Analysis/Softmax.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/PatternMatch.h"
 
 using namespace mlir;
 using namespace mlir::ptogpu;
 
-/// The product that `block` yields, if all else in it is cheap to run anyway.
-static MmaOp getOnlyProduct(Block &block) {
-  auto product = block.getTerminator()->getOperand(0).getDefiningOp<MmaOp>();
-  for (Operation &op : block.without_terminator())
-    if (&op != product && (!isPure(&op) || contains<MmaOp>(&op)))
-      return nullptr;
-  return product && product->getBlock() == &block ? product : nullptr;
-}
-
-/// Two products of the same factors become one, with a choice of addend.
-static LogicalResult mergeProducts(scf::IfOp branch,
-                                   PatternRewriter &rewriter) {
-  if (branch.getNumResults() != 1)
-    return failure();
-  MmaOp first = getOnlyProduct(*branch.thenBlock());
-  MmaOp second = getOnlyProduct(*branch.elseBlock());
-  if (!first || !second || first.getProperties() != second.getProperties() ||
-      first.isScaled() != second.isScaled())
-    return failure();
-  for (OpOperand &operand : first->getOpOperands())
-    if (&operand != &first.getAccMutable() &&
-        operand.get() != second->getOperand(operand.getOperandNumber()))
-      return failure();
-
-  for (Block *block : {branch.thenBlock(), branch.elseBlock()})
-    for (Operation &op :
-         llvm::make_early_inc_range(block->without_terminator()))
-      rewriter.moveOpBefore(&op, branch);
-  Value addend =
-      arith::SelectOp::create(rewriter, branch.getLoc(), branch.getCondition(),
-                              first.getAcc(), second.getAcc());
-  auto merged = cast<MmaOp>(rewriter.clone(*second));
-  rewriter.modifyOpInPlace(merged, [&] { merged.getAccMutable().set(addend); });
-  rewriter.replaceOp(branch, merged);
-  return success();
-}
-
-/// Once its tiles are values, the two halves of a ping-pong loop are alike.
-static LogicalResult mergeEqualBranches(scf::IfOp branch,
-                                        PatternRewriter &rewriter) {
-  if (!branch.elseBlock() ||
-      !OperationEquivalence::isRegionEquivalentTo(
-          &branch.getThenRegion(), &branch.getElseRegion(),
-          OperationEquivalence::IgnoreLocations))
-    return failure();
-  scf::YieldOp yield = branch.thenYield();
-  rewriter.inlineBlockBefore(branch.thenBlock(), branch);
-  rewriter.replaceOp(branch, yield.getOperands());
-  rewriter.eraseOp(yield);
-  return success();
+/// The product that `addend` is, if it starts from zero and only goes into
+/// `sum`, which its loop carries.
+static MmaOp findFreshProduct(Value addend, Operation *sum) {
+  auto loop = dyn_cast<scf::ForOp>(sum->getParentOp());
+  auto product = addend.getDefiningOp<MmaOp>();
+  bool matches =
+      loop && product && product->hasOneUse() &&
+      llvm::is_contained(loop.getYieldedValues(), sum->getResult(0)) &&
+      product->getBlock() == sum->getBlock() &&
+      matchPattern(product.getAcc(), m_PosZeroFloat());
+  return matches ? product : nullptr;
 }
 
 /// A running total in a `vec` tile cannot be the accumulator of a `pto` matmul,
@@ -65,14 +29,9 @@ static LogicalResult mergeEqualBranches(scf::IfOp branch,
 /// whose order is unspecified anyway.
 static LogicalResult accumulateInPlace(arith::AddFOp add,
                                        PatternRewriter &rewriter) {
-  auto loop = dyn_cast<scf::ForOp>(add->getParentOp());
-  if (!loop || !llvm::is_contained(loop.getYieldedValues(), add.getResult()))
-    return failure();
   for (unsigned i : {0, 1}) {
-    auto product = add->getOperand(i).getDefiningOp<MmaOp>();
-    if (!product || !product->hasOneUse() ||
-        product->getBlock() != add->getBlock() ||
-        !matchPattern(product.getAcc(), m_PosZeroFloat()))
+    MmaOp product = findFreshProduct(add->getOperand(i), add);
+    if (!product)
       continue;
     auto joined = cast<MmaOp>(rewriter.clone(*product));
     rewriter.modifyOpInPlace(
@@ -83,6 +42,44 @@ static LogicalResult accumulateInPlace(arith::AddFOp add,
   return failure();
 }
 
+/// So does the total of a softmax that shrinks in the same operation. Rounding
+/// it once more is far below the error of the weights.
+static LogicalResult unfuseShrinking(math::FmaOp fma,
+                                     PatternRewriter &rewriter) {
+  if (!isShrink(fma.getB()) || !findFreshProduct(fma.getC(), fma))
+    return failure();
+  Value shrunk =
+      arith::MulFOp::create(rewriter, fma.getLoc(), fma.getA(), fma.getB());
+  rewriter.replaceOpWithNewOp<arith::AddFOp>(fma, shrunk, fma.getC());
+  return success();
+}
+
+/// The total shrinks in a branch. Before the weights, that joins the softmax's
+/// other branches. After them, it would part them from the MFMAs that they can
+/// run under.
+static LogicalResult shrinkBeforeWeights(arith::MulFOp op,
+                                         PatternRewriter &rewriter) {
+  if (llvm::none_of(op->getOperands(), isShrink))
+    return failure();
+  DenseSet<Operation *> needed = {op};
+  SmallVector<Operation *> slice;
+  for (Operation *earlier = op; earlier; earlier = earlier->getPrevNode()) {
+    if (needed.contains(earlier)) {
+      if (!isPure(earlier) || earlier->getNumRegions() != 0 ||
+          isa<MmaOp>(earlier) || Weights::match(earlier))
+        return failure();
+      slice.push_back(earlier);
+      for (Value operand : earlier->getOperands())
+        needed.insert(operand.getDefiningOp());
+    } else if (Weights::match(earlier)) {
+      for (Operation *step : llvm::reverse(slice))
+        rewriter.moveOpBefore(step, earlier);
+      return success();
+    }
+  }
+  return failure();
+}
+
 void ptogpu::populateProductPatterns(RewritePatternSet &patterns) {
-  patterns.add(mergeProducts).add(accumulateInPlace).add(mergeEqualBranches);
+  patterns.add(accumulateInPlace).add(unfuseShrinking).add(shrinkBeforeWeights);
 }

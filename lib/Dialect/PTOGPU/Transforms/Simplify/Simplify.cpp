@@ -22,7 +22,9 @@ struct SimplifyPass final : ptogpu::impl::SimplifyBase<SimplifyPass> {
     populateUpstreamPatterns(set);
     populateIntegerPatterns(set);
     populateLoopPatterns(set);
+    populateWindowPatterns(set);
     populateChoicePatterns(set);
+    populateBranchPatterns(set);
     populateProductPatterns(set);
     patterns = std::move(set);
     return success();

@@ -170,6 +170,66 @@ static LogicalResult hoistFirstTripValue(arith::SelectOp select,
   return success();
 }
 
+/// The branch that is all of a trip, but for arithmetic on integers.
+static scf::IfOp findGuard(scf::ForOp loop) {
+  auto guard =
+      dyn_cast_if_present<scf::IfOp>(loop.getBody()->back().getPrevNode());
+  if (!guard || !llvm::equal(loop.getYieldedValues(), guard.getResults()) ||
+      !llvm::all_of(loop.getBody()->without_terminator(), [&](Operation &op) {
+        return &op == guard || (isPure(&op) && op.getNumRegions() == 0);
+      }))
+    return nullptr;
+  Block *otherwise = guard.elseBlock();
+  bool isIdle = !otherwise || (llvm::hasSingleElement(*otherwise) &&
+                               llvm::equal(guard.elseYield().getOperands(),
+                                           loop.getRegionIterArgs()));
+  return isIdle ? guard : nullptr;
+}
+
+/// Once a number that grows has passed its limit, the trips that it guards are
+/// all idle. Without them, loads need no guard to run ahead.
+static LogicalResult endAtGuard(scf::ForOp loop, PatternRewriter &rewriter) {
+  using arith::CmpIPredicate;
+  scf::IfOp guard = findGuard(loop);
+  auto cmp =
+      guard ? guard.getCondition().getDefiningOp<arith::CmpIOp>() : nullptr;
+  if (!cmp || !isNormalized(loop) || cmp.getPredicate() <= CmpIPredicate::ne ||
+      !isTrackedInteger(cmp.getLhs().getType()))
+    return failure();
+  auto holds = [&](int64_t lhs, int64_t rhs) {
+    return arith::applyCmpPredicate(cmp.getPredicate(), APInt(8, lhs),
+                                    APInt(8, rhs));
+  };
+  Value lesser = cmp->getOperand(holds(1, 0)),
+        limit = cmp->getOperand(holds(0, 1));
+  int64_t growth = getIncrement(lesser, loop).value_or(0);
+  Facts step = getFacts(loop.getStep());
+  // So that nothing below wraps around.
+  constexpr int64_t kLarge = int64_t{1} << 44, kMaxStep = 1 << 16;
+  int64_t least = cmp.getPredicate() >= CmpIPredicate::ult ? 0 : -kLarge;
+  if (growth <= 0 || !step.isWithin(1, kMaxStep) ||
+      !loop.isDefinedOutsideOfLoop(limit) ||
+      !isComputableFrom(lesser, loop, loop.getInductionVar()) ||
+      !getFacts(lesser).isWithin(least, kLarge) ||
+      !getFacts(limit).isWithin(least, kLarge) ||
+      !getFacts(loop.getLowerBound()).isWithin(-kLarge, kLarge))
+    return failure();
+
+  ImplicitLocOpBuilder b(loop.getLoc(), rewriter);
+  IRMapping first;
+  first.map(loop.getInductionVar(), loop.getLowerBound());
+  Int room = Int(b, limit).toIndex() + holds(0, 0) -
+             Int(b, recompute(b, lesser, loop, first)).toIndex();
+  if (growth != step.min)
+    room = (room.max(0) + (growth - 1)) / growth * loop.getStep();
+  Value upper = (room + loop.getLowerBound()).min(loop.getUpperBound());
+  rewriter.modifyOpInPlace(loop, [&] { loop.setUpperBound(upper); });
+  Value always = Int::boolean(b, true);
+  rewriter.modifyOpInPlace(guard,
+                           [&] { guard.getConditionMutable().set(always); });
+  return success();
+}
+
 void ptogpu::cutDeadCycles(Operation *root) {
   DenseSet<Value> live;
   SmallVector<Value> work;
@@ -210,5 +270,6 @@ void ptogpu::populateLoopPatterns(RewritePatternSet &patterns) {
   patterns.add(solveCounters)
       .add(solveFlags)
       .add(solveToggles)
+      .add(endAtGuard)
       .add(hoistFirstTripValue);
 }

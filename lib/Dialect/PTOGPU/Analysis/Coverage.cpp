@@ -1,0 +1,99 @@
+//===- Coverage.cpp - Counts that only stop where a matrix does -----------===//
+
+#include "Coverage.h"
+
+#include "LinearForm.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+using namespace mlir;
+using namespace mlir::ptogpu;
+
+/// Larger ones could overflow the coefficients.
+static constexpr int64_t kMaxFactor = 1024;
+
+namespace {
+/// A division by a constant. Extents and positions in a matrix are not
+/// negative, so all kinds but the one that rounds up agree.
+struct Quotient {
+  static std::optional<Quotient> match(Value value);
+
+  Value dividend;
+  int64_t divisor;
+  bool roundsUp;
+};
+} // namespace
+
+std::optional<Quotient> Quotient::match(Value value) {
+  using namespace arith;
+  Operation *op = value.getDefiningOp();
+  if (!isa_and_present<DivUIOp, DivSIOp, FloorDivSIOp, CeilDivUIOp,
+                       CeilDivSIOp>(op))
+    return std::nullopt;
+  int64_t divisor = getConstantIntValue(op->getOperand(1)).value_or(0);
+  if (divisor <= 0 || divisor > kMaxFactor)
+    return std::nullopt;
+  return Quotient{op->getOperand(0), divisor,
+                  isa<CeilDivUIOp, CeilDivSIOp>(op)};
+}
+
+/// The least that `form` can be, if it is a constant but for the remainders of
+/// divisions among `known`, whose dividends are not negative.
+static std::optional<int64_t> getLeast(const LinearForm &form,
+                                       const LinearForm &known) {
+  LinearForm least = {.constant = form.constant};
+  for (auto [term, coefficient] : form.terms) {
+    if (!LinearForm::isSmall(coefficient))
+      return std::nullopt;
+    std::optional<Quotient> quotient = Quotient::match(term);
+    if (!quotient || coefficient % quotient->divisor != 0 ||
+        (!known.terms.contains(term) && getFacts(quotient->dividend).min < 0)) {
+      least.add(LinearForm::of(term), coefficient);
+      continue;
+    }
+    int64_t times = coefficient / quotient->divisor;
+    least.add(LinearForm::of(quotient->dividend), times);
+    if (quotient->roundsUp == (times < 0) &&
+        !getFacts(quotient->dividend).isMultipleOf(quotient->divisor))
+      least.constant -= std::abs(times) * (quotient->divisor - 1);
+  }
+  return least.getConstant();
+}
+
+/// Whether `factor * count` is at least the lesser of `most` and `room`.
+static bool reaches(Value count, int64_t factor, int64_t most,
+                    const LinearForm &room, unsigned depth = 0) {
+  constexpr unsigned kMaxDepth = 6;
+  if (getFacts(count).min >= llvm::divideCeilSigned(most, factor))
+    return true;
+  LinearForm form = LinearForm::of(count), excess;
+  if (getLeast(excess.add(form, factor).add(room, -1), room).value_or(-1) >= 0)
+    return true;
+  if (depth == kMaxDepth || form.constant != 0 || form.terms.size() != 1)
+    return false;
+  auto [term, coefficient] = form.terms.front();
+  Operation *op = term.getDefiningOp();
+  if (!op || coefficient <= 0 || coefficient > kMaxFactor / factor)
+    return false;
+  factor *= coefficient;
+  auto holdsFor = [&](Value operand) {
+    return reaches(operand, factor, most, room, depth + 1);
+  };
+  if (isa<arith::MinSIOp>(op))
+    return llvm::all_of(op->getOperands(), holdsFor);
+  if (isa<arith::MaxSIOp>(op))
+    return llvm::any_of(op->getOperands(), holdsFor);
+  return false;
+}
+
+bool ptogpu::coversMatrix(Value count, const Stretch &stretch, int64_t length,
+                          int64_t per) {
+  auto [window, dim, first] = stretch;
+  if (window.picks(dim) || window.getEach() || per > kMaxFactor)
+    return false;
+  // The last position needs just one of its `per`.
+  LinearForm room = {.constant = 1 - per - first * per};
+  room.add(LinearForm::of(window.getShape()[dim]), per)
+      .add(LinearForm::of(window.getOrigin()[dim]), -per);
+  return reaches(count, /*factor=*/1, (length - 1) * per + 1, room);
+}

@@ -1,0 +1,269 @@
+//===- ProductLoop.cpp - A loop whose step is ours to choose --------------===//
+
+#include "ProductLoop.h"
+
+#include "Dialect/PTOGPU/Analysis/AccessPlans.h"
+#include "Dialect/PTOGPU/Analysis/Coverage.h"
+#include "Dialect/PTOGPU/Analysis/LdsPlan.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+using namespace mlir;
+using namespace mlir::ptogpu;
+
+ViewType Feed::getView(int64_t depth) const {
+  Coord shape = getShape(read);
+  shape[dim] = depth / per;
+  Type element = read.getType().getElementType();
+  return dim == 1 && shape[0] > 1 ? padToDirectLoads(shape, element)
+                                  : ViewType::get(shape, element);
+}
+
+static OpOperand &getOperand(MmaOp product, unsigned side, bool isScale) {
+  if (isScale)
+    return (side ? product.getRhsScaleMutable()
+                 : product.getLhsScaleMutable())[0];
+  return side ? product.getRhsMutable() : product.getLhsMutable();
+}
+
+/// The one op that puts a window in the buffer of `read`, earlier in its trip,
+/// and that window.
+static std::pair<Operation *, WindowOp> findFill(ReadOp read) {
+  AllocOp alloc = read.getViewOp().getAlloc();
+  auto fills = llvm::filter_to_vector(getAccesses(alloc), std::not_fn(isRead));
+  if (fills.size() != 1 || alloc->getBlock() != read->getBlock())
+    return {};
+  Operation *fill = fills.front(), *source = fill;
+  if (auto write = dyn_cast<WriteOp>(fill))
+    source = write.getValue().getDefiningOp<LoadOp>();
+  if (!source || fill->getBlock() != read->getBlock() ||
+      !fill->isBeforeInBlock(read) || !writesWholeView(fill) ||
+      !getSlotType(alloc) || read.getViewOp().getFold() ||
+      int64_t(alloc.getBytes()) != read.getView().getType().getSizeInBytes())
+    return {};
+  return {fill, getAccessedWindow(source)};
+}
+
+/// The slice of a window that one product takes.
+static std::optional<Feed> findSlice(MmaOp product, unsigned side,
+                                     bool isScale) {
+  Value tile = getOperand(product, side, isScale).get();
+  unsigned dim = 1 - side;
+  for (; tile.getDefiningOp<TransposeOp>(); dim = 1 - dim)
+    tile = tile.getDefiningOp<TransposeOp>().getSource();
+  auto read = tile.getDefiningOp<ReadOp>();
+  if (!read || read->getBlock() != product->getBlock() || findLayout(read) ||
+      read.getOverhang() || !isZeroInteger(read.getOrigin()[1 - dim]))
+    return std::nullopt;
+  auto [fill, window] = findFill(read);
+  int64_t first = getConstantIntValue(read.getOrigin()[dim]).value_or(-1),
+          length = getShape(read)[dim],
+          per = isScale ? MmaOp::kScaleBlock : product.getPacking(side);
+  if (!window || window.picks(dim) || window.getEach() || first < 0 ||
+      length * per != product.getK() ||
+      !coversMatrix(window.getExtent()[dim], {window, dim}, first + length) ||
+      !coversMatrix(product.getDepth(), {window, dim, first}, length, per))
+    return std::nullopt;
+  return Feed{window, read, fill, dim, first, length, per, isScale};
+}
+
+/// How many elements along k `later` starts after `earlier`, if the two are of
+/// the same rows of one matrix.
+static std::optional<int64_t> getDistance(Feed earlier, Feed later,
+                                          scf::ForOp loop) {
+  unsigned dim = earlier.dim;
+  auto isAlongK = [&](OpOperand &operand) {
+    return &operand == &earlier.window.getOriginMutable()[dim] ||
+           &operand == &earlier.window.getExtentMutable()[dim];
+  };
+  if (later.dim != dim || later.per != earlier.per ||
+      !haveSameForm(earlier.window, later.window) ||
+      getShape(earlier.read)[1 - dim] != getShape(later.read)[1 - dim] ||
+      earlier.read.getType().getElementType() !=
+          later.read.getType().getElementType())
+    return std::nullopt;
+  for (OpOperand &operand : earlier.window->getOpOperands())
+    if (!isAlongK(operand) &&
+        (operand.get() !=
+             later.window->getOperand(operand.getOperandNumber()) ||
+         !loop.isDefinedOutsideOfLoop(operand.get())))
+      return std::nullopt;
+  Value from = earlier.window.getOrigin()[dim],
+        to = later.window.getOrigin()[dim];
+  std::optional<int64_t> distance = getDifference(to, from);
+  auto start = getFirstValue(from, loop), end = getFirstValue(to, loop);
+  if (!distance && start && end &&
+      getIncrement(from, loop) == getIncrement(to, loop))
+    distance = end->add(*start, -1).getConstant();
+  if (!distance || !LinearForm::isSmall(*distance))
+    return std::nullopt;
+  return *distance + later.first - earlier.first;
+}
+
+bool ProductLoop::addOperand(ArrayRef<MmaOp> chain, unsigned side,
+                             bool isScale) {
+  std::optional<Feed> feed = findSlice(chain.front(), side, isScale);
+  if (!feed || getDistance(*feed, *feed, loop) != 0)
+    return false;
+  for (MmaOp product : chain.drop_front()) {
+    std::optional<Feed> next = findSlice(product, side, isScale);
+    if (!next || getDistance(*feed, *next, loop) != feed->length)
+      return false;
+    feed->length += next->length;
+  }
+  Value origin = feed->window.getOrigin()[feed->dim];
+  if (getIncrement(origin, loop) != feed->length ||
+      !isComputableFrom(origin, loop, loop.getInductionVar()) ||
+      (!feeds.empty() && feed->length * feed->per != getDepth()))
+    return false;
+  // Sums may share a factor.
+  auto *same = llvm::find_if(feeds, [&](const Feed &other) {
+    return other.read == feed->read && other.dim == feed->dim;
+  });
+  operands.push_back(same - feeds.begin());
+  if (same == feeds.end())
+    feeds.push_back(*feed);
+  return true;
+}
+
+bool ProductLoop::addSum(Value total, Value carried) {
+  SmallVector<MmaOp> chain;
+  for (; total != carried; total = chain.front().getAcc()) {
+    auto product = total.getDefiningOp<MmaOp>();
+    if (!product || product->getParentOp() != loop ||
+        (!chain.empty() && product.isScaled() != chain.front().isScaled()))
+      return false;
+    chain.insert(chain.begin(), product);
+    hasSlices |=
+        chain.size() > 1 || getFacts(product.getDepth()).min < product.getK();
+  }
+  if (chain.empty())
+    return false;
+  products.push_back(chain.front());
+  for (bool isScale : {false, true})
+    for (unsigned side : {0, 1})
+      if (isScale <= chain.front().isScaled() &&
+          !addOperand(chain, side, isScale))
+        return false;
+  return true;
+}
+
+std::optional<ProductLoop> ProductLoop::match(scf::ForOp loop) {
+  if (loop.getNumResults() == 0 || findObstacle(loop) || !onlyMultiplies(loop))
+    return std::nullopt;
+  ProductLoop found;
+  found.loop = loop;
+  for (auto [total, carried] :
+       llvm::zip_equal(loop.getYieldedValues(), loop.getRegionIterArgs()))
+    if (!found.addSum(total, carried))
+      return std::nullopt;
+  return found;
+}
+
+bool ptogpu::onlyMultiplies(scf::ForOp loop) {
+  auto check = [&](Operation *op) -> WalkResult {
+    if (isa<WriteOp, CopyOp>(op))
+      return success(loop->isAncestor(getAccessedView(op).getAlloc()));
+    return success(isa<AllocOp, LoadOp, ReadOp, scf::ForOp>(op) || isPure(op));
+  };
+  return contains<MmaOp>(loop) && !loop->walk(check).wasInterrupted();
+}
+
+bool ProductLoop::fitsSlots(int64_t slots, int64_t depth,
+                            Kernel &kernel) const {
+  Rings rings;
+  for (AllocOp alloc : loop.getOps<AllocOp>())
+    rings[alloc] = {.loop = loop, .slots = slots, .slotBytes = 0};
+  for (const Feed &feed : feeds)
+    *rings[feed.read.getViewOp().getAlloc()].slotBytes +=
+        feed.getView(depth).getSizeInBytes();
+  return LdsPlan::get(kernel, rings).countResidentWorkgroups(kernel.chip) != 0;
+}
+
+/// Copies the part of `feed` for a trip of `depth`, and returns its view. `b`
+/// stands before the new loop, and `inside` in it.
+static Value copyStep(Feed feed, scf::ForOp old, Int oldTrips, int64_t depth,
+                      Value trip, ImplicitLocOpBuilder &b,
+                      ImplicitLocOpBuilder &inside) {
+  unsigned dim = feed.dim;
+  int64_t length = depth / feed.per;
+  ViewType type = feed.getView(depth);
+  IRMapping first;
+  first.map(old.getInductionVar(), old.getLowerBound());
+  Int start(b, recompute(b, feed.window.getOrigin()[dim], old, first));
+  start = start + feed.first;
+  inside.setLoc(feed.window.getLoc());
+  Value origin = Int(inside, trip) * length + start;
+  auto window = cast<WindowOp>(inside.clone(*feed.window));
+  window.getOriginMutable()[dim].set(origin);
+  window.getExtentMutable()[dim].set(Int::index(b, length));
+  window.getExtentMutable()[1 - dim].set(
+      Int(b, window.getExtent()[1 - dim]).min(getShape(feed.read)[1 - dim]));
+  // The last trip may reach beyond the old loop's, and has to find zeros there.
+  if (feed.length % length != 0)
+    (dim ? window.getColsMutable() : window.getRowsMutable())
+        .set((oldTrips * feed.length + start).min(window.getShape()[dim]));
+
+  AllocOp alloc = feed.read.getViewOp().getAlloc();
+  alloc = cast<AllocOp>(inside.clone(*alloc));
+  alloc.setBytes(type.getSizeInBytes());
+  inside.setLoc(feed.fill->getLoc());
+  Value view = ViewOp::create(inside, type, alloc, Int::index(b, 0));
+  CopyOp::create(inside, window, view, createWholeBound(b, type));
+  return view;
+}
+
+scf::ForOp ProductLoop::rebuild(int64_t depth) && {
+  ImplicitLocOpBuilder b(loop.getLoc(), loop);
+  Int oldTrips = createTripCount(b, loop), zero = Int::index(b, 0);
+  Int trips = getDepth() % depth == 0
+                  ? oldTrips * (getDepth() / depth)
+                  : (oldTrips * getDepth() + (depth - 1)) / depth;
+  auto rebuilt =
+      scf::ForOp::create(b, zero, trips, zero.like(1), loop.getInitArgs());
+  b.setInsertionPoint(rebuilt);
+  auto inside = ImplicitLocOpBuilder::atBlockEnd(b.getLoc(), rebuilt.getBody());
+
+  // In the order of the old loop's loads.
+  auto order = llvm::to_vector(llvm::seq(feeds.size()));
+  llvm::sort(order, [&](size_t x, size_t y) {
+    return feeds[x].fill == feeds[y].fill
+               ? x < y
+               : feeds[x].fill->isBeforeInBlock(feeds[y].fill);
+  });
+  SmallVector<Value> tiles(feeds.size());
+  for (size_t index : order)
+    tiles[index] = copyStep(feeds[index], loop, oldTrips, depth,
+                            rebuilt.getInductionVar(), b, inside);
+  for (size_t index : order) {
+    Feed &feed = feeds[index];
+    Coord shape = getShape(feed.read);
+    shape[feed.dim] = depth / feed.per;
+    tiles[index] = ReadOp::create(
+        inside, feed.read.getLoc(), feed.read.getType().clone(shape),
+        tiles[index], ValueRange{zero, zero},
+        toValues({zero.like(shape[0]), zero.like(shape[1])}));
+  }
+
+  SmallVector<Value> totals;
+  ArrayRef<size_t> remaining = operands;
+  for (auto [old, carried] :
+       llvm::zip_equal(products, rebuilt.getRegionIterArgs())) {
+    auto product = cast<MmaOp>(inside.clone(*old));
+    ImplicitLocOpBuilder before(product.getLoc(), product);
+    for (unsigned i = 0; i < (product.isScaled() ? 4 : 2); ++i) {
+      size_t index = remaining.consume_front();
+      Value tile = tiles[index];
+      if (feeds[index].dim == i % 2)
+        tile = TransposeOp::create(before, tile);
+      getOperand(product, /*side=*/i % 2, /*isScale=*/i >= 2).set(tile);
+    }
+    product.getAccMutable().set(carried);
+    product.getDepthMutable().set(zero.like(depth));
+    totals.push_back(product);
+  }
+  scf::YieldOp::create(inside, loop.getLoc(), totals);
+  loop.replaceAllUsesWith(rebuilt);
+  loop.erase();
+  return rebuilt;
+}

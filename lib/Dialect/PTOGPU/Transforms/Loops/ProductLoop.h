@@ -1,0 +1,65 @@
+//===- ProductLoop.h - A loop whose step is ours to choose ----------------===//
+//
+// If a loop only adds up products of windows that follow each other along k,
+// its results do not depend on how much of k a trip takes, or in what slices.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PTO_LIB_DIALECT_PTOGPU_TRANSFORMS_LOOPS_PRODUCTLOOP_H
+#define PTO_LIB_DIALECT_PTOGPU_TRANSFORMS_LOOPS_PRODUCTLOOP_H
+
+#include "Dialect/PTOGPU/Transforms/Transforms.h"
+
+namespace mlir::ptogpu {
+
+/// The part of a window that a trip takes for a factor, or for its scales.
+struct Feed {
+  /// The view of a step of `depth`, padded to whole direct loads.
+  ViewType getView(int64_t depth) const;
+
+  WindowOp window;
+  /// The first read of it, and what fills that buffer.
+  mutable ReadOp read;
+  Operation *fill;
+  /// The dimension of the window that k runs along.
+  unsigned dim;
+  /// Along that, in elements: where the part starts, and how long it is.
+  int64_t first, length;
+  /// The values of k for each element.
+  int64_t per;
+  bool isScale;
+};
+
+class ProductLoop {
+public:
+  static std::optional<ProductLoop> match(scf::ForOp loop);
+
+  scf::ForOp getLoop() const { return loop; }
+  ArrayRef<Feed> getFeeds() const { return feeds; }
+  /// The first product of each sum.
+  ArrayRef<MmaOp> getProducts() const { return products; }
+  /// The values of k in a trip.
+  int64_t getDepth() const { return feeds.front().length * feeds.front().per; }
+  /// Whether each sum takes one product, whose depth is all of its factors'.
+  bool isWhole() const { return !hasSlices; }
+  /// Whether LDS holds so many steps of `depth`, beside all else.
+  bool fitsSlots(int64_t slots, int64_t depth, Kernel &kernel) const;
+
+  /// Replaces the loop by one of whole products of `depth`, and returns that.
+  scf::ForOp rebuild(int64_t depth) &&;
+
+private:
+  bool addSum(Value total, Value carried);
+  bool addOperand(ArrayRef<MmaOp> chain, unsigned side, bool isScale);
+
+  mutable scf::ForOp loop;
+  SmallVector<Feed, 4> feeds;
+  SmallVector<MmaOp, 2> products;
+  /// For each of those in turn, the feeds of its factors and scales.
+  SmallVector<size_t> operands;
+  bool hasSlices = false;
+};
+
+} // namespace mlir::ptogpu
+
+#endif // PTO_LIB_DIALECT_PTOGPU_TRANSFORMS_LOOPS_PRODUCTLOOP_H

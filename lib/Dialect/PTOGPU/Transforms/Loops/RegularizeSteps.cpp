@@ -1,0 +1,91 @@
+//===- RegularizeSteps.cpp - One product a trip, of a depth that suits ----===//
+//
+// Authors choose steps and slices for other hardware. Here a step wants rows of
+// two segments of memory, or a power of two more: those fill the MFMAs, swizzle
+// without conflicts, and leave MX scales whole words.
+//
+//===----------------------------------------------------------------------===//
+
+#include "ProductLoop.h"
+
+#include "Dialect/PTOGPU/Analysis/AccessPlans.h"
+
+using namespace mlir;
+using namespace mlir::ptogpu;
+
+/// The depth at which the narrowest factor has rows of one segment.
+static int64_t getSegmentDepth(const ProductLoop &loop, const Chip &chip) {
+  int64_t depth = 0;
+  for (const Feed &feed : loop.getFeeds())
+    if (!feed.isScale)
+      depth = std::max(depth, chip.costs.segmentBytes * 8 * feed.per /
+                                  getElementBits(feed.read));
+  return depth;
+}
+
+/// Whether rows of one segment are as good as those of two.
+static bool isShortStepEnough(const ProductLoop &loop, int64_t depth,
+                              Kernel &kernel) {
+  // A trip of less cannot cover memory's latency, however many run ahead.
+  constexpr int64_t kLongTripBytes = 16384;
+  if (kernel.chip.directLoadBytes < ViewType::kChunkBytes ||
+      !loop.fitsSlots(1, 2 * depth, kernel))
+    return true;
+  int64_t bytes = 0;
+  for (const Feed &feed : loop.getFeeds()) {
+    // Narrower factors would leave the widest MFMA half empty.
+    if (getElementBits(feed.read) <= 8)
+      return false;
+    bytes += feed.getView(depth).getSizeInBytes();
+  }
+  return bytes >= kLongTripBytes;
+}
+
+static int64_t chooseDepth(const ProductLoop &loop, Kernel &kernel) {
+  int64_t depth = loop.getDepth(), least = getSegmentDepth(loop, kernel.chip);
+  if (depth >= 2 * least && llvm::isPowerOf2_64(depth))
+    return depth;
+  // Two such trips would be as long as a short loop is.
+  if (std::optional<uint64_t> trips = getConstantTripCount(loop.getLoop());
+      trips && *trips <= uint64_t(least / depth))
+    return *trips <= 1 ? depth : least;
+  return isShortStepEnough(loop, least, kernel) ? least : 2 * least;
+}
+
+static LogicalResult regularizeSteps(Kernel &kernel, bool remarks) {
+  for (scf::ForOp candidate : kernel.collect<scf::ForOp>()) {
+    std::optional<ProductLoop> loop = ProductLoop::match(candidate);
+    if (!loop)
+      continue;
+    int64_t depth = chooseDepth(*loop, kernel);
+    if ((depth == loop->getDepth() && loop->isWhole()) ||
+        !llvm::all_of(loop->getFeeds(), [&](const Feed &feed) {
+          return CopyPlan::get(feed.window, feed.getView(depth), kernel);
+        }))
+      continue;
+    if (remarks && depth != loop->getDepth())
+      emitRemark(candidate.getLoc())
+          << "this loop takes " << depth << " of k on each trip, and not "
+          << loop->getDepth();
+    std::move(*loop).rebuild(depth);
+  }
+  return success();
+}
+
+namespace mlir::ptogpu {
+#define GEN_PASS_DEF_REGULARIZESTEPS
+#include "pto/Dialect/PTOGPU/Transforms/Passes.h.inc"
+} // namespace mlir::ptogpu
+
+namespace {
+struct RegularizeStepsPass final
+    : ptogpu::impl::RegularizeStepsBase<RegularizeStepsPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    auto run = [&](Kernel &kernel) { return regularizeSteps(kernel, remarks); };
+    if (failed(forEachKernel(getOperation(), Needs::Structure, run)))
+      signalPassFailure();
+  }
+};
+} // namespace
