@@ -51,6 +51,12 @@ private:
 /// NaN.
 Registers Side::getMasked(Value tile, int64_t kPerElement) {
   const Layout &layout = *findLayout(tile);
+  // Padding of the layout is no part of the tile, and so may hold anything.
+  if (IntegerAttr padded =
+          l.kernel.getDialect().getPaddedAttrHelper().getAttr(op);
+      padded && padded.getInt() == side &&
+      layout.getExtent(1 - side) * kPerElement == op.getK())
+    return l.get(tile);
   Int depth = Int(l.b, op.getDepth()).clamp(0, op.getK()).toI32();
   Int bound = (depth + (kPerElement - 1)) / kPerElement;
   Int isCut = bound < layout.getExtent(1 - side);

@@ -10,6 +10,8 @@ using namespace mlir;
 using namespace mlir::pto;
 using ptogpu::kWaveSize;
 
+static constexpr int64_t kLargeMfma = 32, kSmallMfma = 16;
+
 /// The elementwise ops on tiles as large as a product's result, in the loop of
 /// that product.
 static int64_t countVectorWork(func::FuncOp kernel) {
@@ -25,6 +27,25 @@ static int64_t countVectorWork(func::FuncOp kernel) {
     most = std::max(most, ops);
   });
   return most;
+}
+
+/// Whether there is a softmax between two products, or as much vector work.
+static bool hasSoftmax(func::FuncOp kernel) {
+  constexpr int64_t kSoftmaxOps = 3;
+  int64_t products = 0;
+  kernel.walk([&](MatmulOpInterface) { ++products; });
+  return products >= 2 && countVectorWork(kernel) >= kSoftmaxOps;
+}
+
+/// Whether each of so many waves can have whole rows of large MFMAs, so that
+/// none has to share the rows that it reduces.
+static bool hasLargeRows(func::FuncOp kernel, int64_t waves) {
+  WalkResult result = kernel.walk([&](MatmulOpInterface product) -> WalkResult {
+    auto shape = product.getDst().getType().getShape();
+    return success(shape[0] % (kLargeMfma * waves) == 0 &&
+                   shape[1] % kLargeMfma == 0);
+  });
+  return !result.wasInterrupted();
 }
 
 namespace {
@@ -65,6 +86,11 @@ void Products::add(MatmulOpInterface product) {
 /// One wave for each SIMD, if each then has a full store's worth of work, and
 /// more if a lane's share would crowd its registers.
 int64_t pto::chooseWaves(func::FuncOp kernel) {
+  // A softmax takes as many as have large rows to themselves.
+  if (hasSoftmax(kernel))
+    for (int64_t waves : {8, 4})
+      if (hasLargeRows(kernel, waves))
+        return waves;
   Products products;
   int64_t elements = 0, vecElements = 0;
   bool hasVectorCode = false;
@@ -127,16 +153,7 @@ int64_t pto::chooseWaves(func::FuncOp kernel) {
 /// An MFMA of 32 leaves the vector unit three quarters of its time, and one of
 /// 16 half. But it pads more, and its lanes store half as much of a row.
 int64_t pto::chooseMfma(func::FuncOp kernel, int64_t waves) {
-  constexpr int64_t kLarge = 32, kSmall = 16, kSoftmaxOps = 3;
-  int64_t products = 0;
-  kernel.walk([&](MatmulOpInterface) { ++products; });
   // Only work between two products is enough to make up for that.
-  if (products < 2 || countVectorWork(kernel) < kSoftmaxOps)
-    return kSmall;
-  // Waves should not have to share the rows that they reduce.
-  WalkResult result = kernel.walk([&](MatmulOpInterface product) -> WalkResult {
-    auto shape = product.getDst().getType().getShape();
-    return success(shape[0] % (kLarge * waves) == 0 && shape[1] % kLarge == 0);
-  });
-  return result.wasInterrupted() ? kSmall : kLarge;
+  return hasSoftmax(kernel) && hasLargeRows(kernel, waves) ? kLargeMfma
+                                                           : kSmallMfma;
 }

@@ -2,6 +2,7 @@
 
 #include "Coverage.h"
 
+#include "Buffers.h"
 #include "LinearForm.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -96,4 +97,42 @@ bool ptogpu::coversMatrix(Value count, const Stretch &stretch, int64_t length,
   room.add(LinearForm::of(window.getShape()[dim]), per)
       .add(LinearForm::of(window.getOrigin()[dim]), -per);
   return reaches(count, /*factor=*/1, (length - 1) * per + 1, room);
+}
+
+/// The one op that puts a window in the buffer of `read`, earlier in its trip,
+/// and that window.
+static std::pair<Operation *, WindowOp> findFill(ReadOp read) {
+  AllocOp alloc = read.getViewOp().getAlloc();
+  auto fills = llvm::filter_to_vector(getAccesses(alloc), std::not_fn(isRead));
+  if (fills.size() != 1 || alloc->getBlock() != read->getBlock())
+    return {};
+  Operation *fill = fills.front(), *source = fill;
+  if (auto write = dyn_cast<WriteOp>(fill))
+    source = write.getValue().getDefiningOp<LoadOp>();
+  if (!source || fill->getBlock() != read->getBlock() ||
+      !fill->isBeforeInBlock(read) || !writesWholeView(fill) ||
+      !getSlotType(alloc) || read.getViewOp().getFold() ||
+      int64_t(alloc.getBytes()) != read.getView().getType().getSizeInBytes())
+    return {};
+  return {fill, getAccessedWindow(source)};
+}
+
+std::optional<FactorSource> FactorSource::find(MmaOp product, unsigned side,
+                                               bool isScale) {
+  Value tile = isScale ? product.getScale(side) : product.getFactor(side);
+  unsigned dim = 1 - side;
+  for (; tile.getDefiningOp<TransposeOp>(); dim = 1 - dim)
+    tile = tile.getDefiningOp<TransposeOp>().getSource();
+  auto read = tile.getDefiningOp<ReadOp>();
+  if (!read || read->getBlock() != product->getBlock() || read.getOverhang())
+    return std::nullopt;
+  auto [fill, window] = findFill(read);
+  int64_t first = getConstantIntValue(read.getOrigin()[dim]).value_or(-1);
+  if (!window || window.picks(dim) || window.getEach() || first < 0)
+    return std::nullopt;
+  return FactorSource{{window, dim, first},
+                      read,
+                      fill,
+                      getShape(read)[dim],
+                      isScale ? MmaOp::kScaleBlock : product.getPacking(side)};
 }

@@ -14,7 +14,7 @@ namespace mlir::ptogpu {
 
 /// The positions of a window along one dimension, from `first` on.
 struct Stretch {
-  WindowOp window;
+  mutable WindowOp window;
   unsigned dim;
   int64_t first = 0;
 };
@@ -23,6 +23,19 @@ struct Stretch {
 /// inside the matrix, if it takes `per` for each.
 bool coversMatrix(Value count, const Stretch &stretch, int64_t length,
                   int64_t per = 1);
+
+/// Where a factor or its scales come from, if a window of the same trip reaches
+/// the product through one buffer. The stretch runs along k.
+struct FactorSource : Stretch {
+  static std::optional<FactorSource> find(MmaOp product, unsigned side,
+                                          bool isScale);
+
+  mutable ReadOp read;
+  /// The copy, or the write of a load.
+  Operation *fill;
+  /// In elements, and the values of k in each.
+  int64_t length, per;
+};
 
 } // namespace mlir::ptogpu
 

@@ -116,7 +116,8 @@ LogicalResult PTOGPUDialect::verifyOperationAttribute(Operation *op,
           {getSegmentsAttrHelper().getName(), getBandAttrHelper().getName()},
           attr.getName()))
     return verifyNumber(op, attr, 1, kWaveSize);
-  if (attr.getName() == getUnsharedAttrHelper().getName())
+  if (attr.getName() == getUnsharedAttrHelper().getName() ||
+      attr.getName() == getPaddedAttrHelper().getName())
     return verifyNumber(op, attr, 0, 1);
   if (attr.getName() == getPieceAttrHelper().getName())
     return verifyNumber(op, attr, 0, INT32_MAX);

@@ -30,6 +30,7 @@ def PTOGPU_Dialect : Dialect {
     | `ptogpu.refill` | a copy | It takes the slot that its trip has just read, and so needs one slot less |
     | `ptogpu.refill` | a load | It is a *stream*: it replaces what its trip has just taken for a product |
     | `ptogpu.unshared = S` | a product | All waves lie side by side along its rows (0) or columns (1) |
+    | `ptogpu.padded = S` | a product | Its `lhs` (0) or `rhs` (1), and the scales of that, hold zeros beyond its depth |
     | `ptogpu.counted` | `scf.for` | A trip starts with a barrier that counts the copies of later trips, which may be empty |
     | `ptogpu.counted` | a barrier | All the copies that it leaves in flight are empty |
     | `ptogpu.drains` | a counted `scf.for` | Those empty copies would cost time, so its steady state leaves them out |
@@ -59,6 +60,7 @@ def PTOGPU_Dialect : Dialect {
                               "::mlir::IntegerAttr":$segments,
                               "::mlir::IntegerAttr":$band,
                               "::mlir::IntegerAttr":$unshared,
+                              "::mlir::IntegerAttr":$padded,
                               "::mlir::IntegerAttr":$piece,
                               "::mlir::UnitAttr":$chosen,
                               "::mlir::UnitAttr":$rare,

@@ -41,7 +41,8 @@ def Simplify : PTOGPU_Pass<"ptogpu-simplify"> {
       normalized loop that starts from zero;
     - lets a product that is added to a running total start from that total, and
       shrinks the total of a softmax before its weights are made;
-    - drops the extent of a window if that only stops where the matrix does;
+    - drops the extent of a window, and the depth of a product, if that only
+      stops where the matrix does;
     - folds a test of a tile of two constants to the condition that chose them;
     - drops a branch whose two sides do the same.
   }];
@@ -143,8 +144,8 @@ def RegularizeSteps : PTOGPU_Pass<"ptogpu-regularize-steps"> {
   let description = [{
     Expects a normalized loop without layouts that only adds products to its
     sums, of factors and scales from windows that follow each other along k. A
-    trip may take those in slices, from one buffer or several, and may stop
-    where the matrices end. Guarantees one whole product for each sum. Its depth
+    trip may take those in slices, from one buffer or several.
+    Guarantees one whole product for each sum. Its depth
     stays if that is a power of two with rows of 128 bytes or more, and otherwise
     becomes one with rows of 128 bytes, or of 64 where those do as well. Matrices
     are cut off where the old loop ended.

@@ -3,7 +3,6 @@
 #include "ProductLoop.h"
 
 #include "Dialect/PTOGPU/Analysis/AccessPlans.h"
-#include "Dialect/PTOGPU/Analysis/Coverage.h"
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -26,45 +25,18 @@ static OpOperand &getOperand(MmaOp product, unsigned side, bool isScale) {
   return side ? product.getRhsMutable() : product.getLhsMutable();
 }
 
-/// The one op that puts a window in the buffer of `read`, earlier in its trip,
-/// and that window.
-static std::pair<Operation *, WindowOp> findFill(ReadOp read) {
-  AllocOp alloc = read.getViewOp().getAlloc();
-  auto fills = llvm::filter_to_vector(getAccesses(alloc), std::not_fn(isRead));
-  if (fills.size() != 1 || alloc->getBlock() != read->getBlock())
-    return {};
-  Operation *fill = fills.front(), *source = fill;
-  if (auto write = dyn_cast<WriteOp>(fill))
-    source = write.getValue().getDefiningOp<LoadOp>();
-  if (!source || fill->getBlock() != read->getBlock() ||
-      !fill->isBeforeInBlock(read) || !writesWholeView(fill) ||
-      !getSlotType(alloc) || read.getViewOp().getFold() ||
-      int64_t(alloc.getBytes()) != read.getView().getType().getSizeInBytes())
-    return {};
-  return {fill, getAccessedWindow(source)};
-}
-
-/// The slice of a window that one product takes.
+/// The slice of a window that one product takes, with all of its rows.
 static std::optional<Feed> findSlice(MmaOp product, unsigned side,
                                      bool isScale) {
-  Value tile = getOperand(product, side, isScale).get();
-  unsigned dim = 1 - side;
-  for (; tile.getDefiningOp<TransposeOp>(); dim = 1 - dim)
-    tile = tile.getDefiningOp<TransposeOp>().getSource();
-  auto read = tile.getDefiningOp<ReadOp>();
-  if (!read || read->getBlock() != product->getBlock() || findLayout(read) ||
-      read.getOverhang() || !isZeroInteger(read.getOrigin()[1 - dim]))
+  auto source = FactorSource::find(product, side, isScale);
+  if (!source || findLayout(source->read) ||
+      !isZeroInteger(source->read.getOrigin()[1 - source->dim]) ||
+      source->length * source->per != product.getK() ||
+      getFacts(product.getDepth()).min < product.getK() ||
+      getFacts(source->window.getExtent()[source->dim]).min <
+          source->first + source->length)
     return std::nullopt;
-  auto [fill, window] = findFill(read);
-  int64_t first = getConstantIntValue(read.getOrigin()[dim]).value_or(-1),
-          length = getShape(read)[dim],
-          per = isScale ? MmaOp::kScaleBlock : product.getPacking(side);
-  if (!window || window.picks(dim) || window.getEach() || first < 0 ||
-      length * per != product.getK() ||
-      !coversMatrix(window.getExtent()[dim], {window, dim}, first + length) ||
-      !coversMatrix(product.getDepth(), {window, dim, first}, length, per))
-    return std::nullopt;
-  return Feed{window, read, fill, dim, first, length, per, isScale};
+  return Feed{*source, isScale};
 }
 
 /// How many elements along k `later` starts after `earlier`, if the two are of
@@ -134,9 +106,8 @@ bool ProductLoop::addSum(Value total, Value carried) {
         (!chain.empty() && product.isScaled() != chain.front().isScaled()))
       return false;
     chain.insert(chain.begin(), product);
-    hasSlices |=
-        chain.size() > 1 || getFacts(product.getDepth()).min < product.getK();
   }
+  hasSlices |= chain.size() > 1;
   if (chain.empty())
     return false;
   products.push_back(chain.front());

@@ -10,23 +10,15 @@
 
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 
+#include "Dialect/PTOGPU/Analysis/Coverage.h"
+
 namespace mlir::ptogpu {
 
 /// The part of a window that a trip takes for a factor, or for its scales.
-struct Feed {
+struct Feed : FactorSource {
   /// The view of a step of `depth`, padded to whole direct loads.
   ViewType getView(int64_t depth) const;
 
-  WindowOp window;
-  /// The first read of it, and what fills that buffer.
-  mutable ReadOp read;
-  Operation *fill;
-  /// The dimension of the window that k runs along.
-  unsigned dim;
-  /// Along that, in elements: where the part starts, and how long it is.
-  int64_t first, length;
-  /// The values of k for each element.
-  int64_t per;
   bool isScale;
 };
 
@@ -40,7 +32,7 @@ public:
   ArrayRef<MmaOp> getProducts() const { return products; }
   /// The values of k in a trip.
   int64_t getDepth() const { return feeds.front().length * feeds.front().per; }
-  /// Whether each sum takes one product, whose depth is all of its factors'.
+  /// Whether each sum takes just one product.
   bool isWhole() const { return !hasSlices; }
   /// Whether LDS holds so many steps of `depth`, beside all else.
   bool fitsSlots(int64_t slots, int64_t depth, Kernel &kernel) const;

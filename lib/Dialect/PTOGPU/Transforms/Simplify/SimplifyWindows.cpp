@@ -27,6 +27,58 @@ static LogicalResult dropImpliedExtent(WindowOp window,
   return failure();
 }
 
+/// Whether the factor and the scales of one side hold zeros beyond the depth of
+/// `product`, as their matrices end there. Notes their sources.
+static bool endsWithMatrix(MmaOp product, unsigned side,
+                           SmallVectorImpl<FactorSource> &sources) {
+  for (bool isScale : llvm::seq(1 + product.isScaled())) {
+    auto source = FactorSource::find(product, side, isScale);
+    if (!source ||
+        !coversMatrix(product.getDepth(), *source, source->length, source->per))
+      return false;
+    sources.push_back(*source);
+  }
+  return true;
+}
+
+/// Such a side needs no mask, which would hold all of it in registers at once.
+/// With two, the product may as well take all of k.
+static LogicalResult dropImpliedDepth(MmaOp product,
+                                      PatternRewriter &rewriter) {
+  auto padded =
+      product->getContext()->getLoadedDialect<PTOGPUDialect>()->getPaddedAttrHelper();
+  // A constant depth saves MFMAs.
+  if (Facts depth = getFacts(product.getDepth());
+      depth.isConstant() || depth.min >= product.getK() ||
+      padded.isAttrPresent(product))
+    return failure();
+  std::array<SmallVector<FactorSource, 2>, 2> sources;
+  auto sides = llvm::filter_to_vector(llvm::seq(2U), [&](unsigned side) {
+    return endsWithMatrix(product, side, sources[side]);
+  });
+  if (sides.empty())
+    return failure();
+  for (unsigned side : sides) {
+    for (const FactorSource &source : sources[side]) {
+      ImplicitLocOpBuilder b(source.read.getLoc(), rewriter);
+      b.setInsertionPoint(source.read);
+      Value end =
+          Int::index(b, source.read.getView().getType().getShape()[source.dim]);
+      rewriter.modifyOpInPlace(source.read, [&] {
+        source.read.getBoundMutable()[source.dim].set(end);
+      });
+    }
+  }
+  ImplicitLocOpBuilder b(product.getLoc(), rewriter);
+  rewriter.modifyOpInPlace(product, [&] {
+    if (sides.size() == 2)
+      product.getDepthMutable().set(Int::index(b, product.getK()));
+    else
+      padded.setAttr(product, b.getI64IntegerAttr(sides.front()));
+  });
+  return success();
+}
+
 void ptogpu::populateWindowPatterns(RewritePatternSet &patterns) {
-  patterns.add(dropImpliedExtent);
+  patterns.add(dropImpliedExtent).add(dropImpliedDepth);
 }
