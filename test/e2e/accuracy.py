@@ -268,6 +268,23 @@ def test_tile_functions(device, rng):
             check_bound(element.decode(result).ravel(), exact, element, units, name, *arguments)
 
 
+def test_quotients_of_a_shared_divisor_are_exact(device, rng):
+    """With subnormal quotients that are ties, and every pair of special values."""
+    special = [0.0, -0.0, np.inf, -np.inf, np.nan, 2.0**-149, -3.4028235e38, 1, 3, 6, 10, -14, 98]
+    x, y = sample(rng, F32, 64 * 256).reshape(64, 256), sample(rng, F32, 64)[:, None]
+    x[:, : len(special)], y[: len(special), 0] = special, special
+    x[:, 64:192] = np.arange(1, 129) * 2.0**-149
+    x[32:48], y[32:48] = rng.uniform(1, 2, (16, 256)), rng.uniform(1, 2, (16, 1))
+    x, y, k = F32.round(x), F32.round(y), Kernel()
+    tile, column = k.load(x), k.load(y, extra="blayout=col_major")
+    with np.errstate(all="ignore"):
+        expected = [x.astype(np.float32) / np.float32(divisor) for divisor in (y, 6)]
+    k.expect(k.op("trowexpanddiv", [tile, column], k.tile(x.shape)), expected[0])
+    k.expect(k.op("tdivs", [tile, k.constant(6, "f32")], k.tile(x.shape)), expected[1])
+    for result, exact in zip(k.check(device).arrays[2:], expected):
+        assert (np.signbit(result) == np.signbit(exact))[~np.isnan(exact)].all()
+
+
 def near_ties(rng, target, precision, count=256):
     """Values of `precision` bits that are at or beside a tie of `target`, or one of its values."""
     exponents = rng.integers(target.min_exponent - 5, 3 - target.min_exponent, count)

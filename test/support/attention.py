@@ -22,6 +22,8 @@ class Attention:
     # What is multiplied by the scale: "scores", or their "difference" from the maximum. Or the
     # scores are "divided".
     scale: str = "scores"
+    # The scale, over the usual one.
+    factor: float = 1
     # When the sums are rescaled: "early", before the weights; "late", after the second product; or
     # "fused" with its addition.
     rescale: str = "early"
@@ -29,7 +31,8 @@ class Attention:
     first: str = ""
     # Keys beyond the last are left out by a "valid" shape, or filled with a "pad".
     edge: str = "valid"
-    # Later keys are masked on every trip ("mask"), which may also "skip" whole steps of those.
+    # Later keys are masked on every trip ("mask"), or only on the "diagonal". Or a branch is to
+    # "skip" whole steps of them.
     causal: str = ""
     # Whether Q goes from its mat tile to a factor on every trip.
     moves_queries: bool = False
@@ -67,11 +70,12 @@ class Builder:
             name: k.pointer(element.encode(x.T if name in spec.transposed else x), element)
             for name, x in zip("qkv", (q, keys, values))
         }
-        self.scale = k.argument(spec.head ** (0.5 if spec.scale == "divided" else -0.5), "f32")
+        scale = spec.factor / spec.head**0.5
+        self.scale = k.argument(1 / scale if spec.scale == "divided" else scale, "f32")
         self.row = k.arith("muli", k.launch_id("get_block_idx"), spec.rows)
         self.diagonal = k.arith("addi", self.row, k.arith("subi", self.keys, self.queries))
 
-        scores = q @ keys.T / np.sqrt(spec.head)
+        scores = q @ keys.T * scale
         if spec.causal:
             scores[np.tri(spec.queries, spec.keys, spec.keys - spec.queries) == 0] = -np.inf
         weights = np.exp(scores - scores.max(axis=1, keepdims=True))
@@ -111,7 +115,7 @@ class Builder:
     def loop(self):
         k, spec, end = self.k, self.spec, self.keys
         last_seen = k.arith("addi", self.diagonal, spec.rows)
-        if spec.causal == "mask":
+        if spec.causal in ("mask", "diagonal"):
             end = k.arith("minsi", end, last_seen)
         if spec.backwards:
             steps = k.arith("ceildivsi", end, spec.step)
@@ -142,6 +146,13 @@ class Builder:
         product = k.op("tmatmul", [left, right], k.tile(shape, F32, "acc"))
         return k.op("tmov", [product], k.tile(shape, valid=valid))
 
+    def mask(self, scores, diagonal, valid):
+        k, spec = self.k, self.spec
+        seen = k.op("ttri", [diagonal], k.tile(scores.shape, valid=valid))
+        mask = k.tile((spec.rows, spec.step // 8), I8)
+        k.op("tcmps", [seen, k.constant(0, "f32")], mask, "cmpMode = #pto<cmp ne>")
+        k.op("tsels", [mask, scores, self.minus_infinity()], scores)
+
     def score(self, key, keys, valid):
         k, spec, shape = self.k, self.spec, (self.spec.rows, self.spec.step)
         if spec.moves_queries:
@@ -149,11 +160,12 @@ class Builder:
         scores = self.multiply(self.q, keys, valid)
         if spec.scale != "difference":
             k.op("tdivs" if spec.scale == "divided" else "tmuls", [scores, self.scale], scores)
-        if spec.causal:
-            seen = k.op("ttri", [k.arith("subi", self.diagonal, key)], k.tile(shape, valid=valid))
-            mask = k.tile((spec.rows, spec.step // 8), I8)
-            k.op("tcmps", [seen, k.constant(0, "f32")], mask, "cmpMode = #pto<cmp ne>")
-            k.op("tsels", [mask, scores, self.minus_infinity()], scores)
+        diagonal = k.arith("subi", self.diagonal, key)
+        if spec.causal == "diagonal":
+            with k.region(f"scf.if {k.compare('slt', diagonal, spec.step - 1)}"):
+                self.mask(scores, diagonal, valid)
+        elif spec.causal:
+            self.mask(scores, diagonal, valid)
         if spec.edge == "valid":
             return scores
         extents = [spec.rows, k.arith("subi", self.keys, key)]

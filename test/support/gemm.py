@@ -35,6 +35,8 @@ class Gemm:
     epilogue: tuple = ()
     # The name of a `Builder.loop_*`.
     loop: str = "plain"
+    # For `loop_slices`.
+    slices: int = 2
     # If not 0, this many blocks share all the tiles.
     persistent: int = 0
     noalias: bool = False
@@ -326,10 +328,23 @@ class Builder:
         with k.loop(self.steps) as step, k.call([step, *shared, *[self.bias] * self.gemm.bias]):
             self.multiply(step, self.move(self.load(step, tiles)))
 
+    def loop_guarded(self):
+        """It has room for more steps than there are."""
+        with self.k.loop(self.k.arith("addi", self.steps, 3)) as step, self.if_exists(step):
+            self.plain_step(step)
+
+    def loop_halves(self):
+        """Two steps a trip, each with tiles of its own. The last may lie beyond K."""
+        with self.k.loop(self.steps, step=2) as step:
+            self.plain_step(step)
+            following = self.load(self.k.arith("addi", step, 1), self.stage())
+            self.product(self.move(following), is_first=False)
+
     def loop_slices(self):
-        """An inner loop multiplies each step in two halves, unless that would split a scale."""
-        k, tiles = self.k, self.stage()
-        count = 1 if self.gemm.scaled and self.gemm.tile[2] < 256 else 2
+        """An inner loop multiplies each step in slices, unless that would split a scale."""
+        k, tiles, count = self.k, self.stage(), self.gemm.slices
+        if self.gemm.scaled and self.gemm.tile[2] % (128 * count):
+            count = 1
         with k.loop(self.steps) as step:
             self.load(step, tiles)
             with k.loop(count) as half:

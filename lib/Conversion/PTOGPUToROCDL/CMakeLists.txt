@@ -29,6 +29,7 @@ pto_add_library(GPUToROCDL
   ScalarPatterns.cpp
   ScheduleMfma.cpp
   SharedAccess.cpp
+  SharedDivisors.cpp
   Softmax.cpp
   StreamLoads.cpp
   Timeline.cpp

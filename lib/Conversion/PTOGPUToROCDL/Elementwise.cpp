@@ -281,6 +281,9 @@ LogicalResult ptogpu::lowerElementwise(Lowering &l, Operation *op) {
 
   if (isTile(result) && lowerSoftmaxStep(l, op))
     return success();
+  if (auto division = dyn_cast<arith::DivFOp>(op);
+      division && lowerSharedDivision(l, division))
+    return success();
 
   Registers registers;
   bool isNearest =

@@ -137,6 +137,9 @@ Value combineLanes(Lowering &l, arith::AtomicRMWKind kind, Value value,
 Registers convertFloats(Lowering &l, const Registers &source, FloatType from,
                         FloatType to);
 
+/// Lowers `op` if few divisors serve many elements, and returns whether so.
+bool lowerSharedDivision(Lowering &l, arith::DivFOp op);
+
 LogicalResult lowerElementwise(Lowering &l, Operation *op);
 LogicalResult lowerOp(Lowering &l, AtomicOp op);
 LogicalResult lowerOp(Lowering &l, BroadcastOp op);

@@ -295,8 +295,9 @@ void RunPlan::findSources() {
     for (Value operand : op->getOperands()) {
       Operation *source = operand.getDefiningOp();
       auto found = own.lookup_or(source, sources.lookup(source));
-      // An early use of a load would only wait for it.
-      if (source && isGlobalLoad(source) &&
+      // An early use of a load would only wait for it. Those of an epilogue
+      // have arrived before its run.
+      if (source && isGlobalLoad(source) && stores.empty() &&
           source->getBlock() == op->getBlock())
         found.first = products.size() + 1;
       last = {std::max(last.first, found.first),

@@ -59,6 +59,8 @@ struct Products {
   bool isScaled = false;
   /// Whether the shares of eight waves would be thin, and so read much of LDS.
   bool dividesBadly = false;
+  /// For each loop, the accumulators that its trips add to.
+  DenseMap<Operation *, llvm::SmallSetVector<Value, 2>> running;
 };
 } // namespace
 
@@ -67,8 +69,19 @@ void Products::add(MatmulOpInterface product) {
   accumulator = std::max(accumulator, sums.getNumElements());
   auto [narrow, wide] = std::minmax({sums.getShape()[0], sums.getShape()[1]});
   dividesBadly |= 2 * wide >= 5 * narrow || narrow % 64 != 0 || wide % 64 != 0;
-  if (!product->getParentOfType<LoopLikeOpInterface>())
+  Operation *loop = product->getParentOfType<LoopLikeOpInterface>();
+  if (!loop)
     return;
+  // Such as the gate and up projections, which are held side by side.
+  Value dst = product.getDst();
+  if (llvm::count(product->getOperands(), dst) > 1 &&
+      !loop->isAncestor(dst.getParentBlock()->getParentOp())) {
+    running[loop].insert(dst);
+    int64_t held = 0;
+    for (Value each : running[loop])
+      held += cast<TileType>(each.getType()).getNumElements();
+    accumulator = std::max(accumulator, held);
+  }
   int64_t bytes = 0;
   for (Type type : product->getOperandTypes()) {
     auto tile = dyn_cast<TileType>(type);

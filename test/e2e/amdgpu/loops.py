@@ -56,12 +56,13 @@ def test_the_spelling_of_a_loop_costs_nothing(device, rng):
         Gemm((128, 128, 1024)),
         Gemm((64, 128, 2048), (64, 128, 256), F4, F4, scaled=True),
     ]:
+        plain = "plain unsigned while narrow carried call peeled slices guarded halves".split()
         by_hand = "alternating ring triple toggle parity unrolled".split()
         cycles = {
             loop: gemm.with_(loop=loop)
             .check(device, rng, counters=True)
             .counters["modelled_cycles"]
-            for loop in "plain unsigned while narrow carried call peeled slices".split() + by_hand
+            for loop in plain + by_hand
         }
         assert max(cycles.values()) <= 1.03 * cycles["plain"], (gemm, cycles)
 

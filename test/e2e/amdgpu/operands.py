@@ -1,6 +1,7 @@
 # RUN: %python %s emu
 """A product's operands may be shuffled, gathered or misaligned, and it stays right and fast."""
 
+from contextlib import nullcontext
 from functools import partial
 
 import numpy as np
@@ -80,21 +81,37 @@ class Product:
         indices, sizes = k.load(numbers[None], I32), (self.step, self.n)
         return lambda at: k.op("mgather", [window((at, 0), sizes), indices], self.mat(), "axis = 1")
 
-    def by_loop(self, run, from_tile=False):
-        (window, numbers), k = self.pages(run), self.k
+    def by_loop(self, run, from_tile=False, edge=""):
+        """The last pages may be missing: `edge` says how the loop leaves those out."""
+        (window, numbers), k, count = self.pages(run), self.k, self.n // run
+        length = self.n - 3 * self.n // 8 if edge else self.n
+        used = -(-length // run)
+        if edge == "guard":
+            numbers[used:], self.b[used * run :] = -1, 0
+        elif edge == "trim":
+            numbers, self.b[length:] = numbers[:used], 0
         source = k.load(numbers[None], I32) if from_tile else k.pointer(I32.encode(numbers), I32)
+        last, length = (k.argument(used - 1), k.argument(length)) if edge == "trim" else (0, 0)
+        tile = self.mat()
+        if edge == "guard":
+            k.op("texpands", [k.constant(0, "f16")], tile)
 
         def load(at):
-            tile = self.mat()
-            with k.loop(len(numbers)) as i:
-                text = f"pto.load_scalar {source}[{i}] : {source.type} -> i32"
+            with k.loop(count) as i:
+                place = k.arith("minsi", i, last) if edge == "trim" else i
+                text = f"pto.load_scalar {source}[{place}] : {source.type} -> i32"
                 if from_tile:
                     text = f"pto.tgetval ins({source}, {i} : {source.type}, index) outs : i32"
                 number = k.define(
                     f"arith.index_cast {k.define(text, 'i32')} : i32 to index", "index"
                 )
-                part = k.subview(tile, (0, k.arith("muli", i, run)), (self.step, run))
-                k.op("tload", [window((at, k.arith("muli", number, run)), (self.step, run))], part)
+                start, size = k.arith("muli", i, run), run
+                if edge == "trim":
+                    size = k.arith("maxsi", k.arith("minsi", k.arith("subi", length, start), run), 0)
+                guard = f"scf.if {k.compare('sge', number, 0)}"
+                with k.region(guard) if edge == "guard" else nullcontext():
+                    page = window((at, k.arith("muli", number, run)), (self.step, size))
+                    k.op("tload", [page], k.subview(tile, (0, start), (self.step, run)))
             return tile
 
         return load
@@ -108,8 +125,15 @@ class Product:
     def tile_loop(self):
         return self.by_loop(1, from_tile=True)
 
+    def guarded_loop(self):
+        return self.by_loop(1, edge="guard")
+
+    def trimmed_loop(self):
+        return self.by_loop(16, edge="trim")
+
 
 GOALS = dict(shuffled=1.05, reshaped=1.05, gathered=1.15, row_loop=1.15, page_loop=1.15)
+GOALS |= dict(tile_loop=1.15, guarded_loop=1.15, trimmed_loop=1.15)
 
 
 def test_no_form_is_much_slower(device, rng):
@@ -130,7 +154,7 @@ def test_shuffled_weights_skip_lds(device, rng):
 
 
 def test_every_form_at_odd_tiles(device, rng):
-    for form in [*GOALS, "tile_loop"]:
+    for form in GOALS:
         Product(rng, form, (16, 48, 96), 3, slices=3).k.check(device)
         Product(rng, form, (24, 80, 32), 1).k.check(device, "--chip=gfx942", "--waves=2")
 

@@ -28,6 +28,8 @@ def choose(seed):
     while True:
         tile = [r.choice([16, 32, 48, 64, 64, 96, 128, 128, 192, 256]) for _ in range(2)]
         tile.append(r.choice([512, 1024, 1024]) // max(a.bits, b.bits) // r.choice([1, 1, 1, 2]))
+        tile[2] = r.choice([tile[2]] * 3 + [3 * tile[2] // 2, max(tile[2] // 2, 32)])
+        tile[2] = -(-tile[2] // 64) * 64 if scaled else tile[2]
         staged_bytes = 3.3 * tile[2] * (tile[0] * a.bits + tile[1] * b.bits) / 8
         if tile[0] * tile[1] <= 8192 * (waves or 4) and staged_bytes <= LDS_BYTES[chip]:
             break

@@ -76,3 +76,8 @@ bool ptogpu::isShrink(Value factor) {
   return isa_and_present<arith::MaximumFOp, arith::MaxNumFOp>(maximum) &&
          llvm::is_contained(maximum->getOperands(), difference.getLhs());
 }
+
+bool ptogpu::hasSoftmax(scf::ForOp loop) {
+  return llvm::any_of(loop.getOps<math::ExpOp>(),
+                      [](Operation *op) { return Weights::match(op); });
+}

@@ -29,6 +29,9 @@ struct Weights {
 /// of earlier trips shrink. It is 1 unless y is the larger.
 bool isShrink(Value factor);
 
+/// Whether a trip of `loop` makes such weights.
+bool hasSoftmax(scf::ForOp loop);
+
 } // namespace mlir::ptogpu
 
 #endif // PTO_LIB_DIALECT_PTOGPU_ANALYSIS_SOFTMAX_H

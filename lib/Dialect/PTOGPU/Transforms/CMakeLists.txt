@@ -29,6 +29,7 @@ pto_add_library(GPUTransforms
   Schedule/PeelLastTrip.cpp
   Schedule/PipelineLoops.cpp
   Schedule/SplitLoops.cpp
+  Simplify/ArrangeSoftmax.cpp
   Simplify/FoldChoices.cpp
   Simplify/MergeBranches.cpp
   Simplify/MergeProducts.cpp

@@ -35,6 +35,10 @@ void populateBranchPatterns(RewritePatternSet &patterns);
 /// Lets matrix products continue the totals that they are added to.
 void populateProductPatterns(RewritePatternSet &patterns);
 
+/// Puts the steps of a softmax between two products in the order that is
+/// scheduled best.
+void populateSoftmaxPatterns(RewritePatternSet &patterns);
+
 } // namespace mlir::ptogpu
 
 #endif // PTO_DIALECT_PTOGPU_TRANSFORMS_PATTERNS_H

@@ -13,6 +13,7 @@
 #include "Dialect/PTOGPU/Analysis/AccessPlans.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::ptogpu;
@@ -26,6 +27,10 @@ struct Fill {
   /// The dimension of the view along which it moves on.
   unsigned dim;
   int64_t run;
+  /// If the write is under a branch, its condition.
+  Value guard;
+  /// If the last runs are cut short, what is left from a trip's on.
+  Value left;
 };
 
 class Gather {
@@ -38,6 +43,8 @@ public:
 private:
   bool isFixed(Value value) { return loop.isDefinedOutsideOfLoop(value); }
   bool matchFill(WriteOp write);
+  bool matchOp(Operation &op, SmallVectorImpl<Access> &accesses);
+  bool maySkipToZeros(WriteOp write, Value guard);
   bool canSpread(Value value, unsigned depth = 0);
   bool canSpreadAccess(Operation *access);
   Int atFirstTrip(Value value);
@@ -57,6 +64,41 @@ private:
 };
 } // namespace
 
+/// What each trip adds to `offset` at most, if that stops at a fixed limit, as
+/// the place in a table of pages does at the last page.
+static std::optional<int64_t> getClampedIncrement(Value offset,
+                                                  scf::ForOp loop) {
+  auto moving =
+      llvm::filter_to_vector(LinearForm::of(offset).terms, [&](auto term) {
+        return !loop.isDefinedOutsideOfLoop(term.first);
+      });
+  auto min = moving.size() == 1 && moving[0].second == 1
+                 ? moving[0].first.getDefiningOp<arith::MinSIOp>()
+                 : nullptr;
+  if (!min)
+    return std::nullopt;
+  int64_t lhs = getIncrement(min.getLhs(), loop).value_or(-1),
+          rhs = getIncrement(min.getRhs(), loop).value_or(-1);
+  return std::min(lhs, rhs) == 0 ? std::optional(lhs + rhs) : std::nullopt;
+}
+
+/// What is left to load, if `extent` is that cut to a run, and each trip takes
+/// one.
+static Value findLeft(Value extent, int64_t run, scf::ForOp loop) {
+  while (
+      isa_and_present<arith::MinSIOp, arith::MaxSIOp>(extent.getDefiningOp())) {
+    Operation *op = extent.getDefiningOp();
+    if (getConstantIntValue(op->getOperand(1)) !=
+        (isa<arith::MinSIOp>(op) ? run : 0))
+      return nullptr;
+    extent = op->getOperand(0);
+  }
+  return isComputableFrom(extent, loop, loop.getInductionVar()) &&
+                 getIncrement(extent, loop) == -run
+             ? extent
+             : nullptr;
+}
+
 bool Gather::canSpreadAccess(Operation *access) {
   if (auto load = dyn_cast_if_present<LoadOp>(access)) {
     WindowOp window = load.getWindowOp();
@@ -67,7 +109,9 @@ bool Gather::canSpreadAccess(Operation *access) {
            llvm::all_of(window.getOrigin(),
                         [](Value v) { return isZeroInteger(v); }) &&
            isComputableFrom(window.getOffset(), loop, loop.getInductionVar()) &&
-           getIncrement(window.getOffset(), loop);
+           (getIncrement(window.getOffset(), loop) ||
+            (getClampedIncrement(window.getOffset(), loop) &&
+             canSpread(window.getOffset())));
   }
   auto read = dyn_cast_if_present<ReadOp>(access);
   return read && isFixed(read.getView()) && !read.getViewOp().getFold() &&
@@ -95,14 +139,71 @@ bool Gather::canSpread(Value value, unsigned depth) {
          spreadable.insert(value).second;
 }
 
+/// Whether `value` is the same on each run of `loop`, for all trips of `outer`.
+static bool repeats(Value value, scf::ForOp loop, Operation *outer) {
+  llvm::SmallSetVector<Value, 16> seen;
+  seen.insert(value);
+  for (size_t i = 0; i < seen.size(); ++i) {
+    if (!isDefinedWithin(seen[i], outer))
+      continue;
+    if (seen[i] == loop.getInductionVar()) {
+      seen.insert_range(loop->getOperands());
+      continue;
+    }
+    Operation *op = seen[i].getDefiningOp();
+    if (!op || op->getNumRegions() != 0 || isa<AllocOp>(op))
+      return false;
+    for (const Access &read : getOwnAccesses(op)) {
+      auto check = [&](Operation *other) -> WalkResult {
+        return success(
+            llvm::none_of(getOwnAccesses(other), [&](const Access &access) {
+              return mayDepend(read, access);
+            }));
+      };
+      if (outer->walk(check).wasInterrupted())
+        return false;
+    }
+    seen.insert_range(op->getOperands());
+  }
+  return true;
+}
+
+/// Whether the rows that `write` skips hold zeros or nothing in particular, so
+/// that a gather may put zeros there.
+bool Gather::maySkipToZeros(WriteOp write, Value guard) {
+  AllocOp alloc = write.getViewOp().getAlloc();
+  for (Operation *op : getAccesses(alloc)) {
+    auto other = dyn_cast<WriteOp>(op);
+    if (op != write && !isRead(op) &&
+        !(other && (matchPattern(other.getValue(), m_Zero()) ||
+                    matchPattern(other.getValue(), m_PosZeroFloat()))))
+      return false;
+  }
+  // An earlier run of the loop may have filled them, unless it skipped them
+  // too.
+  Operation *outer = alloc->getBlock()->findAncestorOpInBlock(*loop);
+  return !alloc.getUnbounded() &&
+         (outer == loop || (repeats(guard, loop, outer) &&
+                            llvm::all_of(write.getOrigin(),
+                                         [&](Value origin) {
+                                           return repeats(origin, loop, outer);
+                                         }) &&
+                            repeats(write.getView(), loop, outer)));
+}
+
 bool Gather::matchFill(WriteOp write) {
   auto transpose = write.getValue().getDefiningOp<TransposeOp>();
   Value loaded = transpose ? transpose.getSource() : write.getValue();
   Fill fill = {write, loaded.getDefiningOp<LoadOp>(), bool(transpose),
                isFixed(write.getOrigin()[0])};
-  if (!fill.load || isFixed(loaded) || write.getMask() ||
-      !isFixed(write.getView()))
+  if (!fill.load || fill.load->getBlock() != write->getBlock() ||
+      write.getMask() || !isComputableFrom(write.getView(), loop, /*roots=*/{}))
     return false;
+  if (auto branch = dyn_cast<scf::IfOp>(write->getParentOp())) {
+    fill.guard = branch.getCondition();
+    if (!canSpread(fill.guard) || !maySkipToZeros(write, fill.guard))
+      return false;
+  }
   unsigned dim = fill.dim, axis = dim ^ fill.isTransposed;
   fill.run = getShape(write.getValue())[dim];
   Value place = write.getOrigin()[dim];
@@ -115,18 +216,46 @@ bool Gather::matchFill(WriteOp write) {
     return false;
 
   WindowOp window = fill.load.getWindowOp();
-  if (window.getIndices() ||
-      getFacts(window.getExtent()[axis]).min < fill.run ||
-      !canSpread(window.getOrigin()[axis]))
+  Value extent = window.getExtent()[axis];
+  if (window.getIndices() || !canSpread(window.getOrigin()[axis]) ||
+      (getFacts(extent).min < fill.run &&
+       !(fill.left = findLeft(extent, fill.run, loop))))
     return false;
   // Each row would be one element of a load.
   if (axis == 1 && getElementBits(loaded) < 8)
     return false;
-  unsigned origin = window.getOrigin().getBeginOperandIndex() + axis;
   for (OpOperand &operand : window->getOpOperands())
-    if (operand.getOperandNumber() != origin && !isFixed(operand.get()))
+    if (&operand != &window.getOriginMutable()[axis] &&
+        &operand != &window.getExtentMutable()[axis] && !isFixed(operand.get()))
       return false;
   fills.push_back(fill);
+  return true;
+}
+
+bool Gather::matchOp(Operation &op, SmallVectorImpl<Access> &accesses) {
+  // A guard around rows. The indices of all trips are loaded, so not around
+  // those.
+  if (auto branch = dyn_cast<scf::IfOp>(op))
+    return branch->getParentOp() == loop && !branch.elseBlock() &&
+           !contains<ExtractOp>(branch) &&
+           llvm::all_of(branch.thenBlock()->without_terminator(),
+                        [&](Operation &inner) {
+                          return (isSpeculatable(&inner) ||
+                                  !isMemoryEffectFree(&inner)) &&
+                                 matchOp(inner, accesses);
+                        });
+  auto write = dyn_cast<WriteOp>(op);
+  if (op.getNumRegions() != 0 ||
+      (write ? !matchFill(write)
+             : !isa<LoadOp, ReadOp>(op) && !isMemoryEffectFree(&op)))
+    return false;
+  for (const Access &access : getOwnAccesses(&op)) {
+    if (llvm::any_of(accesses, [&](const Access &other) {
+          return mayDepend(other, access);
+        }))
+      return false;
+    accesses.push_back(access);
+  }
   return true;
 }
 
@@ -142,21 +271,9 @@ bool Gather::match() {
     return false;
 
   SmallVector<Access> accesses;
-  for (Operation &op : loop.getBody()->without_terminator()) {
-    auto write = dyn_cast<WriteOp>(op);
-    if (op.getNumRegions() != 0 ||
-        (write ? !matchFill(write)
-               : !isa<LoadOp, ReadOp>(op) && !isMemoryEffectFree(&op)))
-      return false;
-    for (const Access &access : getOwnAccesses(&op)) {
-      if (llvm::any_of(accesses, [&](const Access &other) {
-            return mayDepend(other, access);
-          }))
-        return false;
-      accesses.push_back(access);
-    }
-  }
-  return !fills.empty();
+  return llvm::all_of(loop.getBody()->without_terminator(),
+                      [&](Operation &op) { return matchOp(op, accesses); }) &&
+         !fills.empty();
 }
 
 Int Gather::atFirstTrip(Value value) {
@@ -177,11 +294,21 @@ Value Gather::spreadAccess(Operation *access) {
                           /*overhang=*/true);
   }
   WindowOp scalar = getAccessedWindow(access);
-  Value stride = Int::index(b, *getIncrement(scalar.getOffset(), loop));
-  Value window =
-      WindowOp::create(b, scalar.getBase(), atFirstTrip(scalar.getOffset()),
-                       ValueRange{one, trips}, ValueRange{zero, stride},
-                       ValueRange{zero, zero}, ValueRange{one, trips});
+  Int first = atFirstTrip(scalar.getOffset());
+  auto createRow = [&](Value length, int64_t stride) {
+    return WindowOp::create(b, scalar.getBase(), first, ValueRange{one, length},
+                            ValueRange{zero, Int::index(b, stride)},
+                            ValueRange{zero, zero}, ValueRange{one, trips});
+  };
+  WindowOp window;
+  if (std::optional<int64_t> stride = getIncrement(scalar.getOffset(), loop)) {
+    window = createRow(trips, *stride);
+  } else {
+    Int steps = Int(b, spread(scalar.getOffset())) - spread(first);
+    int64_t reach = (most - 1) * *getClampedIncrement(scalar.getOffset(), loop);
+    window = createRow(Int::index(b, reach + 1), 1);
+    window.pick(steps, /*axis=*/1, /*run=*/1);
+  }
   return LoadOp::create(b, access->getLoc(), type, window);
 }
 
@@ -224,11 +351,14 @@ void Gather::rewrite(Fill fill) {
   unsigned dim = fill.dim, axis = dim ^ fill.isTransposed;
   WindowOp old = fill.load.getWindowOp();
   Value indices = spread(old.getOrigin()[axis]);
+  // A run that lies before the matrix loads as zeros.
+  if (fill.guard)
+    indices = Int(b, spread(fill.guard)).select(indices, -fill.run);
   b.setLoc(fill.load.getLoc());
   Int length = trips * fill.run;
   SmallVector<Value, 2> origin = old.getOrigin(), extent = old.getExtent();
   origin[axis] = Int::index(b, 0);
-  extent[axis] = length;
+  extent[axis] = fill.left ? atFirstTrip(fill.left).clamp(0, length) : length;
   auto window =
       WindowOp::create(b, old.getBase(), old.getOffset(), old.getShape(),
                        old.getStrides(), origin, extent);
@@ -243,7 +373,8 @@ void Gather::rewrite(Fill fill) {
                         bound = fill.write.getBound();
   place[dim] = atFirstTrip(place[dim]);
   bound[dim] = length + place[dim];
-  WriteOp::create(b, tile, fill.write.getView(), place, bound,
+  WriteOp::create(b, tile, atFirstTrip(fill.write.getView()).get(), place,
+                  bound,
                   /*mask=*/nullptr);
 }
 

@@ -85,12 +85,54 @@ static bool onlyAccumulates(scf::ForOp loop) {
   });
 }
 
-/// The next op with an effect, if it stores, with no branch or load before it.
-static StoreOp findNextStore(scf::ForOp loop) {
+namespace {
+/// What follows a loop, up to the first store.
+struct Epilogue {
+  /// None, if there is a branch before that, or much to load.
+  static std::optional<Epilogue> find(scf::ForOp loop, const Kernel &kernel);
+
+  /// Moves the loads to right after the loop, where the last trip will follow
+  /// them and cover their latency. Returns the last op of those, or the loop.
+  Operation *startLoads(scf::ForOp loop);
+
+  StoreOp store;
+  /// Of a bias or the like, with what they take, in order.
+  SmallVector<Operation *> loading;
+};
+} // namespace
+
+std::optional<Epilogue> Epilogue::find(scf::ForOp loop, const Kernel &kernel) {
+  // The last trip has so many to spare, as it starts no copies.
+  int64_t spare = 24;
   Operation *next = loop->getNextNode();
-  while (next && isMemoryEffectFree(next))
+  while (next && (isMemoryEffectFree(next) || isa<LoadOp>(next)))
     next = next->getNextNode();
-  return dyn_cast_if_present<StoreOp>(next);
+  Epilogue epilogue = {dyn_cast_if_present<StoreOp>(next)};
+  if (!epilogue.store)
+    return std::nullopt;
+  DenseSet<Operation *> needed;
+  for (Operation *op = next->getPrevNode(); op != loop;
+       op = op->getPrevNode()) {
+    if (auto load = dyn_cast<LoadOp>(op))
+      spare -= countRegisters(load.getType(), kernel);
+    else if (!needed.contains(op))
+      continue;
+    if (op->getNumRegions() != 0)
+      return std::nullopt;
+    epilogue.loading.insert(epilogue.loading.begin(), op);
+    for (Value operand : op->getOperands())
+      needed.insert(operand.getDefiningOp());
+  }
+  if (spare < 0 || needed.contains(loop))
+    return std::nullopt;
+  return epilogue;
+}
+
+Operation *Epilogue::startLoads(scf::ForOp loop) {
+  Operation *last = loop;
+  for (Operation *op : loading)
+    op->moveAfter(std::exchange(last, op));
+  return last;
 }
 
 /// A copy from an empty window fills its view with zeros.
@@ -168,12 +210,13 @@ static bool canPeelWithStore(scf::ForOp loop, StoreOp store, Kernel &kernel) {
 }
 
 /// Without a trip, the loop's results go to a store of their own.
-static void peelWithStore(scf::ForOp loop, int64_t step, StoreOp store) {
+static void peelWithStore(scf::ForOp loop, int64_t step, Epilogue after) {
+  StoreOp store = after.store;
   ImplicitLocOpBuilder b(loop.getLoc(), loop);
   Int last = findLastTrip(b, loop, step);
   Int isEmpty = Int(b, loop.getUpperBound()) <= loop.getLowerBound();
   SmallVector<Operation *> epilogue;
-  for (Operation *op = loop; op != store;)
+  for (Operation *op = after.startLoads(loop); op != store;)
     epilogue.push_back(op = op->getNextNode());
   auto finish = [&](ValueRange results) {
     IRMapping mapping;
@@ -199,7 +242,7 @@ static void peelWithStore(scf::ForOp loop, int64_t step, StoreOp store) {
 }
 
 /// The last trip runs even if there is none, on zeros.
-static void peelOntoZeros(scf::ForOp loop, int64_t step) {
+static void peelOntoZeros(scf::ForOp loop, int64_t step, Epilogue after) {
   ImplicitLocOpBuilder b(loop.getLoc(), loop);
   Int lower(b, loop.getLowerBound()), upper(b, loop.getUpperBound());
   Int last = findLastTrip(b, loop, step);
@@ -208,7 +251,7 @@ static void peelOntoZeros(scf::ForOp loop, int64_t step) {
   if (!loop.isDefinedOutsideOfLoop(base))
     return;
 
-  b.setInsertionPointAfter(loop);
+  b.setInsertionPointAfter(after.startLoads(loop));
   Value sum = loop.getResult(0);
   auto uses = llvm::to_vector(llvm::make_pointer_range(sum.getUses()));
   IRMapping mapping;
@@ -239,14 +282,14 @@ static LogicalResult peelLastTrips(Kernel &kernel) {
     constexpr int64_t kManyTrips = 32;
     int64_t span =
         getDifference(loop.getUpperBound(), loop.getLowerBound()).value_or(0);
-    StoreOp store = findNextStore(loop);
+    std::optional<Epilogue> epilogue = Epilogue::find(loop, kernel);
     if (step <= 0 || span / step >= kManyTrips || !isNormalized(loop) ||
-        !store || !isProductLoop(loop))
+        !epilogue || !isProductLoop(loop))
       continue;
     if (onlyAccumulates(loop) && absorbsZeros(loop))
-      peelOntoZeros(loop, step);
-    else if (canPeelWithStore(loop, store, kernel))
-      peelWithStore(loop, step, store);
+      peelOntoZeros(loop, step, *epilogue);
+    else if (canPeelWithStore(loop, epilogue->store, kernel))
+      peelWithStore(loop, step, *epilogue);
   }
   return success();
 }

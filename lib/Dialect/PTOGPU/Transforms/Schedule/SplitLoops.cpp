@@ -2,6 +2,7 @@
 
 #include "SteadyLoop.h"
 
+#include "Dialect/PTOGPU/Analysis/Softmax.h"
 #include "Dialect/PTOGPU/Analysis/Streams.h"
 #include "Dialect/PTOGPU/Utils/Geometry.h"
 
@@ -166,7 +167,23 @@ std::optional<bool> SteadyLoop::assumeOrder(Value lhs, Value rhs,
   return isLhsLess;
 }
 
+/// Whether `op` is a branch that does nothing but arithmetic, or only leads to
+/// the conditions of such.
+static bool onlyMasks(Operation *op) {
+  if (isa<arith::OrIOp>(op))
+    return llvm::all_of(op->getUsers(), onlyMasks);
+  return isa<scf::IfOp>(op) && isPure(op) && !contains<MmaOp>(op);
+}
+
 void SteadyLoop::foldComparison(arith::CmpIOp cmp) {
+  // A branch that masks the scores of a softmax costs far less than the trips
+  // that take it would outside the steady loop, unless that is just the last.
+  bool isForLastTrip = cmp.getLhs() == position &&
+                       getDifference(original.getUpperBound(), cmp.getRhs())
+                               .value_or(kMaxStep) <= getFacts(step).min;
+  if (!isForLastTrip && llvm::all_of(cmp->getUsers(), onlyMasks) &&
+      hasSoftmax(steady))
+    return;
   std::optional<int64_t> left = findIncrement(cmp.getLhs());
   std::optional<int64_t> right = findIncrement(cmp.getRhs());
   if (!left || !right || cmp.getLhs().getType().isInteger(1))

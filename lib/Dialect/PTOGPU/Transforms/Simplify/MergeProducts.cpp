@@ -54,32 +54,6 @@ static LogicalResult unfuseShrinking(math::FmaOp fma,
   return success();
 }
 
-/// The total shrinks in a branch. Before the weights, that joins the softmax's
-/// other branches. After them, it would part them from the MFMAs that they can
-/// run under.
-static LogicalResult shrinkBeforeWeights(arith::MulFOp op,
-                                         PatternRewriter &rewriter) {
-  if (llvm::none_of(op->getOperands(), isShrink))
-    return failure();
-  DenseSet<Operation *> needed = {op};
-  SmallVector<Operation *> slice;
-  for (Operation *earlier = op; earlier; earlier = earlier->getPrevNode()) {
-    if (needed.contains(earlier)) {
-      if (!isPure(earlier) || earlier->getNumRegions() != 0 ||
-          isa<MmaOp>(earlier) || Weights::match(earlier))
-        return failure();
-      slice.push_back(earlier);
-      for (Value operand : earlier->getOperands())
-        needed.insert(operand.getDefiningOp());
-    } else if (Weights::match(earlier)) {
-      for (Operation *step : llvm::reverse(slice))
-        rewriter.moveOpBefore(step, earlier);
-      return success();
-    }
-  }
-  return failure();
-}
-
 void ptogpu::populateProductPatterns(RewritePatternSet &patterns) {
-  patterns.add(accumulateInPlace).add(unfuseShrinking).add(shrinkBeforeWeights);
+  patterns.add(accumulateInPlace).add(unfuseShrinking);
 }

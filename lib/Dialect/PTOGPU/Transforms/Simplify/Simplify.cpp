@@ -26,6 +26,7 @@ struct SimplifyPass final : ptogpu::impl::SimplifyBase<SimplifyPass> {
     populateChoicePatterns(set);
     populateBranchPatterns(set);
     populateProductPatterns(set);
+    populateSoftmaxPatterns(set);
     patterns = std::move(set);
     return success();
   }

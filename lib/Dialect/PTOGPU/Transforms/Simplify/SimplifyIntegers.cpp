@@ -140,6 +140,17 @@ static LogicalResult foldSmallRemainder(arith::RemUIOp op,
   return success();
 }
 
+/// The same, where the remainder is taken with a mask.
+static LogicalResult foldSmallMask(arith::AndIOp op,
+                                   PatternRewriter &rewriter) {
+  int64_t mask = getConstantIntValue(op.getRhs()).value_or(0);
+  if (mask <= 0 || !llvm::isMask_64(mask) || !isTrackedInteger(op.getType()) ||
+      !getFacts(op.getLhs()).isWithin(0, mask))
+    return failure();
+  rewriter.replaceOp(op, op.getLhs());
+  return success();
+}
+
 /// With operands that are not negative, signed and unsigned ops agree. One
 /// spelling is enough for the analyses, and unsigned division is cheaper.
 template <typename FromOp, typename ToOp>
@@ -212,6 +223,7 @@ void ptogpu::populateIntegerPatterns(RewritePatternSet &patterns) {
       .add(foldKnownResult<RemUIOp>)
       .add(foldKnownResult<DivUIOp>)
       .add(foldKnownResult<AndIOp>)
+      .add(foldKnownResult<ShRUIOp>)
       .add(foldKnownResult<SlotOp>)
       .add(foldKnownTrip)
       .add(joinCasts<IndexCastOp>)
@@ -224,6 +236,7 @@ void ptogpu::populateIntegerPatterns(RewritePatternSet &patterns) {
       .add(foldKnownChoice<MaxSIOp, CmpIPredicate::sge>)
       .add(dropRepeatedLimit)
       .add(foldSmallRemainder)
+      .add(foldSmallMask)
       .add(respell<DivSIOp, DivUIOp>)
       .add(respell<FloorDivSIOp, DivUIOp>)
       .add(respell<CeilDivSIOp, CeilDivUIOp>)

@@ -45,12 +45,13 @@ static bool endsWithMatrix(MmaOp product, unsigned side,
 /// With two, the product may as well take all of k.
 static LogicalResult dropImpliedDepth(MmaOp product,
                                       PatternRewriter &rewriter) {
-  auto padded =
-      product->getContext()->getLoadedDialect<PTOGPUDialect>()->getPaddedAttrHelper();
+  auto padded = product->getContext()
+                    ->getLoadedDialect<PTOGPUDialect>()
+                    ->getPaddedAttrHelper();
   // A constant depth saves MFMAs.
-  if (Facts depth = getFacts(product.getDepth());
-      depth.isConstant() || depth.min >= product.getK() ||
-      padded.isAttrPresent(product))
+  if (Facts depth = getFacts(product.getDepth()); depth.isConstant() ||
+                                                  depth.min >= product.getK() ||
+                                                  padded.isAttrPresent(product))
     return failure();
   std::array<SmallVector<FactorSource, 2>, 2> sources;
   auto sides = llvm::filter_to_vector(llvm::seq(2U), [&](unsigned side) {

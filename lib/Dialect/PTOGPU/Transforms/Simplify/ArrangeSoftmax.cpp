@@ -1,0 +1,102 @@
+//===- ArrangeSoftmax.cpp - One order for the steps of attention ----------===//
+
+#include "Dialect/PTOGPU/Transforms/Transforms.h"
+
+#include "Dialect/PTOGPU/Analysis/Softmax.h"
+
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/PatternMatch.h"
+
+using namespace mlir;
+using namespace mlir::ptogpu;
+
+/// A causal mask leaves the scores of most trips as they are.
+static LogicalResult branchOnDiagonal(arith::SelectOp select,
+                                      PatternRewriter &rewriter) {
+  auto loop = dyn_cast<scf::ForOp>(select->getParentOp());
+  auto merge = select.getCondition().getDefiningOp<MergeOp>();
+  Value mask = merge ? merge.getInside() : select.getCondition();
+  auto triangle = mask.getDefiningOp<TriangleOp>();
+  // A tile of ones and zeros is still on its way to be a mask.
+  if (!loop || !triangle || matchPattern(select.getTrueValue(), m_Constant()) ||
+      !hasSoftmax(loop) ||
+      getIncrement(triangle.getDiagonal(), loop).value_or(0) == 0)
+    return failure();
+  ImplicitLocOpBuilder b(select.getLoc(), rewriter);
+  auto [rows, cols] = getShape(select);
+  Int hides = Int(b, triangle.getDiagonal()) < cols - 1;
+  if (merge)
+    hides = hides | (Int(b, merge.getRows()) < rows) |
+            (Int(b, merge.getCols()) < cols);
+  if (hides.isTrue())
+    return failure();
+  rewriter.replaceOp(
+      select, buildUpdateIf(b, hides, select.getTrueValue(), [&] {
+        IRMapping mapping;
+        b.clone(*triangle, mapping);
+        if (merge)
+          b.clone(*merge, mapping);
+        return SmallVector<Value>(b.clone(*select, mapping)->getResults());
+      }));
+  return success();
+}
+
+/// The total shrinks in a branch. Before the weights, that joins the softmax's
+/// other branches. After them, it would part them from the MFMAs that they can
+/// run under.
+static LogicalResult shrinkBeforeWeights(arith::MulFOp op,
+                                         PatternRewriter &rewriter) {
+  if (llvm::none_of(op->getOperands(), isShrink))
+    return failure();
+  DenseSet<Operation *> needed = {op};
+  SmallVector<Operation *> slice;
+  for (Operation *earlier = op; earlier; earlier = earlier->getPrevNode()) {
+    if (needed.contains(earlier)) {
+      if (!isPure(earlier) || earlier->getNumRegions() != 0 ||
+          isa<MmaOp>(earlier) || Weights::match(earlier))
+        return failure();
+      slice.push_back(earlier);
+      for (Value operand : earlier->getOperands())
+        needed.insert(operand.getDefiningOp());
+    } else if (Weights::match(earlier)) {
+      for (Operation *step : llvm::reverse(slice))
+        rewriter.moveOpBefore(step, earlier);
+      return success();
+    }
+  }
+  return failure();
+}
+
+/// The queries of a softmax stay in registers, even if each trip reads them.
+/// Each wave has rows of its own, so they are few.
+static LogicalResult hoistQueries(ReadOp read, PatternRewriter &rewriter) {
+  auto loop = dyn_cast<scf::ForOp>(read->getParentOp());
+  auto isLhsOfFreshSum = [](OpOperand &use) {
+    auto product = dyn_cast<MmaOp>(use.getOwner());
+    return product && &use == &product.getLhsMutable() &&
+           matchPattern(product.getAcc(), m_Constant());
+  };
+  if (!loop || !llvm::all_of(read->getUses(), isLhsOfFreshSum) ||
+      !llvm::all_of(read->getOperands(),
+                    [&](Value operand) {
+                      return loop.isDefinedOutsideOfLoop(operand);
+                    }) ||
+      !hasSoftmax(loop))
+    return failure();
+  // They should take no more than the sums of the second product do.
+  bool areFew = llvm::any_of(loop.getResultTypes(), [&](Type type) {
+    auto sums = dyn_cast<RankedTensorType>(type);
+    return sums && sums.getNumElements() >= read.getType().getNumElements();
+  });
+  if (!areFew || llvm::any_of(getAccesses(read.getViewOp().getAlloc()),
+                              [&](Operation *op) {
+                                return !isRead(op) && loop->isAncestor(op);
+                              }))
+    return failure();
+  rewriter.moveOpBefore(read, loop);
+  return success();
+}
+
+void ptogpu::populateSoftmaxPatterns(RewritePatternSet &patterns) {
+  patterns.add(branchOnDiagonal).add(shrinkBeforeWeights).add(hoistQueries);
+}

@@ -1,0 +1,138 @@
+# RUN: %python %s emu
+"""A loop of products is as fast with any step, and in any slices."""
+
+import numpy as np
+from formats import BF16, E8M0, F4, F8E4M3, F32, I8, I32
+from gemm import Gemm, mxfp4_operand
+from harness import main
+from kernel import Kernel
+
+
+def cycles(kernel, device, *arguments):
+    return kernel.check(device, *arguments, counters=True).counters["modelled_cycles"]
+
+
+def with_step(gemm, step, **changes):
+    return gemm.with_(tile=(*gemm.tile[:2], step), **changes)
+
+
+def test_any_step_costs_the_same(device, rng):
+    for gemm, steps in [
+        (Gemm((64, 64, 1536), (64, 64, 64)), [16, 32, 48, 96]),
+        (Gemm((128, 128, 1536), (128, 128, 128), F8E4M3, F8E4M3), [32, 64, 192, 384]),
+        (Gemm((32, 128, 3072), (32, 128, 256), F4, F4, scaled=True), [64, 128, 192, 384]),
+    ]:
+        usual = cycles(gemm, device, rng)
+        for step in steps:
+            assert cycles(with_step(gemm, step), device, rng) <= 1.03 * usual, (gemm, step)
+
+
+def test_slices_of_a_panel_that_does_not_fit(device, rng):
+    for gemm in [
+        Gemm((256, 256, 768), (256, 256, 64)),
+        Gemm((128, 256, 3072), (128, 256, 256), F4, F4, scaled=True),
+    ]:
+        usual = cycles(gemm, device, rng)
+        for slices in [2, 3, 4]:
+            panels = with_step(gemm, slices * gemm.tile[2], loop="slices", slices=slices)
+            assert cycles(panels, device, rng) <= 1.03 * usual, panels
+
+
+def test_odd_steps_at_ragged_sizes(device, rng):
+    for gemm in [
+        Gemm((70, 65, 1), (64, 64, 48), loop="peeled"),
+        Gemm((70, 65, 301), (64, 64, 16), transposed="a", loop="ring"),
+        Gemm((33, 65, 431), (32, 64, 96), I8, I8, I32, loop="slices", slices=3, static=True),
+        Gemm((33, 65, 200), (32, 64, 24), F32, F32, loop="tails", chip="gfx942"),
+        Gemm((17, 130, 1440), (16, 128, 320), F4, F4, scaled=True, loop="halves"),
+        Gemm((17, 130, 416), (16, 128, 192), F4, F8E4M3, scaled=True, loop="tails", persistent=1),
+    ]:
+        gemm.check(device, rng)
+
+
+def test_a_longer_step_ends_where_the_loop_did(device, rng):
+    """The loop takes a stretch from the middle of its matrices, whose other scales are NaN."""
+    rows, step, first = 32, 192, 2
+    for trips in [0, 1, 3]:
+        k, (data, scales, values) = Kernel(), mxfp4_operand(rng, rows, 8 * step)
+        used = slice(first * step, (first + trips) * step)
+        scales[:, : used.start // 32] = scales[:, used.stop // 32 :] = 0xFF
+        acc = k.op("texpands", [k.constant(0.0, "f32")], k.tile((rows, rows), F32, "acc"))
+        arrays = [(k.pointer(data, F4), F4, step), (k.pointer(scales, E8M0), E8M0, step // 32)]
+        with k.loop(k.argument(first + trips), start=first) as trip:
+            factors = []
+            for space, order in [("left", 1), ("right", -1)]:
+                for pointer, element, width in arrays:
+                    place = (0, k.arith("muli", trip, width))
+                    parts = [(rows, 8 * width), (8 * width, 1), place, (rows, width)]
+                    window = k.window(pointer, element, *(part[::order] for part in parts))
+                    tile = k.tile(parts[-1][::order], element, space if element is F4 else "scaling")
+                    factors.append(k.op("tload", [window], tile))
+            k.op("tmatmul.mx.acc", [acc, *factors], acc)
+        k.expect(acc, values[:, used] @ values[:, used].T)
+        assert "takes 256 of k" in k.check(device, "--remarks").stderr
+
+
+def test_valid_shapes_that_end_with_the_matrix_cost_nothing(device, rng):
+    gemm = Gemm((250, 250, 1120), (128, 256, 256), F4, F4, scaled=True, static=True)
+    assert cycles(gemm.with_(loop="tails"), device, rng) <= 1.01 * cycles(gemm, device, rng)
+
+
+def test_a_valid_shape_within_the_matrix_still_counts(device, rng):
+    """It stops before the matrix does, and NaN follows."""
+    k, rows, depth, used = Kernel(), 32, 256, 150
+    a = rng.integers(-3, 4, (rows, depth)).astype(float)
+    a[:, used:] = np.nan
+    pointer, end = k.pointer(BF16.encode(a), BF16), k.argument(used)
+    acc = k.op("texpands", [k.constant(0.0, "f32")], k.tile((rows, rows), F32, "acc"))
+    with k.loop(end, step=64) as at:
+        left_over, factors = k.arith("minsi", k.arith("subi", end, at), 64), []
+        for space, order in [("left", 1), ("right", -1)]:
+            parts = [(rows, depth), (depth, 1), (0, at), (rows, left_over)]
+            window = k.window(pointer, BF16, *(part[::order] for part in parts))
+            tile = k.tile((rows, 64)[::order], BF16, space, parts[-1][::order])
+            factors.append(k.op("tload", [window], tile))
+        k.op("tmatmul.acc", [acc, *factors], acc)
+    k.expect(acc, a[:, :used] @ a[:, :used].T)
+    k.check(device)
+
+
+def gate_and_up(rng, tile, depth, has_branch):
+    """Two sums that share their left factor."""
+    k, (m, n, step) = Kernel(), tile
+    a, *weights = (rng.integers(-3, 4, (rows, depth)) for rows in (m, n, n))
+    pa, *pointers = (k.pointer(BF16.encode(x), BF16) for x in (a, *weights))
+    sums = [k.tile((m, n), F32, "acc") for _ in weights]
+    for acc in [] if has_branch else sums:
+        k.op("texpands", [k.constant(0.0, "f32")], acc)
+    with k.loop(k.argument(depth), step=step) as at:
+        window = k.window(pa, BF16, (m, depth), None, (0, at), (m, step))
+        left, rights = k.op("tload", [window], k.tile((m, step), BF16, "left")), []
+        for pointer in pointers:
+            window = k.window(pointer, BF16, (depth, n), (1, depth), (at, 0), (step, n))
+            rights.append(k.op("tload", [window], k.tile((step, n), BF16, "right")))
+        with k.region(f"scf.if {k.compare('eq', at, 0 if has_branch else -1)}"):
+            for acc, right in zip(sums, rights):
+                k.op("tmatmul", [left, right], acc)
+        with k.region("else"):
+            for acc, right in zip(sums, rights):
+                k.op("tmatmul.acc", [acc, left, right], acc)
+    for acc, w in zip(sums, weights):
+        k.expect(acc, a @ w.T)
+    return k
+
+
+def test_two_sums_cost_what_one_wide_one_does(device, rng):
+    wide = cycles(Gemm((256, 256, 1536), (256, 256, 64), c=F32), device, rng)
+    for step, has_branch in [(64, False), (64, True), (96, True), (128, True)]:
+        assert cycles(gate_and_up(rng, (256, 128, step), 1536, has_branch), device) <= 1.05 * wide
+    gate_and_up(rng, (48, 32, 48), 250, has_branch=True).check(device)
+
+
+def test_a_bias_is_loaded_under_the_last_products(device, rng):
+    gemm = Gemm((256, 256, 512), (256, 256, 256), F4, F4, scaled=True)
+    biased = gemm.with_(epilogue=("add_row",))
+    assert cycles(biased, device, rng) <= 1.15 * cycles(gemm, device, rng)
+
+
+main(globals())
