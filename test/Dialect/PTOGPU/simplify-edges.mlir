@@ -46,8 +46,9 @@ func.func @implied(%p: !llvm.ptr<1>, %size: i32) -> !sums attributes {ptogpu.wav
 // CHECK: ptogpu.window {{.*}} extent [%c64, %c64]
 // CHECK: ptogpu.mma {{.*}} {ptogpu.padded = 1 : i64}
 // CHECK: ptogpu.window {{.*}} extent [%c64, %{{[0-9]+}}]
-func.func @one_side(%p: !llvm.ptr<1>, %size: i32, %a: !factor, %acc: !sums) -> (!sums, !factor)
-    attributes {ptogpu.waves = 4} {
+func.func @one_side(%p: !llvm.ptr<1>, %size: i32) -> (!sums, !factor) attributes {ptogpu.waves = 4} {
+  %a = arith.constant dense<1.0> : !factor
+  %acc = arith.constant dense<0.0> : !sums
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %c64 = arith.constant 64 : index
@@ -73,7 +74,8 @@ func.func @one_side(%p: !llvm.ptr<1>, %size: i32, %a: !factor, %acc: !sums) -> (
 // CHECK: scf.for %{{.*}} = %c0 to %[[END]]
 // CHECK-NOT: scf.if
 // CHECK: ptogpu.store
-func.func @guarded(%p: !llvm.ptr<1>, %size: i32, %tile: !sums) attributes {ptogpu.waves = 4} {
+func.func @guarded(%p: !llvm.ptr<1>, %size: i32) attributes {ptogpu.waves = 4} {
+  %tile = arith.constant dense<0.0> : !sums
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %c3 = arith.constant 3 : index

@@ -3,6 +3,7 @@
 #include "Bands.h"
 
 #include "Buffers.h"
+#include "Coverage.h"
 #include "Facts.h"
 #include "Induction.h"
 #include "Swizzles.h"
@@ -18,7 +19,7 @@ static bool movesByItsWidth(WindowOp window, ViewType view, scf::ForOp loop) {
                  : !isComputableFrom(operand.get(), loop, {}))
       return false;
   }
-  return getFacts(window.getHeight()).min >= view.getRows() &&
+  return coversMatrix(window.getHeight(), {window, /*dim=*/0}, view.getRows()) &&
          getFacts(window.getWidth()).min >= view.getCols();
 }
 

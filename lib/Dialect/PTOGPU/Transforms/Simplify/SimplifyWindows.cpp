@@ -49,15 +49,14 @@ static LogicalResult dropImpliedDepth(MmaOp product,
                     ->getLoadedDialect<PTOGPUDialect>()
                     ->getPaddedAttrHelper();
   // A constant depth saves MFMAs.
-  if (Facts depth = getFacts(product.getDepth()); depth.isConstant() ||
-                                                  depth.min >= product.getK() ||
-                                                  padded.isAttrPresent(product))
+  Facts depth = getFacts(product.getDepth());
+  if (depth.isConstant() || depth.min >= product.getK())
     return failure();
   std::array<SmallVector<FactorSource, 2>, 2> sources;
   auto sides = llvm::filter_to_vector(llvm::seq(2U), [&](unsigned side) {
     return endsWithMatrix(product, side, sources[side]);
   });
-  if (sides.empty())
+  if (sides.size() <= size_t(padded.isAttrPresent(product)))
     return failure();
   for (unsigned side : sides) {
     for (const FactorSource &source : sources[side]) {
@@ -72,10 +71,10 @@ static LogicalResult dropImpliedDepth(MmaOp product,
   }
   ImplicitLocOpBuilder b(product.getLoc(), rewriter);
   rewriter.modifyOpInPlace(product, [&] {
-    if (sides.size() == 2)
-      product.getDepthMutable().set(Int::index(b, product.getK()));
-    else
-      padded.setAttr(product, b.getI64IntegerAttr(sides.front()));
+    if (sides.size() == 1)
+      return padded.setAttr(product, b.getI64IntegerAttr(sides.front()));
+    product.getDepthMutable().set(Int::index(b, product.getK()));
+    product->removeDiscardableAttr(padded.getName());
   });
   return success();
 }
