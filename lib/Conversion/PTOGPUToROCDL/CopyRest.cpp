@@ -68,13 +68,9 @@ void CopyLowering::writeRowEnds(Int thread, ArrayRef<Value> pieces) {
 
 /// The element, or zero; a 4-bit one in the low half of a byte.
 Int CopyLowering::loadElement(Pick row, Int col) {
-  Type type = b.getIntegerType(std::max<int64_t>(bits, 8));
   Int exists = row.exists & (col >= geometry.getBegin(1));
-  exists = exists & (col < geometry.getEnd(1));
-  return {b, buildUpdateIf(b, exists, createInteger(b, type, 0), [&] {
-               return SmallVector<Value>{geometry.loadElement(
-                   geometry.getElementOffset({row.coordinate, col}))};
-             }).front()};
+  return geometry.loadElement({row.coordinate, col},
+                              exists & (col < geometry.getEnd(1)));
 }
 
 void CopyLowering::copyChunk(Pick row, Int col, Int address, int64_t bytes) {

@@ -72,34 +72,44 @@ static bool isSchedulable(Operation &op) {
          isa<LLVM::InlineAsmOp, scf::YieldOp>(op);
 }
 
+namespace {
+/// For each piece of a stream, the products that use it.
+using PieceUsers = llvm::SmallMapVector<int64_t, SmallVector<Operation *>, 4>;
+} // namespace
+
+static PieceUsers findPieceUsers(Block &body) {
+  PieceUsers users;
+  for (Operation &take : body)
+    if (isTake(&take))
+      users[*getPiece(&take)].append(findProductsOf(&take));
+  return users;
+}
+
 /// As many of the last `held` products as share no piece of a stream with an
 /// earlier one.
-static size_t roundToPieces(Block &body, ArrayRef<Operation *> products,
-                            size_t held) {
-  for (Operation &take : body) {
-    if (!isTake(&take))
-      continue;
-    SmallVector<Operation *> users = findProductsOf(&take);
-    auto isHeld = [&](Operation *product) {
-      return llvm::is_contained(products.take_back(held), product);
-    };
-    if (llvm::any_of(users, isHeld) && !llvm::all_of(users, isHeld))
-      return roundToPieces(body, products, held - 1);
-  }
+static size_t roundToPieces(const PieceUsers &pieces,
+                            ArrayRef<Operation *> products, size_t held) {
+  auto isHeld = [&](Operation *product) {
+    return llvm::is_contained(products.take_back(held), product);
+  };
+  auto isSplit = [&](ArrayRef<Operation *> users) {
+    return llvm::any_of(users, isHeld) && !llvm::all_of(users, isHeld);
+  };
+  while (llvm::any_of(llvm::make_second_range(pieces), isSplit))
+    --held;
   return held;
 }
 
 /// A piece of a stream is refilled after its last product, so both are held.
 /// `barrier` can no longer count on that load.
-static void holdRefills(SmallVector<Operation *> &tail,
+static void holdRefills(SmallVector<Operation *> &tail, const PieceUsers &users,
                         ROCDL::SBarrierOp barrier, const Chip &chip) {
   DenseSet<int64_t> pieces;
-  for (Operation &take : *barrier->getBlock())
-    if (isTake(&take) &&
-        llvm::any_of(findProductsOf(&take), [&](Operation *product) {
+  for (const auto &[piece, products] : users)
+    if (llvm::any_of(products, [&](Operation *product) {
           return llvm::is_contained(tail, product);
         }))
-      pieces.insert(*getPiece(&take));
+      pieces.insert(piece);
   int64_t loads = 0;
   for (Operation &op : *barrier->getBlock()) {
     if (pieces.contains(getPiece(&op).value_or(-1))) {
@@ -289,7 +299,8 @@ scf::ForOp ptogpu::holdAcrossTrips(scf::ForOp loop, const Kernel &kernel) {
   // A short trip has no MFMAs to spare for the loop's branch, and nor has one
   // that branches before its first MFMA.
   ROCDL::SBarrierOp barrier = findLeadingBarrier(*body);
-  size_t held = roundToPieces(*body, products,
+  PieceUsers pieces = findPieceUsers(*body);
+  size_t held = roundToPieces(pieces, products,
                               countHeldAcrossTrips(products, kernel)),
          beforeBarrier = 0;
   if (barrier &&
@@ -332,7 +343,7 @@ scf::ForOp ptogpu::holdAcrossTrips(scf::ForOp loop, const Kernel &kernel) {
         }))
       return loop;
   if (barrier)
-    holdRefills(tail, barrier, kernel.chip);
+    holdRefills(tail, pieces, barrier, kernel.chip);
   HeldTail result = rotate(loop, tail, start);
   if (beforeBarrier != 0 && held > beforeBarrier) {
     // A wave that is past the branch gives way to one that is not.

@@ -132,12 +132,9 @@ Value StreamLowering::loadAnyPiece(IntPair coord) {
                 }).front();
 
   auto addElement = [&](Int index, ValueRange earlier) {
-    Int col = coord[1] + index, at = offset + index.toIndex();
-    Type type = b.getIntegerType(std::max<int64_t>(bits, 8));
+    Int col = coord[1] + index;
     Int exists = hasRow & (col >= geometry.getBegin(1)) & (col < cols);
-    Value element = buildUpdateIf(b, exists, createInteger(b, type, 0), [&] {
-                      return SmallVector<Value>{geometry.loadElement(at)};
-                    }).front();
+    Value element = geometry.loadElement({coord[0], col}, exists);
     element = arith::ShLIOp::create(b, arith::ExtUIOp::create(b, wide, element),
                                     makeWide(kPieceBits - bits));
     return SmallVector<Value>{arith::OrIOp::create(

@@ -19,7 +19,8 @@ static bool movesByItsWidth(WindowOp window, ViewType view, scf::ForOp loop) {
                  : !isComputableFrom(operand.get(), loop, {}))
       return false;
   }
-  return coversMatrix(window.getHeight(), {window, /*dim=*/0}, view.getRows()) &&
+  return coversMatrix(window.getHeight(), {window, /*dim=*/0},
+                      view.getRows()) &&
          getFacts(window.getWidth()).min >= view.getCols();
 }
 

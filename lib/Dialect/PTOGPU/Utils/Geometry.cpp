@@ -61,12 +61,16 @@ Value Geometry::getAddress(Int elementOffset) const {
                              ValueRange{bytes.cast(b.getI64Type()).get()});
 }
 
-Int Geometry::loadElement(Int elementOffset) const {
+Int Geometry::loadElement(IntPair coord, Int exists) const {
   Type type = b.getIntegerType(std::max<int64_t>(elementBits, 8));
-  Int loaded(b, LLVM::LoadOp::create(b, type, getAddress(elementOffset),
-                                     /*alignment=*/1));
-  return elementBits < 8 ? loaded >> (elementOffset.cast(type) & 1) * 4 & 15
-                         : loaded;
+  auto load = [&] {
+    Int at = getElementOffset(coord);
+    Int loaded(b,
+               LLVM::LoadOp::create(b, type, getAddress(at), /*alignment=*/1));
+    return SmallVector<Value>{
+        elementBits < 8 ? loaded >> (at.cast(type) & 1) * 4 & 15 : loaded};
+  };
+  return {b, buildUpdateIf(b, exists, createInteger(b, type, 0), load).front()};
 }
 
 Value Geometry::getRegularOriginAddress() const {

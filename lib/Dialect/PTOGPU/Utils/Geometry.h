@@ -42,8 +42,9 @@ public:
   /// The offset of an element from the window's base, in elements.
   Int getElementOffset(const IntPair &coord) const;
   Value getAddress(Int elementOffset) const;
-  /// As an integer; a 4-bit element is the low half of a byte.
-  Int loadElement(Int elementOffset) const;
+  /// As an integer, and zero unless it `exists`. A 4-bit element is the low
+  /// half of a byte.
+  Int loadElement(IntPair coord, Int exists) const;
   /// The address of element [0, 0], whether or not that exists.
   Value getOriginAddress() const { return getAddress(first); }
   /// The same in fewer instructions, if the window is regular and has a row.

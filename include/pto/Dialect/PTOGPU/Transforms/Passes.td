@@ -39,8 +39,9 @@ def Simplify : PTOGPU_Pass<"ptogpu-simplify"> {
     - ends a loop where a guard around its whole body would stop holding;
     - turns "start the sums on the first trip, add to them on the others" into a
       normalized loop that starts from zero;
-    - lets a product that is added to a running total start from that total, and
-      shrinks the total of a softmax before its weights are made;
+    - lets a product that is added to a running total start from that total;
+    - in attention, reads the queries before the loop, masks under a branch, and
+      shrinks the total before the weights are made;
     - drops the extent of a window, and the depth of a product, if that only
       stops where the matrix does;
     - folds a test of a tile of two constants to the condition that chose them;
@@ -54,7 +55,8 @@ def FormGathers : PTOGPU_Pass<"ptogpu-form-gathers"> {
     Expects simplified, normalized loops, and buffers that are not yet promoted.
     A loop that only loads the next few rows or columns of some tiles, from
     wherever its counter and arrays of indices say, becomes a load of those
-    indices and a load of each tile through a window that picks. A small load
+    indices and a load of each tile through a window that picks. Its last runs
+    may be cut short, and it may skip rows that hold zeros or nothing. A small load
     that is the same on every trip of a loop then moves before it.
   }];
 }
@@ -147,8 +149,9 @@ def RegularizeSteps : PTOGPU_Pass<"ptogpu-regularize-steps"> {
     trip may take those in slices, from one buffer or several.
     Guarantees one whole product for each sum. Its depth
     stays if that is a power of two with rows of 128 bytes or more, and otherwise
-    becomes one with rows of 128 bytes, or of 64 where those do as well. Matrices
-    are cut off where the old loop ended.
+    becomes one with rows of 128 bytes, or of 64 where those do as well. That
+    of a thin MX product is doubled if a factor can then skip LDS. Matrices are
+    cut off where the old loop ended.
   }];
   let options = [Remarks<"Say which loops change their depth">];
 }
@@ -319,7 +322,8 @@ def PeelLastTrip : PTOGPU_Pass<"ptogpu-peel-last-trip"> {
     Expects a loop that copies only under `ptogpu.has_trip`, otherwise only reads
     and computes, and is not known to be long. Guarantees that the last products are
     in one block with the store, so that `ptogpu-schedule-mfma` can store each
-    accumulator as it is finished. If a loop that only adds products has no
+    accumulator as it is finished. Small loads between the loop and the store
+    move before that trip. If a loop that only adds products has no
     trip, the buffers are cleared and the peeled trip adds nothing. Other loops
     get a second store for that case.
   }];

@@ -52,12 +52,39 @@ static int64_t chooseDepth(const ProductLoop &loop, Kernel &kernel) {
   return isShortStepEnough(loop, least, kernel) ? least : 2 * least;
 }
 
+/// Whether a thin MX product would have a factor that can skip LDS, with twice
+/// the `depth`. That leaves LDS to the scales, whose rows are then twice as
+/// long.
+static bool streamsIfDoubled(const ProductLoop &loop, int64_t depth,
+                             const Kernel &kernel) {
+  // With fewer, half a step of zeros would cost more than is gained.
+  constexpr uint64_t kManyTrips = 8;
+  uint64_t trips = getConstantTripCount(loop.getLoop()).value_or(kManyTrips);
+  MmaOp product = loop.getProducts().front();
+  if (loop.getProducts().size() != 1 || !product.isScaled() ||
+      (trips < kManyTrips && trips * loop.getDepth() % (2 * depth) != 0) ||
+      llvm::any_of(loop.getFeeds(), [](const Feed &f) { return f.dim != 1; }))
+    return false;
+  unsigned side = getShape(product)[1] >= getShape(product)[0];
+  auto countBytes = [&](unsigned side) {
+    return getShape(product)[side] * depth *
+           getElementBits(product.getFactor(side)) / product.getPacking(side) /
+           8;
+  };
+  int64_t inFlight = kernel.chip.costs.bytesInFlight;
+  return getShape(product)[side] % (product.getSize() * kernel.waves) == 0 &&
+         inFlight / 2 < countBytes(side) && countBytes(side) <= inFlight &&
+         3 * countBytes(1 - side) <= countBytes(side);
+}
+
 static LogicalResult regularizeSteps(Kernel &kernel, bool remarks) {
   for (scf::ForOp candidate : kernel.collect<scf::ForOp>()) {
     std::optional<ProductLoop> loop = ProductLoop::match(candidate);
     if (!loop)
       continue;
     int64_t depth = chooseDepth(*loop, kernel);
+    if (streamsIfDoubled(*loop, depth, kernel))
+      depth *= 2;
     if ((depth == loop->getDepth() && loop->isWhole()) ||
         !llvm::all_of(loop->getFeeds(), [&](const Feed &feed) {
           return CopyPlan::get(feed.window, feed.getView(depth), kernel);
