@@ -82,9 +82,12 @@ def _compute_tile(width: int) -> list[str]:
     ]
 
 
-def write_kernel() -> str:
+def write_kernel(first_slice: int = 0) -> str:
     """C[m, n] = A[m, k] B[n, k]^T in f16, with 108 products. Any number of blocks share the tiles,
-    and the last tile of a row takes the narrowest of three widths that holds it."""
+    and the last tile of a row takes the narrowest of three widths that holds it.
+
+    A's first panel starts at `first_slice`. Anywhere but at 0, the compiler cannot make a plain
+    loop of the pipeline, and has to keep every product."""
     types = ["!view = !pto.tensor_view<?x?xf16>"]
     tiles = {"a_panel": f"mat, {ROWS}x{PANEL}xf16", "left": f"left, {ROWS}x{SLICE}xf16"}
     for width in WIDTHS:
@@ -103,7 +106,7 @@ def write_kernel() -> str:
         f"%row = arith.muli %tile_row, %c{ROWS} : index",
         f"%col = arith.muli %tile_col, %c{WIDTHS[0]} : index",
         "%rest = arith.subi %n, %col : index",
-        *_load_panel(0, "c0"),
+        *_load_panel(0, f"c{first_slice * SLICE}"),
         *choice,
     ]
     body = [f"%c{i} = arith.constant {i} : index" for i in (1, 2, *range(0, PANEL + 1, SLICE))]
@@ -133,10 +136,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         source = work / "gemm.mlir"
-        source.write_text(write_kernel())
         runner = Runner(build, work, work)
-        seconds, peak = min(Ours(source).time_compile(runner, {}) for _ in range(3))
-    print(f"{seconds:.2f} CPU s, {peak / 1e6:.0f} MB")
+        for name, first_slice in [("made plain", 0), ("kept as written", 1)]:
+            source.write_text(write_kernel(first_slice))
+            seconds, peak = min(Ours(source).time_compile(runner, {}) for _ in range(3))
+            print(f"{name}: {seconds:.2f} CPU s, {peak / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":

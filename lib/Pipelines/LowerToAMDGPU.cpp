@@ -27,8 +27,8 @@ void pto::buildLowerToAMDGPUPipeline(OpPassManager &pm,
   pm.addPass(ptogpu::createPromoteBuffers({remarks}));
   pm.addPass(ptogpu::createSimplify());
   pm.addPass(ptogpu::createFormCopies());
-  pm.addPass(
-      ptogpu::createSliceLargeTiles({.remarks = remarks, .keepSteps = true}));
+  pm.addPass(ptogpu::createFlattenPanels());
+  pm.addPass(ptogpu::createSliceLargeTiles({remarks}));
 
   // One form for a loop, however it was spelt.
   pm.addPass(ptogpu::createUnrollInnerLoops());
@@ -38,7 +38,6 @@ void pto::buildLowerToAMDGPUPipeline(OpPassManager &pm,
   pm.addPass(ptogpu::createRegularizeSteps({remarks}));
   pm.addPass(ptogpu::createChooseStreams());
   pm.addPass(ptogpu::createHalveSteps());
-  pm.addPass(ptogpu::createSliceLargeTiles({remarks}));
 
   // Which lane holds what.
   pm.addPass(ptogpu::createAssignLayouts());

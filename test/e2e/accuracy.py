@@ -281,7 +281,8 @@ def test_quotients_of_a_shared_divisor_are_exact(device, rng):
         expected = [x.astype(np.float32) / np.float32(divisor) for divisor in (y, 6)]
     k.expect(k.op("trowexpanddiv", [tile, column], k.tile(x.shape)), expected[0])
     k.expect(k.op("tdivs", [tile, k.constant(6, "f32")], k.tile(x.shape)), expected[1])
-    for result, exact in zip(k.check(device).arrays[2:], expected):
+    k.check(device)
+    for result, exact in zip(k.run(device).arrays[2:], expected):
         assert (np.signbit(result) == np.signbit(exact))[~np.isnan(exact)].all()
 
 

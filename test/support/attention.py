@@ -1,5 +1,6 @@
 """Builds flash attention in the ways that people spell it."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -125,10 +126,8 @@ class Builder:
         if spec.first == "peeled":
             self.trip(k.index(0), is_first=True)
         with k.loop(end, spec.step * (spec.first == "peeled"), spec.step) as key:
-            if spec.causal == "skip":
-                with k.region(f"scf.if {k.compare('slt', key, last_seen)}"):
-                    self.trip(key)
-            else:
+            guard = f"scf.if {k.compare('slt', key, last_seen)}"
+            with k.region(guard) if spec.causal == "skip" else nullcontext():
                 self.trip(key, k.compare("eq", key, 0) if spec.first == "branch" else False)
 
     def load(self, name, key):

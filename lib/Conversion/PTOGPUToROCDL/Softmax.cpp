@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Softmax.h"
+#include "Real.h"
 
 #include "Dialect/PTOGPU/Analysis/Softmax.h"
 
@@ -19,14 +20,12 @@ using namespace mlir::ptogpu;
 
 /// Whether `predicate` holds between any of `values` and `limit`, in any lane.
 static Int holdsAnywhere(Lowering &l, arith::CmpFPredicate predicate,
-                         ArrayRef<Value> values, double limit) {
+                         ArrayRef<Value> values, Value limit) {
   ImplicitLocOpBuilder &b = l.b;
   Int holds = Int::boolean(b, false);
   for (Value value : llvm::SetVector<Value>(llvm::from_range, values))
     holds =
-        holds | arith::CmpFOp::create(b, predicate, value,
-                                      createFloat(b, value.getType(), limit))
-                    .getResult();
+        holds | arith::CmpFOp::create(b, predicate, value, limit).getResult();
   return Int(b, ROCDL::BallotOp::create(b, b.getI64Type(), holds)).ne(0);
 }
 
@@ -128,8 +127,10 @@ static void lowerWeights(Lowering &l, Value result, Weights weights) {
         arith::MulFOp::create(b, maximum, createFloat(b, f32, -kBase)));
     sizes.push_back(math::AbsFOp::create(b, maximum));
   }
-  Int isLarge =
-      holdsAnywhere(l, arith::CmpFPredicate::UGT, sizes, kLargestFolded);
+  // An infinite slope would make NaN of a score that equals its maximum.
+  Real slope(b, values[parts]);
+  Real limit = slope.like(kLargestFolded).unless(slope.isInfinite(), -1);
+  Int isLarge = holdsAnywhere(l, arith::CmpFPredicate::UGT, sizes, limit.get());
   values = buildUpdateIf(b, l.expectFalse(isLarge), values, [&] {
     ROCDL::SchedBarrier::create(b, 0);
     Registers difference = combine<arith::SubFOp>(
@@ -167,8 +168,9 @@ static bool lowerRescaling(Lowering &l, arith::MulFOp op) {
     if (!isShrink(factor) || findLayout(factor) != findLayout(op) ||
         findLayout(sums) != findLayout(op))
       continue;
-    Int hasMoved = holdsAnywhere(l, arith::CmpFPredicate::UNE,
-                                 l.get(factor).getAll(l.b), 1);
+    Int hasMoved =
+        holdsAnywhere(l, arith::CmpFPredicate::UNE, l.get(factor).getAll(l.b),
+                      createFloat(l.b, l.b.getF32Type(), 1));
     l.set(op, {l.b.getF32Type(),
                buildUpdateIf(l.b, hasMoved, getParts(l, l.get(sums)), [&] {
                  // Keeps LLVM from making selects instead. No MFMA of this

@@ -30,7 +30,7 @@ static int64_t countVectorWork(func::FuncOp kernel) {
 }
 
 /// Whether there is a softmax between two products, or as much vector work.
-static bool hasSoftmax(func::FuncOp kernel) {
+static bool isLikeAttention(func::FuncOp kernel) {
   constexpr int64_t kSoftmaxOps = 3;
   int64_t products = 0;
   kernel.walk([&](MatmulOpInterface) { ++products; });
@@ -100,7 +100,7 @@ void Products::add(MatmulOpInterface product) {
 /// more if a lane's share would crowd its registers.
 int64_t pto::chooseWaves(func::FuncOp kernel) {
   // A softmax takes as many as have large rows to themselves.
-  if (hasSoftmax(kernel))
+  if (isLikeAttention(kernel))
     for (int64_t waves : {8, 4})
       if (hasLargeRows(kernel, waves))
         return waves;
@@ -167,6 +167,6 @@ int64_t pto::chooseWaves(func::FuncOp kernel) {
 /// 16 half. But it pads more, and its lanes store half as much of a row.
 int64_t pto::chooseMfma(func::FuncOp kernel, int64_t waves) {
   // Only work between two products is enough to make up for that.
-  return hasSoftmax(kernel) && hasLargeRows(kernel, waves) ? kLargeMfma
-                                                           : kSmallMfma;
+  return isLikeAttention(kernel) && hasLargeRows(kernel, waves) ? kLargeMfma
+                                                                : kSmallMfma;
 }

@@ -71,17 +71,39 @@ def test_four_waves_keep_their_sums_in_agprs(device, rng):
         assert 4 * 256 <= copies <= 4 * 256 * 4, f"{name}: {copies}"
 
 
+def run_unrolled_gemm(device, rng, shape, first_slice=0, grid=2):
+    m, n, k = shape
+    a, b = rng.integers(-3, 4, (m, k)), rng.integers(-3, 4, (n, k))
+    arguments = [F16.encode(a), F16.encode(b), poison((m, n), F16), m, n, k]
+    source = unrolled_gemm.write_kernel(first_slice)
+    result = run(source, arguments, "--sync=ignore", device=device, grid=grid, counters=True)
+    first, panel = first_slice * unrolled_gemm.SLICE, min(k, unrolled_gemm.PANEL)
+    a[:, :panel] = np.pad(a, ((0, 0), (0, first)))[:, first : first + panel]
+    check(F16.decode(result[2]), F16.round(np.asarray(a @ b.T)), f"{m}x{n}x{k}")
+    return result.counters["modelled_cycles"]
+
+
 def test_unrolled_gemm_stays_small(device, rng):
-    source = unrolled_gemm.write_kernel()
-    assert source.count("pto.tmatmul") == 108
-    lines = compile_to_text(source).stdout.splitlines()
-    assert sum(line.startswith(("\ts_", "\tv_", "\tds_", "\tbuffer_")) for line in lines) < 20_000
-    # Each of the three widths of a last tile, and rows that end within a lane.
-    for m, n, k in [(130, 256, 1024), (40, 380, 1100), (7, 33, 517)]:
-        a, b = rng.integers(-3, 4, (m, k)), rng.integers(-3, 4, (n, k))
-        arguments = [F16.encode(a), F16.encode(b), poison((m, n), F16), m, n, k]
-        c = run(source, arguments, "--sync=ignore", device=device, grid=2)[2]
-        check(F16.decode(c), F16.round(np.asarray(a @ b.T)), f"{m}x{n}x{k}")
+    for first_slice in [0, 1]:
+        source = unrolled_gemm.write_kernel(first_slice)
+        assert source.count("pto.tmatmul") == 108
+        lines = compile_to_text(source).stdout.splitlines()
+        code = [line for line in lines if line.startswith(("\ts_", "\tv_", "\tds_", "\tbuffer_"))]
+        assert len(code) < 20_000
+        # Each of the three widths of a last tile, and rows that end within a lane.
+        for shape in [(130, 256, 1024), (40, 380, 1100), (7, 33, 517)]:
+            run_unrolled_gemm(device, rng, shape, first_slice)
+
+
+def test_panels_for_ascend_cost_what_a_plain_loop_does(device, rng):
+    """A plain loop over the same tile takes 37,100."""
+    m, n, k = 128, 256, 2048
+    assert run_unrolled_gemm(device, rng, (m, n, k), grid=1) <= 38_500
+    a, b = rng.integers(-3, 4, (m, k)), rng.integers(-3, 4, (n, k))
+    arguments = [F16.encode(a), F16.encode(b), poison((m, n), F16), m, n, k]
+    result = run(EXAMPLES / "persistent_gemm.mlir", arguments, device=device, counters=True)
+    check(F16.decode(result[2]), F16.round(np.asarray(a @ b.T)))
+    assert result.counters["modelled_cycles"] <= 38_800
 
 
 main(globals())

@@ -26,6 +26,10 @@ def test_scales_of_any_sign_and_size(device, rng):
         attend(device, rng, scale)
 
 
+def test_a_huge_scale_of_equal_scores(device, rng):
+    attend(device, rng, 3e38, lambda q, k: q.fill(0))
+
+
 def test_scores_far_from_zero_that_differ_little(device, rng):
     for sign in (1, -1):
 

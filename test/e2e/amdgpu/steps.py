@@ -97,6 +97,65 @@ def test_a_valid_shape_within_the_matrix_still_counts(device, rng):
     k.check(device)
 
 
+def test_a_negative_quotient_implies_no_extent(device, rng):
+    """-3 / 2 is -1, so the window starts at 6, and its size of 9 stops before the matrix does."""
+    k, data = Kernel(), np.arange(1.0, 17)[None]
+    x = k.define(f"arith.index_cast {k.argument(-3, 'i32')} : i32 to index", "index")
+    start = k.arith("subi", 4, k.arith("muli", k.arith("divsi", x, 2), 2))
+    size = k.arith("minsi", k.arith("addi", x, 12), 16)
+    window = k.window(k.pointer(F32.encode(data), F32), F32, (1, 16), None, (0, start), (1, size))
+    k.expect(k.op("tload", [window], k.tile((1, 16))), np.pad(data[:, 6:15], ((0, 0), (0, 7))))
+    k.check(device)
+
+
+def test_a_step_stays_short_where_lds_is_full(device, rng):
+    k, depth = Kernel(), 80
+    a, table = rng.integers(-3, 4, (128, depth)), rng.integers(-3, 4, (228, 64))
+    pointer, kept = k.pointer(BF16.encode(a), BF16), k.load(table)
+    k.op("tadds", [kept, k.constant(1, "f32")], kept)
+    acc = k.op("texpands", [k.constant(0.0, "f32")], k.tile((128, 128), F32, "acc"))
+    with k.loop(k.argument(depth), step=8) as at:
+        factors = []
+        for space, order in [("left", 1), ("right", -1)]:
+            parts = [part[::order] for part in [(128, depth), (depth, 1), (0, at), (128, 8)]]
+            factors.append(k.op("tload", [k.window(pointer, BF16, *parts)], k.tile(parts[-1], BF16, space)))
+        k.op("tmatmul.acc", [acc, *factors], acc)
+    k.expect(acc, a @ a.T)
+    places = rng.integers(0, table.size, (1, 64))
+    gathered = k.op("tgather", [kept, k.load(places, I32)], k.tile((1, 64)))
+    k.expect(gathered, table.ravel()[places] + 1)
+    k.check(device, "--chip=gfx942")
+
+
+def nest_of_panels(rng, element, panel, stride):
+    """Each trip multiplies a panel in slices of 128, and then moves on by `stride`."""
+    k, depth = Kernel(), 2 * stride
+    a = rng.integers(-2, 3, (128, depth))
+    pointer = k.pointer(element.encode(a), element)
+    acc = k.op("texpands", [k.constant(0.0, "f32")], k.tile((128, 128), F32, "acc"))
+    with k.loop(k.argument(depth), step=stride) as at:
+        panels = []
+        for order in (1, -1):
+            parts = [part[::order] for part in [(128, depth), (depth, 1), (0, at), (128, panel)]]
+            tile = k.tile(parts[-1], element, "mat")
+            panels.append(k.op("tload", [k.window(pointer, element, *parts)], tile))
+        with k.loop(panel, step=128) as start:
+            factors = [
+                k.op("textract", [tile, *[k.index(0), start][::order]], k.tile((128, 128), element, space))
+                for tile, space, order in zip(panels, ["left", "right"], [1, -1])
+            ]
+            k.op("tmatmul.acc", [acc, *factors], acc)
+    used = a[:, np.arange(depth) % stride < panel]
+    k.expect(acc, used @ used.T)
+    return k
+
+
+def test_panels_with_gaps_keep_their_inner_loop(device, rng):
+    for chip in ["gfx950", "gfx942"]:
+        result = nest_of_panels(rng, F32, 256, 512).check(device, f"--chip={chip}", "--remarks")
+        assert "this loop is pipelined" in result.stderr
+
+
 def gate_and_up(rng, tile, depth, has_branch):
     """Two sums that share their left factor."""
     k, (m, n, step) = Kernel(), tile

@@ -92,9 +92,14 @@ def test_fewer_waves_only_if_nobody_asked(device, rng):
     check(device, rng, gemm.with_(waves=8), skips=False)
 
 
+def test_a_thin_tile_takes_a_longer_step_to_skip_lds(device, rng):
+    for shape, tile in [((60, 500, 1312), (64, 256, 256)), ((192, 30, 32), (192, 32, 128))]:
+        check(device, rng, MXFP4.with_(shape=shape, tile=tile))
+
+
 def test_other_factors_stay_in_lds(device, rng):
     for gemm in [
-        MXFP4.with_(tile=(64, 256, 256)),
+        MXFP4.with_(tile=(96, 256, 256)),
         MXFP4.with_(shape=(128, 384, 512), tile=(128, 384, 256)),
         MXFP4.with_(shape=(16, 128, 2880), tile=(16, 128, 1024), static=True),
         Gemm((64, 512, 256), (64, 512, 64)),

@@ -14,8 +14,8 @@ using namespace mlir::ptogpu;
 static constexpr int64_t kMaxFactor = 1024;
 
 namespace {
-/// A division by a constant. Extents and positions in a matrix are not
-/// negative, so all kinds but the one that rounds up agree.
+/// A division by a constant. Of a number that is not negative, all kinds but
+/// the one that rounds up agree.
 struct Quotient {
   static std::optional<Quotient> match(Value value);
 
@@ -39,16 +39,15 @@ std::optional<Quotient> Quotient::match(Value value) {
 }
 
 /// The least that `form` can be, if it is a constant but for the remainders of
-/// divisions among `known`, whose dividends are not negative.
-static std::optional<int64_t> getLeast(const LinearForm &form,
-                                       const LinearForm &known) {
+/// divisions. A matrix whose `size` is negative has no elements to lose.
+static std::optional<int64_t> getLeast(const LinearForm &form, Value size) {
   LinearForm least = {.constant = form.constant};
   for (auto [term, coefficient] : form.terms) {
     if (!LinearForm::isSmall(coefficient))
       return std::nullopt;
     std::optional<Quotient> quotient = Quotient::match(term);
     if (!quotient || coefficient % quotient->divisor != 0 ||
-        (!known.terms.contains(term) && getFacts(quotient->dividend).min < 0)) {
+        (term != size && getFacts(quotient->dividend).min < 0)) {
       least.add(LinearForm::of(term), coefficient);
       continue;
     }
@@ -63,12 +62,12 @@ static std::optional<int64_t> getLeast(const LinearForm &form,
 
 /// Whether `factor * count` is at least the lesser of `most` and `room`.
 static bool reaches(Value count, int64_t factor, int64_t most,
-                    const LinearForm &room, unsigned depth = 0) {
+                    const LinearForm &room, Value size, unsigned depth = 0) {
   constexpr unsigned kMaxDepth = 6;
   if (getFacts(count).min >= llvm::divideCeilSigned(most, factor))
     return true;
   LinearForm form = LinearForm::of(count), excess;
-  if (getLeast(excess.add(form, factor).add(room, -1), room).value_or(-1) >= 0)
+  if (getLeast(excess.add(form, factor).add(room, -1), size).value_or(-1) >= 0)
     return true;
   if (depth == kMaxDepth || form.constant != 0 || form.terms.size() != 1)
     return false;
@@ -78,7 +77,7 @@ static bool reaches(Value count, int64_t factor, int64_t most,
     return false;
   factor *= coefficient;
   auto holdsFor = [&](Value operand) {
-    return reaches(operand, factor, most, room, depth + 1);
+    return reaches(operand, factor, most, room, size, depth + 1);
   };
   if (isa<arith::MinSIOp>(op))
     return llvm::all_of(op->getOperands(), holdsFor);
@@ -94,9 +93,12 @@ bool ptogpu::coversMatrix(Value count, const Stretch &stretch, int64_t length,
     return false;
   // The last position needs just one of its `per`.
   LinearForm room = {.constant = 1 - per - first * per};
-  room.add(LinearForm::of(window.getShape()[dim]), per)
-      .add(LinearForm::of(window.getOrigin()[dim]), -per);
-  return reaches(count, /*factor=*/1, (length - 1) * per + 1, room);
+  LinearForm size = LinearForm::of(window.getShape()[dim]);
+  room.add(size, per).add(LinearForm::of(window.getOrigin()[dim]), -per);
+  bool isPlain = size.constant == 0 && size.terms.size() == 1 &&
+                 size.terms.front().second > 0;
+  return reaches(count, /*factor=*/1, (length - 1) * per + 1, room,
+                 isPlain ? size.terms.front().first : nullptr);
 }
 
 /// The one op that puts a window in the buffer of `read`, earlier in its trip,

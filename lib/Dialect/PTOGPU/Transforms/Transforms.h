@@ -11,12 +11,21 @@
 #include "pto/Dialect/PTOGPU/Transforms/Patterns.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Rewrite/FrozenRewritePatternSet.h"
 
 namespace mlir::ptogpu {
 
 /// Cuts the cycles of loop-carried values that nothing else uses, so that
 /// canonicalization can delete them.
 void cutDeadCycles(Operation *root);
+
+/// The passes of these names, for those that run them on a kernel themselves.
+FrozenRewritePatternSet getSimplifyPatterns(MLIRContext *context);
+void simplify(Kernel &kernel, const FrozenRewritePatternSet &patterns);
+void unrollInnerLoops(Kernel &kernel, bool mayLoad);
+void sinkPrefetches(Kernel &kernel);
+void rerollFirstTrips(Kernel &kernel);
+void regularizeSteps(Kernel &kernel, bool remarks);
 
 /// Replaces any layouts that the kernel's tiles have, except those of
 /// `ptogpu.wrap`.
@@ -33,12 +42,9 @@ inline bool isProductLoop(scf::ForOp loop) {
   return contains<MmaOp>(loop) && contains<CopyOp>(loop);
 }
 
-/// Whether `loop` has products, and no effect but on buffers of its own.
-bool onlyMultiplies(scf::ForOp loop);
-
 /// If the second half of a trip runs only if the loop goes on for half a step,
-/// makes the halves trips of their own. Returns the loop that is left.
-scf::ForOp alternateHalves(scf::ForOp loop);
+/// makes the halves trips of their own.
+void alternateHalves(scf::ForOp loop);
 
 /// Sets `ptogpu.stages` and `ptogpu.stage` in the loops that have none.
 LogicalResult assignStages(Kernel &kernel, bool remarks);

@@ -83,3 +83,23 @@ void ptogpu::markRare(ImplicitLocOpBuilder &b, Int condition) {
         ->getRareAttrHelper()
         .setAttr(b.getInsertionBlock()->getParentOp(), b.getUnitAttr());
 }
+
+SmallVector<Operation *> ptogpu::getSliceWithin(ValueRange roots,
+                                                Block::iterator begin,
+                                                Block::iterator end) {
+  DenseSet<Operation *> needed;
+  auto need = [&](ValueRange values) {
+    for (Value value : values)
+      needed.insert(value.getDefiningOp());
+  };
+  need(roots);
+  SmallVector<Operation *> slice;
+  for (Operation &op : llvm::reverse(llvm::make_range(begin, end))) {
+    if (needed.contains(&op)) {
+      need(op.getOperands());
+      slice.push_back(&op);
+    }
+  }
+  std::reverse(slice.begin(), slice.end());
+  return slice;
+}

@@ -33,6 +33,11 @@ Value recompute(ImplicitLocOpBuilder &b, Value value, Operation *loop,
 SmallVector<Value> cloneTrip(OpBuilder &b, scf::ForOp loop, Value position,
                              ValueRange carried);
 
+/// The ops from `begin` to before `end` that `roots` are computed by, in order.
+/// What the regions of those use is not followed.
+SmallVector<Operation *> getSliceWithin(ValueRange roots, Block::iterator begin,
+                                        Block::iterator end);
+
 /// Marks the branch that `b` is in as `ptogpu.rare`, unless `buildIf` has
 /// needed none for `condition`.
 void markRare(ImplicitLocOpBuilder &b, Int condition);

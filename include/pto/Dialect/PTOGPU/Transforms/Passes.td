@@ -90,6 +90,17 @@ def FormCopies : PTOGPU_Pass<"ptogpu-form-copies"> {
   }];
 }
 
+def FlattenPanels : PTOGPU_Pass<"ptogpu-flatten-panels"> {
+  let summary = "Make a plain loop over k of panels that are nested or too large";
+  let description = [{
+    Expects copies, in a kernel whose buffers exceed the LDS, or in which a short
+    loop that copies continues the sums of another. It unrolls such loops, and
+    tries the passes up to `ptogpu-regularize-steps` on the result. Guarantees
+    that each loop of products then is as that pass leaves it and all buffers
+    fit, or else that nothing has changed.
+  }];
+}
+
 def SliceLargeTiles : PTOGPU_Pass<"ptogpu-slice-large-tiles"> {
   let summary = "Fetch slices of tiles that do not fit in LDS";
   let description = [{
@@ -101,11 +112,7 @@ def SliceLargeTiles : PTOGPU_Pass<"ptogpu-slice-large-tiles"> {
     If it stores to another argument, it is guaranteed to trap rather than to
     store a result of overwritten data.
   }];
-  let options = [
-    Remarks<"Say which tiles are sliced">,
-    Option<"keepSteps", "keep-steps", "bool", /*default=*/"false",
-           "Leave the buffers of plain loops of products, whose steps may shrink">
-  ];
+  let options = [Remarks<"Say which tiles are sliced">];
 }
 
 def UnrollInnerLoops : PTOGPU_Pass<"ptogpu-unroll-inner-loops"> {
@@ -127,7 +134,8 @@ def SinkPrefetches : PTOGPU_Pass<"ptogpu-sink-prefetches"> {
 
     A loop stays as it is unless that works for all of its copies, the copies
     before it are those that earlier trips would have made, and nothing may write
-    what they read. Even so, a trip whose second half runs only if the loop goes
+    what they read. Loops in different branches may share those first copies, if
+    all of them are made plain. Even so, a trip whose second half runs only if the loop goes
     on becomes two trips.
   }];
 }

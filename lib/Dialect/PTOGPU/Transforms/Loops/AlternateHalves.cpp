@@ -35,11 +35,11 @@ static scf::IfOp findSecondHalf(scf::ForOp loop, int64_t step) {
   return isApart ? second : nullptr;
 }
 
-scf::ForOp ptogpu::alternateHalves(scf::ForOp loop) {
+void ptogpu::alternateHalves(scf::ForOp loop) {
   int64_t step = getConstantIntValue(loop.getStep()).value_or(1);
   scf::IfOp second = findSecondHalf(loop, step);
   if (!second)
-    return loop;
+    return;
   ImplicitLocOpBuilder b(loop.getLoc(), loop);
   auto halved =
       scf::ForOp::create(b, loop.getLowerBound(), loop.getUpperBound(),
@@ -76,5 +76,4 @@ scf::ForOp ptogpu::alternateHalves(scf::ForOp loop) {
 
   loop.replaceAllUsesWith(halved);
   loop.erase();
-  return halved;
 }

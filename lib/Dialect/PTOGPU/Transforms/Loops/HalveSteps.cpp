@@ -36,17 +36,12 @@ static bool needsThreeSlots(const ProductLoop &loop, const Kernel &kernel) {
          memory < products + costs.memoryLatency;
 }
 
-/// Whether half of a step still fills the widest MFMA. A stream needs no LDS.
-static bool canHalve(MmaOp product) {
-  int64_t least =
-      product.isScaled() || getElementBits(product.getLhs()) <= 8 ? 128 : 32;
-  return product.getK() % (2 * least) == 0 && !getUnsharedSide(product);
-}
-
 /// Returns the new loop, if there is one.
 static scf::ForOp halveStep(scf::ForOp candidate, Kernel &kernel) {
   std::optional<ProductLoop> loop = ProductLoop::match(candidate);
-  if (!loop || !loop->isWhole() || !llvm::all_of(loop->getProducts(), canHalve))
+  // A stream needs no LDS.
+  if (!loop || !loop->isWhole() || !loop->canHalve(loop->getDepth()) ||
+      llvm::any_of(loop->getProducts(), getUnsharedSide))
     return nullptr;
   int64_t depth = loop->getDepth();
   if (loop->fitsSlots(needsThreeSlots(*loop, kernel) ? 3 : 2, depth, kernel))

@@ -39,27 +39,28 @@ static std::optional<Feed> findSlice(MmaOp product, unsigned side,
   return Feed{*source, isScale};
 }
 
+/// The operands of the window of `feed`, but for its place and extent along k.
+static SmallVector<Value> getOtherOperands(const Feed &feed) {
+  SmallVector<Value> operands;
+  for (OpOperand &operand : feed.window->getOpOperands())
+    if (&operand != &feed.window.getOriginMutable()[feed.dim] &&
+        &operand != &feed.window.getExtentMutable()[feed.dim])
+      operands.push_back(operand.get());
+  return operands;
+}
+
 /// How many elements along k `later` starts after `earlier`, if the two are of
 /// the same rows of one matrix.
-static std::optional<int64_t> getDistance(Feed earlier, Feed later,
-                                          scf::ForOp loop) {
+static std::optional<int64_t> getDistance(const Feed &earlier,
+                                          const Feed &later, scf::ForOp loop) {
   unsigned dim = earlier.dim;
-  auto isAlongK = [&](OpOperand &operand) {
-    return &operand == &earlier.window.getOriginMutable()[dim] ||
-           &operand == &earlier.window.getExtentMutable()[dim];
-  };
   if (later.dim != dim || later.per != earlier.per ||
       !haveSameForm(earlier.window, later.window) ||
+      getOtherOperands(earlier) != getOtherOperands(later) ||
       getShape(earlier.read)[1 - dim] != getShape(later.read)[1 - dim] ||
       earlier.read.getType().getElementType() !=
           later.read.getType().getElementType())
     return std::nullopt;
-  for (OpOperand &operand : earlier.window->getOpOperands())
-    if (!isAlongK(operand) &&
-        (operand.get() !=
-             later.window->getOperand(operand.getOperandNumber()) ||
-         !loop.isDefinedOutsideOfLoop(operand.get())))
-      return std::nullopt;
   Value from = earlier.window.getOrigin()[dim],
         to = later.window.getOrigin()[dim];
   std::optional<int64_t> distance = getDifference(to, from);
@@ -75,7 +76,9 @@ static std::optional<int64_t> getDistance(Feed earlier, Feed later,
 bool ProductLoop::addOperand(ArrayRef<MmaOp> chain, unsigned side,
                              bool isScale) {
   std::optional<Feed> feed = findSlice(chain.front(), side, isScale);
-  if (!feed || getDistance(*feed, *feed, loop) != 0)
+  if (!feed || !llvm::all_of(getOtherOperands(*feed), [&](Value operand) {
+        return loop.isDefinedOutsideOfLoop(operand);
+      }))
     return false;
   for (MmaOp product : chain.drop_front()) {
     std::optional<Feed> next = findSlice(product, side, isScale);
@@ -111,16 +114,25 @@ bool ProductLoop::addSum(Value total, Value carried) {
   if (chain.empty())
     return false;
   products.push_back(chain.front());
-  for (bool isScale : {false, true})
-    for (unsigned side : {0, 1})
-      if (isScale <= chain.front().isScaled() &&
-          !addOperand(chain, side, isScale))
-        return false;
-  return true;
+  auto addSides = [&](bool isScale) {
+    return addOperand(chain, 0, isScale) && addOperand(chain, 1, isScale);
+  };
+  return addSides(/*isScale=*/false) &&
+         (!chain.front().isScaled() || addSides(/*isScale=*/true));
+}
+
+/// Whether `loop` has no effect but on buffers of its own.
+static bool onlyFillsOwnBuffers(scf::ForOp loop) {
+  return llvm::all_of(*loop.getBody(), [&](Operation &op) {
+    if (isa<WriteOp, CopyOp>(op))
+      return loop->isAncestor(getAccessedView(&op).getAlloc());
+    return isa<AllocOp, LoadOp, ReadOp>(op) || isPure(&op);
+  });
 }
 
 std::optional<ProductLoop> ProductLoop::match(scf::ForOp loop) {
-  if (loop.getNumResults() == 0 || findObstacle(loop) || !onlyMultiplies(loop))
+  if (loop.getNumResults() == 0 || findObstacle(loop) ||
+      !onlyFillsOwnBuffers(loop))
     return std::nullopt;
   ProductLoop found;
   found.loop = loop;
@@ -131,13 +143,19 @@ std::optional<ProductLoop> ProductLoop::match(scf::ForOp loop) {
   return found;
 }
 
-bool ptogpu::onlyMultiplies(scf::ForOp loop) {
-  auto check = [&](Operation *op) -> WalkResult {
-    if (isa<WriteOp, CopyOp>(op))
-      return success(loop->isAncestor(getAccessedView(op).getAlloc()));
-    return success(isa<AllocOp, LoadOp, ReadOp, scf::ForOp>(op) || isPure(op));
-  };
-  return contains<MmaOp>(loop) && !loop->walk(check).wasInterrupted();
+int64_t ProductLoop::getBytes(int64_t depth) const {
+  int64_t bytes = 0;
+  for (const Feed &feed : feeds)
+    bytes += feed.getView(depth).getSizeInBytes();
+  return bytes;
+}
+
+bool ProductLoop::canHalve(int64_t depth) const {
+  return llvm::all_of(products, [&](MmaOp product) {
+    int64_t least =
+        product.isScaled() || getElementBits(product.getLhs()) <= 8 ? 128 : 32;
+    return depth % (2 * least) == 0;
+  });
 }
 
 bool ProductLoop::fitsSlots(int64_t slots, int64_t depth,
@@ -173,7 +191,9 @@ static Value copyStep(Feed feed, scf::ForOp old, Int oldTrips, int64_t depth,
   // The last trip may reach beyond the old loop's, and has to find zeros there.
   if (feed.length % length != 0)
     (dim ? window.getColsMutable() : window.getRowsMutable())
-        .set((oldTrips * feed.length + start).min(window.getShape()[dim]));
+        .set((oldTrips * feed.length + start)
+                 .max(0)
+                 .min(window.getShape()[dim]));
 
   AllocOp alloc = feed.read.getViewOp().getAlloc();
   alloc = cast<AllocOp>(inside.clone(*alloc));
@@ -203,16 +223,16 @@ scf::ForOp ProductLoop::rebuild(int64_t depth) && {
                : feeds[x].fill->isBeforeInBlock(feeds[y].fill);
   });
   SmallVector<Value> tiles(feeds.size());
-  for (size_t index : order)
-    tiles[index] = copyStep(feeds[index], loop, oldTrips, depth,
-                            rebuilt.getInductionVar(), b, inside);
+  // Each is read at once, so that their buffers can share bytes if they must.
   for (size_t index : order) {
     Feed &feed = feeds[index];
+    Value view = copyStep(feed, loop, oldTrips, depth,
+                          rebuilt.getInductionVar(), b, inside);
     Coord shape = getShape(feed.read);
     shape[feed.dim] = depth / feed.per;
     tiles[index] = ReadOp::create(
-        inside, feed.read.getLoc(), feed.read.getType().clone(shape),
-        tiles[index], ValueRange{zero, zero},
+        inside, feed.read.getLoc(), feed.read.getType().clone(shape), view,
+        ValueRange{zero, zero},
         toValues({zero.like(shape[0]), zero.like(shape[1])}));
   }
 

@@ -34,6 +34,10 @@ public:
   int64_t getDepth() const { return feeds.front().length * feeds.front().per; }
   /// Whether each sum takes just one product.
   bool isWhole() const { return !hasSlices; }
+  /// What a step of `depth` takes of LDS.
+  int64_t getBytes(int64_t depth) const;
+  /// Whether half of `depth` still fills the widest MFMA.
+  bool canHalve(int64_t depth) const;
   /// Whether LDS holds so many steps of `depth`, beside all else.
   bool fitsSlots(int64_t slots, int64_t depth, Kernel &kernel) const;
 

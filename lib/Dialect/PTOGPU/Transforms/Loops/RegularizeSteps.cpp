@@ -31,14 +31,11 @@ static bool isShortStepEnough(const ProductLoop &loop, int64_t depth,
   if (kernel.chip.directLoadBytes < ViewType::kChunkBytes ||
       !loop.fitsSlots(1, 2 * depth, kernel))
     return true;
-  int64_t bytes = 0;
-  for (const Feed &feed : loop.getFeeds()) {
-    // Narrower factors would leave the widest MFMA half empty.
-    if (getElementBits(feed.read) <= 8)
-      return false;
-    bytes += feed.getView(depth).getSizeInBytes();
-  }
-  return bytes >= kLongTripBytes;
+  // Narrower factors would leave the widest MFMA half empty.
+  return loop.getBytes(depth) >= kLongTripBytes &&
+         llvm::all_of(loop.getFeeds(), [](const Feed &feed) {
+           return getElementBits(feed.read) > 8;
+         });
 }
 
 static int64_t chooseDepth(const ProductLoop &loop, Kernel &kernel) {
@@ -77,7 +74,16 @@ static bool streamsIfDoubled(const ProductLoop &loop, int64_t depth,
          3 * countBytes(1 - side) <= countBytes(side);
 }
 
-static LogicalResult regularizeSteps(Kernel &kernel, bool remarks) {
+/// Whether a longer step, however often it is halved, would not fit LDS, or
+/// would leave no room to load ahead where there is now.
+static bool losesSlots(const ProductLoop &loop, int64_t depth, Kernel &kernel) {
+  while (loop.canHalve(depth))
+    depth /= 2;
+  int64_t slots = loop.fitsSlots(2, loop.getDepth(), kernel) ? 2 : 1;
+  return depth > loop.getDepth() && !loop.fitsSlots(slots, depth, kernel);
+}
+
+void ptogpu::regularizeSteps(Kernel &kernel, bool remarks) {
   for (scf::ForOp candidate : kernel.collect<scf::ForOp>()) {
     std::optional<ProductLoop> loop = ProductLoop::match(candidate);
     if (!loop)
@@ -86,6 +92,7 @@ static LogicalResult regularizeSteps(Kernel &kernel, bool remarks) {
     if (streamsIfDoubled(*loop, depth, kernel))
       depth *= 2;
     if ((depth == loop->getDepth() && loop->isWhole()) ||
+        losesSlots(*loop, depth, kernel) ||
         !llvm::all_of(loop->getFeeds(), [&](const Feed &feed) {
           return CopyPlan::get(feed.window, feed.getView(depth), kernel);
         }))
@@ -96,7 +103,6 @@ static LogicalResult regularizeSteps(Kernel &kernel, bool remarks) {
           << loop->getDepth();
     std::move(*loop).rebuild(depth);
   }
-  return success();
 }
 
 namespace mlir::ptogpu {
@@ -110,7 +116,10 @@ struct RegularizeStepsPass final
   using Base::Base;
 
   void runOnOperation() override {
-    auto run = [&](Kernel &kernel) { return regularizeSteps(kernel, remarks); };
+    auto run = [&](Kernel &kernel) {
+      regularizeSteps(kernel, remarks);
+      return success();
+    };
     if (failed(forEachKernel(getOperation(), Needs::Structure, run)))
       signalPassFailure();
   }

@@ -117,10 +117,9 @@ void TripMatcher::reroll() {
   }
 }
 
-static LogicalResult rerollFirstTrips(Kernel &kernel) {
+void ptogpu::rerollFirstTrips(Kernel &kernel) {
   for (scf::ForOp loop : kernel.collect<scf::ForOp>())
     TripMatcher(loop).reroll();
-  return success();
 }
 
 namespace mlir::ptogpu {
@@ -132,8 +131,11 @@ namespace {
 struct RerollFirstTripPass final
     : ptogpu::impl::RerollFirstTripBase<RerollFirstTripPass> {
   void runOnOperation() override {
-    if (failed(
-            forEachKernel(getOperation(), Needs::Structure, rerollFirstTrips)))
+    auto run = [&](Kernel &kernel) {
+      rerollFirstTrips(kernel);
+      return success();
+    };
+    if (failed(forEachKernel(getOperation(), Needs::Structure, run)))
       signalPassFailure();
   }
 };

@@ -19,8 +19,10 @@
 #include "Dialect/PTOGPU/Analysis/HandPipelines.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "llvm/ADT/SetOperations.h"
 
 #include <bitset>
+#include <list>
 
 using namespace mlir;
 using namespace mlir::ptogpu;
@@ -52,7 +54,16 @@ public:
 
   /// Whether the loop's buffers are of the kind that this can follow.
   bool collect();
-  void run();
+  /// Whether each read's copy is known, and could be in its own trip.
+  bool plan() { return findSources() && findFills(); }
+  /// Gives the reads those copies. The old ones stay, as another loop may share
+  /// the prologue.
+  void rewrite();
+
+  ArrayRef<AllocOp> getBuffers() const { return buffers.getArrayRef(); }
+  auto getOwnAccesses() const {
+    return llvm::concat<Operation *const>(prologue, accesses);
+  }
 
 private:
   std::optional<int64_t> evaluate(const Remainder &remainder, int64_t trip);
@@ -67,7 +78,6 @@ private:
   bool findSources();
   Fill &findFill(Operation *read, Source source);
   bool findFills();
-  void rewrite();
 
   scf::ForOp loop;
   ImplicitLocOpBuilder b;
@@ -143,12 +153,12 @@ bool PrefetchSinking::runsFor(Operation *copy, int64_t lead) {
 
 /// Whether a copy before the loop runs, if the loop has this trip.
 bool PrefetchSinking::runsBefore(Operation *copy, int64_t trip) {
-  if (copy->getBlock() == loop->getBlock())
+  if (copy->getBlock()->findAncestorOpInBlock(*loop))
     return true;
   auto branch = dyn_cast<scf::IfOp>(copy->getParentOp());
   auto cmp =
       branch ? branch.getCondition().getDefiningOp<arith::CmpIOp>() : nullptr;
-  if (!cmp || branch->getBlock() != loop->getBlock() ||
+  if (!cmp || !branch->getBlock()->findAncestorOpInBlock(*loop) ||
       copy->getBlock() != branch.thenBlock() ||
       cmp.getPredicate() != arith::CmpIPredicate::sgt ||
       cmp.getLhs() != loop.getUpperBound())
@@ -157,7 +167,19 @@ bool PrefetchSinking::runsBefore(Operation *copy, int64_t trip) {
                                            trip * getFacts(loop.getStep()).min;
 }
 
-/// They must hold nothing but whole copies for the loop's reads.
+/// The ops that run before `op` on its way through the branches around it.
+static SmallVector<Operation *> getOpsBefore(Operation *op) {
+  SmallVector<Operation *> before;
+  if (isa<scf::IfOp>(op->getParentOp()))
+    before = getOpsBefore(op->getParentOp());
+  for (Operation &earlier :
+       llvm::make_range(op->getBlock()->begin(), op->getIterator()))
+    before.push_back(&earlier);
+  return before;
+}
+
+/// They must hold nothing but whole copies, for the reads of this loop or of
+/// those in other branches.
 bool PrefetchSinking::collect() {
   if (findObstacle(loop) || !isProductLoop(loop) ||
       !getFacts(loop.getLowerBound()).isModerate() ||
@@ -176,16 +198,20 @@ bool PrefetchSinking::collect() {
   }
 
   SmallVector<Access> writes;
-  for (Operation &top : llvm::make_range(loop->getBlock()->begin(),
-                                         std::next(loop->getIterator()))) {
-    top.walk([&](Operation *op) {
+  SmallVector<Operation *> tops = getOpsBefore(loop);
+  tops.push_back(loop);
+  for (Operation *top : tops) {
+    top->walk([&](Operation *op) {
       if (all.erase(op))
-        (&top == loop ? accesses : prologue).push_back(op);
+        (top == loop ? accesses : prologue).push_back(op);
     });
-    if (!prologue.empty() || &top == loop)
-      llvm::copy_if(getGlobalAccesses(&top), std::back_inserter(writes),
+    if (!prologue.empty() || top == loop)
+      llvm::copy_if(getGlobalAccesses(top), std::back_inserter(writes),
                     [](const Access &access) { return access.isWrite; });
   }
+  auto isElsewhere = [&](Operation *op) {
+    return insideMutuallyExclusiveRegions(op, loop);
+  };
   auto isSteadyCopy = [&](Operation *op) {
     auto copy = dyn_cast<CopyOp>(op);
     return copy && writesWholeView(op) &&
@@ -194,7 +220,8 @@ bool PrefetchSinking::collect() {
            });
   };
   auto hasPlace = [&](Operation *op) { return findOffset(op, 0).has_value(); };
-  return all.empty() && llvm::all_of(prologue, isSteadyCopy) &&
+  return llvm::all_of(all, isElsewhere) &&
+         llvm::all_of(prologue, isSteadyCopy) &&
          llvm::all_of(llvm::concat<Operation *>(prologue, accesses),
                       hasPlace) &&
          llvm::all_of(accesses, [&](Operation *op) {
@@ -302,24 +329,42 @@ void PrefetchSinking::rewrite() {
     for (Operation *read : fill.reads)
       setAccessedView(read, buffer, zero);
   }
-  for (Operation *op : llvm::concat<Operation *>(prologue, accesses))
-    if (isa<CopyOp>(op))
-      op->erase();
-  for (AllocOp buffer : buffers)
-    eraseIfUnused(buffer);
 }
 
-void PrefetchSinking::run() {
-  if (collect() && findSources() && findFills())
-    rewrite();
-}
-
-static LogicalResult sinkPrefetches(Kernel &kernel) {
-  for (scf::ForOp loop : kernel.collect<scf::ForOp>()) {
-    if (PrefetchSinking(loop).collect())
-      PrefetchSinking(alternateHalves(loop)).run();
+/// Drops the loops whose buffers have accesses that none of them accounts for.
+static void dropIncomplete(std::list<PrefetchSinking> &loops) {
+  for (bool hasDropped = true; hasDropped;) {
+    DenseSet<Operation *> known;
+    for (const PrefetchSinking &loop : loops)
+      known.insert_range(loop.getOwnAccesses());
+    hasDropped = loops.remove_if([&](const PrefetchSinking &loop) {
+      return llvm::any_of(loop.getBuffers(), [&](AllocOp buffer) {
+        return !llvm::set_is_subset(getAccesses(buffer), known);
+      });
+    });
   }
-  return success();
+}
+
+void ptogpu::sinkPrefetches(Kernel &kernel) {
+  for (scf::ForOp loop : kernel.collect<scf::ForOp>())
+    if (PrefetchSinking(loop).collect())
+      alternateHalves(loop);
+  std::list<PrefetchSinking> loops;
+  for (scf::ForOp loop : kernel.collect<scf::ForOp>())
+    if (!loops.emplace_back(loop).collect() || !loops.back().plan())
+      loops.pop_back();
+  dropIncomplete(loops);
+
+  llvm::SetVector<AllocOp> buffers;
+  for (PrefetchSinking &loop : loops) {
+    loop.rewrite();
+    buffers.insert_range(loop.getBuffers());
+  }
+  for (AllocOp buffer : buffers) {
+    for (Operation *copy : getAccesses(buffer))
+      copy->erase();
+    eraseIfUnused(buffer);
+  }
 }
 
 namespace mlir::ptogpu {
@@ -331,7 +376,11 @@ namespace {
 struct SinkPrefetchesPass final
     : ptogpu::impl::SinkPrefetchesBase<SinkPrefetchesPass> {
   void runOnOperation() override {
-    if (failed(forEachKernel(getOperation(), Needs::Structure, sinkPrefetches)))
+    auto run = [&](Kernel &kernel) {
+      sinkPrefetches(kernel);
+      return success();
+    };
+    if (failed(forEachKernel(getOperation(), Needs::Structure, run)))
       signalPassFailure();
   }
 };

@@ -8,13 +8,18 @@ using namespace mlir::ptogpu;
 /// Of the unrolled loop.
 static constexpr uint64_t kMaxProducts = 16;
 
-static void unroll(scf::ForOp loop) {
+static void unroll(scf::ForOp loop, bool mayLoad) {
   auto outer = loop->getParentOfType<scf::ForOp>();
   uint64_t trips = getConstantTripCount(loop).value_or(UINT64_MAX);
   uint64_t products = 0;
   loop->walk([&](MmaOp) { ++products; });
   if (products == 0 || trips > kMaxProducts / products || !outer ||
-      !getGlobalAccesses(loop).empty() || !contains<CopyOp>(outer))
+      !contains<CopyOp>(outer))
+    return;
+  // A loop that stores is one over tiles, and not over k.
+  if (!getGlobalAccesses(loop).empty() &&
+      (!mayLoad || llvm::any_of(getGlobalAccesses(outer),
+                                [](const Access &a) { return a.isWrite; })))
     return;
 
   ImplicitLocOpBuilder b(loop.getLoc(), loop);
@@ -26,9 +31,8 @@ static void unroll(scf::ForOp loop) {
   loop.erase();
 }
 
-static LogicalResult unrollInnerLoops(Kernel &kernel) {
-  kernel.function->walk([](scf::ForOp loop) { unroll(loop); });
-  return success();
+void ptogpu::unrollInnerLoops(Kernel &kernel, bool mayLoad) {
+  kernel.function->walk([&](scf::ForOp loop) { unroll(loop, mayLoad); });
 }
 
 namespace mlir::ptogpu {
@@ -40,8 +44,11 @@ namespace {
 struct UnrollInnerLoopsPass final
     : ptogpu::impl::UnrollInnerLoopsBase<UnrollInnerLoopsPass> {
   void runOnOperation() override {
-    if (failed(
-            forEachKernel(getOperation(), Needs::Structure, unrollInnerLoops)))
+    auto run = [&](Kernel &kernel) {
+      unrollInnerLoops(kernel, /*mayLoad=*/false);
+      return success();
+    };
+    if (failed(forEachKernel(getOperation(), Needs::Structure, run)))
       signalPassFailure();
   }
 };

@@ -182,13 +182,11 @@ bool Gather::maySkipToZeros(WriteOp write, Value guard) {
   // An earlier run of the loop may have filled them, unless it skipped them
   // too.
   Operation *outer = alloc->getBlock()->findAncestorOpInBlock(*loop);
+  SmallVector<Value> rows = {guard, write.getView()};
+  llvm::append_range(rows, write.getOrigin());
+  auto isSameEachTime = [&](Value v) { return repeats(v, loop, outer); };
   return !alloc.getUnbounded() &&
-         (outer == loop || (repeats(guard, loop, outer) &&
-                            llvm::all_of(write.getOrigin(),
-                                         [&](Value origin) {
-                                           return repeats(origin, loop, outer);
-                                         }) &&
-                            repeats(write.getView(), loop, outer)));
+         (outer == loop || llvm::all_of(rows, isSameEachTime));
 }
 
 bool Gather::matchFill(WriteOp write) {
@@ -373,8 +371,9 @@ void Gather::rewrite(Fill fill) {
                         bound = fill.write.getBound();
   place[dim] = atFirstTrip(place[dim]);
   bound[dim] = length + place[dim];
-  WriteOp::create(b, tile, atFirstTrip(fill.write.getView()).get(), place,
-                  bound,
+  IRMapping none;
+  WriteOp::create(b, tile, recompute(b, fill.write.getView(), loop, none),
+                  place, bound,
                   /*mask=*/nullptr);
 }
 

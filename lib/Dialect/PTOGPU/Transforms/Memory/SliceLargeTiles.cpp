@@ -346,25 +346,12 @@ void Slicer::run(Kernel &kernel) {
   eraseIfUnused(alloc);
 }
 
-/// The buffers of loops that may yet take shorter steps, as if they were gone.
-static Rings findSteps(Kernel &kernel) {
-  Rings steps;
-  for (scf::ForOp loop : kernel.collect<scf::ForOp>())
-    if (!findObstacle(loop) && onlyMultiplies(loop))
-      for (AllocOp alloc : loop.getOps<AllocOp>())
-        steps[alloc] = {loop, /*slots=*/0};
-  return steps;
-}
-
-static LogicalResult sliceLargeTiles(Kernel &kernel, bool keepSteps,
-                                     bool remarks) {
-  Rings kept = keepSteps ? findSteps(kernel) : Rings();
+static LogicalResult sliceLargeTiles(Kernel &kernel, bool remarks) {
   std::multimap<uint64_t, AllocOp, std::greater<>> bySize;
   for (AllocOp alloc : kernel.collect<AllocOp>())
-    if (!kept.contains(alloc))
-      bySize.emplace(alloc.getBytes(), alloc);
+    bySize.emplace(alloc.getBytes(), alloc);
   auto fits = [&] {
-    return LdsPlan::get(kernel, kept).totalBytes <= kernel.chip.ldsBytes;
+    return LdsPlan::get(kernel).totalBytes <= kernel.chip.ldsBytes;
   };
   if (fits())
     return success();
@@ -409,9 +396,7 @@ struct SliceLargeTilesPass final
   using Base::Base;
 
   void runOnOperation() override {
-    auto run = [&](Kernel &kernel) {
-      return sliceLargeTiles(kernel, keepSteps, remarks);
-    };
+    auto run = [&](Kernel &kernel) { return sliceLargeTiles(kernel, remarks); };
     if (failed(forEachKernel(getOperation(), Needs::Structure, run)))
       signalPassFailure();
   }

@@ -102,30 +102,26 @@ struct Epilogue {
 } // namespace
 
 std::optional<Epilogue> Epilogue::find(scf::ForOp loop, const Kernel &kernel) {
-  // The last trip has so many to spare, as it starts no copies.
-  int64_t spare = 24;
+  // The last trip starts no copies, and so has these to spare.
+  constexpr int64_t kSpareRegisters = 24;
+  SmallVector<Value> loaded;
+  int64_t registers = 0;
   Operation *next = loop->getNextNode();
-  while (next && (isMemoryEffectFree(next) || isa<LoadOp>(next)))
-    next = next->getNextNode();
-  Epilogue epilogue = {dyn_cast_if_present<StoreOp>(next)};
-  if (!epilogue.store)
-    return std::nullopt;
-  DenseSet<Operation *> needed;
-  for (Operation *op = next->getPrevNode(); op != loop;
-       op = op->getPrevNode()) {
-    if (auto load = dyn_cast<LoadOp>(op))
-      spare -= countRegisters(load.getType(), kernel);
-    else if (!needed.contains(op))
-      continue;
-    if (op->getNumRegions() != 0)
-      return std::nullopt;
-    epilogue.loading.insert(epilogue.loading.begin(), op);
-    for (Value operand : op->getOperands())
-      needed.insert(operand.getDefiningOp());
+  for (; next && (isMemoryEffectFree(next) || isa<LoadOp>(next));
+       next = next->getNextNode()) {
+    if (auto load = dyn_cast<LoadOp>(next)) {
+      loaded.push_back(load);
+      registers += countRegisters(load.getType(), kernel);
+    }
   }
-  if (spare < 0 || needed.contains(loop))
+  if (!isa_and_present<StoreOp>(next) || registers > kSpareRegisters)
     return std::nullopt;
-  return epilogue;
+  SmallVector<Operation *> loading =
+      getSliceWithin(loaded, loop->getIterator(), next->getIterator());
+  // Such as the loop itself.
+  if (llvm::any_of(loading, [](Operation *op) { return op->getNumRegions(); }))
+    return std::nullopt;
+  return Epilogue{cast<StoreOp>(next), loading};
 }
 
 Operation *Epilogue::startLoads(scf::ForOp loop) {

@@ -48,23 +48,21 @@ static LogicalResult shrinkBeforeWeights(arith::MulFOp op,
                                          PatternRewriter &rewriter) {
   if (llvm::none_of(op->getOperands(), isShrink))
     return failure();
-  DenseSet<Operation *> needed = {op};
-  SmallVector<Operation *> slice;
-  for (Operation *earlier = op; earlier; earlier = earlier->getPrevNode()) {
-    if (needed.contains(earlier)) {
-      if (!isPure(earlier) || earlier->getNumRegions() != 0 ||
-          isa<MmaOp>(earlier) || Weights::match(earlier))
-        return failure();
-      slice.push_back(earlier);
-      for (Value operand : earlier->getOperands())
-        needed.insert(operand.getDefiningOp());
-    } else if (Weights::match(earlier)) {
-      for (Operation *step : llvm::reverse(slice))
-        rewriter.moveOpBefore(step, earlier);
-      return success();
-    }
-  }
-  return failure();
+  Operation *weights = op;
+  while (weights && !Weights::match(weights))
+    weights = weights->getPrevNode();
+  if (!weights)
+    return failure();
+  SmallVector<Operation *> slice = getSliceWithin(
+      op.getResult(), weights->getIterator(), std::next(op->getIterator()));
+  if (llvm::any_of(slice, [&](Operation *step) {
+        return step == weights || !isPure(step) || step->getNumRegions() != 0 ||
+               isa<MmaOp>(step);
+      }))
+    return failure();
+  for (Operation *step : slice)
+    rewriter.moveOpBefore(step, weights);
+  return success();
 }
 
 /// The queries of a softmax stay in registers, even if each trip reads them.

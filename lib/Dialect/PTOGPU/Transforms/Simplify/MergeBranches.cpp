@@ -34,24 +34,6 @@ static LogicalResult mergeEqualBranches(scf::IfOp branch,
   return success();
 }
 
-/// The ops of its block that `value` takes, in order. None, unless they are
-/// cheap to run on both paths.
-static std::optional<SmallVector<Operation *>> findCheapSlice(Value value,
-                                                              Block &block) {
-  DenseSet<Operation *> needed = {value.getDefiningOp()};
-  SmallVector<Operation *> slice;
-  for (Operation &op : llvm::reverse(block)) {
-    if (!needed.contains(&op))
-      continue;
-    if (!isPure(&op) || isa<MmaOp>(op))
-      return std::nullopt;
-    for (Value operand : op.getOperands())
-      needed.insert(operand.getDefiningOp());
-    slice.insert(slice.begin(), &op);
-  }
-  return slice;
-}
-
 /// Whether two ops are the same, but perhaps for what a product adds to.
 static bool areTwins(Operation *first, Operation *second) {
   auto product = dyn_cast<MmaOp>(first);
@@ -85,11 +67,14 @@ static LogicalResult hoistTwins(scf::IfOp branch, PatternRewriter &rewriter) {
       continue;
     if (auto product = dyn_cast<MmaOp>(first)) {
       Value other = cast<MmaOp>(*second).getAcc();
-      auto ours = findCheapSlice(product.getAcc(), *branch.thenBlock()),
-           theirs = findCheapSlice(other, *branch.elseBlock());
-      if (!ours || !theirs)
+      SmallVector<Operation *> slice;
+      for (Block *block : {branch.thenBlock(), branch.elseBlock()})
+        slice.append(getSliceWithin({product.getAcc(), other}, block->begin(),
+                                    block->end()));
+      // What makes the addends is about to run on both paths.
+      if (llvm::any_of(slice, llvm::IsaPred<MmaOp, ReadOp>))
         continue;
-      for (Operation *op : llvm::concat<Operation *>(*ours, *theirs))
+      for (Operation *op : slice)
         rewriter.moveOpBefore(op, branch);
       Value addend = arith::SelectOp::create(rewriter, branch.getLoc(),
                                              branch.getCondition(),

@@ -46,7 +46,8 @@ static LogicalResult accumulateInPlace(arith::AddFOp add,
 /// it once more is far below the error of the weights.
 static LogicalResult unfuseShrinking(math::FmaOp fma,
                                      PatternRewriter &rewriter) {
-  if (!isShrink(fma.getB()) || !findFreshProduct(fma.getC(), fma))
+  if (!isShrink(fma.getB()) || !findFreshProduct(fma.getC(), fma) ||
+      !hasSoftmax(cast<scf::ForOp>(fma->getParentOp())))
     return failure();
   Value shrunk =
       arith::MulFOp::create(rewriter, fma.getLoc(), fma.getA(), fma.getB());

@@ -15,50 +15,59 @@ namespace mlir::ptogpu {
 using namespace mlir;
 using namespace mlir::ptogpu;
 
+FrozenRewritePatternSet ptogpu::getSimplifyPatterns(MLIRContext *context) {
+  RewritePatternSet patterns(context);
+  populateUpstreamPatterns(patterns);
+  populateIntegerPatterns(patterns);
+  populateLoopPatterns(patterns);
+  populateWindowPatterns(patterns);
+  populateChoicePatterns(patterns);
+  populateBranchPatterns(patterns);
+  populateProductPatterns(patterns);
+  populateSoftmaxPatterns(patterns);
+  return patterns;
+}
+
+/// Returns whether another round may find more.
+static bool runRound(Operation *function,
+                     const FrozenRewritePatternSet &patterns) {
+  cutDeadCycles(function);
+  bool rewritten = false, merged = false;
+  GreedyRewriteConfig config;
+  config.setUseTopDownTraversal().setRegionSimplificationLevel(
+      GreedySimplifyRegionLevel::Disabled);
+  (void)applyPatternsGreedily(function, patterns, config, &rewritten);
+
+  size_t hoisted = 0;
+  function->walk([&](LoopLikeOpInterface loop) {
+    hoisted += moveLoopInvariantCode(loop);
+  });
+  IRRewriter rewriter(function);
+  DominanceInfo dominance;
+  eliminateCommonSubExpressions(rewriter, dominance, function, &merged);
+  return rewritten || merged || hoisted != 0;
+}
+
+void ptogpu::simplify(Kernel &kernel, const FrozenRewritePatternSet &patterns) {
+  constexpr int kMaxRounds = 4;
+  for (int round = 0; round < kMaxRounds; ++round)
+    if (!runRound(kernel.function, patterns))
+      break;
+}
+
 namespace {
 struct SimplifyPass final : ptogpu::impl::SimplifyBase<SimplifyPass> {
   LogicalResult initialize(MLIRContext *context) override {
-    RewritePatternSet set(context);
-    populateUpstreamPatterns(set);
-    populateIntegerPatterns(set);
-    populateLoopPatterns(set);
-    populateWindowPatterns(set);
-    populateChoicePatterns(set);
-    populateBranchPatterns(set);
-    populateProductPatterns(set);
-    populateSoftmaxPatterns(set);
-    patterns = std::move(set);
+    patterns = getSimplifyPatterns(context);
     return success();
   }
 
-  /// Returns whether another round may find more.
-  bool runRound(Operation *function) {
-    cutDeadCycles(function);
-    bool rewritten = false, merged = false;
-    GreedyRewriteConfig config;
-    config.setUseTopDownTraversal().setRegionSimplificationLevel(
-        GreedySimplifyRegionLevel::Disabled);
-    (void)applyPatternsGreedily(function, patterns, config, &rewritten);
-
-    size_t hoisted = 0;
-    function->walk([&](LoopLikeOpInterface loop) {
-      hoisted += moveLoopInvariantCode(loop);
-    });
-    IRRewriter rewriter(function);
-    DominanceInfo dominance;
-    eliminateCommonSubExpressions(rewriter, dominance, function, &merged);
-    return rewritten || merged || hoisted != 0;
-  }
-
   void runOnOperation() override {
-    constexpr int kMaxRounds = 4;
-    auto simplify = [&](Kernel &kernel) {
-      for (int round = 0; round < kMaxRounds; ++round)
-        if (!runRound(kernel.function))
-          break;
+    auto run = [&](Kernel &kernel) {
+      simplify(kernel, patterns);
       return success();
     };
-    if (failed(forEachKernel(getOperation(), Needs::Structure, simplify)))
+    if (failed(forEachKernel(getOperation(), Needs::Structure, run)))
       signalPassFailure();
   }
 

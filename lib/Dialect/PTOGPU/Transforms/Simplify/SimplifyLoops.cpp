@@ -193,21 +193,24 @@ static LogicalResult endAtGuard(scf::ForOp loop, PatternRewriter &rewriter) {
   scf::IfOp guard = findGuard(loop);
   auto cmp =
       guard ? guard.getCondition().getDefiningOp<arith::CmpIOp>() : nullptr;
-  if (!cmp || !isNormalized(loop) || cmp.getPredicate() <= CmpIPredicate::ne ||
-      !isTrackedInteger(cmp.getLhs().getType()))
+  if (!cmp || !isNormalized(loop) || !isTrackedInteger(cmp.getLhs().getType()))
     return failure();
   auto holds = [&](int64_t lhs, int64_t rhs) {
     return arith::applyCmpPredicate(cmp.getPredicate(), APInt(8, lhs),
                                     APInt(8, rhs));
   };
-  Value lesser = cmp->getOperand(holds(1, 0)),
-        limit = cmp->getOperand(holds(0, 1));
+  bool isLess = holds(0, 1), isGreater = holds(1, 0), mayBeEqual = holds(0, 0);
+  if (isLess == isGreater)
+    return failure();
+  Value lesser = cmp.getLhs(), limit = cmp.getRhs();
+  if (isGreater)
+    std::swap(lesser, limit);
   int64_t growth = getIncrement(lesser, loop).value_or(0);
-  Facts step = getFacts(loop.getStep());
+  int64_t step = getConstantIntValue(loop.getStep()).value_or(0);
   // So that nothing below wraps around.
   constexpr int64_t kLarge = int64_t{1} << 44, kMaxStep = 1 << 16;
   int64_t least = cmp.getPredicate() >= CmpIPredicate::ult ? 0 : -kLarge;
-  if (growth <= 0 || !step.isWithin(1, kMaxStep) ||
+  if (growth <= 0 || step <= 0 || step > kMaxStep ||
       !loop.isDefinedOutsideOfLoop(limit) ||
       !isComputableFrom(lesser, loop, loop.getInductionVar()) ||
       !getFacts(lesser).isWithin(least, kLarge) ||
@@ -218,9 +221,9 @@ static LogicalResult endAtGuard(scf::ForOp loop, PatternRewriter &rewriter) {
   ImplicitLocOpBuilder b(loop.getLoc(), rewriter);
   IRMapping first;
   first.map(loop.getInductionVar(), loop.getLowerBound());
-  Int room = Int(b, limit).toIndex() + holds(0, 0) -
+  Int room = Int(b, limit).toIndex() + mayBeEqual -
              Int(b, recompute(b, lesser, loop, first)).toIndex();
-  if (growth != step.min)
+  if (growth != step)
     room = (room.max(0) + (growth - 1)) / growth * loop.getStep();
   Value upper = (room + loop.getLowerBound()).min(loop.getUpperBound());
   rewriter.modifyOpInPlace(loop, [&] { loop.setUpperBound(upper); });

@@ -31,14 +31,15 @@ static LogicalResult dropImpliedExtent(WindowOp window,
 /// `product`, as their matrices end there. Notes their sources.
 static bool endsWithMatrix(MmaOp product, unsigned side,
                            SmallVectorImpl<FactorSource> &sources) {
-  for (bool isScale : llvm::seq(1 + product.isScaled())) {
+  auto ends = [&](bool isScale) {
     auto source = FactorSource::find(product, side, isScale);
-    if (!source ||
-        !coversMatrix(product.getDepth(), *source, source->length, source->per))
-      return false;
-    sources.push_back(*source);
-  }
-  return true;
+    if (source)
+      sources.push_back(*source);
+    return source && coversMatrix(product.getDepth(), *source, source->length,
+                                  source->per);
+  };
+  return ends(/*isScale=*/false) &&
+         (!product.isScaled() || ends(/*isScale=*/true));
 }
 
 /// Such a side needs no mask, which would hold all of it in registers at once.
