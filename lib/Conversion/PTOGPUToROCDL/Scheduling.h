@@ -20,7 +20,8 @@ inline bool isScaledConversion(Operation *op) {
 inline bool isLdsRead(Operation *op) {
   if (auto load = dyn_cast<LLVM::LoadOp>(op))
     return load.getAddr().getType().getAddressSpace() == kLdsAddressSpace;
-  return isa<ROCDL::ds_read_tr16_b64, ROCDL::ds_read_tr8_b64>(op);
+  return isa<ROCDL::ds_read_tr16_b64, ROCDL::ds_read_tr8_b64,
+             ROCDL::ds_read_tr4_b64>(op);
 }
 
 inline bool isGlobalLoad(Operation *op) {

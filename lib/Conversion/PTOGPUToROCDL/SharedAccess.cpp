@@ -49,6 +49,9 @@ private:
   int64_t run, alignment;
   /// After how many rows and columns the pattern of addresses repeats.
   Coord period;
+  /// Blocks of so many columns are not swizzled within, and each lane has
+  /// `room` up to the end of its own.
+  int64_t block = 1, room = 1;
   IntPair position;
   /// What is added after swizzling: at compile time, and at run time.
   int64_t fixedOffset;
@@ -75,6 +78,13 @@ Addresses::Addresses(Lowering &l, ViewOp view, ValueRange origin,
   alignment = getFacts(view.getOffset())
                   .getAlignment(std::max<int64_t>(toBytes({0, run}), 1));
 
+  if (type.getElementBits() >= 8)
+    room = block = getFacts(origin[1]).getAlignment(ViewType::kChunkBytes * 8 /
+                                                    type.getElementBits());
+  for (const Digit &digit :
+       llvm::concat<const Digit>(plan.addressLanes, layout.waves))
+    room -= (digit.count - 1) * (digit.stride[1] % block);
+
   for (unsigned dim : {0, 1}) {
     Int start = Int(l.b, origin[dim]).toI32();
     if (isClamped[dim] || !getFacts(origin[dim]).isMultipleOf(period[dim]))
@@ -89,6 +99,8 @@ std::pair<Int, int64_t> Addresses::get(Coord coord) {
   for (unsigned dim : {0, 1}) {
     if (!isClamped[dim]) {
       low[dim] = coord[dim] % period[dim];
+      if (dim == 1 && low[1] % block < room)
+        low[1] -= low[1] % block;
       high[dim] = coord[dim] - low[dim];
     }
   }
@@ -114,7 +126,9 @@ static Value readTransposed(Lowering &l, Value pointer, int64_t elementBits) {
   if (elementBits == 16)
     return read(ROCDL::ds_read_tr16_b64(),
                 VectorType::get(4, l.b.getI16Type()));
-  return read(ROCDL::ds_read_tr8_b64(), VectorType::get(2, l.b.getI32Type()));
+  Type words = VectorType::get(2, l.b.getI32Type());
+  return elementBits == 8 ? read(ROCDL::ds_read_tr8_b64(), words)
+                          : read(ROCDL::ds_read_tr4_b64(), words);
 }
 
 /// Where element `coord` of a folded matrix is in its view.

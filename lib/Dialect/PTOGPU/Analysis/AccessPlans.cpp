@@ -170,7 +170,7 @@ AccessPlan AccessPlan::get(Operation *op, const Chip &chip) {
                 : std::gcd(getFacts(write.getBound()[1]).getAlignment(limit),
                            getShape(tile)[1]);
 
-  if (read && chip.hasTransposingReads && (bits == 8 || bits == 16) &&
+  if (read && chip.hasTransposingReads && bits >= 4 && bits <= 16 &&
       limit * bits >= 64 && getFacts(view.getOffset()).isMultipleOf(8))
     if (std::optional<AccessPlan> plan = planTransposingRead(layout, bits))
       return *plan;
