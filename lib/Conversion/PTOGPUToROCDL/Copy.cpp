@@ -33,12 +33,23 @@ void CopyLowering::hoist(ValueRange values) {
   }
 }
 
+/// How much of each row direct loads fetch.
+Int CopyLowering::getLoadedBytes() const {
+  Int end = getEndInBytes();
+  if (end.isMultipleOf(plan->laneBytes).isTrue())
+    return end;
+  Int whole = end & -plan->laneBytes;
+  // Twice the whole lanes are more than all of a row, unless there is none.
+  return reachesBack() ? end.min(whole * 2) : whole;
+}
+
 Int CopyLowering::isUsable(const Geometry &geometry) const {
-  Int objections = geometry.checkDirect(splitsRows() ? 1 : plan->laneBytes);
-  // Rows that overlap would let a missing one into the descriptor's bound.
+  Int objections =
+      geometry.checkDirect(splitsRows() || reachesBack() ? 1 : plan->laneBytes);
+  if (!splitsRows() && reachesBack())
+    objections = objections | (getEndInBytes() ^ getLoadedBytes());
   if (hasBands() && !op.getDirect())
-    objections =
-        objections | (geometry.getStride(0).toI32() - geometry.getEnd(1)) >> 31;
+    objections = objections | geometry.checkRowsApart(geometry.getEnd(1));
   return objections.eq(0);
 }
 
@@ -113,7 +124,11 @@ Int CopyLowering::findRun(int64_t instruction) {
   int64_t bytes = plan->getInstructionBytes();
   Int waveStart = l.getWave() * (plan->perWave * bytes);
   Int start = waveStart + instruction * bytes;
-  Int row = (start + l.getLane() * plan->laneBytes) / view.getRowBytes();
+  // Whole rows that an instruction skips become an immediate.
+  auto [rows, phase] = std::div(instruction * bytes, view.getRowBytes());
+  Int row =
+      (waveStart + phase + l.getLane() * plan->laneBytes) / view.getRowBytes() +
+      rows;
   // One register of indices may have all that a wave needs.
   int64_t pickedBytes = kWaveSize * window.getRun() * view.getRowBytes();
   std::optional<Int> neighbor;
@@ -124,6 +139,27 @@ Int CopyLowering::findRun(int64_t instruction) {
   known = Picks(l, window).getRunOffset(
       row, neighbor, toBytes(Int(b, window.getRowStride()).toI32()));
   return {b, known};
+}
+
+/// That offset for each instruction, if the window picks its rows.
+SmallVector<Int> CopyLowering::findRuns() {
+  WindowOp window = op.getWindowOp();
+  if (!window.picks(0))
+    return {};
+  // A wave's instructions that lie in one run share its index.
+  int64_t bytes = plan->getInstructionBytes();
+  int64_t sharedBytes =
+      std::gcd(plan->perWave * bytes, window.getRun() * view.getRowBytes());
+  SmallVector<Int> offsets;
+  for (int64_t i = 0; i < plan->perWave; ++i)
+    offsets.push_back(sharedBytes % bytes != 0 || i * bytes % sharedBytes == 0
+                          ? findRun(i)
+                          : offsets.back());
+  // LLVM starts at most two exchanges before it waits for one.
+  if (!op.getDirect() &&
+      plan->perWave > 2 * std::max<int64_t>(sharedBytes / bytes, 1))
+    ROCDL::SchedBarrier::create(b, 0);
+  return offsets;
 }
 
 /// An instruction fills adjacent bytes of LDS, so the swizzle is applied to the
@@ -168,14 +204,8 @@ void CopyLowering::copyDirectly() {
   Int slot = Int(b, op.getViewOp().getOffset()).toI32();
   int64_t buffer = *op.getViewOp().getAlloc().getAddress();
   bool cutsRows = usesSink || (isCut(0) && !hasBands()), cutsCols = isCut(1);
-  Int wholeBytes = getEndInBytes();
-  if (!wholeBytes.isMultipleOf(plan.laneBytes).isTrue())
-    wholeBytes = wholeBytes & -plan.laneBytes;
-  // A wave's instructions that lie in one run share its index.
-  int64_t waveBytes = plan.perWave * stepBytes,
-          runBytes = window.getRun() * rowBytes;
-  int64_t sharedBytes = std::gcd(waveBytes, runBytes);
-  Int runOffset;
+  Int wholeBytes = getLoadedBytes();
+  SmallVector<Int> runOffsets = findRuns();
 
   auto findOffset = [&](int64_t i) -> Value {
     auto [row, rows, byte] = findPlace(l.getLane(), i);
@@ -183,19 +213,18 @@ void CopyLowering::copyDirectly() {
     if (cutsCols)
       room = (byte < wholeBytes).select(room, 0);
     Int exists = room > rows;
-    if (window.picks(0)) {
+    if (window.picks(0))
       row = (row + rows) % window.getRun(), rows = 0;
-      if (sharedBytes % stepBytes != 0 || i * stepBytes % sharedBytes == 0)
-        runOffset = findRun(i);
-    }
     int64_t immediate = i % group * stepBytes;
+    if (reachesBack())
+      byte = byte.min(wholeBytes - plan.laneBytes);
     Int offset = row * pitch + byte, step = pitch * rows + (slack - immediate);
     // Instructions that differ only in their rows then share their mask.
     if (hasBands() && !cutsRows && !op.getDirect())
       return exists.select(offset, kMaskedOffset) + step;
     offset = offset + step;
     if (window.picks(0))
-      offset = offset + runOffset;
+      offset = offset + runOffsets[i];
     // A piece reaches back even if it is masked, and must stay so.
     return exists.select(offset,
                          kMaskedOffset + (countBands() > 1 ? slack : 0));

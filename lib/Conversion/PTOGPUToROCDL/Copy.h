@@ -55,6 +55,10 @@ private:
     return !op.getDirect() && !l.hasManyCopies &&
            view.getRows() <= 4 * kWaveSize * l.kernel.waves;
   }
+  bool reachesBack() const {
+    return l.kernel.getDialect().getReachesAttrHelper().isAttrPresent(op);
+  }
+  Int getLoadedBytes() const;
   Int isUsable(const Geometry &geometry) const;
   int64_t getReach() const;
   Int fillsView() const;
@@ -65,6 +69,7 @@ private:
   Int getBound(const Geometry &geometry, int64_t slack) const;
   Value createDescriptor(int64_t slack);
   Int findRun(int64_t instruction);
+  SmallVector<Int> findRuns();
   Place findPlace(Int lane, int64_t instruction);
   SmallVector<Value> maskAtEdge(ArrayRef<Value> offsets);
   SmallVector<Value> maskLanes(ArrayRef<Value> offsets, Int lane);

@@ -24,7 +24,8 @@ void CopyLowering::alignRowEnds() {
     int64_t threads = kWaveSize * l.kernel.waves;
     // Adjacent shifts take different waves, and so run at once.
     Int thread =
-        (Int(b, hide(b, l.getThread(), kInVgprs)) + l.shiftedRows) % threads;
+        (Int(b, hide(b, l.getThread(), kInVgprs)) + (threads - l.shiftedRows)) %
+        threads;
     l.shiftedRows = (l.shiftedRows +
                      llvm::alignTo(view.getRows() * countBands(), kWaveSize)) %
                     threads;

@@ -163,6 +163,8 @@ void CopyLowering::finish(Lowering &l, ArrayRef<CopyOp> ops) {
     Int isIndirect = ~copy.isDirect();
     Int isRagged = Int::boolean(b, copy.splitsRows()) &
                    ~copy.getEndInBytes().isMultipleOf(copy.plan->laneBytes);
+    if (copy.reachesBack() && !isRagged.isFalse())
+      isRagged = (copy.getEndInBytes() ^ copy.getLoadedBytes()).ne(0);
     bool isWhole = isIndirect.isFalse() && isRagged.isFalse();
     followers = isWhole ? followers + copy.plan->perWave : 0;
     // Ends that are sure to be there need not queue behind the later copies.

@@ -63,6 +63,8 @@ LogicalResult ptogpu::lowerOp(Lowering &l, LoadOp op) {
     lowerStream(l, op);
     return success();
   }
+  if (op.getDirect())
+    return op.emitOpError("is direct, which only a stream can be");
   if (failed(checkElements(op, op)))
     return failure();
   if (ScalarLoads::Kind kind = l.loadKinds.lookup(op);

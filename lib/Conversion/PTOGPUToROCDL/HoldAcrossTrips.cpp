@@ -112,10 +112,18 @@ static void holdRefills(SmallVector<Operation *> &tail, const PieceUsers &users,
       pieces.insert(piece);
   int64_t loads = 0;
   for (Operation &op : *barrier->getBlock()) {
-    if (pieces.contains(getPiece(&op).value_or(-1))) {
-      tail.push_back(&op);
-      loads += isRefill(&op);
+    if (!pieces.contains(getPiece(&op).value_or(-1)))
+      continue;
+    if (auto refill = dyn_cast<ROCDL::RawPtrBufferLoadOp>(op)) {
+      ++loads;
+      // Only beside its load does a constant become an immediate.
+      if (auto sum = refill.getOffset().getDefiningOp<arith::AddIOp>();
+          sum && matchPattern(sum.getRhs(), m_Constant())) {
+        tail.push_back(OpBuilder(refill).clone(*sum));
+        refill.getOffsetMutable().set(tail.back()->getResult(0));
+      }
     }
+    tail.push_back(&op);
   }
   for (ROCDL::SWaitcntOp wait :
        barrier->getBlock()->getOps<ROCDL::SWaitcntOp>())

@@ -42,8 +42,9 @@ Int Picks::fetch(Int position, std::optional<Int> neighbor,
   const Registers &indices = l.get(window.getIndices());
   Int number = position / window.getRun();
   auto fromLane = [&](Int word) {
-    return Int(b, ROCDL::DsBpermuteOp::create(b, word.getType(),
-                                              number % kWaveSize * 4, word));
+    // The instruction takes the lane's number modulo the size of a wave.
+    return Int(
+        b, ROCDL::DsBpermuteOp::create(b, word.getType(), number * 4, word));
   };
   auto exchange = [&](Int value) {
     if (!value.getType().isIndex())

@@ -94,6 +94,8 @@ void RunPlan::findPeriod() {
   int64_t total = busy[OpCost::Matrix];
   if (stores.empty())
     total = std::max({total, busy[OpCost::Vector], busy[OpCost::Lds], issue});
+  isBoundByMemory =
+      llvm::any_of(run.ops, isRefill) && 8 * busy[OpCost::Memory] > 9 * total;
   takesTurns = kernel.getWavesPerSimd() > 1 && isMostlyPacked &&
                total > busy[OpCost::Matrix];
   period = llvm::divideCeilSigned(total, std::ssize(products));

@@ -56,6 +56,8 @@ struct RunPlan {
   bool takesTurns = false;
   /// Whether there is more arithmetic than fits under the MFMAs.
   bool hasMuchArithmetic = false;
+  /// Whether a stream keeps memory busier than any other unit.
+  bool isBoundByMemory = false;
   /// The release follows so many MFMAs, loads and reads.
   size_t productsBeforeRelease = 0, loadsBeforeRelease = 0,
          readsBeforeRelease = 0;

@@ -349,9 +349,13 @@ bool RunScheduler::fillSlot() {
                          cost.unit == OpCost::Vector ? cost.busy : 0) <=
             room &&
         (stall == 0 || (cost.unit == OpCost::Vector && (sharing > 1 || !best)));
+    // Memory that sets the pace must not idle even if a wave falls behind.
+    int64_t reserve = own.unit == OpCost::Memory && plan.isBoundByMemory
+                          ? 2 * margins.backlog
+                          : costs.mfma * sharing;
     bool isLate = progress >= task.due + patience &&
                   (own.unit == OpCost::Vector ||
-                   timeline.getBacklog(own.unit) <= costs.mfma * sharing);
+                   timeline.getBacklog(own.unit) <= reserve);
     if (fits || isLate)
       best = &task, step = next;
   };

@@ -21,7 +21,9 @@ public:
   void run();
 
 private:
-  Int getOffset(Coord start);
+  SmallVector<Value> loadDirectly();
+  SmallVector<Value> loadRegularly(Int isRegular, Int shift, Int columns);
+  SmallVector<Value> loadAnywhere();
   Value loadPiece(Int offset);
   SmallVector<Value> completeRowEnds(ArrayRef<Value> pieces);
   Value loadAnyPiece(IntPair coord);
@@ -34,7 +36,7 @@ private:
   int64_t bits, perPiece;
   Type raw, wide;
   Geometry geometry;
-  Int rows, cols;
+  Int rows, cols, pitch;
   /// The columns that fill whole pieces.
   Int covered;
   /// Where a lane's first piece is, and what each of the others adds to that.
@@ -62,20 +64,44 @@ StreamLowering::StreamLowering(Lowering &l, LoadOp op)
       wide(b.getIntegerType(kPieceBits)),
       geometry(b, op.getWindowOp(), getShape(op), bits),
       rows(geometry.getEnd(0)), cols(geometry.getEnd(1)),
+      pitch(geometry.toBytes(geometry.getStride(0).toI32())),
       position(l.getPosition(layout.lanes, layout.waves)) {
   Digits order = getMemoryOrder(layout);
   for (int64_t first = 0; first < layout.getNumRegisters(); first += perPiece)
     starts.push_back(getCoord(order, first));
 }
 
-/// Of all this, only the mask of the columns changes from trip to trip.
-Int StreamLowering::getOffset(Coord start) {
-  Int pitch = geometry.toBytes(geometry.getStride(0).toI32());
-  Int offset = position[0] * pitch + geometry.toBytes(position[1]);
-  offset = (rows - position[0] > start[0])
-               .select(offset + pitch * start[0], kMaskedOffset);
-  Int mask = (covered - position[1] > start[1]).select(l.i32(0), kMaskedOffset);
-  return (offset | mask) + start[1] * bits / 8;
+/// Loads the whole pieces of a window that `isRegular`, and otherwise zeros.
+/// The window is `shift` columns further on, and there has `columns`. Of all
+/// this, only the mask of those changes from trip to trip.
+SmallVector<Value> StreamLowering::loadRegularly(Int isRegular, Int shift,
+                                                 Int columns) {
+  Value descriptor = l.createDescriptor(geometry.getRegularOriginAddress(),
+                                        isRegular.select(l.i32(INT32_MAX), 0));
+  Int first = position[0] * pitch + geometry.toBytes(position[1]);
+  SmallVector<Value> pieces;
+  for (auto [index, start] : llvm::enumerate(starts)) {
+    Int offset = (rows - position[0] > start[0])
+                     .select(first + pitch * start[0], kMaskedOffset);
+    offset = (columns - position[1] > start[1]).select(offset, kMaskedOffset);
+    auto load = ROCDL::RawPtrBufferLoadOp::create(
+        b, raw, descriptor, offset + start[1] * bits / 8,
+        geometry.toBytes(shift), /*aux=*/l.i32(0), nullptr, nullptr, nullptr);
+    l.kernel.getDialect().getPieceAttrHelper().setAttr(
+        load, b.getI64IntegerAttr(index));
+    pieces.push_back(load);
+  }
+  return pieces;
+}
+
+SmallVector<Value> StreamLowering::loadDirectly() {
+  WindowOp window = op.getWindowOp();
+  Int left = (Int(b, window.getCols()) - window.getFirstCol())
+                 .clamp(0, INT32_MAX)
+                 .toI32();
+  Int width = Int(b, window.getWidth()).clamp(0, getShape(op)[1]).toI32();
+  Int shift(b, op.getDirect());
+  return loadRegularly(Int::boolean(b, true), shift, (left - shift).min(width));
 }
 
 Value StreamLowering::loadPiece(Int offset) {
@@ -166,38 +192,25 @@ SmallVector<Value> StreamLowering::loadSingly(ArrayRef<Value> pieces) {
   return buildUpdates(b, std::ssize(pieces), pieces, loadOne);
 }
 
-void StreamLowering::run() {
-  PTOGPUDialect &dialect = l.kernel.getDialect();
-  WindowOp window = op.getWindowOp();
-  bool isSteady = dialect.getSteadyAttrHelper().isAttrPresent(window);
-  Int isRegular =
-      isSteady ? Int::boolean(b, true) : geometry.checkStream(layout).eq(0);
-  covered = isSteady ? cols : cols & -perPiece;
-  Value descriptor = l.createDescriptor(geometry.getRegularOriginAddress(),
-                                        isRegular.select(l.i32(INT32_MAX), 0));
-  SmallVector<Value> pieces;
-  for (auto [index, start] : llvm::enumerate(starts)) {
-    auto load = ROCDL::RawPtrBufferLoadOp::create(
-        b, raw, descriptor, getOffset(start), /*soffset=*/l.i32(0),
-        /*aux=*/l.i32(0), nullptr, nullptr, nullptr);
-    dialect.getPieceAttrHelper().setAttr(load, b.getI64IntegerAttr(index));
-    pieces.push_back(load);
-  }
-
+SmallVector<Value> StreamLowering::loadAnywhere() {
+  Int isRegular = geometry.checkStream(layout).eq(0);
+  covered = cols & -perPiece;
+  SmallVector<Value> pieces = loadRegularly(isRegular, l.i32(0), covered);
   auto updateRarely = [&](Int condition, auto update) {
     pieces = buildUpdateIf(b, l.expectFalse(condition), pieces, [&] {
       markRare(b, condition);
       return (this->*update)(pieces);
     });
   };
-  if (!isSteady) {
-    Int isRagged = ~cols.isMultipleOf(perPiece) & (rows > 0);
-    Int isLong = cols.toIndex() + window.getFirstCol() >= perPiece;
-    updateRarely(isRegular & isRagged & isLong,
-                 &StreamLowering::completeRowEnds);
-    updateRarely(~isRegular | (isRagged & ~isLong),
-                 &StreamLowering::loadSingly);
-  }
+  Int isRagged = ~cols.isMultipleOf(perPiece) & (rows > 0);
+  Int isLong = cols.toIndex() + op.getWindowOp().getFirstCol() >= perPiece;
+  updateRarely(isRegular & isRagged & isLong, &StreamLowering::completeRowEnds);
+  updateRarely(~isRegular | (isRagged & ~isLong), &StreamLowering::loadSingly);
+  return pieces;
+}
+
+void StreamLowering::run() {
+  SmallVector<Value> pieces = op.getDirect() ? loadDirectly() : loadAnywhere();
   l.set(op, Registers(op.getType().getElementType(), pieces)
                 .reorder(b, getMemoryOrder(layout), layout.registers));
 }

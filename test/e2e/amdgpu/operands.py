@@ -153,18 +153,42 @@ def test_shuffled_weights_skip_lds(device, rng):
         assert "skips LDS" in result.stderr and cycles(result) <= 1.05 * cycles(plain)
 
 
+def test_shuffled_weights_take_any_step(device, rng):
+    def run(form, step, depth=768, slices=1):
+        product = Product(rng, form, (256, 256, step), depth // step, slices)
+        return cycles(product.k.check(device, counters=True))
+
+    plain = run("plain", 64)
+    for form, step, slices in [("shuffled", 16, 1), ("reshaped", 96, 3), ("shuffled", 256, 2)]:
+        assert run(form, step, slices=slices) <= 1.05 * plain, (form, step)
+    # The new steps reach beyond the last of these.
+    for step, depth in [(8, 8), (24, 72), (160, 480)]:
+        run("shuffled", step, depth)
+
+
+def test_four_bit_factors_may_be_packed_across_k(device, rng):
+    gemm = Gemm((256, 256, 2048), (256, 256, 256), F4, F4, scaled=True)
+    usual = cycles(gemm.check(device, rng, counters=True))
+    for transposed, ceiling in [("", 1.1), ("a", 1.3)]:
+        result = gemm.with_(transposed=transposed).check(device, rng, counters=True)
+        assert result.executed("ds_read_b64_tr_b4") and cycles(result) <= ceiling * usual
+    for tile, mfma in [((48, 80, 128), 16), ((64, 96, 256), 32), ((16, 16, 384), 16)]:
+        gemm.with_(shape=(70, 102, 416), tile=tile, mfma=mfma, transposed="a").check(device, rng)
+    gemm.with_(shape=(33, 66, 288), tile=(32, 64, 128), a=F8E4M3, transposed="").check(device, rng)
+
+
 def test_every_form_at_odd_tiles(device, rng):
     for form in GOALS:
         Product(rng, form, (16, 48, 96), 3, slices=3).k.check(device)
         Product(rng, form, (24, 80, 32), 1).k.check(device, "--chip=gfx942", "--waves=2")
 
 
-def scaled_product(rng, order, size=64, steps=8):
+def scaled_product(rng, order, tile=(64, 64), steps=8):
     """Each block of 32 rows by 8 scales is stored with its four digits in `order`."""
     k, depth, digits = Kernel(), 256 * steps, (2, 16, 2, 4)
     strides = [int(np.prod([digits[d] for d in order[order.index(n) + 1 :]])) for n in range(4)]
-    total = k.op("texpands", [k.constant(0, "f32")], k.tile((size, size), F32, "acc"))
-    operands = [mxfp4_operand(rng, size, depth) for _ in range(2)]
+    total = k.op("texpands", [k.constant(0, "f32")], k.tile(tile, F32, "acc"))
+    operands = [mxfp4_operand(rng, size, depth) for size in tile]
     pointers = []
     for data, scales, _ in operands:
         blocks = scales.reshape(-1, 2, 16, steps, 2, 4).transpose(0, 3, 1, 2, 4, 5)
@@ -172,15 +196,15 @@ def scaled_product(rng, order, size=64, steps=8):
         pointers.append((k.pointer(data, F4), k.pointer(stored, E8M0)))
     with k.loop(k.argument(steps)) as step:
         factors = []
-        for (data, scales), space, turn in zip(pointers, ["left", "right"], [1, -1]):
+        for (data, scales), size, space, turn in zip(pointers, tile, ["left", "right"], [1, -1]):
             place = (size, depth), (depth, 1), (0, k.arith("muli", step, 256)), (size, 256)
             window = k.window(data, F4, *(pair[::turn] for pair in place))
             factors.append(k.op("tload", [window], k.tile((size, 256)[::turn], F4, space)))
             rows = (size // 32, 2, 16), (256 * steps, *strides[:2]), (0, 0, 0), (size // 32, 2, 16)
             columns = (steps, 2, 4), (256, *strides[2:]), (step, 0, 0), (1, 2, 4)
             window = k.window(scales, E8M0, *(a + b for a, b in zip(*(rows, columns)[::turn])))
-            tile = k.tile((size, 8)[::turn], E8M0, "scaling")
-            factors.append(k.op("tload", [window], tile, "row_dims = 3"))
+            scaling = k.tile((size, 8)[::turn], E8M0, "scaling")
+            factors.append(k.op("tload", [window], scaling, "row_dims = 3"))
         k.op("tmatmul.mx.acc", [total, *factors], total)
     k.expect(total, operands[0][2] @ operands[1][2].T, f"digits in the order {order}")
     return k
@@ -193,9 +217,26 @@ def test_scales_in_any_order_need_no_repacking(device, rng):
         assert ratio <= 1.05, f"{order}: {ratio:.2f}"
 
 
+def test_shuffled_scales_allow_a_longer_step(device, rng):
+    for steps in [3, 4]:
+        result = scaled_product(rng, (3, 1, 2, 0), (64, 128), steps).check(device, "--remarks")
+        assert "takes 512 of k" in result.stderr and "skips LDS" in result.stderr
+
+
+def test_scales_may_end_in_their_first_group(device, rng):
+    for tile in [(256, 256, 256), (64, 64, 256), (32, 128, 256)]:
+        gemm = Gemm((tile[0] - 1, tile[1] - 2, 512), tile, F4, F4, scaled=True, gap=2)
+        for depth in [32, 96, 160, 416, 544, 992]:
+            gemm.with_(shape=(*gemm.shape[:2], depth)).check(device, rng)
+    gemm = Gemm((256, 256, 512), (256, 256, 256), F4, F4, scaled=True)
+    whole = cycles(gemm.check(device, rng, counters=True))
+    ragged = gemm.with_(shape=(256, 256, 448)).check(device, rng, counters=True)
+    assert cycles(ragged) <= 1.15 * whole
+
+
 def test_shuffled_scales_arrive_in_time(device, rng):
     """Those of a trip's last MFMAs are not among its last reads."""
-    build = partial(scaled_product, rng, (3, 1, 2, 0), 128)
+    build = partial(scaled_product, rng, (3, 1, 2, 0), (128, 128))
     assert count_trip_cycles(device, build) <= 660
 
 

@@ -93,7 +93,11 @@ def test_fewer_waves_only_if_nobody_asked(device, rng):
 
 
 def test_a_thin_tile_takes_a_longer_step_to_skip_lds(device, rng):
-    for shape, tile in [((60, 500, 1312), (64, 256, 256)), ((192, 30, 32), (192, 32, 128))]:
+    for shape, tile in [
+        ((60, 500, 1312), (64, 256, 256)),
+        ((192, 30, 32), (192, 32, 128)),
+        ((63, 250, 2880), (64, 128, 256)),
+    ]:
         check(device, rng, MXFP4.with_(shape=shape, tile=tile))
 
 
@@ -110,13 +114,16 @@ def test_other_factors_stay_in_lds(device, rng):
 def test_ceilings(device, rng):
     """In modelled cycles, at K = 8192."""
     for tile, ceiling in [
-        ((32, 512, 256), 44_000),
-        ((64, 384, 256), 39_000),
-        ((64, 512, 256), 48_200),
-        ((96, 640, 256), 74_600),
-        ((32, 1024, 256), 83_600),
-        ((32, 256, 512), 24_000),
-        ((32, 128, 1024), 14_900),
+        ((32, 512, 256), 42_800),
+        ((32, 640, 256), 52_300),
+        ((64, 128, 256), 19_000),
+        ((64, 384, 256), 37_000),
+        ((64, 512, 256), 46_200),
+        ((96, 512, 256), 59_000),
+        ((96, 640, 256), 72_600),
+        ((32, 1024, 256), 80_500),
+        ((32, 256, 512), 23_600),
+        ((32, 128, 1024), 14_400),
     ]:
         cycles = check(device, rng, MXFP4.with_(shape=(*tile[:2], 8192), tile=tile))
         assert cycles <= ceiling, (tile, cycles)

@@ -96,8 +96,9 @@ struct IssueCosts {
   /// From the LDS serving a read to its result.
   int64_t ldsLatency;
   int64_t scalarLatency;
-  /// From a load to the barrier that shows its data, if memory is not crowded.
-  int64_t memoryLatency;
+  /// From a load to the barrier that shows its data, if memory is not crowded,
+  /// and how much of that its bytes are in flight.
+  int64_t memoryLatency, flight;
   /// The memory path takes a cycle for each segment that a load touches, and
   /// at least these for one of 4 bytes a lane and for a wider one.
   int64_t segmentBytes, narrowLoad, wideLoad;
@@ -124,7 +125,7 @@ struct Chip {
   unsigned directLoadBytes;
   /// `v_permlane16_swap_b32` and `v_permlane32_swap_b32`.
   bool hasLaneSwaps;
-  /// `ds_read_b64_tr_b16` and `ds_read_b64_tr_b8`.
+  /// `ds_read_b64_tr_b16`, `_b8` and `_b4`.
   bool hasTransposingReads;
   /// `v_mfma_scale_*_f8f6f4`.
   bool hasScaledMfma;

@@ -113,7 +113,7 @@ static std::pair<Operation *, WindowOp> findFill(ReadOp read) {
     source = write.getValue().getDefiningOp<LoadOp>();
   if (!source || fill->getBlock() != read->getBlock() ||
       !fill->isBeforeInBlock(read) || !writesWholeView(fill) ||
-      !getSlotType(alloc) || read.getViewOp().getFold() ||
+      !getSlotType(alloc) ||
       int64_t(alloc.getBytes()) != read.getView().getType().getSizeInBytes())
     return {};
   return {fill, getAccessedWindow(source)};

@@ -25,10 +25,13 @@ bool coversMatrix(Value count, const Stretch &stretch, int64_t length,
                   int64_t per = 1);
 
 /// Where a factor or its scales come from, if a window of the same trip reaches
-/// the product through one buffer. The stretch runs along k.
+/// the product through one buffer. The stretch runs along k, in the tile that
+/// is read. That is also the window's dimension, unless the view has a fold.
 struct FactorSource : Stretch {
   static std::optional<FactorSource> find(MmaOp product, unsigned side,
                                           bool isScale);
+
+  FoldAttr getFold() const { return read.getViewOp().getFoldAttr(); }
 
   mutable ReadOp read;
   /// The copy, or the write of a load.

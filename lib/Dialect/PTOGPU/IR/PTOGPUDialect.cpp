@@ -126,7 +126,8 @@ LogicalResult PTOGPUDialect::verifyOperationAttribute(Operation *op,
            getCountedAttrHelper().getName(), getAwaitedAttrHelper().getName(),
            getEagerAttrHelper().getName(), getSteadyAttrHelper().getName(),
            getEdgeAttrHelper().getName(), getEndsAttrHelper().getName(),
-           getDrainsAttrHelper().getName(), getChosenAttrHelper().getName()},
+           getReachesAttrHelper().getName(), getDrainsAttrHelper().getName(),
+           getChosenAttrHelper().getName()},
           attr.getName()))
     return success();
   return op->emitError("unknown attribute ") << attr.getName();

@@ -29,6 +29,7 @@ pto_add_library(GPUTransforms
   Schedule/InsertBarriers.cpp
   Schedule/PeelLastTrip.cpp
   Schedule/PipelineLoops.cpp
+  Schedule/RowEnds.cpp
   Schedule/SplitLoops.cpp
   Simplify/ArrangeSoftmax.cpp
   Simplify/FoldChoices.cpp

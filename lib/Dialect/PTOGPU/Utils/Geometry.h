@@ -68,6 +68,12 @@ public:
   /// `granule` bytes?
   Int checkDirect(int64_t granule) const;
 
+  /// Do rows of so many `cols` not overlap, in a window that is regular? Only
+  /// then does a descriptor's bound drop all of those that are missing.
+  Int checkRowsApart(Int cols) const {
+    return (strides[0].toI32() - cols.clamp(0, kMaxSpanBytes).toI32()) >> 31;
+  }
+
   /// Can a descriptor reach the window for a stream in `layout`?
   Int checkStream(const Layout &layout) const {
     return checkRegular({layout.getExtent(0), layout.getExtent(1)}) |

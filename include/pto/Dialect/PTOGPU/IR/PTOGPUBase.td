@@ -39,8 +39,8 @@ def PTOGPU_Dialect : Dialect {
     | `ptogpu.eager` | `scf.for` | A trip starts its early copies before it waits for its own |
     | `ptogpu.unroll = N` | `scf.for` | Its carried tiles are back in their registers after N trips |
     | `ptogpu.steady` | `scf.for` | It is the steady state of a loop, and all its copies are direct |
-    | `ptogpu.steady` | a window | One descriptor reaches all of it, and its rows end where a lane's 16 bytes do |
     | `ptogpu.ends` | a copy with an edge | It only shifts the ends of rows into place |
+    | `ptogpu.reaches` | the first copy of bands | If its rows fill a lane, its direct loads leave their ends as at an edge |
     | `ptogpu.band = N` | a copy, and its first window | Each trip fetches 1/N of its rows, for N trips |
     | `ptogpu.rare` | `scf.if`, `scf.for` | Its first region seldom runs, and should take no registers from the rest |
     | `ptogpu.segments = N` | a direct load | It touches N segments of memory |
@@ -70,6 +70,7 @@ def PTOGPU_Dialect : Dialect {
                               "::mlir::UnitAttr":$awaited,
                               "::mlir::UnitAttr":$edge,
                               "::mlir::UnitAttr":$ends,
+                              "::mlir::UnitAttr":$reaches,
                               "::mlir::UnitAttr":$eager,
                               "::mlir::UnitAttr":$steady);
   let extraClassDeclaration = [{

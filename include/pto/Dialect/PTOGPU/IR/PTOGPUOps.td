@@ -85,10 +85,23 @@ defvar WindowAccessor = "WindowOp getWindowOp();";
 
 def PTOGPU_LoadOp : PTOGPU_Op<"load"> {
   let summary = "Loads a tile from global memory";
-  let description = "Elements that do not exist in the window are zero.";
-  let arguments = (ins Arg<PTOGPU_Window, "", [MemRead]>:$window);
+  let description = [{
+    Elements that do not exist in the window are zero.
+
+    A stream may be `direct`: its window is then that many columns further on,
+    one descriptor reaches it, and no row ends within a lane's 16 bytes.
+  }];
+  let arguments = (ins Arg<PTOGPU_Window, "", [MemRead]>:$window,
+                       Optional<I32>:$direct);
   let results = (outs PTOGPU_Tile:$result);
-  let assemblyFormat = "$window attr-dict `:` type($result)";
+  let builders = [
+    OpBuilder<(ins "::mlir::Type":$type, "::mlir::Value":$window), [{
+      build($_builder, $_state, type, window, /*direct=*/nullptr);
+    }]>
+  ];
+  let assemblyFormat = [{
+    $window (`direct` $direct^)? attr-dict `:` type($result)
+  }];
   let extraClassDeclaration = WindowAccessor;
 }
 

@@ -154,12 +154,12 @@ def RegularizeSteps : PTOGPU_Pass<"ptogpu-regularize-steps"> {
   let description = [{
     Expects a normalized loop without layouts that only adds products to its
     sums, of factors and scales from windows that follow each other along k. A
-    trip may take those in slices, from one buffer or several.
-    Guarantees one whole product for each sum. Its depth
-    stays if that is a power of two with rows of 128 bytes or more, and otherwise
-    becomes one with rows of 128 bytes, or of 64 where those do as well. That
-    of a thin MX product is doubled if a factor can then skip LDS. Matrices are
-    cut off where the old loop ended.
+    trip may take those in slices, from one buffer or several, and through a fold
+    whose blocks lie side by side. Guarantees one whole product for each sum. Its
+    depth stays if that is a power of two with rows of 128 bytes or more, and
+    otherwise becomes one with rows of 128 bytes, or of 64 where those do as
+    well. That of a thin MX product is doubled if a factor can then skip LDS.
+    Matrices are cut off where the old loop ended.
   }];
   let options = [Remarks<"Say which loops change their depth">];
 }
@@ -173,7 +173,8 @@ def ChooseStreams : PTOGPU_Pass<"ptogpu-choose-streams"> {
     than memory can have in flight, LDS has no room for three steps, halving them
     would not do as well, and a wave's registers hold its part of that factor
     beside all of the other. To that end it may lower `ptogpu.chosen` waves to
-    one for each SIMD.
+    one for each SIMD. A long step of an MX product is also marked if that makes
+    room for a second workgroup.
   }];
 }
 
@@ -343,8 +344,8 @@ def SplitLoops : PTOGPU_Pass<"ptogpu-split-loops"> {
     Expects a normalized loop that is pipelined, or has copies and a product. It
     becomes a loop marked `ptogpu.steady`, and the original for the remaining
     trips. Guarantees that in the steady loop every `ptogpu.has_trip` is true,
-    branches on `i % k` and `ptogpu.unroll` are unrolled away, and each copy that
-    can be is `direct`: its masks and addresses do not change, and one scalar
+    branches on `i % k` and `ptogpu.unroll` are unrolled away, and each copy or
+    stream that can be is `direct`: its addresses do not change, and one scalar
     advances it. A copy that runs ahead into an edge, or past the last trip, gets
     an `edge`. The steady loop ends before its own trip meets one, and before any
     integer behind those wraps. If the loop `ptogpu.drains`, the steady trips whose

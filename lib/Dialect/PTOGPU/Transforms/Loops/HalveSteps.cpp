@@ -20,7 +20,7 @@ static bool needsThreeSlots(const ProductLoop &loop, const Kernel &kernel) {
     ViewType view = feed.getView(loop.getDepth());
     isScaled |= feed.isScale;
     // Rows of less than a segment would take memory just as long.
-    if (feed.dim != 1 ||
+    if (feed.getWindowDim() != 1 ||
         (!feed.isScale && view.getRowBytes() < 2 * costs.segmentBytes))
       return false;
     // Nor can many scales be fetched in bands, once they are padded.

@@ -7,15 +7,34 @@
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace mlir::ptogpu;
 
+std::optional<Blocks> Blocks::find(const FactorSource &source) {
+  unsigned dim = source.dim;
+  Blocks found = {source.getFold().getValue(), /*length=*/0,
+                  source.read.getView().getType().getCols()};
+  if (source.window.getIndices() ||
+      getShape(source.read)[1 - dim] != found.fold.getShape()[1 - dim] ||
+      getFacts(source.window.getWidth()).min < found.cols)
+    return std::nullopt;
+  // The view is one block, unless its last digits along k only repeat one.
+  for (Digits &digits = found.fold.digits[dim];
+       !digits.empty() && !digits.back().isAlong(0) &&
+       digits.back().stride[1] * digits.back().count == found.cols;)
+    found.cols = digits.pop_back_val().stride[1];
+  found.length = found.fold.getShape()[dim];
+  return found;
+}
+
 ViewType Feed::getView(int64_t depth) const {
-  Coord shape = getShape(read);
-  shape[dim] = depth / per;
+  Coord shape = blocks ? read.getView().getType().getShape() : getShape(read);
+  shape[getWindowDim()] = getSpan(depth / per);
   Type element = read.getType().getElementType();
-  return dim == 1 && shape[0] > 1 ? padToDirectLoads(shape, element)
-                                  : ViewType::get(shape, element);
+  return getWindowDim() == 1 && shape[0] > 1 ? padToDirectLoads(shape, element)
+                                             : ViewType::get(shape, element);
 }
 
 static OpOperand &getOperand(MmaOp product, unsigned side, bool isScale) {
@@ -32,19 +51,22 @@ static std::optional<Feed> findSlice(MmaOp product, unsigned side,
   if (!source || findLayout(source->read) ||
       !isZeroInteger(source->read.getOrigin()[1 - source->dim]) ||
       source->length * source->per != product.getK() ||
-      getFacts(product.getDepth()).min < product.getK() ||
-      getFacts(source->window.getExtent()[source->dim]).min <
-          source->first + source->length)
+      getFacts(product.getDepth()).min < product.getK())
     return std::nullopt;
-  return Feed{*source, isScale};
+  Feed feed = {*source, isScale, /*blocks=*/std::nullopt};
+  if (feed.getFold() ? !(feed.blocks = Blocks::find(feed))
+                     : getFacts(feed.window.getExtent()[feed.dim]).min <
+                           feed.first + feed.length)
+    return std::nullopt;
+  return feed;
 }
 
 /// The operands of the window of `feed`, but for its place and extent along k.
 static SmallVector<Value> getOtherOperands(const Feed &feed) {
   SmallVector<Value> operands;
   for (OpOperand &operand : feed.window->getOpOperands())
-    if (&operand != &feed.window.getOriginMutable()[feed.dim] &&
-        &operand != &feed.window.getExtentMutable()[feed.dim])
+    if (&operand != &feed.window.getOriginMutable()[feed.getWindowDim()] &&
+        &operand != &feed.window.getExtentMutable()[feed.getWindowDim()])
       operands.push_back(operand.get());
   return operands;
 }
@@ -55,14 +77,15 @@ static std::optional<int64_t> getDistance(const Feed &earlier,
                                           const Feed &later, scf::ForOp loop) {
   unsigned dim = earlier.dim;
   if (later.dim != dim || later.per != earlier.per ||
+      later.blocks != earlier.blocks ||
       !haveSameForm(earlier.window, later.window) ||
       getOtherOperands(earlier) != getOtherOperands(later) ||
       getShape(earlier.read)[1 - dim] != getShape(later.read)[1 - dim] ||
       earlier.read.getType().getElementType() !=
           later.read.getType().getElementType())
     return std::nullopt;
-  Value from = earlier.window.getOrigin()[dim],
-        to = later.window.getOrigin()[dim];
+  Value from = earlier.window.getOrigin()[earlier.getWindowDim()],
+        to = later.window.getOrigin()[later.getWindowDim()];
   std::optional<int64_t> distance = getDifference(to, from);
   auto start = getFirstValue(from, loop), end = getFirstValue(to, loop);
   if (!distance && start && end &&
@@ -70,6 +93,11 @@ static std::optional<int64_t> getDistance(const Feed &earlier,
     distance = end->add(*start, -1).getConstant();
   if (!distance || !LinearForm::isSmall(*distance))
     return std::nullopt;
+  if (const std::optional<Blocks> &blocks = earlier.blocks) {
+    if (*distance % blocks->cols != 0)
+      return std::nullopt;
+    *distance = *distance / blocks->cols * blocks->length;
+  }
   return *distance + later.first - earlier.first;
 }
 
@@ -86,8 +114,9 @@ bool ProductLoop::addOperand(ArrayRef<MmaOp> chain, unsigned side,
       return false;
     feed->length += next->length;
   }
-  Value origin = feed->window.getOrigin()[feed->dim];
-  if (getIncrement(origin, loop) != feed->length ||
+  Value origin = feed->window.getOrigin()[feed->getWindowDim()];
+  if (std::gcd(feed->first, feed->length) * feed->per % feed->getLeastDepth() ||
+      getIncrement(origin, loop) != feed->getSpan(feed->length) ||
       !isComputableFrom(origin, loop, loop.getInductionVar()) ||
       (!feeds.empty() && feed->length * feed->per != getDepth()))
     return false;
@@ -150,12 +179,19 @@ int64_t ProductLoop::getBytes(int64_t depth) const {
   return bytes;
 }
 
-bool ProductLoop::canHalve(int64_t depth) const {
-  return llvm::all_of(products, [&](MmaOp product) {
-    int64_t least =
-        product.isScaled() || getElementBits(product.getLhs()) <= 8 ? 128 : 32;
-    return depth % (2 * least) == 0;
+bool ProductLoop::canTake(int64_t depth) const {
+  return llvm::all_of(feeds, [&](const Feed &feed) {
+    return depth % feed.getLeastDepth() == 0;
   });
+}
+
+bool ProductLoop::canHalve(int64_t depth) const {
+  return canTake(depth / 2) && llvm::all_of(products, [&](MmaOp product) {
+           int64_t least =
+               product.isScaled() || getElementBits(product.getLhs()) <= 8 ? 128
+                                                                           : 32;
+           return depth % (2 * least) == 0;
+         });
 }
 
 bool ProductLoop::fitsSlots(int64_t slots, int64_t depth,
@@ -171,37 +207,60 @@ bool ProductLoop::fitsSlots(int64_t slots, int64_t depth,
 
 /// Copies the part of `feed` for a trip of `depth`, and returns its view. `b`
 /// stands before the new loop, and `inside` in it.
-static Value copyStep(Feed feed, scf::ForOp old, Int oldTrips, int64_t depth,
-                      Value trip, ImplicitLocOpBuilder &b,
-                      ImplicitLocOpBuilder &inside) {
-  unsigned dim = feed.dim;
-  int64_t length = depth / feed.per;
+static ViewOp copyStep(Feed feed, scf::ForOp old, Int oldTrips, int64_t depth,
+                       Value trip, ImplicitLocOpBuilder &b,
+                       ImplicitLocOpBuilder &inside) {
+  unsigned dim = feed.getWindowDim();
+  int64_t length = feed.getSpan(depth / feed.per),
+          oldLength = feed.getSpan(feed.length);
   ViewType type = feed.getView(depth);
   IRMapping first;
   first.map(old.getInductionVar(), old.getLowerBound());
   Int start(b, recompute(b, feed.window.getOrigin()[dim], old, first));
-  start = start + feed.first;
+  start = start + feed.getSpan(feed.first);
   inside.setLoc(feed.window.getLoc());
   Value origin = Int(inside, trip) * length + start;
   auto window = cast<WindowOp>(inside.clone(*feed.window));
   window.getOriginMutable()[dim].set(origin);
   window.getExtentMutable()[dim].set(Int::index(b, length));
+  Coord taken = feed.blocks ? feed.read.getView().getType().getShape()
+                            : getShape(feed.read);
   window.getExtentMutable()[1 - dim].set(
-      Int(b, window.getExtent()[1 - dim]).min(getShape(feed.read)[1 - dim]));
+      Int(b, window.getExtent()[1 - dim]).min(taken[1 - dim]));
   // The last trip may reach beyond the old loop's, and has to find zeros there.
-  if (feed.length % length != 0)
+  if (oldLength % length != 0)
     (dim ? window.getColsMutable() : window.getRowsMutable())
-        .set((oldTrips * feed.length + start)
-                 .max(0)
-                 .min(window.getShape()[dim]));
+        .set((oldTrips * oldLength + start).max(0).min(window.getShape()[dim]));
 
   AllocOp alloc = feed.read.getViewOp().getAlloc();
   alloc = cast<AllocOp>(inside.clone(*alloc));
   alloc.setBytes(type.getSizeInBytes());
   inside.setLoc(feed.fill->getLoc());
-  Value view = ViewOp::create(inside, type, alloc, Int::index(b, 0));
+  auto view = ViewOp::create(inside, type, alloc, Int::index(b, 0));
   CopyOp::create(inside, window, view, createWholeBound(b, type));
   return view;
+}
+
+/// Reads the tile of `feed` for a trip of `depth`.
+static Value readStep(const Feed &feed, int64_t depth, ViewOp view,
+                      ImplicitLocOpBuilder &b) {
+  Coord shape = getShape(feed.read);
+  shape[feed.dim] = depth / feed.per;
+  Coord bound = shape;
+  b.setLoc(feed.read.getLoc());
+  if (feed.blocks) {
+    Fold fold = feed.blocks->fold;
+    if (int64_t count = shape[feed.dim] / feed.blocks->length; count > 1)
+      fold.digits[feed.dim].push_back(
+          Digit::along(1, feed.blocks->cols, count));
+    view = cast<ViewOp>(b.clone(*view));
+    view.setFoldAttr(b.getAttr<FoldAttr>(fold));
+    bound = view.getType().getShape();
+  }
+  Int zero = Int::index(b, 0);
+  return ReadOp::create(b, feed.read.getType().clone(shape), view,
+                        ValueRange{zero, zero},
+                        toValues({zero.like(bound[0]), zero.like(bound[1])}));
 }
 
 scf::ForOp ProductLoop::rebuild(int64_t depth) && {
@@ -226,14 +285,9 @@ scf::ForOp ProductLoop::rebuild(int64_t depth) && {
   // Each is read at once, so that their buffers can share bytes if they must.
   for (size_t index : order) {
     Feed &feed = feeds[index];
-    Value view = copyStep(feed, loop, oldTrips, depth,
-                          rebuilt.getInductionVar(), b, inside);
-    Coord shape = getShape(feed.read);
-    shape[feed.dim] = depth / feed.per;
-    tiles[index] = ReadOp::create(
-        inside, feed.read.getLoc(), feed.read.getType().clone(shape), view,
-        ValueRange{zero, zero},
-        toValues({zero.like(shape[0]), zero.like(shape[1])}));
+    ViewOp view = copyStep(feed, loop, oldTrips, depth,
+                           rebuilt.getInductionVar(), b, inside);
+    tiles[index] = readStep(feed, depth, view, inside);
   }
 
   SmallVector<Value> totals;

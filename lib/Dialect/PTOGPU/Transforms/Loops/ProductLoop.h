@@ -14,12 +14,35 @@
 
 namespace mlir::ptogpu {
 
+/// A shuffled matrix repeats along k in blocks, which lie side by side in the
+/// rows of its window.
+struct Blocks {
+  static std::optional<Blocks> find(const FactorSource &source);
+  bool operator==(const Blocks &) const = default;
+
+  /// Of one block.
+  Fold fold;
+  /// Its elements along k, and the columns of the window that hold those.
+  int64_t length, cols;
+};
+
 /// The part of a window that a trip takes for a factor, or for its scales.
 struct Feed : FactorSource {
+  /// The dimension of the window that runs along k.
+  unsigned getWindowDim() const { return blocks ? 1 : dim; }
+  /// How far the window moves for so many elements along k, in whole blocks.
+  int64_t getSpan(int64_t elements) const {
+    return blocks
+               ? llvm::divideCeilSigned(elements, blocks->length) * blocks->cols
+               : elements;
+  }
+  /// What a step must be a multiple of.
+  int64_t getLeastDepth() const { return per * (blocks ? blocks->length : 1); }
   /// The view of a step of `depth`, padded to whole direct loads.
   ViewType getView(int64_t depth) const;
 
   bool isScale;
+  std::optional<Blocks> blocks;
 };
 
 class ProductLoop {
@@ -36,7 +59,9 @@ public:
   bool isWhole() const { return !hasSlices; }
   /// What a step of `depth` takes of LDS.
   int64_t getBytes(int64_t depth) const;
-  /// Whether half of `depth` still fills the widest MFMA.
+  /// Whether a step of `depth` takes whole blocks of what is shuffled.
+  bool canTake(int64_t depth) const;
+  /// Whether half of `depth` can be taken, and still fills the widest MFMA.
   bool canHalve(int64_t depth) const;
   /// Whether LDS holds so many steps of `depth`, beside all else.
   bool fitsSlots(int64_t slots, int64_t depth, Kernel &kernel) const;

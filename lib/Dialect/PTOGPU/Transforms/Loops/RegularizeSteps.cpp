@@ -60,7 +60,8 @@ static bool streamsIfDoubled(const ProductLoop &loop, int64_t depth,
   MmaOp product = loop.getProducts().front();
   if (loop.getProducts().size() != 1 || !product.isScaled() ||
       (trips < kManyTrips && trips * loop.getDepth() % (2 * depth) != 0) ||
-      llvm::any_of(loop.getFeeds(), [](const Feed &f) { return f.dim != 1; }))
+      llvm::any_of(loop.getFeeds(),
+                   [](const Feed &f) { return f.getWindowDim() != 1; }))
     return false;
   unsigned side = getShape(product)[1] >= getShape(product)[0];
   auto countBytes = [&](unsigned side) {
@@ -69,9 +70,14 @@ static bool streamsIfDoubled(const ProductLoop &loop, int64_t depth,
            8;
   };
   int64_t inFlight = kernel.chip.costs.bytesInFlight;
+  // Shuffled scales have long rows anyway, so only the room in LDS would count.
+  if (llvm::any_of(loop.getFeeds(),
+                   [](const Feed &f) { return f.blocks.has_value(); }) &&
+      8 * countBytes(1 - side) <= inFlight)
+    return false;
   return getShape(product)[side] % (product.getSize() * kernel.waves) == 0 &&
-         inFlight / 2 < countBytes(side) && countBytes(side) <= inFlight &&
-         3 * countBytes(1 - side) <= countBytes(side);
+         inFlight / 2 <= countBytes(side) && countBytes(side) <= inFlight &&
+         3 * countBytes(1 - side) <= inFlight;
 }
 
 /// Whether a longer step, however often it is halved, would not fit LDS, or
@@ -92,7 +98,7 @@ void ptogpu::regularizeSteps(Kernel &kernel, bool remarks) {
     if (streamsIfDoubled(*loop, depth, kernel))
       depth *= 2;
     if ((depth == loop->getDepth() && loop->isWhole()) ||
-        losesSlots(*loop, depth, kernel) ||
+        !loop->canTake(depth) || losesSlots(*loop, depth, kernel) ||
         !llvm::all_of(loop->getFeeds(), [&](const Feed &feed) {
           return CopyPlan::get(feed.window, feed.getView(depth), kernel);
         }))

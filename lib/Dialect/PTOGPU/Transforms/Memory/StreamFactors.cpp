@@ -78,13 +78,14 @@ static bool canCountCopies(scf::ForOp loop, const Kernel &kernel) {
   });
 }
 
-/// Whether LDS holds so many slots of what `loop` copies, but for `streamed`.
-static bool fitsSlots(scf::ForOp loop, int64_t slots, CopyOp streamed,
-                      Kernel &kernel) {
+/// The workgroups for which LDS holds so many slots of what `loop` copies, but
+/// for `streamed`.
+static int64_t countResident(scf::ForOp loop, int64_t slots, CopyOp streamed,
+                             Kernel &kernel) {
   Rings rings;
   for (CopyOp copy : loop.getOps<CopyOp>())
     rings[copy.getViewOp().getAlloc()] = {loop, copy == streamed ? 0 : slots};
-  return LdsPlan::get(kernel, rings).countResidentWorkgroups(kernel.chip) != 0;
+  return LdsPlan::get(kernel, rings).countResidentWorkgroups(kernel.chip);
 }
 
 /// Whether a wave can hold all of both factors beside its sums.
@@ -114,23 +115,30 @@ static bool isOnlyProduct(MmaOp product, scf::ForOp loop, Kernel &kernel) {
          }) == 1;
 }
 
-static bool isWorthStreaming(MmaOp product, Passage passage, Kernel &kernel) {
+static bool isWorthStreaming(MmaOp product, unsigned side, Passage passage,
+                             Kernel &kernel) {
   const Chip &chip = kernel.chip;
   auto loop = cast<scf::ForOp>(product->getParentOp());
-  // Memory would idle if it could have all of the factor in flight. And with
-  // room for three slots, LDS is as fast.
-  if (passage.copy.getView().getType().getSizeInBytes() <=
-          chip.costs.bytesInFlight ||
-      fitsSlots(loop, 3, /*streamed=*/nullptr, kernel) ||
-      !fitsSlots(loop, 2, passage.copy, kernel))
+  ViewType view = passage.copy.getView().getType();
+  bool hasLongRows =
+      getShape(product.getFactor(side))[1 - side] * view.getElementBits() / 8 >
+      2 * chip.costs.segmentBytes;
+  // Memory would idle if it could have more than the factor in flight.
+  if (view.getSizeInBytes() < chip.costs.bytesInFlight ||
+      countResident(loop, 2, passage.copy, kernel) == 0)
+    return false;
+  // With room for three slots, LDS is as fast. But a long step there may leave
+  // none for a second workgroup.
+  if (int64_t resident = countResident(loop, 3, /*streamed=*/nullptr, kernel))
+    return hasLongRows && product.isScaled() && resident == 1 &&
+           countResident(loop, 3, passage.copy, kernel) > 1;
+  if (view.getSizeInBytes() == chip.costs.bytesInFlight)
     return false;
   if (passage.read.getViewOp().getFold() ||
       chip.directLoadBytes < ViewType::kChunkBytes)
     return true;
   // Long rows reach LDS in one piece, and so touch fewer segments if they are
   // misaligned.
-  ViewType view = passage.copy.getView().getType();
-  bool hasLongRows = view.getRowBytes() > 2 * chip.costs.segmentBytes;
   Facts pitch = getFacts(passage.copy.getWindowOp().getRowStride());
   if (hasLongRows && pitch.isConstant() &&
       !pitch.isMultipleOf(chip.costs.segmentBytes * 8 / view.getElementBits()))
@@ -188,7 +196,7 @@ static LogicalResult chooseStreams(Kernel &kernel) {
     FailureOr<Mfma> mfma = Mfma::select(product, kernel.chip);
     if (failed(mfma))
       return failure();
-    if (!isWorthStreaming(product, *passage, kernel) ||
+    if (!isWorthStreaming(product, side, *passage, kernel) ||
         !isOnlyProduct(product, loop, kernel) || !canCountCopies(loop, kernel))
       continue;
     Kernel fewer = kernel;

@@ -5,6 +5,7 @@
 #include "Dialect/PTOGPU/Analysis/Bands.h"
 #include "Dialect/PTOGPU/Analysis/Buffers.h"
 #include "Dialect/PTOGPU/Analysis/Induction.h"
+#include "Dialect/PTOGPU/Analysis/Streams.h"
 
 #include <cmath>
 
@@ -14,7 +15,21 @@ using namespace mlir::ptogpu;
 /// More would take longer to address than they save.
 static constexpr int64_t kMaxBands = 4;
 /// What a loop is taken to run, if only the launch knows.
-static constexpr uint64_t kUsualTrips = 24;
+static constexpr int64_t kUsualTrips = 24;
+
+static int64_t estimateTrips(scf::ForOp loop) {
+  if (std::optional<uint64_t> trips = getConstantTripCount(loop))
+    return int64_t(std::min<uint64_t>(*trips, INT16_MAX));
+  // A stream's long step does not make the matrices any longer.
+  constexpr int64_t kUsualRowBits = 1024;
+  for (MmaOp product : loop.getOps<MmaOp>())
+    if (std::optional<unsigned> side = getUnsharedSide(product))
+      return kUsualTrips * kUsualRowBits /
+             std::max(kUsualRowBits,
+                      getShape(product.getFactor(*side))[1 - *side] *
+                          getElementBits(product.getFactor(*side)));
+  return kUsualTrips;
+}
 
 int64_t Depth::getLead(Operation *copy) const {
   return isRefill(copy) ? refillLead : isLate(copy) ? 1 : slots - 1;
@@ -39,11 +54,14 @@ int64_t DepthChooser::countResident(const Depth &depth) const {
 DepthChooser::DepthChooser(Kernel &kernel, scf::ForOp loop,
                            ArrayRef<Operation *> copies, const Rings &others)
     : kernel(kernel), loop(loop), copies(copies), others(others),
-      cost(TripCost::get(loop, copies, kernel)) {
+      cost(TripCost::get(loop, copies, kernel)), trips(estimateTrips(loop)) {
   // Of two equal factors, a product keeps the second in registers anyway.
   for (Operation *copy : llvm::reverse(copies))
     if (auto registers = countReadRegisters(cast<CopyOp>(copy), loop, kernel))
       byReadRegisters.emplace(*registers, copy);
+  for (LoadOp load : loop.getOps<LoadOp>())
+    if (isStream(load))
+      streamLoads += countStreamLoads(load) * kernel.waves;
 }
 
 /// If LDS cannot hold two slots of everything, registers serve as the second
@@ -103,7 +121,7 @@ SmallVector<Operation *> DepthChooser::chooseRefills(int64_t parts) const {
 /// No bands, and then ever wider ones.
 SmallVector<Depth> DepthChooser::listBands(int64_t most) const {
   SmallVector<Depth> choices(1);
-  if (getConstantTripCount(loop).value_or(INT_MAX) <= 2)
+  if (trips <= 2)
     return choices;
   for (int64_t width = 8; width <= kernel.chip.costs.segmentBytes; width *= 2) {
     Depth wider = choices.back();
@@ -145,6 +163,8 @@ DepthChooser::Usage DepthChooser::getUsage(const Depth &depth) const {
                   cycles * (lead - 1);
   }
   usage.lds += usage.bytes / kernel.chip.ldsWriteBytes;
+  usage.memory += streamLoads * costs.wideLoad;
+  usage.bytes += streamLoads * kWaveSize * kPieceBits / 8;
   usage.products = cost.products * costs.mfma * kernel.getWavesPerSimd();
   usage.vector = cost.vectorSlots * costs.slot * kernel.getWavesPerSimd();
   return usage;
@@ -157,10 +177,10 @@ int64_t DepthChooser::estimateTrip(const Depth &depth, const Usage &usage,
   // Only memory has a queue that keeps it busy across a barrier. And a trip has
   // to find its place in rings that are too long to unroll.
   int64_t work = std::max(usage.getSimdCycles(), usage.lds) + costs.ldsLatency;
-  if (llvm::is_contained(llvm::make_second_range(depth.bands), kMaxBands))
+  if (llvm::any_of(llvm::make_second_range(depth.bands),
+                   [](int64_t bands) { return bands >= kMaxBands; }))
     work += 12 * costs.slot;
-  int64_t trip = std::max(
-      {work, usage.memory, usage.bytes * latency / costs.bytesInFlight});
+  int64_t trip = std::max(work, usage.getMemoryCycles(latency, costs));
   if (depth.isEager)
     trip =
         std::max(trip, (latency + usage.memory + work) / 2) + costs.ldsLatency;
@@ -190,8 +210,6 @@ int64_t DepthChooser::estimateTrip(const Depth &depth, const Usage &usage,
 /// compute unit.
 double DepthChooser::estimateLoop(const Depth &depth, int64_t resident) const {
   const pto::amdgpu::IssueCosts &costs = kernel.chip.costs;
-  auto trips = int64_t(std::min<uint64_t>(
-      getConstantTripCount(loop).value_or(kUsualTrips), INT16_MAX));
   Usage usage = getUsage(depth);
   auto estimateAt = [&](int64_t latency) {
     // The first loads and the last stores take a few latencies.
@@ -206,9 +224,12 @@ double DepthChooser::estimateLoop(const Depth &depth, int64_t resident) const {
   int64_t simds = kernel.chip.simds;
   // Registers seldom leave room for more than two waves on each SIMD.
   resident = std::min(resident, std::max<int64_t>(2 * simds / kernel.waves, 2));
-  int64_t busiest = std::max(
-      {usage.getSimdCycles() * std::min(kernel.waves, simds) / simds, usage.lds,
-       usage.memory, usage.bytes * costs.memoryLatency / costs.bytesInFlight});
+  if (llvm::any_of(loop.getOps<MmaOp>(),
+                   [&](MmaOp op) { return belongsInAgprs(op, kernel); }))
+    resident = 1;
+  int64_t busiest =
+      std::max({usage.getSimdCycles() * std::min(kernel.waves, simds) / simds,
+                usage.lds, usage.getMemoryCycles(costs.memoryLatency, costs)});
   // Refills hold the memory path in bursts, which the others queue behind.
   if (!depth.refills.empty())
     busiest = (busiest + estimateTrip(depth, usage, costs.memoryLatency)) / 2;
@@ -229,8 +250,7 @@ Depth DepthChooser::refillFourthSlot(const Depth &depth) const {
     return depth;
   // A workgroup that leaves SIMDs empty counts on others to cover its waits.
   // And few trips, or many narrow loads, would not repay the second barrier.
-  if (kernel.waves < int64_t{kernel.chip.simds} ||
-      getConstantTripCount(loop).value_or(kUsualTrips) < kUsualTrips / 3 ||
+  if (kernel.waves < int64_t{kernel.chip.simds} || trips < kUsualTrips / 3 ||
       kernel.chip.directLoadBytes < ViewType::kChunkBytes)
     return depth;
   auto [registers, largest] =
@@ -247,6 +267,26 @@ Depth DepthChooser::refillFourthSlot(const Depth &depth) const {
               registers <= countSpareRegisters(loop, kernel) &&
               countResident(deeper) >= countResident(depth);
   return pays ? deeper : depth;
+}
+
+/// One of `shapes` with up to so many `bands`, that leaves room for at least
+/// the `fewest` workgroups.
+Depth DepthChooser::chooseCheapest(ArrayRef<Depth> shapes, int64_t bands,
+                                   int64_t fewest) const {
+  Depth best;
+  double least = INFINITY;
+  for (const Depth &banded : listBands(bands)) {
+    for (Depth depth : shapes) {
+      depth.bands = banded.bands;
+      int64_t resident = countResident(depth);
+      if (resident < fewest)
+        continue;
+      double cycles = estimateLoop(depth, resident);
+      if (cycles < least)
+        least = cycles, best = depth;
+    }
+  }
+  return best;
 }
 
 Depth DepthChooser::chooseByCost() const {
@@ -271,19 +311,7 @@ Depth DepthChooser::chooseByCost() const {
   int64_t fewest = contains<DequantizeOp>(loop)
                        ? std::min<int64_t>(countResident({}), 2)
                        : 1;
-  Depth best;
-  double least = INFINITY;
-  for (const Depth &banded : listBands(kMaxBands)) {
-    for (Depth depth : shapes) {
-      depth.bands = banded.bands;
-      int64_t resident = countResident(depth);
-      if (resident < fewest)
-        continue;
-      double cycles = estimateLoop(depth, resident);
-      if (cycles < least)
-        least = cycles, best = depth;
-    }
-  }
+  Depth best = chooseCheapest(shapes, kMaxBands, fewest);
   best = refillFourthSlot(best);
   best.isCounted = !best.isEager && (best.slots > 2 || !best.refills.empty() ||
                                      !best.bands.empty());
@@ -293,24 +321,14 @@ Depth DepthChooser::chooseByCost() const {
   // copies.
   best.drains = best.isCounted && !contains<ReduceOp>(loop) &&
                 (best.slots > 2 || !best.refills.empty()) &&
-                !best.areBandsLate &&
-                getConstantTripCount(loop).value_or(kUsualTrips) > 2 &&
+                !best.areBandsLate && trips > 2 &&
                 3 * usage.memory >= 4 * usage.getSimdCycles();
   return best;
 }
 
-/// Where the products are few, the waves drift so far apart that one trip's
-/// lead is too little for a copy. And there wider bands are worth their long
-/// start.
+/// A stream leaves LDS room for wide bands, and no registers for refills.
 Depth DepthChooser::chooseBesideStream() const {
-  bool isBoundByMemory =
-      2 * getUsage({}).products <= estimateMemoryCycles(loop, kernel);
-  Depth best;
-  for (Depth depth : listBands(isBoundByMemory ? 2 * kMaxBands : kMaxBands))
-    for (depth.slots = 2;
-         depth.slots <= 2 + isBoundByMemory && countResident(depth) != 0;
-         ++depth.slots)
-      best = depth;
+  Depth best = chooseCheapest({{.slots = 2}, {.slots = 3}}, 2 * kMaxBands, 1);
   best.isCounted = true;
   return best;
 }

@@ -60,6 +60,12 @@ private:
       return std::max(products, (products + vector) / 2);
     }
 
+    int64_t getMemoryCycles(int64_t latency,
+                            const pto::amdgpu::IssueCosts &costs) const {
+      int64_t flight = costs.flight + (latency - costs.memoryLatency);
+      return std::max(memory, bytes * flight / costs.bytesInFlight);
+    }
+
     int64_t products = 0, vector = 0, lds = 0, memory = 0, bytes = 0;
     std::array<int64_t, PTOGPUDialect::kMaxStages> memoryByLead = {};
     /// The refills' part of `memory` and of `lds`.
@@ -76,6 +82,8 @@ private:
                        int64_t latency) const;
   double estimateLoop(const Depth &depth, int64_t resident) const;
   Depth refillFourthSlot(const Depth &depth) const;
+  Depth chooseCheapest(ArrayRef<Depth> shapes, int64_t bands,
+                       int64_t fewest) const;
   Depth chooseByCost() const;
   Depth chooseBesideStream() const;
 
@@ -84,6 +92,9 @@ private:
   ArrayRef<Operation *> copies;
   const Rings &others;
   TripCost cost;
+  int64_t trips;
+  /// The instructions of all waves, in one trip.
+  int64_t streamLoads = 0;
   /// The copies whose reads can start the trip, by the registers that those
   /// take.
   std::multimap<int64_t, Operation *> byReadRegisters;

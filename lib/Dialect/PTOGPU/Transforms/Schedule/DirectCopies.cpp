@@ -178,14 +178,19 @@ bool SteadyLoop::makePiecesDirect(CopyOp copy, int64_t bands) {
   int64_t elementBytes = view.getElementBits() / 8,
           ahead = getPieceLead(lead.getInt(), bands);
 
-  // The descriptor's bound drops missing rows, unless rows overlap.
   Geometry geometry(b, first, {view.getRows() * bands, view.getCols()},
                     view.getElementBits());
   Int room = Int(b, first.getCols()) - first.getFirstCol();
   Int left = room.clamp(0, Geometry::kMaxSpanBytes).toI32(),
       pitch = geometry.getStride(0).toI32();
-  objections = objections | geometry.checkDirect(1) | (pitch - left) >> 31;
+  objections =
+      objections | geometry.checkDirect(1) | geometry.checkRowsApart(room);
   trips = trips.min(left / (view.getCols() / bands));
+  ViewType whole = (*group).getView().getType();
+  if (int64_t reach =
+          CopyPlan::get(first, whole, kernel)->laneBytes / elementBytes;
+      !getFacts(room).isMultipleOf(reach))
+    firstGroups.push_back({*group, reach, left});
 
   ImplicitLocOpBuilder inside(copy.getLoc(), copy);
   Int piece = Int(inside, steady.getInductionVar()) + ahead;
@@ -365,82 +370,4 @@ void SteadyLoop::startEarlyTrips() {
   });
   for (EarlyCopy &early : earlyCopies)
     early.copy.erase();
-}
-
-/// If the next trip is the one to read them, its own wait is enough. That
-/// leaves the empty copies after them in flight.
-void SteadyLoop::waitForRowEnds(Int done) {
-  auto waits = steady.getOps<BarrierOp>();
-  // A copy that runs one trip ahead has only just started.
-  Int areNext =
-      Int::boolean(b, isCounted() && !drains() && !waits.empty() &&
-                          llvm::none_of(edgeCopies, [](const EdgeCopy &cut) {
-                            return cut.lead == getPieceLead(1, cut.bands);
-                          }));
-  for (EdgeCopy &cut : edgeCopies)
-    if (!areNext.isFalse())
-      areNext = areNext & (cut.raggedTrip + cut.lead <= done);
-  buildIf(
-      b, areNext, [&] { b.clone(**waits.begin()); },
-      [&] { BarrierOp::create(b, b.getI32IntegerAttr(0)); });
-}
-
-/// Completes the copies that the last of the `done` trips have cut short.
-void SteadyLoop::alignRowEnds(Int done) {
-  llvm::erase_if(edgeCopies, [](EdgeCopy &cut) { return !cut.excess.get(); });
-  Int excess = Int::i32(b, 0);
-  for (EdgeCopy &cut : edgeCopies)
-    excess = excess | cut.excess;
-  auto align = [&](EdgeCopy &cut) {
-    // The slots of earlier trips have been read.
-    Int trip = cut.bands > 1
-                   ? cut.raggedTrip.max(cut.firstTrip)
-                   : cut.raggedTrip.max((done - cut.lead).max(cut.firstTrip))
-                         .min(done - 1);
-    IRMapping mapping;
-    mapping.map(steady.getInductionVar(), trip.get());
-    auto source = llvm::map_to_vector(cut.copy.getSource(), [&](Value value) {
-      return recompute(b, value, steady, mapping);
-    });
-    ViewOp place = cut.copy.getViewOp();
-    Int offset;
-    if (cut.bands == 1) {
-      offset = Int(b, recompute(b, place.getOffset(), steady, mapping));
-      for (EarlyCopy &early : earlyCopies)
-        if (early.next == cut.copy)
-          offset = trip.eq(early.trip).select(early.slot, offset);
-    } else {
-      // One shift serves the pieces that follow in the group too.
-      int64_t bytes = place.getType().getSizeInBytes();
-      Int slot =
-          (trip + cut.lead) %
-          std::max<int64_t>(int64_t(place.getAlloc().getBytes()) / bytes, 1);
-      offset = slot.toIndex() * bytes;
-      source[2] = ((cut.raggedTrip + cut.bands).min(done) - trip) *
-                  place.getType().getRows();
-    }
-    Value view = ViewOp::create(b, place.getType(), place.getBuffer(), offset);
-    auto ends =
-        CopyOp::create(b, cut.copy.getLoc(),
-                       recompute(b, cut.copy.getWindow(), steady, mapping),
-                       view, cut.copy.getBound(), source);
-    kernel.getDialect().getEndsAttrHelper().setAttr(ends, b.getUnitAttr());
-    kernel.getDialect().getAwaitedAttrHelper().setAttr(ends, b.getUnitAttr());
-  };
-  buildIf(b, excess.ne(0), [&] {
-    // The prologue completes its other copies itself.
-    Int any = Int::i32(b, 0);
-    for (EdgeCopy &cut : edgeCopies) {
-      Int reach = cut.raggedTrip + cut.bands;
-      if (cut.bands == 1)
-        reach = reach.min(done);
-      cut.excess = (reach > cut.firstTrip).select(cut.excess, 0);
-      any = any | cut.excess;
-    }
-    buildIf(b, any.ne(0), [&] {
-      waitForRowEnds(done);
-      for (EdgeCopy &cut : edgeCopies)
-        buildIf(b, cut.excess.ne(0), [&] { align(cut); });
-    });
-  });
 }

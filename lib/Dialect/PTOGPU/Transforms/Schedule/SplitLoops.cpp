@@ -209,7 +209,7 @@ void SteadyLoop::foldMinMax(Operation *op) {
 }
 
 /// Keeps the trips on which a descriptor serves all of `stream`.
-void SteadyLoop::makeSteady(LoadOp stream) {
+void SteadyLoop::makeDirect(LoadOp stream) {
   WindowOp window = stream.getWindowOp();
   for (OpOperand &operand : window->getOpOperands())
     if (&operand != &window.getFirstColMutable() &&
@@ -231,9 +231,11 @@ void SteadyLoop::makeSteady(LoadOp stream) {
   Int room = Int(b, first.getCols()) - first.getFirstCol(), all = trips;
   limitTrips(room - width, move);
   trips = checkMultiple(room, run).eq(0).select(all, trips);
-  window = cast<WindowOp>(OpBuilder(stream).clone(*window));
-  kernel.getDialect().getSteadyAttrHelper().setAttr(window, b.getUnitAttr());
-  stream.getWindowMutable().set(window);
+  trips = trips.min(Geometry::kMaxSpanBytes / 8 / move);
+  stream.getWindowMutable().set(first);
+  ImplicitLocOpBuilder inside(stream.getLoc(), stream);
+  stream.getDirectMutable().assign(
+      (Int(inside, steady.getInductionVar()) * move).get());
 }
 
 /// After how many trips its registers and its tests of remainders repeat.
@@ -298,7 +300,7 @@ void SteadyLoop::run() {
     else if (auto copy = dyn_cast<CopyOp>(op))
       (makeDirect(copy) ? direct : others) += 1;
     else if (isStream(op))
-      makeSteady(cast<LoadOp>(op));
+      makeDirect(cast<LoadOp>(op));
   });
   // A second copy of a long body is too much to pay for a few direct loads.
   constexpr int64_t kFewCopies = 8;

@@ -26,6 +26,14 @@ struct EdgeCopy {
   Int firstTrip;
 };
 
+/// The prologue's copy of a whole group of bands, whose rows may end in it.
+struct FirstGroup {
+  CopyOp copy;
+  /// The elements of a lane, and those of a row from the group's first on.
+  int64_t perLane;
+  Int left;
+};
+
 /// A copy of the prologue, which is what `next` in the steady loop would be on
 /// a trip below 0.
 struct EarlyCopy {
@@ -67,11 +75,12 @@ private:
   bool meetEdges(CopyOp copy, WindowOp first, Coord moves, HasTripOp guard);
   bool makeDirect(CopyOp copy);
   bool makePiecesDirect(CopyOp copy, int64_t bands);
-  void makeSteady(LoadOp stream);
+  void makeDirect(LoadOp stream);
   void markEdges();
   void findEarlyCopies(CopyOp next, int64_t lead);
   void startEarlyTrips();
   void waitForRowEnds(Int done);
+  void alignRowEnds(EdgeCopy cut, Int done);
   void alignRowEnds(Int done);
   int64_t findPeriod();
   ValueRange drain(scf::ForOp loaded);
@@ -92,6 +101,7 @@ private:
   /// After how many trips the body repeats.
   int64_t period = 1;
   SmallVector<EdgeCopy> edgeCopies;
+  SmallVector<FirstGroup, 2> firstGroups;
   /// The first trip on which any of those is cut.
   Int firstCut;
   /// The first on which a row ends where no direct load can stop.

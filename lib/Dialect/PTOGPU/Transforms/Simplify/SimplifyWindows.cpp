@@ -33,10 +33,11 @@ static bool endsWithMatrix(MmaOp product, unsigned side,
                            SmallVectorImpl<FactorSource> &sources) {
   auto ends = [&](bool isScale) {
     auto source = FactorSource::find(product, side, isScale);
-    if (source)
-      sources.push_back(*source);
-    return source && coversMatrix(product.getDepth(), *source, source->length,
-                                  source->per);
+    if (!source || source->getFold())
+      return false;
+    sources.push_back(*source);
+    return coversMatrix(product.getDepth(), *source, source->length,
+                        source->per);
   };
   return ends(/*isScale=*/false) &&
          (!product.isScaled() || ends(/*isScale=*/true));

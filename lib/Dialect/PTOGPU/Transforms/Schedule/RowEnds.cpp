@@ -1,0 +1,129 @@
+//===- RowEnds.cpp - Shift the ends of rows after a steady loop -----------===//
+//
+// A direct load cannot stop within a lane. So the lane in which a row ends
+// takes the row's last bytes, which are shifted into place before the trip that
+// reads them.
+//
+//===----------------------------------------------------------------------===//
+
+#include "SteadyLoop.h"
+
+#include "Dialect/PTOGPU/Analysis/Bands.h"
+#include "Dialect/PTOGPU/Utils/Geometry.h"
+
+using namespace mlir;
+using namespace mlir::ptogpu;
+
+static void createShift(ImplicitLocOpBuilder &b, CopyOp copy, Value window,
+                        Value view, ValueRange source) {
+  auto *dialect = b.getContext()->getLoadedDialect<PTOGPUDialect>();
+  auto ends =
+      CopyOp::create(b, copy.getLoc(), window, view, copy.getBound(), source);
+  dialect->getEndsAttrHelper().setAttr(ends, b.getUnitAttr());
+  dialect->getAwaitedAttrHelper().setAttr(ends, b.getUnitAttr());
+}
+
+/// If the next trip is the one to read them, its own wait is enough. That
+/// leaves the empty copies after them in flight.
+void SteadyLoop::waitForRowEnds(Int done) {
+  auto waits = steady.getOps<BarrierOp>();
+  // A copy that runs one trip ahead has only just started.
+  Int areNext =
+      Int::boolean(b, isCounted() && !drains() && !waits.empty() &&
+                          llvm::none_of(edgeCopies, [](const EdgeCopy &cut) {
+                            return cut.lead == getPieceLead(1, cut.bands);
+                          }));
+  for (EdgeCopy &cut : edgeCopies)
+    if (!areNext.isFalse())
+      areNext = areNext & (cut.raggedTrip + cut.lead <= done);
+  buildIf(
+      b, areNext, [&] { b.clone(**waits.begin()); },
+      [&] { BarrierOp::create(b, b.getI32IntegerAttr(0)); });
+}
+
+void SteadyLoop::alignRowEnds(EdgeCopy cut, Int done) {
+  // The slots of earlier trips have been read.
+  Int trip = cut.bands > 1
+                 ? cut.raggedTrip.max(cut.firstTrip)
+                 : cut.raggedTrip.max((done - cut.lead).max(cut.firstTrip))
+                       .min(done - 1);
+  IRMapping mapping;
+  mapping.map(steady.getInductionVar(), trip.get());
+  auto source = llvm::map_to_vector(cut.copy.getSource(), [&](Value value) {
+    return recompute(b, value, steady, mapping);
+  });
+  ViewOp place = cut.copy.getViewOp();
+  Int offset;
+  if (cut.bands == 1) {
+    offset = Int(b, recompute(b, place.getOffset(), steady, mapping));
+    for (EarlyCopy &early : earlyCopies)
+      if (early.next == cut.copy)
+        offset = trip.eq(early.trip).select(early.slot, offset);
+  } else {
+    // One shift serves the pieces that follow in the group too.
+    int64_t bytes = place.getType().getSizeInBytes();
+    Int slot =
+        (trip + cut.lead) %
+        std::max<int64_t>(int64_t(place.getAlloc().getBytes()) / bytes, 1);
+    offset = slot.toIndex() * bytes;
+    source[2] = ((cut.raggedTrip + cut.bands).min(done) - trip) *
+                place.getType().getRows();
+  }
+  Value view = ViewOp::create(b, place.getType(), place.getBuffer(), offset);
+  createShift(b, cut.copy, recompute(b, cut.copy.getWindow(), steady, mapping),
+              view, source);
+}
+
+/// Shifts the rows of a group in which they end, if its loads have reached
+/// back.
+static void alignFirstGroup(ImplicitLocOpBuilder &b, FirstGroup group) {
+  CopyOp copy = group.copy;
+  ViewType view = copy.getView().getType();
+  Geometry geometry(b, copy.getWindowOp(), view.getShape(),
+                    view.getElementBits());
+  Int cols = geometry.getEnd(1);
+  Int objections = geometry.checkDirect(1) | geometry.checkRowsApart(cols);
+  buildIf(b, objections.eq(0) & (cols >= group.perLane), [&] {
+    createShift(b, copy, copy.getWindow(), copy.getView(),
+                {Int::i32(b, 0), Int::boolean(b, true),
+                 Int::i32(b, view.getRows()), cols});
+  });
+}
+
+/// Completes the copies that the last of the `done` trips have cut short.
+void SteadyLoop::alignRowEnds(Int done) {
+  llvm::erase_if(edgeCopies, [](EdgeCopy &cut) { return !cut.excess.get(); });
+  Int excess = Int::i32(b, 0);
+  for (EdgeCopy &cut : edgeCopies)
+    excess = excess | cut.excess;
+  for (FirstGroup &group : firstGroups) {
+    excess = excess | checkMultiple(group.left, group.perLane);
+    kernel.getDialect().getReachesAttrHelper().setAttr(group.copy,
+                                                       b.getUnitAttr());
+  }
+  buildIf(b, excess.ne(0), [&] {
+    Int any = Int::i32(b, 0);
+    for (FirstGroup &group : firstGroups)
+      any = any | (group.left - group.copy.getView().getType().getCols()) >> 31;
+    buildIf(b, any.ne(0), [&] {
+      waitForRowEnds(done);
+      for (FirstGroup &group : firstGroups)
+        alignFirstGroup(b, group);
+    });
+
+    // The prologue completes its other copies itself.
+    any = Int::i32(b, 0);
+    for (EdgeCopy &cut : edgeCopies) {
+      Int reach = cut.raggedTrip + cut.bands;
+      if (cut.bands == 1)
+        reach = reach.min(done);
+      cut.excess = (reach > cut.firstTrip).select(cut.excess, 0);
+      any = any | cut.excess;
+    }
+    buildIf(b, any.ne(0), [&] {
+      waitForRowEnds(done);
+      for (EdgeCopy &cut : edgeCopies)
+        buildIf(b, cut.excess.ne(0), [&] { alignRowEnds(cut, done); });
+    });
+  });
+}
