@@ -133,14 +133,19 @@ int64_t pto::chooseWaves(func::FuncOp kernel) {
     // Vector work keeps a second tile beside the sums. And a wave that is held
     // up by this many loads needs another beside it to feed the matrix pipe.
     bool isHeavy = products.stepBytes >= (products.isScaled ? 48 : 72) * 1024;
-    int64_t sumsPerLane = countVectorWork(kernel) != 0 ? 112
+    int64_t sumsPerLane = countVectorWork(kernel) != 0 ? (isHeavy ? 80 : 112)
                           : products.dividesBadly      ? 192
                           : isHeavy                    ? 112
                                                        : 128;
     // A thin product's time goes into starting its loads, which waves share.
     constexpr int64_t kBytesPerWave = 3072;
-    return std::max({fit(sums / (kWaveSize * 16), 4),
-                     fit(products.stepBytes / kBytesPerWave, 4),
+    // A few MFMAs go to two waves, if four would pad them more.
+    constexpr int64_t kFewMfmas = 18;
+    int64_t mfmas = llvm::divideCeilSigned(sums, kSmallMfma * kSmallMfma);
+    int64_t most =
+        mfmas > 4 && mfmas <= kFewMfmas && (mfmas - 1) % 4 < 2 ? 2 : 4;
+    return std::max({fit(sums / (kWaveSize * 16), most),
+                     fit(products.stepBytes / kBytesPerWave, most),
                      spread(sums, sumsPerLane, 8),
                      spread(vecElements, 256, 4)});
   }

@@ -167,10 +167,13 @@ static void padToCopies(AllocOp alloc, Kernel &kernel) {
   ViewType padded = padToDirectLoads(type.getShape(), type.getElementType());
   int64_t slots = llvm::divideCeilSigned(int64_t(alloc.getBytes()), bytes);
   int64_t padding = (padded.getSizeInBytes() - bytes) * slots;
-  if (padding <= 0 || padding > kMaxPaddingBytes ||
-      2 * (LdsPlan::get(kernel).totalBytes + kMaxPaddingBytes) >
-          kernel.chip.ldsBytes)
+  if (padding <= 0 || padding > kMaxPaddingBytes)
     return;
+  // It must not take the room for a first or a second slot of everything.
+  int64_t total = LdsPlan::get(kernel).totalBytes;
+  for (int64_t room : {kernel.chip.ldsBytes / 2, kernel.chip.ldsBytes})
+    if (total <= room && total + kMaxPaddingBytes > room)
+      return;
   SmallVector<std::pair<WriteOp, LoadOp>> fills;
   for (Operation *op : getAccesses(alloc)) {
     if (isa<ReadOp>(op) && !getAccessedView(op).getFold())

@@ -194,6 +194,10 @@ int64_t DepthChooser::estimateTrip(const Depth &depth, const Usage &usage,
       trip = std::max<int64_t>(trip, (started + latency) / lead +
                                          (lead == 1 ? started / 2 : 0));
   }
+  // Beside a stream, waves with few products drift apart, and the last one
+  // starts its copies too late for the next trip.
+  if (streamLoads != 0 && depth.slots == 2)
+    trip += std::max<int64_t>(usage.memory / 3 - usage.products, 0);
   // No overlap is perfect.
   trip += std::min(work, usage.memory) / 8;
   if (depth.refills.empty())
