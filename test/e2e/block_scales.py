@@ -4,12 +4,10 @@
 
 import formats
 import numpy as np
-from formats import BF16, E8M0, F4, F8E4M3, F8E5M2, F16, F32, U8
+from formats import BF16, E8M0, F4, F4X2, F8E4M3, F8E5M2, F16, F32, U8
 from harness import main
 from kernel import Kernel, names, types
 
-# Pairs of 4-bit floats, held as the bytes that they are.
-F4X2 = formats.Integer("!pto.f4E2M1x2", np.uint8)
 NARROW = [F4, F8E4M3, F8E5M2]
 WIDE = [F32, F16, BF16]
 

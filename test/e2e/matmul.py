@@ -2,15 +2,14 @@
 # RUN: %python %s emu
 """The matmul family against numpy, on data whose sums are exact."""
 
-import formats
 import numpy as np
-from formats import BF16, E8M0, F4, F8E4M3, F8E4M3FNUZ, F8E5M2, F8E5M2FNUZ, F16, F32, I8, I32, U8
+from formats import (
+    BF16, E8M0, F4, F4X2, F8E4M3, F8E4M3FNUZ, F8E5M2, F8E5M2FNUZ, F16, F32, I8, I32, U8,
+)
 from harness import main
 from kernel import Kernel
 
 M, N, K = 32, 64, 128
-# Pairs of 4-bit floats, held as the bytes that they are.
-F4X2 = formats.Integer("!pto.f4E2M1x2", np.uint8)
 
 
 def factor(rng, shape):

@@ -5,7 +5,7 @@
 import re
 
 import numpy as np
-from formats import BF16, E8M0, F4, F16, F32, I8, I32, U32, Integer
+from formats import BF16, E8M0, F4, F4X2, F16, F32, I8, I32, U32
 from harness import main
 from kernel import Kernel
 
@@ -28,7 +28,7 @@ def test_tiles(device, rng):
         (I8, "vec", [[-128, 127]], "1x2\n-128 127"),
         (U32, "vec", [[2**32 - 1, 0]], "1x2\n4294967295 0"),
         (E8M0, "vec", [[0.25, 8]], "1x2\n0.25 8"),
-        (Integer("!pto.f4E2M1x2", np.uint8), "vec", [[0xF1, 0x23]], "1x2\n0.5 -6 1.5 1"),
+        (F4X2, "vec", [[0xF1, 0x23]], "1x2\n0.5 -6 1.5 1"),
     ]:
         values = F32.round(values) if element is F32 else np.array(values)
         tile = k.load(values, element, space=space)

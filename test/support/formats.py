@@ -146,3 +146,5 @@ F4 = Float("f4E2M1FN", np.uint8, 2, 1, "none")
 E8M0 = Scale("f8E8M0FNU", np.uint8)
 I8, I16, I32 = Integer("i8", np.int8), Integer("i16", np.int16), Integer("i32", np.int32)
 U8, U16, U32 = Integer("ui8", np.uint8), Integer("ui16", np.uint16), Integer("ui32", np.uint32)
+# Pairs of 4-bit floats, held as the bytes that they are.
+F4X2 = Integer("!pto.f4E2M1x2", np.uint8)

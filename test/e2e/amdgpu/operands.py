@@ -107,7 +107,8 @@ class Product:
                 )
                 start, size = k.arith("muli", i, run), run
                 if edge == "trim":
-                    size = k.arith("maxsi", k.arith("minsi", k.arith("subi", length, start), run), 0)
+                    left = k.arith("subi", length, start)
+                    size = k.arith("maxsi", k.arith("minsi", left, run), 0)
                 guard = f"scf.if {k.compare('sge', number, 0)}"
                 with k.region(guard) if edge == "guard" else nullcontext():
                     page = window((at, k.arith("muli", number, run)), (self.step, size))

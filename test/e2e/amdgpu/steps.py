@@ -2,7 +2,7 @@
 """A loop of products is as fast with any step, and in any slices."""
 
 import numpy as np
-from formats import BF16, E8M0, F4, F8E4M3, F32, I8, I32
+from formats import BF16, E8M0, F4, F4X2, F8E4M3, F32, I8, I32
 from gemm import Gemm, mxfp4_operand
 from harness import main
 from kernel import Kernel
@@ -66,11 +66,40 @@ def test_a_longer_step_ends_where_the_loop_did(device, rng):
                     place = (0, k.arith("muli", trip, width))
                     parts = [(rows, 8 * width), (8 * width, 1), place, (rows, width)]
                     window = k.window(pointer, element, *(part[::order] for part in parts))
-                    tile = k.tile(parts[-1][::order], element, space if element is F4 else "scaling")
+                    own = space if element is F4 else "scaling"
+                    tile = k.tile(parts[-1][::order], element, own)
                     factors.append(k.op("tload", [window], tile))
             k.op("tmatmul.mx.acc", [acc, *factors], acc)
         k.expect(acc, values[:, used] @ values[:, used].T)
         assert "takes 256 of k" in k.check(device, "--remarks").stderr
+
+
+def weight_only_product(rng, depth, step, slices=1):
+    """A of bf16 by weights of MXFP4, which each trip dequantizes."""
+    k, (m, n) = Kernel(), (16, 128)
+    a, (data, scales, values) = rng.integers(-2, 3, (m, depth)), mxfp4_operand(rng, n, depth)
+    pa, arrays = k.pointer(BF16.encode(a), BF16), [(data, F4X2, 2), (scales, E8M0, 32)]
+    arrays = [(k.pointer(array, element), element, per) for array, element, per in arrays]
+    acc = k.op("texpands", [k.constant(0.0, "f32")], k.tile((m, n), F32, "acc"))
+    with k.loop(k.argument(depth), step=slices * step) as first:
+        for at in (k.arith("addi", first, number * step) for number in range(slices)):
+            window = k.window(pa, BF16, a.shape, None, (0, at), (m, step))
+            left, packed = k.op("tload", [window], k.tile((m, step), BF16, "left")), []
+            for pointer, element, per in arrays:
+                place = (k.arith("divui", at, per), 0), (step // per, n)
+                window = k.window(pointer, element, (depth // per, n), (1, depth // per), *place)
+                packed.append(k.op("tload", [window], k.tile(place[1], element, "mat")))
+            right = k.op("tdequant.mx", packed, k.tile((step, n), BF16, "right"))
+            k.op("tmatmul.acc", [acc, left, right], acc)
+    k.expect(acc, a @ values.T)
+    return k
+
+
+def test_weights_that_are_dequantized_take_any_step(device, rng):
+    usual = cycles(weight_only_product(rng, 2880, 256), device)
+    for step, slices in [(64, 1), (192, 1), (320, 1), (96, 2)]:
+        assert cycles(weight_only_product(rng, 2880, step, slices), device) <= 1.04 * usual, step
+    weight_only_product(rng, 160, 32).check(device, "--chip=gfx942")
 
 
 def test_valid_shapes_that_end_with_the_matrix_cost_nothing(device, rng):
@@ -118,7 +147,8 @@ def test_a_step_stays_short_where_lds_is_full(device, rng):
         factors = []
         for space, order in [("left", 1), ("right", -1)]:
             parts = [part[::order] for part in [(128, depth), (depth, 1), (0, at), (128, 8)]]
-            factors.append(k.op("tload", [k.window(pointer, BF16, *parts)], k.tile(parts[-1], BF16, space)))
+            window = k.window(pointer, BF16, *parts)
+            factors.append(k.op("tload", [window], k.tile(parts[-1], BF16, space)))
         k.op("tmatmul.acc", [acc, *factors], acc)
     k.expect(acc, a @ a.T)
     places = rng.integers(0, table.size, (1, 64))
@@ -140,10 +170,10 @@ def nest_of_panels(rng, element, panel, stride):
             tile = k.tile(parts[-1], element, "mat")
             panels.append(k.op("tload", [k.window(pointer, element, *parts)], tile))
         with k.loop(panel, step=128) as start:
-            factors = [
-                k.op("textract", [tile, *[k.index(0), start][::order]], k.tile((128, 128), element, space))
-                for tile, space, order in zip(panels, ["left", "right"], [1, -1])
-            ]
+            factors = []
+            for tile, space, order in zip(panels, ["left", "right"], [1, -1]):
+                place = [k.index(0), start][::order]
+                factors.append(k.op("textract", [tile, *place], k.tile((128, 128), element, space)))
             k.op("tmatmul.acc", [acc, *factors], acc)
     used = a[:, np.arange(depth) % stride < panel]
     k.expect(acc, used @ used.T)

@@ -119,12 +119,25 @@ static std::pair<Operation *, WindowOp> findFill(ReadOp read) {
   return {fill, getAccessedWindow(source)};
 }
 
-std::optional<FactorSource> FactorSource::find(MmaOp product, unsigned side,
-                                               bool isScale) {
-  Value tile = isScale ? product.getScale(side) : product.getFactor(side);
-  unsigned dim = 1 - side;
-  for (; tile.getDefiningOp<TransposeOp>(); dim = 1 - dim)
-    tile = tile.getDefiningOp<TransposeOp>().getSource();
+SmallVector<ProductOperand, 2> ProductOperand::get(MmaOp product,
+                                                   unsigned side) {
+  SmallVector<ProductOperand, 2> operands = {
+      {product.getFactor(side), 1 - side, product.getPacking(side)}};
+  if (product.isScaled())
+    operands.push_back({product.getScale(side), 1 - side, MmaOp::kScaleBlock});
+  return operands;
+}
+
+ProductOperand ProductOperand::skipTransposes() const {
+  ProductOperand source = *this;
+  while (auto transpose = source.tile.getDefiningOp<TransposeOp>())
+    source = {transpose.getSource(), 1 - source.dim, per};
+  return source;
+}
+
+std::optional<FactorSource> FactorSource::find(ProductOperand operand,
+                                               MmaOp product) {
+  auto [tile, dim, per] = operand.skipTransposes();
   auto read = tile.getDefiningOp<ReadOp>();
   if (!read || read->getBlock() != product->getBlock() || read.getOverhang())
     return std::nullopt;
@@ -132,9 +145,6 @@ std::optional<FactorSource> FactorSource::find(MmaOp product, unsigned side,
   int64_t first = getConstantIntValue(read.getOrigin()[dim]).value_or(-1);
   if (!window || window.picks(dim) || window.getEach() || first < 0)
     return std::nullopt;
-  return FactorSource{{window, dim, first},
-                      read,
-                      fill,
-                      getShape(read)[dim],
-                      isScale ? MmaOp::kScaleBlock : product.getPacking(side)};
+  return FactorSource{
+      {window, dim, first}, read, fill, getShape(read)[dim], per};
 }

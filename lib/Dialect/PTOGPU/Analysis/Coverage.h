@@ -24,12 +24,24 @@ struct Stretch {
 bool coversMatrix(Value count, const Stretch &stretch, int64_t length,
                   int64_t per = 1);
 
+/// A tile that a product takes, whose `dim` has `per` values of k in each
+/// element.
+struct ProductOperand {
+  /// A factor and any scales of it.
+  static SmallVector<ProductOperand, 2> get(MmaOp product, unsigned side);
+  ProductOperand skipTransposes() const;
+
+  Value tile;
+  unsigned dim;
+  int64_t per;
+};
+
 /// Where a factor or its scales come from, if a window of the same trip reaches
 /// the product through one buffer. The stretch runs along k, in the tile that
 /// is read. That is also the window's dimension, unless the view has a fold.
 struct FactorSource : Stretch {
-  static std::optional<FactorSource> find(MmaOp product, unsigned side,
-                                          bool isScale);
+  static std::optional<FactorSource> find(ProductOperand operand,
+                                          MmaOp product);
 
   FoldAttr getFold() const { return read.getViewOp().getFoldAttr(); }
 

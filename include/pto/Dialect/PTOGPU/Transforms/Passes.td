@@ -153,7 +153,8 @@ def RegularizeSteps : PTOGPU_Pass<"ptogpu-regularize-steps"> {
   let summary = "Give a loop of products one product a trip, of a depth that suits";
   let description = [{
     Expects a normalized loop without layouts that only adds products to its
-    sums, of factors and scales from windows that follow each other along k. A
+    sums, of factors and scales from windows that follow each other along k, with
+    at most a dequantization between. A
     trip may take those in slices, from one buffer or several, and through a fold
     whose blocks lie side by side. Guarantees one whole product for each sum. Its
     depth stays if that is a power of two with rows of 128 bytes or more, and

@@ -6,6 +6,7 @@
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/TypeUtilities.h"
 
 #include <numeric>
 
@@ -37,17 +38,28 @@ ViewType Feed::getView(int64_t depth) const {
                                              : ViewType::get(shape, element);
 }
 
-static OpOperand &getOperand(MmaOp product, unsigned side, bool isScale) {
-  if (isScale)
-    return (side ? product.getRhsScaleMutable()
-                 : product.getLhsScaleMutable())[0];
-  return side ? product.getRhsMutable() : product.getLhsMutable();
+/// What makes a factor of `product` from blocks along k, if anything does.
+static DequantizeOp findDequantization(MmaOp product, unsigned side) {
+  ProductOperand factor =
+      ProductOperand::get(product, side).front().skipTransposes();
+  auto op = factor.tile.getDefiningOp<DequantizeOp>();
+  return op && factor.dim == 1 && !product.isScaled() ? op : nullptr;
+}
+
+/// The factor of one side and any scales, as they are before they meet.
+static SmallVector<ProductOperand, 2> getInputs(MmaOp product, unsigned side) {
+  DequantizeOp op = findDequantization(product, side);
+  if (!op)
+    return ProductOperand::get(product, side);
+  return {
+      {op.getElements(), 1, getShape(op)[1] / getShape(op.getElements())[1]},
+      {op.getScales(), 1, MmaOp::kScaleBlock}};
 }
 
 /// The slice of a window that one product takes, with all of its rows.
 static std::optional<Feed> findSlice(MmaOp product, unsigned side,
                                      bool isScale) {
-  auto source = FactorSource::find(product, side, isScale);
+  auto source = FactorSource::find(getInputs(product, side)[isScale], product);
   if (!source || findLayout(source->read) ||
       !isZeroInteger(source->read.getOrigin()[1 - source->dim]) ||
       source->length * source->per != product.getK() ||
@@ -130,12 +142,21 @@ bool ProductLoop::addOperand(ArrayRef<MmaOp> chain, unsigned side,
   return true;
 }
 
+static bool areAlike(MmaOp x, MmaOp y) {
+  return x.isScaled() == y.isScaled() &&
+         llvm::all_of(llvm::seq(2U), [&](unsigned side) {
+           return getInputs(x, side).size() == getInputs(y, side).size() &&
+                  getElementTypeOrSelf(x.getFactor(side)) ==
+                      getElementTypeOrSelf(y.getFactor(side));
+         });
+}
+
 bool ProductLoop::addSum(Value total, Value carried) {
   SmallVector<MmaOp> chain;
   for (; total != carried; total = chain.front().getAcc()) {
     auto product = total.getDefiningOp<MmaOp>();
     if (!product || product->getParentOp() != loop ||
-        (!chain.empty() && product.isScaled() != chain.front().isScaled()))
+        (!chain.empty() && !areAlike(product, chain.front())))
       return false;
     chain.insert(chain.begin(), product);
   }
@@ -143,11 +164,11 @@ bool ProductLoop::addSum(Value total, Value carried) {
   if (chain.empty())
     return false;
   products.push_back(chain.front());
-  auto addSides = [&](bool isScale) {
-    return addOperand(chain, 0, isScale) && addOperand(chain, 1, isScale);
-  };
-  return addSides(/*isScale=*/false) &&
-         (!chain.front().isScaled() || addSides(/*isScale=*/true));
+  for (unsigned side : {0, 1})
+    for (size_t i = 0; i < getInputs(chain.front(), side).size(); ++i)
+      if (!addOperand(chain, side, /*isScale=*/i == 1))
+        return false;
+  return true;
 }
 
 /// Whether `loop` has no effect but on buffers of its own.
@@ -186,12 +207,9 @@ bool ProductLoop::canTake(int64_t depth) const {
 }
 
 bool ProductLoop::canHalve(int64_t depth) const {
-  return canTake(depth / 2) && llvm::all_of(products, [&](MmaOp product) {
-           int64_t least =
-               product.isScaled() || getElementBits(product.getLhs()) <= 8 ? 128
-                                                                           : 32;
-           return depth % (2 * least) == 0;
-         });
+  bool isNarrow = llvm::any_of(
+      feeds, [](const Feed &feed) { return getElementBits(feed.read) <= 8; });
+  return depth % (2 * (isNarrow ? 128 : 32)) == 0 && canTake(depth / 2);
 }
 
 bool ProductLoop::fitsSlots(int64_t slots, int64_t depth,
@@ -263,6 +281,10 @@ static Value readStep(const Feed &feed, int64_t depth, ViewOp view,
                         toValues({zero.like(bound[0]), zero.like(bound[1])}));
 }
 
+static Value turn(ImplicitLocOpBuilder &b, Value tile, bool transposes) {
+  return transposes ? TransposeOp::create(b, tile) : tile;
+}
+
 scf::ForOp ProductLoop::rebuild(int64_t depth) && {
   ImplicitLocOpBuilder b(loop.getLoc(), loop);
   Int oldTrips = createTripCount(b, loop), zero = Int::index(b, 0);
@@ -296,12 +318,25 @@ scf::ForOp ProductLoop::rebuild(int64_t depth) && {
        llvm::zip_equal(products, rebuilt.getRegionIterArgs())) {
     auto product = cast<MmaOp>(inside.clone(*old));
     ImplicitLocOpBuilder before(product.getLoc(), product);
-    for (unsigned i = 0; i < (product.isScaled() ? 4 : 2); ++i) {
+    auto takeTile = [&](unsigned dim) {
       size_t index = remaining.consume_front();
-      Value tile = tiles[index];
-      if (feeds[index].dim == i % 2)
-        tile = TransposeOp::create(before, tile);
-      getOperand(product, /*side=*/i % 2, /*isScale=*/i >= 2).set(tile);
+      return turn(before, tiles[index], feeds[index].dim != dim);
+    };
+    for (unsigned side : {0, 1}) {
+      OpOperand &factor =
+          side ? product.getRhsMutable() : product.getLhsMutable();
+      if (DequantizeOp op = findDequantization(old, side)) {
+        auto type = op.getType().clone({getShape(op)[0], depth});
+        Value elements = takeTile(1), scales = takeTile(1);
+        Value values =
+            DequantizeOp::create(before, op.getLoc(), type, elements, scales);
+        factor.set(turn(before, values, side == 1));
+        continue;
+      }
+      factor.set(takeTile(1 - side));
+      if (product.isScaled())
+        (side ? product.getRhsScaleMutable() : product.getLhsScaleMutable())
+            .assign(takeTile(1 - side));
     }
     product.getAccMutable().set(carried);
     product.getDepthMutable().set(zero.like(depth));

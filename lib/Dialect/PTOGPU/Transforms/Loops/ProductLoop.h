@@ -76,7 +76,7 @@ private:
   mutable scf::ForOp loop;
   SmallVector<Feed, 4> feeds;
   SmallVector<MmaOp, 2> products;
-  /// For each of those in turn, the feeds of its factors and scales.
+  /// For each of those in turn, the feeds of each factor and its scales.
   SmallVector<size_t> operands;
   bool hasSlices = false;
 };

@@ -150,8 +150,9 @@ static bool isWorthStreaming(MmaOp product, unsigned side, Passage passage,
       3 * (rows + cols) * chip.costs.segmentBytes <= chip.ldsBytes)
     return false;
   // Long products cover a shallow pipeline, and long rows lose little by
-  // halving.
-  int64_t eighths = hasLongRows ? 6 : 9;
+  // halving. A huge factor leaves LDS no room to run further ahead.
+  bool isHuge = view.getSizeInBytes() >= 2 * chip.costs.bytesInFlight;
+  int64_t eighths = hasLongRows ? 6 : isHuge ? 11 : 9;
   return 8 * estimateProductCycles(product, kernel) <=
          eighths * estimateMemoryCycles(loop, kernel);
 }

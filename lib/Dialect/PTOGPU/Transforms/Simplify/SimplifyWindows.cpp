@@ -31,16 +31,15 @@ static LogicalResult dropImpliedExtent(WindowOp window,
 /// `product`, as their matrices end there. Notes their sources.
 static bool endsWithMatrix(MmaOp product, unsigned side,
                            SmallVectorImpl<FactorSource> &sources) {
-  auto ends = [&](bool isScale) {
-    auto source = FactorSource::find(product, side, isScale);
+  auto ends = [&](ProductOperand operand) {
+    auto source = FactorSource::find(operand, product);
     if (!source || source->getFold())
       return false;
     sources.push_back(*source);
     return coversMatrix(product.getDepth(), *source, source->length,
                         source->per);
   };
-  return ends(/*isScale=*/false) &&
-         (!product.isScaled() || ends(/*isScale=*/true));
+  return llvm::all_of(ProductOperand::get(product, side), ends);
 }
 
 /// Such a side needs no mask, which would hold all of it in registers at once.
