@@ -86,6 +86,21 @@ def test_every_spelling_of_the_loop(device, rng):
     check(device, rng, MXFP4.with_(static=True, bias=True))
 
 
+def test_a_loop_that_has_one_trip_or_none(device, rng):
+    k, step = Kernel(), 128
+    a, b = (rng.integers(-9, 10, shape) for shape in [(64, step), (512, step)])
+    pa, pb = k.pointer(I8.encode(a), I8), k.pointer(I8.encode(b), I8)
+    total = k.op("texpands", [k.constant(0, "i32")], k.tile((64, 512), I32, "acc"))
+    with k.loop(3) as outer, k.loop(step, k.arith("muli", outer, step), step) as at:
+        wa = k.window(pa, I8, a.shape, None, (0, at), (64, step))
+        wb = k.window(pb, I8, b.T.shape, (1, step), (at, 0), (step, 512))
+        left = k.op("tload", [wa], k.tile((64, step), I8, "left"))
+        right = k.op("tload", [wb], k.tile((step, 512), I8, "right"))
+        k.op("tmatmul.acc", [total, left, right], total)
+    k.expect(total, a @ b.T)
+    assert "skips LDS" in k.check(device, "--remarks").stderr
+
+
 def test_fewer_waves_only_if_nobody_asked(device, rng):
     gemm = MXFP4.with_(shape=(64, 896, 512), tile=(64, 896, 256))
     check(device, rng, gemm)

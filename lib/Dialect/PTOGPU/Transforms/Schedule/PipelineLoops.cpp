@@ -586,13 +586,15 @@ void Expansion::loadAhead(MutableArrayRef<EarlyLoad> group) {
     IRRewriter rewriter(loop);
     load.queue = loop.getNumRegionIterArgs();
     auto pass = [&](OpBuilder &, Location, ArrayRef<BlockArgument> queue) {
-      load.op->getResult(0).replaceAllUsesWith(queue.front());
       SmallVector<Value> next(queue.drop_front());
       next.push_back(newest);
       return next;
     };
     loop = cast<scf::ForOp>(*loop.replaceWithAdditionalYields(
         rewriter, load.prologue, /*replaceInitOperandUsesInLoop=*/false, pass));
+    // Only now, since a loop of one trip passes on the load itself.
+    load.op->getResult(0).replaceAllUsesWith(
+        loop.getRegionIterArg(*load.queue));
     b.setInsertionPointAfterValue(newest);
   }
 }
