@@ -18,3 +18,21 @@ func.func @repeats_addresses(%row: i32, %pitch: i32, %isOdd: i1, %p: !llvm.ptr<1
   } {ptogpu.rare}
   return
 }
+
+// Each trip multiplies anew, with the argument as it is.
+// CHECK-LABEL: @crowded_loop
+// CHECK: %[[THREAD:.*]] = rocdl.workitem.id.x
+// CHECK: scf.for
+// CHECK-NEXT: %[[HIDDEN:.*]] = llvm.inline_asm {{.*}} %[[THREAD]]
+// CHECK-NEXT: %[[OFFSET:.*]] = arith.muli %[[HIDDEN]], %arg1
+// CHECK-NEXT: llvm.store %[[OFFSET]]
+func.func @crowded_loop(%start: i32, %pitch: i32, %p: !llvm.ptr<1>) attributes {ptogpu.waves = 1} {
+  %thread = rocdl.workitem.id.x : i32
+  %offset = arith.muli %thread, %pitch : i32
+  scf.for %tile = %start to %pitch step %pitch : i32 {
+    llvm.store %offset, %p : i32, !llvm.ptr<1>
+    scf.for %i = %start to %pitch step %pitch : i32 {
+    } {ptogpu.steady}
+  } {ptogpu.crowded}
+  return
+}

@@ -85,7 +85,8 @@ def IsolateRarePaths : Pass<"ptogpu-isolate-rare-paths"> {
   let description = [{
     A branch marked `ptogpu.rare`, such as a copy's path for odd windows, repeats
     the integer arithmetic that it shares with the usual path. That path then
-    keeps only the kernel's arguments for it, and so spills no registers.
+    keeps only the kernel's arguments for it, and so spills no registers. A
+    `ptogpu.crowded` loop likewise finds its lanes' addresses anew on each trip.
   }];
   let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
 }

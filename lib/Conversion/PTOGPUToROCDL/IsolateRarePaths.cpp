@@ -33,18 +33,22 @@ static bool isAddressArithmetic(Operation *op) {
 }
 
 namespace {
-/// Repeats in a branch what it takes from outside, each before its first use.
+/// Repeats in a block what it takes from outside, each before its first use.
 class Isolation {
 public:
-  Isolation(ImplicitLocOpBuilder &b, Kernel &kernel) : kernel(kernel), b(b) {}
+  /// The arguments of `entry` are loaded anew too.
+  Isolation(Block &block, Block *entry)
+      : block(block), entry(entry),
+        b(block.getParentOp()->getLoc(), block.getParentOp()) {}
 
-  Value repeat(Value value, unsigned depth = 0);
+  void run();
 
 private:
+  Value repeat(Value value, unsigned depth = 0);
   Value hideRoot(Value value);
 
-  Kernel &kernel;
-  ImplicitLocOpBuilder &b;
+  Block &block, *entry;
+  ImplicitLocOpBuilder b;
   IRMapping copies;
 };
 } // namespace
@@ -59,7 +63,7 @@ Value Isolation::hideRoot(Value value) {
                         value.getType().isInteger(32) ||
                         value.getType().isInteger(64);
   return fillsRegisters && isa<BlockArgument>(value) &&
-                 value.getParentBlock() == &kernel.getBody()
+                 value.getParentBlock() == entry
              ? hide(b, value, kInSgprs)
              : value;
 }
@@ -79,6 +83,18 @@ Value Isolation::repeat(Value value, unsigned depth) {
   return copies.lookup(value);
 }
 
+void Isolation::run() {
+  for (Operation &step : block) {
+    b.setInsertionPoint(&step);
+    step.walk([&](Operation *op) {
+      for (OpOperand &use : op->getOpOperands())
+        if (!isa<LLVM::InlineAsmOp>(op) &&
+            !isDefinedWithin(use.get(), block.getParentOp()))
+          use.set(repeat(use.get()));
+    });
+  }
+}
+
 static LogicalResult isolateRarePaths(Kernel &kernel) {
   PTOGPUDialect &dialect = kernel.getDialect();
   // Other kernels have registers to spare.
@@ -95,17 +111,12 @@ static LogicalResult isolateRarePaths(Kernel &kernel) {
     if (!branch.getCondition().getDefiningOp<LLVM::ExpectOp>())
       branch.getConditionMutable().set(LLVM::ExpectOp::create(
           b, branch.getCondition(), Int::boolean(b, false)));
-    Isolation isolation(b, kernel);
-    for (Operation &step : *branch.thenBlock()) {
-      b.setInsertionPoint(&step);
-      step.walk([&](Operation *op) {
-        for (OpOperand &use : op->getOpOperands())
-          if (!isa<LLVM::InlineAsmOp>(op) &&
-              !isDefinedWithin(use.get(), branch))
-            use.set(isolation.repeat(use.get()));
-      });
-    }
+    Isolation(*branch.thenBlock(), &kernel.getBody()).run();
   }
+  // These keep the arguments, since loading those anew would delay each trip.
+  for (scf::ForOp loop : kernel.collect<scf::ForOp>())
+    if (dialect.getCrowdedAttrHelper().isAttrPresent(loop))
+      Isolation(*loop.getBody(), /*entry=*/nullptr).run();
   return success();
 }
 

@@ -4,6 +4,8 @@
 
 #include "Workarounds/MachineCode.h"
 
+#include "llvm/ADT/MapVector.h"
+#include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 
 using namespace llvm;
@@ -15,31 +17,69 @@ static bool isMfma(const MachineInstr &inst) {
   return amdgpu::getOpcodeName(inst).starts_with("V_MFMA_");
 }
 
+static bool passesOn(const MachineInstr &inst) {
+  return inst.isPHI() || inst.isFullCopy();
+}
+
+static bool takesAgprs(const MachineOperand &use) {
+  const MachineInstr &user = *use.getParent();
+  return user.isPHI() || user.isCopy() ||
+         (isMfma(user) && use.getOperandNo() == kAddend);
+}
+
+/// Gives `value` the class `wanted`. Arithmetic gets a copy in the old one, as
+/// late as its block allows.
+static void moveToClass(Register value, const TargetRegisterClass *wanted,
+                        MachineRegisterInfo &registers) {
+  const TargetRegisterClass *old = registers.getRegClass(value);
+  if (old == wanted)
+    return;
+  registers.setRegClass(value, wanted);
+  registers.clearKillFlags(value);
+  SmallMapVector<MachineBasicBlock *, SmallVector<MachineOperand *>, 2> others;
+  for (MachineOperand &use : registers.use_nodbg_operands(value))
+    if (!takesAgprs(use))
+      others[use.getParent()->getParent()].push_back(&use);
+  for (auto &[block, uses] : others) {
+    Register copy = registers.createVirtualRegister(old);
+    for (MachineOperand *use : uses)
+      use->setReg(copy);
+    auto first = find_if(*block, [&](const MachineInstr &inst) {
+      return inst.readsRegister(copy, /*TRI=*/nullptr);
+    });
+    const TargetInstrInfo &info =
+        *block->getParent()->getSubtarget().getInstrInfo();
+    BuildMI(*block, first, block->findDebugLoc(first),
+            info.get(TargetOpcode::COPY), copy)
+        .addReg(value);
+  }
+}
+
 /// Selection gives every phi VGPRs, so all sums would pass through those where
-/// two paths join. This gives the class of `sum` to what only leads to it.
+/// two paths join. This gives the class of `sum` to what passes it on.
 static void spreadClass(Register sum, MachineRegisterInfo &registers,
                         DenseSet<Register> &seen) {
-  auto passesOn = [](const MachineInstr &inst) {
-    return inst.isPHI() || inst.isFullCopy();
-  };
   const TargetRegisterClass *wanted = registers.getRegClass(sum);
   for (SmallVector<Register> pending = {sum}; !pending.empty();) {
     Register value = pending.pop_back_val();
     const MachineInstr *source =
         value.isVirtual() ? registers.getVRegDef(value) : nullptr;
-    if (!source || !(passesOn(*source) || source->isImplicitDef()) ||
-        !seen.insert(value).second ||
+    if (!source || !seen.insert(value).second ||
         !registers.getTargetRegisterInfo()->isDivergentRegClass(
-            registers.getRegClass(value)) ||
-        !all_of(registers.use_nodbg_operands(value), [&](MachineOperand &use) {
-          return use.getParent()->isPHI() || use.getParent()->isCopy() ||
-                 (isMfma(*use.getParent()) && use.getOperandNo() == kAddend);
-        }))
+            registers.getRegClass(value)))
       continue;
-    registers.setRegClass(value, wanted);
-    for (const MachineOperand &operand : source->uses())
-      if (operand.isReg() && !operand.getSubReg() && !operand.isImplicit())
-        pending.push_back(operand.getReg());
+    if (source->isPHI() ||
+        ((source->isFullCopy() || source->isImplicitDef()) &&
+         all_of(registers.use_nodbg_operands(value), takesAgprs))) {
+      moveToClass(value, wanted, registers);
+      for (const MachineOperand &operand : source->uses())
+        if (operand.isReg() && !operand.getSubReg() && !operand.isImplicit())
+          pending.push_back(operand.getReg());
+    }
+    if (registers.getRegClass(value) == wanted)
+      for (MachineOperand &use : registers.use_nodbg_operands(value))
+        if (passesOn(*use.getParent()) && !use.getSubReg())
+          pending.push_back(use.getParent()->getOperand(kResult).getReg());
   }
 }
 
@@ -61,7 +101,8 @@ bool amdgpu::pinAccumulators(MachineFunction &function) {
         continue;
       // The other form keeps its sums in AGPRs.
       if (!getOpcodeName(inst).contains("vgprcd")) {
-        spreadClass(addend.getReg(), registers, seen);
+        for (Register sum : {addend.getReg(), result.getReg()})
+          spreadClass(sum, registers, seen);
         changed = true;
       }
       if (addend.isTied() || result.isEarlyClobber() ||

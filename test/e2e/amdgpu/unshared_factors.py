@@ -101,6 +101,18 @@ def test_a_loop_that_has_one_trip_or_none(device, rng):
     assert "skips LDS" in k.check(device, "--remarks").stderr
 
 
+def test_epilogues_and_persistent_loops_spill_nothing(device, rng):
+    for rows, cols, changes in [
+        (96, 640, {"epilogue": ("scale_rows", "add_row")}),
+        (64, 896, {"epilogue": ("add_row",)}),
+        (64, 896, {"persistent": 1}),
+        (512, 96, {"persistent": 1, "c": F32}),
+        (128, 512, {"persistent": 1, "epilogue": ("add_row",)}),
+    ]:
+        shape = (2 * rows - 1, cols, 768)
+        check(device, rng, MXFP4.with_(shape=shape, tile=(rows, cols, 256), **changes))
+
+
 def test_fewer_waves_only_if_nobody_asked(device, rng):
     gemm = MXFP4.with_(shape=(64, 896, 512), tile=(64, 896, 256))
     check(device, rng, gemm)

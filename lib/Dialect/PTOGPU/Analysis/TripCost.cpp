@@ -123,6 +123,14 @@ bool ptogpu::belongsInAgprs(MmaOp product, const Kernel &kernel) {
          registers <= file;
 }
 
+bool ptogpu::isCrowded(scf::ForOp loop, const Kernel &kernel) {
+  int64_t sums = 0, loaded = 0;
+  loop->walk(
+      [&](MmaOp op) { sums = std::max(sums, countTileRegisters(op, kernel)); });
+  loop->walk([&](LoadOp op) { loaded += countTileRegisters(op, kernel); });
+  return 2 * (sums + loaded) * kernel.getWavesPerSimd() > kernel.chip.registers;
+}
+
 int64_t ptogpu::countSpareRegisters(scf::ForOp loop, const Kernel &kernel) {
   // For addresses, and for the factors that stream by or wait for a barrier.
   constexpr int64_t kReserve = 76;

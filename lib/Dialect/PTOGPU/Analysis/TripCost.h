@@ -39,6 +39,10 @@ bool belongsInAgprs(MmaOp product, const Kernel &kernel);
 /// The registers that a trip's tiles and addresses leave for such reads.
 int64_t countSpareRegisters(scf::ForOp loop, const Kernel &kernel);
 
+/// Whether the sums and the loaded tiles of `loop` take over half of a wave's
+/// registers.
+bool isCrowded(scf::ForOp loop, const Kernel &kernel);
+
 /// The cycles for which a trip's loads hold memory, if narrow rows such as
 /// those of scales come to be fetched in bands.
 int64_t estimateMemoryCycles(scf::ForOp loop, const Kernel &kernel);

@@ -122,12 +122,12 @@ LogicalResult PTOGPUDialect::verifyOperationAttribute(Operation *op,
   if (attr.getName() == getPieceAttrHelper().getName())
     return verifyNumber(op, attr, 0, INT32_MAX);
   if (llvm::is_contained(
-          {getRareAttrHelper().getName(), getRefillAttrHelper().getName(),
-           getCountedAttrHelper().getName(), getAwaitedAttrHelper().getName(),
-           getEagerAttrHelper().getName(), getSteadyAttrHelper().getName(),
-           getEdgeAttrHelper().getName(), getEndsAttrHelper().getName(),
-           getReachesAttrHelper().getName(), getDrainsAttrHelper().getName(),
-           getChosenAttrHelper().getName()},
+          {getRareAttrHelper().getName(), getCrowdedAttrHelper().getName(),
+           getRefillAttrHelper().getName(), getCountedAttrHelper().getName(),
+           getAwaitedAttrHelper().getName(), getEagerAttrHelper().getName(),
+           getSteadyAttrHelper().getName(), getEdgeAttrHelper().getName(),
+           getEndsAttrHelper().getName(), getReachesAttrHelper().getName(),
+           getDrainsAttrHelper().getName(), getChosenAttrHelper().getName()},
           attr.getName()))
     return success();
   return op->emitError("unknown attribute ") << attr.getName();

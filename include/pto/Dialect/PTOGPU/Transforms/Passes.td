@@ -350,7 +350,8 @@ def SplitLoops : PTOGPU_Pass<"ptogpu-split-loops"> {
     advances it. A copy that runs ahead into an edge, or past the last trip, gets
     an `edge`. The steady loop ends before its own trip meets one, and before any
     integer behind those wraps. If the loop `ptogpu.drains`, the steady trips whose
-    farthest copies would be empty get a loop without them.
+    farthest copies would be empty get a loop without them. A loop around it is
+    marked `ptogpu.crowded` if its tiles take over half of the registers.
   }];
 }
 

@@ -8,6 +8,8 @@
 
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 
+#include "Dialect/PTOGPU/Analysis/TripCost.h"
+
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -103,7 +105,10 @@ struct Epilogue {
 
 std::optional<Epilogue> Epilogue::find(scf::ForOp loop, const Kernel &kernel) {
   // The last trip starts no copies, and so has these to spare.
-  constexpr int64_t kSpareRegisters = 24;
+  bool hasAgprs = llvm::any_of(loop.getOps<MmaOp>(), [&](MmaOp product) {
+    return belongsInAgprs(product, kernel);
+  });
+  int64_t spare = hasAgprs ? 52 : 24;
   SmallVector<Value> loaded;
   int64_t registers = 0;
   Operation *next = loop->getNextNode();
@@ -114,7 +119,7 @@ std::optional<Epilogue> Epilogue::find(scf::ForOp loop, const Kernel &kernel) {
       registers += countRegisters(load.getType(), kernel);
     }
   }
-  if (!isa_and_present<StoreOp>(next) || registers > kSpareRegisters)
+  if (!isa_and_present<StoreOp>(next) || registers > spare)
     return std::nullopt;
   SmallVector<Operation *> loading =
       getSliceWithin(loaded, loop->getIterator(), next->getIterator());

@@ -4,6 +4,7 @@
 
 #include "Dialect/PTOGPU/Analysis/Softmax.h"
 #include "Dialect/PTOGPU/Analysis/Streams.h"
+#include "Dialect/PTOGPU/Analysis/TripCost.h"
 #include "Dialect/PTOGPU/Utils/Geometry.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -335,6 +336,10 @@ void SteadyLoop::run() {
 }
 
 static LogicalResult splitLoops(Kernel &kernel) {
+  for (scf::ForOp loop : kernel.collect<scf::ForOp>())
+    if (findLoadingInnerLoop(loop) && isCrowded(loop, kernel))
+      kernel.getDialect().getCrowdedAttrHelper().setAttr(
+          loop, UnitAttr::get(loop.getContext()));
   for (scf::ForOp loop : kernel.collect<scf::ForOp>()) {
     IntegerAttr stages =
         kernel.getDialect().getStagesAttrHelper().getAttr(loop);
