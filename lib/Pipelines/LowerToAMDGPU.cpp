@@ -23,6 +23,10 @@ void pto::buildLowerToAMDGPUPipeline(OpPassManager &pm,
   // Where tiles live.
   pm.addPass(ptogpu::createNormalizeLoops());
   pm.addPass(ptogpu::createSimplify());
+  pm.addPass(ptogpu::createPromoteBuffers());
+  pm.addPass(ptogpu::createSimplify());
+  // Rows that passed through a small tile now show, and what they fill may
+  // then be promoted too.
   pm.addPass(ptogpu::createFormGathers());
   pm.addPass(ptogpu::createPromoteBuffers({remarks}));
   pm.addPass(ptogpu::createSimplify());

@@ -19,9 +19,11 @@ pto_add_library(GPUTransforms
   Memory/FormCopies.cpp
   Memory/FormGathers.cpp
   Memory/PromoteBuffers.cpp
+  Memory/RunMove.cpp
   Memory/SliceLargeTiles.cpp
   Memory/SplitBuffers.cpp
   Memory/StreamFactors.cpp
+  Memory/TripRows.cpp
   Schedule/AssignStages.cpp
   Schedule/Depth.cpp
   Schedule/DirectCopies.cpp

@@ -50,14 +50,16 @@ def Simplify : PTOGPU_Pass<"ptogpu-simplify"> {
 }
 
 def FormGathers : PTOGPU_Pass<"ptogpu-form-gathers"> {
-  let summary = "Make one load of a loop that fills a tile row by row";
+  let summary = "Make one access of rows that are loaded or stored one by one";
   let description = [{
-    Expects simplified, normalized loops, and buffers that are not yet promoted.
-    A loop that only loads the next few rows or columns of some tiles, from
-    wherever its counter and arrays of indices say, becomes a load of those
-    indices and a load of each tile through a window that picks. Its last runs
-    may be cut short, and it may skip rows that hold zeros or nothing. A small load
-    that is the same on every trip of a loop then moves before it.
+    Expects simplified, normalized loops. A loop that only moves the next few
+    rows or columns of some buffers, from or to wherever its counter and arrays
+    of indices say, becomes a load of those indices and an access of each tile
+    through a window that picks. So do four or more such moves that are written
+    out. The last runs may be cut short. A loop may skip stores, and rows that
+    hold zeros or nothing. Of plain stores to one row only the last is kept, so
+    those must be of single rows that cannot overlap. A small load that is the
+    same on every trip of a loop then moves before it.
   }];
 }
 

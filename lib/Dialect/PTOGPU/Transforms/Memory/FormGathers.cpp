@@ -1,16 +1,16 @@
-//===- FormGathers.cpp - One load for a loop of row loads -----------------===//
+//===- FormGathers.cpp - One access for many rows -------------------------===//
 //
 //   for i in 0..32:                        at = load(rows[0..32])
 //     row = load(rows[i])            =>    x = load(a, picking rows by at)
 //     write(load(a[row]), tile[i])         write(x, tile)
 //
-// The loop would wait for memory twice on each trip.
+// The loop would wait for memory twice on each trip. It is the same for stores,
+// and for trips that are written out.
 //
 //===----------------------------------------------------------------------===//
 
-#include "Dialect/PTOGPU/Transforms/Transforms.h"
-
-#include "Dialect/PTOGPU/Analysis/AccessPlans.h"
+#include "RunMove.h"
+#include "TripRows.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
@@ -18,126 +18,40 @@
 using namespace mlir;
 using namespace mlir::ptogpu;
 
-namespace {
-/// A write of the next `run` rows or columns that a trip has loaded.
-struct Fill {
-  WriteOp write;
-  LoadOp load;
-  bool isTransposed;
-  /// The dimension of the view along which it moves on.
-  unsigned dim;
-  int64_t run;
-  /// If the write is under a branch, its condition.
-  Value guard;
-  /// If the last runs are cut short, what is left from a trip's on.
-  Value left;
-};
+//===----------------------------------------------------------------------===//
+// Loops
+//===----------------------------------------------------------------------===//
 
-class Gather {
+namespace {
+/// A loop that only moves the next run of some buffers on each trip.
+class RunLoop {
 public:
-  explicit Gather(scf::ForOp loop) : loop(loop), b(loop.getLoc(), loop) {}
+  RunLoop(scf::ForOp loop, int64_t most, const Kernel &kernel)
+      : loop(loop), most(most), kernel(kernel), b(loop.getLoc(), loop),
+        rows(b, loop, most) {}
 
   bool match();
   void rewrite();
 
 private:
+  struct Move : RunMove {
+    /// If it is under a branch, the condition.
+    Value guard;
+  };
+
   bool isFixed(Value value) { return loop.isDefinedOutsideOfLoop(value); }
-  bool matchFill(WriteOp write);
+  bool matchMove(Move move);
   bool matchOp(Operation &op, SmallVectorImpl<Access> &accesses);
   bool maySkipToZeros(WriteOp write, Value guard);
-  bool canSpread(Value value, unsigned depth = 0);
-  bool canSpreadAccess(Operation *access);
-  Int atFirstTrip(Value value);
-  Value spread(Value value);
-  Value spreadAccess(Operation *access);
-  void rewrite(Fill fill);
 
   scf::ForOp loop;
+  int64_t most;
+  const Kernel &kernel;
   ImplicitLocOpBuilder b;
-  /// The most trips, and the trips.
-  int64_t most = 0;
-  Int trips;
-  SmallVector<Fill> fills;
-  /// For a scalar, a row of what it is on each trip.
-  DenseMap<Value, Value> rows;
-  DenseSet<Value> spreadable;
+  TripRows rows;
+  SmallVector<Move, 2> moves;
 };
 } // namespace
-
-/// What each trip adds to `offset` at most, if that stops at a fixed limit, as
-/// the place in a table of pages does at the last page.
-static std::optional<int64_t> getClampedIncrement(Value offset,
-                                                  scf::ForOp loop) {
-  auto moving =
-      llvm::filter_to_vector(LinearForm::of(offset).terms, [&](auto term) {
-        return !loop.isDefinedOutsideOfLoop(term.first);
-      });
-  auto min = moving.size() == 1 && moving[0].second == 1
-                 ? moving[0].first.getDefiningOp<arith::MinSIOp>()
-                 : nullptr;
-  if (!min)
-    return std::nullopt;
-  int64_t lhs = getIncrement(min.getLhs(), loop).value_or(-1),
-          rhs = getIncrement(min.getRhs(), loop).value_or(-1);
-  return std::min(lhs, rhs) == 0 ? std::optional(lhs + rhs) : std::nullopt;
-}
-
-/// What is left to load, if `extent` is that cut to a run, and each trip takes
-/// one.
-static Value findLeft(Value extent, int64_t run, scf::ForOp loop) {
-  while (
-      isa_and_present<arith::MinSIOp, arith::MaxSIOp>(extent.getDefiningOp())) {
-    Operation *op = extent.getDefiningOp();
-    if (getConstantIntValue(op->getOperand(1)) !=
-        (isa<arith::MinSIOp>(op) ? run : 0))
-      return nullptr;
-    extent = op->getOperand(0);
-  }
-  return isComputableFrom(extent, loop, loop.getInductionVar()) &&
-                 getIncrement(extent, loop) == -run
-             ? extent
-             : nullptr;
-}
-
-bool Gather::canSpreadAccess(Operation *access) {
-  if (auto load = dyn_cast_if_present<LoadOp>(access)) {
-    WindowOp window = load.getWindowOp();
-    return !window.getIndices() && isFixed(window.getBase()) &&
-           llvm::all_of(
-               llvm::concat<Value>(window.getShape(), window.getExtent()),
-               [](Value v) { return isOneInteger(v); }) &&
-           llvm::all_of(window.getOrigin(),
-                        [](Value v) { return isZeroInteger(v); }) &&
-           isComputableFrom(window.getOffset(), loop, loop.getInductionVar()) &&
-           (getIncrement(window.getOffset(), loop) ||
-            (getClampedIncrement(window.getOffset(), loop) &&
-             canSpread(window.getOffset())));
-  }
-  auto read = dyn_cast_if_present<ReadOp>(access);
-  return read && isFixed(read.getView()) && !read.getViewOp().getFold() &&
-         isFixed(read.getOrigin()[0]) &&
-         isComputableFrom(read.getOrigin()[1], loop, loop.getInductionVar()) &&
-         getIncrement(read.getOrigin()[1], loop) == 1;
-}
-
-bool Gather::canSpread(Value value, unsigned depth) {
-  constexpr unsigned kMaxDepth = 32;
-  if (!isTrackedInteger(value.getType()) || depth > kMaxDepth)
-    return false;
-  if (isFixed(value) || value == loop.getInductionVar() ||
-      spreadable.contains(value))
-    return true;
-  Operation *op = value.getDefiningOp();
-  if (isa<ExtractOp>(op))
-    return canSpreadAccess(op->getOperand(0).getDefiningOp());
-  // Indices of trips that do not exist must not become divisors.
-  return isa<arith::ArithDialect>(op->getDialect()) &&
-         op->hasTrait<OpTrait::Elementwise>() && op->getNumResults() == 1 &&
-         (isSpeculatable(op) || isFixed(op->getOperands().back())) &&
-         llvm::all_of(op->getOperands(),
-                      [&](Value v) { return canSpread(v, depth + 1); }) &&
-         spreadable.insert(value).second;
-}
 
 /// Whether `value` is the same on each run of `loop`, for all trips of `outer`.
 static bool repeats(Value value, scf::ForOp loop, Operation *outer) {
@@ -170,7 +84,7 @@ static bool repeats(Value value, scf::ForOp loop, Operation *outer) {
 
 /// Whether the rows that `write` skips hold zeros or nothing in particular, so
 /// that a gather may put zeros there.
-bool Gather::maySkipToZeros(WriteOp write, Value guard) {
+bool RunLoop::maySkipToZeros(WriteOp write, Value guard) {
   AllocOp alloc = write.getViewOp().getAlloc();
   for (Operation *op : getAccesses(alloc)) {
     auto other = dyn_cast<WriteOp>(op);
@@ -189,48 +103,32 @@ bool Gather::maySkipToZeros(WriteOp write, Value guard) {
          (outer == loop || llvm::all_of(rows, isSameEachTime));
 }
 
-bool Gather::matchFill(WriteOp write) {
-  auto transpose = write.getValue().getDefiningOp<TransposeOp>();
-  Value loaded = transpose ? transpose.getSource() : write.getValue();
-  Fill fill = {write, loaded.getDefiningOp<LoadOp>(), bool(transpose),
-               isFixed(write.getOrigin()[0])};
-  if (!fill.load || fill.load->getBlock() != write->getBlock() ||
-      write.getMask() || !isComputableFrom(write.getView(), loop, /*roots=*/{}))
+bool RunLoop::matchMove(Move move) {
+  if (!move.setDim(isFixed(move.origin[0])) || !move.canMerge(most, kernel) ||
+      !isComputableFrom(getAccessedView(move.local), loop, /*roots=*/{}) ||
+      !llvm::all_of(move.getSharedOperands(),
+                    [&](Value operand) { return isFixed(operand); }))
     return false;
-  if (auto branch = dyn_cast<scf::IfOp>(write->getParentOp())) {
-    fill.guard = branch.getCondition();
-    if (!canSpread(fill.guard) || !maySkipToZeros(write, fill.guard))
+  if (auto branch = dyn_cast<scf::IfOp>(move.local->getParentOp())) {
+    move.guard = branch.getCondition();
+    if (!rows.canSpread(move.guard) ||
+        (move.isLoad() &&
+         !maySkipToZeros(cast<WriteOp>(move.local), move.guard)))
       return false;
   }
-  unsigned dim = fill.dim, axis = dim ^ fill.isTransposed;
-  fill.run = getShape(write.getValue())[dim];
-  Value place = write.getOrigin()[dim];
-  if (!isComputableFrom(place, loop, loop.getInductionVar()) ||
-      getIncrement(place, loop) != fill.run ||
-      getDifference(write.getBound()[dim], place) != fill.run ||
-      !isFixed(write.getOrigin()[1 - dim]) ||
-      !isFixed(write.getBound()[1 - dim]) ||
-      most > write.getView().getType().getShape()[dim] / fill.run)
+  auto advances = [&](Value value, int64_t amount) {
+    return isComputableFrom(value, loop, loop.getInductionVar()) &&
+           getIncrement(value, loop) == amount;
+  };
+  if (!advances(move.origin[move.dim], move.run) ||
+      (move.left && !advances(move.left, -move.run)) ||
+      !rows.canSpread(move.window.getOrigin()[move.getAxis()]))
     return false;
-
-  WindowOp window = fill.load.getWindowOp();
-  Value extent = window.getExtent()[axis];
-  if (window.getIndices() || !canSpread(window.getOrigin()[axis]) ||
-      (getFacts(extent).min < fill.run &&
-       !(fill.left = findLeft(extent, fill.run, loop))))
-    return false;
-  // Each row would be one element of a load.
-  if (axis == 1 && getElementBits(loaded) < 8)
-    return false;
-  for (OpOperand &operand : window->getOpOperands())
-    if (&operand != &window.getOriginMutable()[axis] &&
-        &operand != &window.getExtentMutable()[axis] && !isFixed(operand.get()))
-      return false;
-  fills.push_back(fill);
+  moves.push_back(move);
   return true;
 }
 
-bool Gather::matchOp(Operation &op, SmallVectorImpl<Access> &accesses) {
+bool RunLoop::matchOp(Operation &op, SmallVectorImpl<Access> &accesses) {
   // A guard around rows. The indices of all trips are loaded, so not around
   // those.
   if (auto branch = dyn_cast<scf::IfOp>(op))
@@ -242,149 +140,156 @@ bool Gather::matchOp(Operation &op, SmallVectorImpl<Access> &accesses) {
                                   !isMemoryEffectFree(&inner)) &&
                                  matchOp(inner, accesses);
                         });
-  auto write = dyn_cast<WriteOp>(op);
+  std::optional<RunMove> move = RunMove::find(&op);
   if (op.getNumRegions() != 0 ||
-      (write ? !matchFill(write)
-             : !isa<LoadOp, ReadOp>(op) && !isMemoryEffectFree(&op)))
+      (move ? !matchMove({*move, /*guard=*/nullptr})
+            : !isa<LoadOp, ReadOp>(op) && !isMemoryEffectFree(&op)))
     return false;
-  for (const Access &access : getOwnAccesses(&op)) {
+  SmallVector<Access, 2> own = getOwnAccesses(&op);
+  for (const Access &access : own)
     if (llvm::any_of(accesses, [&](const Access &other) {
           return mayDepend(other, access);
         }))
       return false;
-    accesses.push_back(access);
-  }
+  llvm::append_range(accesses, own);
   return true;
 }
 
-bool Gather::match() {
+bool RunLoop::match() {
+  SmallVector<Access> accesses;
+  return llvm::all_of(loop.getBody()->without_terminator(),
+                      [&](Operation &op) { return matchOp(op, accesses); }) &&
+         !moves.empty();
+}
+
+void RunLoop::rewrite() {
+  for (const Move &move : moves) {
+    Value indices = rows.spread(move.window.getOrigin()[move.getAxis()]);
+    // A run that lies before the matrix loads as zeros, and is not stored.
+    if (move.guard)
+      indices = Int(b, rows.spread(move.guard)).select(indices, -move.run);
+    Int length = rows.getTrips() * move.run;
+    Value left = move.left ? rows.atFirstTrip(move.left).get() : nullptr;
+    IRMapping none;
+    Value view = recompute(b, getAccessedView(move.local), loop, none);
+    move.createMerged(b, indices, view, rows.atFirstTrip(move.origin[move.dim]),
+                      length, left);
+  }
+  loop.erase();
+}
+
+static void mergeTrips(scf::ForOp loop, const Kernel &kernel) {
   std::optional<int64_t> step = getConstantIntValue(loop.getStep());
   Facts lower = getFacts(loop.getLowerBound()),
         upper = getFacts(loop.getUpperBound());
   if (!isNormalized(loop) || loop.getNumResults() != 0 || step <= 0 ||
       !lower.isModerate() || !upper.isModerate())
-    return false;
-  most = llvm::divideCeilSigned(upper.max - lower.min, *step);
-  if (most < 2)
-    return false;
-
-  SmallVector<Access> accesses;
-  return llvm::all_of(loop.getBody()->without_terminator(),
-                      [&](Operation &op) { return matchOp(op, accesses); }) &&
-         !fills.empty();
+    return;
+  int64_t most = llvm::divideCeilSigned(upper.max - lower.min, *step);
+  if (RunLoop runs(loop, most, kernel); most >= 2 && runs.match())
+    runs.rewrite();
 }
 
-Int Gather::atFirstTrip(Value value) {
-  IRMapping mapping;
-  mapping.map(loop.getInductionVar(), loop.getLowerBound());
-  return {b, recompute(b, value, loop, mapping)};
-}
+//===----------------------------------------------------------------------===//
+// Trips that are written out
+//===----------------------------------------------------------------------===//
 
-Value Gather::spreadAccess(Operation *access) {
-  auto type = cast<RankedTensorType>(access->getResult(0).getType());
-  type = type.clone({1, most});
-  Value zero = Int::index(b, 0), one = Int::index(b, 1);
-  if (auto read = dyn_cast<ReadOp>(access)) {
-    Int first = atFirstTrip(read.getOrigin()[1]);
-    return ReadOp::create(b, type, read.getView(),
-                          ValueRange{read.getOrigin()[0], first},
-                          ValueRange{read.getBound()[0], first + trips},
-                          /*overhang=*/true);
-  }
-  WindowOp scalar = getAccessedWindow(access);
-  Int first = atFirstTrip(scalar.getOffset());
-  auto createRow = [&](Value length, int64_t stride) {
-    return WindowOp::create(b, scalar.getBase(), first, ValueRange{one, length},
-                            ValueRange{zero, Int::index(b, stride)},
-                            ValueRange{zero, zero}, ValueRange{one, trips});
+/// Whether `next` moves the run after those of `group`, in the same way.
+static bool continues(MutableArrayRef<RunMove> group, RunMove &next) {
+  RunMove &first = group.front();
+  unsigned dim =
+      group.size() > 1 ? first.dim : first.origin[0] == next.origin[0];
+  auto isAlike = [](Operation *x, Operation *y) {
+    return x->getName() == y->getName() &&
+           x->getOperandTypes() == y->getOperandTypes() &&
+           x->getResultTypes() == y->getResultTypes() &&
+           x->getAttrDictionary() == y->getAttrDictionary();
   };
-  WindowOp window;
-  if (std::optional<int64_t> stride = getIncrement(scalar.getOffset(), loop)) {
-    window = createRow(trips, *stride);
-  } else {
-    Int steps = Int(b, spread(scalar.getOffset())) - spread(first);
-    int64_t reach = (most - 1) * *getClampedIncrement(scalar.getOffset(), loop);
-    window = createRow(Int::index(b, reach + 1), 1);
-    window.pick(steps, /*axis=*/1, /*run=*/1);
+  if (getAccessedView(first.local) != getAccessedView(next.local) ||
+      !isAlike(first.global, next.global) ||
+      !isAlike(first.local, next.local) ||
+      first.isTransposed != next.isTransposed || !first.setDim(dim) ||
+      !next.setDim(dim))
+    return false;
+  int64_t before = std::ssize(group) * first.run;
+  return first.getSharedOperands() == next.getSharedOperands() &&
+         getDifference(next.origin[dim], first.origin[dim]) == before &&
+         (first.left && next.left
+              ? getDifference(first.left, next.left) == before
+              : !first.left && !next.left);
+}
+
+/// Whether all of `group` may wait for the end of its last move.
+static bool canDelay(ArrayRef<RunMove> group) {
+  SmallPtrSet<Operation *, 16> members;
+  for (const RunMove &move : group)
+    members.insert({move.global, move.local});
+  // One access of each kind stands for the others, which share its target.
+  SmallVector<Access> delayed = getOwnAccesses(group.front().global);
+  for (Access &access : delayed)
+    access.target = group.front().window.getBase();
+  llvm::append_range(delayed, getOwnAccesses(group.front().local));
+  Operation *start =
+      *llvm::min_element(members, [](Operation *x, Operation *y) {
+        return x->isBeforeInBlock(y);
+      });
+  auto check = [&](Operation *op) -> WalkResult {
+    return success(members.contains(op) ||
+                   llvm::none_of(getOwnAccesses(op), [&](const Access &other) {
+                     return llvm::any_of(delayed, [&](const Access &access) {
+                       return mayDepend(access, other);
+                     });
+                   }));
+  };
+  for (Operation *op = start; op != group.back().getSink();
+       op = op->getNextNode())
+    if (op->walk(check).wasInterrupted())
+      return false;
+  return true;
+}
+
+static void mergeGroup(ArrayRef<RunMove> group, const Kernel &kernel) {
+  // Fewer or longer runs are as fast on their own.
+  constexpr int64_t kFewestRuns = 4, kLongestRun = 16;
+  int64_t count = std::ssize(group);
+  const RunMove &first = group.front();
+  if (count < kFewestRuns || first.run > kLongestRun ||
+      !first.canMerge(count, kernel) || !canDelay(group))
+    return;
+  ImplicitLocOpBuilder b(first.global->getLoc(), group.back().getSink());
+  auto type = RankedTensorType::get({1, count}, b.getI64Type());
+  Int numbers(b, IotaOp::create(b, type.clone(b.getI32Type()), 1));
+  Value indices;
+  for (auto [number, move] : llvm::enumerate(group)) {
+    Int index(b, move.window.getOrigin()[move.getAxis()]);
+    Value row = SplatOp::create(b, type, index.cast(b.getI64Type()));
+    indices = indices ? numbers.eq(number).select(row, indices) : row;
   }
-  return LoadOp::create(b, access->getLoc(), type, window);
+  first.createMerged(b, indices, getAccessedView(first.local),
+                     Int(b, first.origin[first.dim]),
+                     Int::index(b, count * first.run), first.left);
+  for (const RunMove &move : group)
+    move.getSink()->erase();
 }
 
-Value Gather::spread(Value value) {
-  if (Value known = rows.lookup(value))
-    return known;
-  // Tiles hold no `index`.
-  Type element = value.getType().isIndex() ? b.getI64Type() : value.getType();
-  auto type = RankedTensorType::get({1, most}, element);
-  Operation *op = value.getDefiningOp();
-  Value row;
-  if (isFixed(value)) {
-    std::optional<int64_t> constant = getConstantIntValue(value);
-    row = constant ? createInteger(b, type, *constant)
-                   : SplatOp::create(b, type, Int(b, value).cast(element));
-  } else if (!op) {
-    Int number(b, IotaOp::create(b, type.clone(b.getI32Type()), 1));
-    row = number.cast(element) * spread(loop.getStep()) +
-          spread(loop.getLowerBound());
-  } else if (isa<ExtractOp>(op)) {
-    row = spreadAccess(op->getOperand(0).getDefiningOp());
-  } else if (isa<arith::IndexCastOp, arith::IndexCastUIOp>(op)) {
-    row = Int(b, spread(op->getOperand(0)))
-              .cast(element, isa<arith::IndexCastOp>(op));
-  } else {
-    // Flags are left out, as they need not hold on trips that do not exist.
-    OperationState state(op->getLoc(), op->getName());
-    for (Value operand : op->getOperands())
-      state.addOperands(spread(operand));
-    state.addTypes(type);
-    Operation *made = b.create(state);
-    if (auto compare = dyn_cast<arith::CmpIOp>(op))
-      cast<arith::CmpIOp>(made).setPredicate(compare.getPredicate());
-    row = made->getResult(0);
+static void mergeWrittenOut(Block &block, const Kernel &kernel) {
+  llvm::MapVector<Operation *, SmallVector<RunMove, 0>> groups;
+  for (Operation &op : llvm::make_early_inc_range(block)) {
+    std::optional<RunMove> move = RunMove::find(&op);
+    if (!move)
+      continue;
+    auto &group = groups[getAccessedView(move->local).getAlloc()];
+    if (!group.empty() && !continues(group, *move))
+      mergeGroup(std::exchange(group, {}), kernel);
+    group.push_back(*move);
   }
-  return rows[value] = row;
+  for (auto &[alloc, group] : groups)
+    mergeGroup(group, kernel);
 }
 
-void Gather::rewrite(Fill fill) {
-  unsigned dim = fill.dim, axis = dim ^ fill.isTransposed;
-  WindowOp old = fill.load.getWindowOp();
-  Value indices = spread(old.getOrigin()[axis]);
-  // A run that lies before the matrix loads as zeros.
-  if (fill.guard)
-    indices = Int(b, spread(fill.guard)).select(indices, -fill.run);
-  b.setLoc(fill.load.getLoc());
-  Int length = trips * fill.run;
-  SmallVector<Value, 2> origin = old.getOrigin(), extent = old.getExtent();
-  origin[axis] = Int::index(b, 0);
-  extent[axis] = fill.left ? atFirstTrip(fill.left).clamp(0, length) : length;
-  auto window =
-      WindowOp::create(b, old.getBase(), old.getOffset(), old.getShape(),
-                       old.getStrides(), origin, extent);
-  window.pick(indices, axis, fill.run);
-
-  Coord shape = getShape(fill.load);
-  shape[axis] *= most;
-  Value tile = LoadOp::create(b, fill.load.getType().clone(shape), window);
-  if (fill.isTransposed)
-    tile = TransposeOp::create(b, tile);
-  SmallVector<Value, 2> place = fill.write.getOrigin(),
-                        bound = fill.write.getBound();
-  place[dim] = atFirstTrip(place[dim]);
-  bound[dim] = length + place[dim];
-  IRMapping none;
-  WriteOp::create(b, tile, recompute(b, fill.write.getView(), loop, none),
-                  place, bound,
-                  /*mask=*/nullptr);
-}
-
-void Gather::rewrite() {
-  Int span = (Int(b, loop.getUpperBound()) - loop.getLowerBound()).max(0);
-  int64_t step = *getConstantIntValue(loop.getStep());
-  trips = ((span + (step - 1)) / step).min(most);
-  for (const Fill &fill : fills)
-    rewrite(fill);
-  loop.erase();
-}
+//===----------------------------------------------------------------------===//
+// Pass
+//===----------------------------------------------------------------------===//
 
 /// Such a load takes a few registers at most, for as long as the loop runs.
 static void hoistIfFixed(LoadOp load) {
@@ -415,8 +320,8 @@ static void hoistIfFixed(LoadOp load) {
 
 static LogicalResult formGathers(Kernel &kernel) {
   for (scf::ForOp loop : kernel.collect<scf::ForOp>())
-    if (Gather gather(loop); gather.match())
-      gather.rewrite();
+    mergeTrips(loop, kernel);
+  kernel.function->walk([&](Block *block) { mergeWrittenOut(*block, kernel); });
   for (LoadOp load : kernel.collect<LoadOp>())
     hoistIfFixed(load);
   return success();
