@@ -204,6 +204,16 @@ def test_default_conversions(device, rng):
         k.check(device)
 
 
+def test_every_byte_widens_exactly(device, rng):
+    k = Kernel()
+    for source, target in itertools.product([I8, U8, F8E4M3, F8E5M2], [F16, BF16]):
+        codes = rng.permutation(np.arange(1024).astype(np.uint8)).reshape(16, 64)
+        x = source.decode(codes.view(source.dtype))
+        result = k.op("tcvt", [k.load(x, source)], k.tile(x.shape, target))
+        k.expect(result, x, f"from {source}")
+    k.check(device)
+
+
 def test_rounding_and_saturation(device, rng):
     for source, target in [
         (F32, F16),

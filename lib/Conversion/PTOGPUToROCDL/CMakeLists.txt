@@ -35,6 +35,7 @@ pto_add_library(GPUToROCDL
   Timeline.cpp
   UnpackUnderMfmas.cpp
   UnrollRings.cpp
+  WidenBytes.cpp
 
   DEPENDS PTOConversionPassIncGen
   LINK PTOGPUUtils

@@ -279,7 +279,7 @@ LogicalResult ptogpu::lowerElementwise(Lowering &l, Operation *op) {
       }))
     return emitLayoutMismatch(op);
 
-  if (isTile(result) && lowerSoftmaxStep(l, op))
+  if (isTile(result) && (lowerSoftmaxStep(l, op) || lowerWidenedBytes(l, op)))
     return success();
   if (auto division = dyn_cast<arith::DivFOp>(op);
       division && lowerSharedDivision(l, division))
@@ -290,6 +290,9 @@ LogicalResult ptogpu::lowerElementwise(Lowering &l, Operation *op) {
       truncation ? !truncation.getRoundingmode() : isa<arith::ExtFOp>(op);
   if (isa<arith::BitcastOp>(op))
     registers = l.get(op->getOperand(0)).reinterpret(to);
+  else if (truncation && isTile(result) &&
+           l.get(truncation.getIn()).getElementType() == to)
+    registers = l.get(truncation.getIn());
   else if (isNearest && getBits(from) <= 32 && getBits(to) <= 32)
     registers = convertFloats(l, getOperand(l, op->getOperand(0)),
                               cast<FloatType>(from), cast<FloatType>(to));

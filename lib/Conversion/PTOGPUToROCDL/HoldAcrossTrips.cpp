@@ -285,7 +285,7 @@ static size_t countHeldAcrossTrips(ArrayRef<Operation *> products,
                      products.size() / 2);
   // Factors that are converted would be held at their full width.
   if (llvm::any_of(llvm::make_pointer_range(*products[0]->getBlock()),
-                   isScaledConversion))
+                   isPairConversion))
     return 1;
   const pto::amdgpu::IssueDistances &distances = kernel.chip.distances;
   return std::min(count, scaleDistance(kernel.getWavesPerSimd() == 1

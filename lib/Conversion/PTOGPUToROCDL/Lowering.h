@@ -137,6 +137,10 @@ Value combineLanes(Lowering &l, arith::AtomicRMWKind kind, Value value,
 Registers convertFloats(Lowering &l, const Registers &source, FloatType from,
                         FloatType to);
 
+/// Lowers `op` together with the truncation that follows it, if the two take
+/// bytes to 16-bit floats. Returns whether so.
+bool lowerWidenedBytes(Lowering &l, Operation *op);
+
 /// Lowers `op` if few divisors serve many elements, and returns whether so.
 bool lowerSharedDivision(Lowering &l, arith::DivFOp op);
 

@@ -28,7 +28,7 @@ void ptogpu::visitWithOperands(Operation *root, DenseSet<Operation *> &pending,
 }
 
 static bool isFloatWork(Operation *op) {
-  return countFloatSlots(op) != 0 || isScaledConversion(op);
+  return countFloatSlots(op) != 0 || isPairConversion(op);
 }
 
 RunPlan::RunPlan(const Run &run, const CostModel &model)

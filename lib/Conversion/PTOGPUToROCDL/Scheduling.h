@@ -13,7 +13,10 @@ inline bool isMfma(Operation *op) {
   return op->getName().getStringRef().starts_with("rocdl.mfma.");
 }
 
-inline bool isScaledConversion(Operation *op) {
+/// Whether `op` takes two elements to or from a byte or less each.
+inline bool isPairConversion(Operation *op) {
+  if (auto call = dyn_cast<LLVM::CallIntrinsicOp>(op))
+    return call.getIntrin() == "llvm.amdgcn.perm";
   return op->getName().getStringRef().starts_with("rocdl.cvt.scalef32.");
 }
 
@@ -79,7 +82,7 @@ inline bool touchesMemory(Operation *op) {
 
 /// Whether `op` may change places with any other such op that it does not use.
 inline bool isMovable(Operation *op) {
-  return isMfma(op) || isLdsRead(op) || isTake(op) ||
+  return isMfma(op) || isLdsRead(op) || isTake(op) || isPairConversion(op) ||
          isa<ROCDL::RawPtrBufferLoadLdsOp, ROCDL::DPPUpdateOp,
              ROCDL::Permlane16SwapOp, ROCDL::Permlane32SwapOp, ROCDL::BallotOp,
              ROCDL::DsBpermuteOp, ROCDL::ReadfirstlaneOp>(op) ||

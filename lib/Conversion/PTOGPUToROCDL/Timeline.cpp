@@ -91,7 +91,7 @@ OpCost CostModel::get(Operation *op) const {
   }
   if (isa<ROCDL::Permlane16SwapOp, ROCDL::Permlane32SwapOp>(op))
     return onVectorUnit(2);
-  if (isScaledConversion(op) || isa<ROCDL::DPPUpdateOp>(op))
+  if (isPairConversion(op) || isa<ROCDL::DPPUpdateOp>(op))
     return onVectorUnit(1);
   if (isa<arith::ArithDialect>(op->getDialect()) && op->getNumOperands() != 0 &&
       !isa<CastOpInterface>(op))

@@ -343,6 +343,35 @@ def test_thin_products_get_enough_waves(device, rng):
         assert default <= 1.05 * min(others), (tile, default, others)
 
 
+def widened_product(rng, narrow, wide, steps=12):
+    """B is stored as `narrow`, and each trip converts its step."""
+    k, (m, n, step) = Kernel(), (32, 128, 128)
+    a, b = rng.integers(-2, 3, (m, steps * step)), rng.integers(-8, 9, (n, steps * step))
+    pa, pb = k.pointer(wide.encode(a), wide), k.pointer(narrow.encode(b), narrow)
+    total = k.op("texpands", [k.constant(0, "f32")], k.tile((m, n), F32, "acc"))
+    with k.loop(k.argument(steps * step), step=step) as at:
+        wa = k.window(pa, wide, a.shape, None, (0, at), (m, step))
+        wb = k.window(pb, narrow, b.T.shape, (1, steps * step), (at, 0), (step, n))
+        left = k.op("tload", [wa], k.tile((m, step), wide, "left"))
+        right = k.op("tload", [wb], k.tile((step, n), narrow, "mat" if narrow is wide else "vec"))
+        if narrow is not wide:
+            right = k.op("tcvt", [right], k.tile((step, n), wide))
+        right = k.op("tmov", [right], k.tile((step, n), wide, "right"))
+        k.op("tmatmul.acc", [total, left, right], total)
+    k.expect(total, a @ b.T)
+    return k
+
+
+def test_what_widening_weights_costs(device, rng):
+    def measure(narrow, wide):
+        return cycles(widened_product(rng, narrow, wide).check(device, counters=True))
+
+    plain = measure(F16, F16)
+    for narrow, wide, ceiling in [(F8E4M3, F16, 0.85), (I8, F16, 1.0), (I8, BF16, 1.35)]:
+        assert measure(narrow, wide) <= ceiling * plain, (narrow, wide)
+        widened_product(rng, narrow, wide, steps=2).check(device, "--chip=gfx942")
+
+
 def test_scalars_do_not_hold_loads_back(device, rng):
     """Each trip looks up which rows to add."""
     k, trips, data = Kernel(), 24, rng.integers(-9, 10, (64, 256))

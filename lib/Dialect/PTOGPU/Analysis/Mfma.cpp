@@ -203,6 +203,35 @@ static bool isDequantized(Value factor) {
   return factor.getDefiningOp<DequantizeOp>();
 }
 
+/// The one operand of `op` that each of its elements is made from, beside
+/// scales or the like that many of them share.
+static Value findVaryingOperand(Operation *op) {
+  if (!op || (!isa<TransposeOp>(op) && !op->hasTrait<OpTrait::Elementwise>()))
+    return nullptr;
+  auto varying = llvm::filter_to_vector(op->getOperands(), [](Value operand) {
+    return isTile(operand) &&
+           !isa_and_present<BroadcastOp, SplatOp, arith::ConstantOp>(
+               operand.getDefiningOp());
+  });
+  return varying.size() == 1 ? varying.front() : nullptr;
+}
+
+Value ptogpu::findWidenedBytes(Value factor) {
+  Value source = factor;
+  while (Value next = findVaryingOperand(source.getDefiningOp()))
+    source = next;
+  bool isWidened = getElementBits(source) == 8 && getElementBits(factor) > 8;
+  return isWidened ? source : nullptr;
+}
+
+bool ptogpu::widensFactors(scf::ForOp loop) {
+  return contains<DequantizeOp>(loop) ||
+         llvm::any_of(loop.getOps<MmaOp>(), [](MmaOp op) {
+           return findWidenedBytes(op.getLhs()) ||
+                  findWidenedBytes(op.getRhs());
+         });
+}
+
 FactorLayouts ptogpu::getFactorLayouts(MmaOp op, const Mfma &mfma,
                                        const Layout &accumulator,
                                        std::array<const Layout *, 2> held) {
@@ -238,6 +267,8 @@ FactorLayouts ptogpu::getFactorLayouts(MmaOp op, const Mfma &mfma,
     wanted = 4 * run;
   else if (isDequantized(op.getLhs()) || isDequantized(op.getRhs()))
     wanted = MmaOp::kScaleBlock;
+  else if (findWidenedBytes(op.getLhs()) || findWidenedBytes(op.getRhs()))
+    wanted = ViewType::kChunkBytes;
   int64_t joined = std::gcd(steps, wanted / run);
   auto makeOrder = [&](int64_t run) {
     KOrder order;

@@ -4,6 +4,7 @@
 
 #include "Dialect/PTOGPU/Analysis/HandPipelines.h"
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
+#include "Dialect/PTOGPU/Analysis/Mfma.h"
 #include "Dialect/PTOGPU/Utils/Geometry.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -320,6 +321,27 @@ static void forwardFold(WriteOp write) {
   eraseIfUnused(alloc);
 }
 
+/// Has the tile of `load` pass through a new buffer of `type`.
+static void stage(LoadOp load, ViewType type) {
+  ImplicitLocOpBuilder b(load.getLoc(), load);
+  Value zero = Int::index(b, 0);
+  Value view = ViewOp::create(
+      b, type, AllocOp::create(b, type.getSizeInBytes(), /*staging=*/true),
+      zero);
+  auto whole = createWholeBound(b, type);
+  copyPadded(b, load, view);
+  load.replaceAllUsesWith(ReadOp::create(b, load.getType(), view,
+                                         ValueRange{zero, zero}, whole,
+                                         /*overhang=*/false)
+                              .getResult());
+  load.erase();
+}
+
+/// Of everything, with so many more bytes.
+static bool hasRoomForTwoSlots(int64_t bytes, Kernel &kernel) {
+  return 2 * (LdsPlan::get(kernel).totalBytes + bytes) <= kernel.chip.ldsBytes;
+}
+
 /// Memory answers in order, so a wait for a load into registers would also be
 /// one for the copies that run further ahead, and a wait for a scalar load is
 /// one for all reads. Small tiles go through LDS with the copies instead.
@@ -344,20 +366,28 @@ static void stageSmallLoads(scf::ForOp loop, Kernel &kernel) {
     if (bytes > kMaxBytes || type.getElementBits() < 8 || window.getIndices() ||
         isComputableFrom(window, loop, {}) || findObstacle(load, loop) ||
         !CopyPlan::get(window, type, kernel) ||
-        2 * (LdsPlan::get(kernel).totalBytes + kMaxBytes) >
-            kernel.chip.ldsBytes)
+        !hasRoomForTwoSlots(kMaxBytes, kernel))
       continue;
-    ImplicitLocOpBuilder b(load.getLoc(), load);
-    Value zero = Int::index(b, 0);
-    Value view = ViewOp::create(
-        b, type, AllocOp::create(b, bytes, /*staging=*/true), zero);
-    auto whole = createWholeBound(b, type);
-    copyPadded(b, load, view);
-    load.replaceAllUsesWith(ReadOp::create(b, load.getType(), view,
-                                           ValueRange{zero, zero}, whole,
-                                           /*overhang=*/false)
-                                .getResult());
-    load.erase();
+    stage(load, type);
+  }
+}
+
+/// A factor of bytes that is widened would come a few bytes a lane into the
+/// registers of its MFMAs, and could not run far ahead.
+static void stageWidenedFactors(scf::ForOp loop, Kernel &kernel) {
+  for (MmaOp product : loop.getOps<MmaOp>()) {
+    for (unsigned side : {0, 1}) {
+      Value bytes = findWidenedBytes(product.getFactor(side));
+      auto load = bytes ? bytes.getDefiningOp<LoadOp>() : nullptr;
+      if (!load || load->getParentOp() != loop || !load->hasOneUse() ||
+          load.getWindowOp().getEach())
+        continue;
+      auto type =
+          ViewType::get(getShape(load), load.getType().getElementType());
+      if (CopyPlan::get(load.getWindowOp(), type, kernel) &&
+          hasRoomForTwoSlots(type.getSizeInBytes(), kernel))
+        stage(load, type);
+    }
   }
 }
 
@@ -379,8 +409,10 @@ static LogicalResult formCopies(Kernel &kernel) {
     joinWithLoad(write, kernel, earlyLoads);
   for (AllocOp alloc : kernel.collect<AllocOp>())
     separateFills(alloc);
-  for (scf::ForOp loop : kernel.collect<scf::ForOp>())
+  for (scf::ForOp loop : kernel.collect<scf::ForOp>()) {
+    stageWidenedFactors(loop, kernel);
     stageSmallLoads(loop, kernel);
+  }
   return success();
 }
 

@@ -5,6 +5,7 @@
 #include "Dialect/PTOGPU/Analysis/Bands.h"
 #include "Dialect/PTOGPU/Analysis/Buffers.h"
 #include "Dialect/PTOGPU/Analysis/Induction.h"
+#include "Dialect/PTOGPU/Analysis/Mfma.h"
 #include "Dialect/PTOGPU/Analysis/Streams.h"
 
 #include <cmath>
@@ -93,7 +94,7 @@ std::optional<Depth> DepthChooser::refillSingleSlots() const {
 SmallVector<Operation *> DepthChooser::chooseRefills(int64_t parts) const {
   // Dequantizing has to overlap the reads, so those cannot all come first.
   // And few products could not cover the reads.
-  if (contains<DequantizeOp>(loop) || cost.isBoundByCopies(kernel))
+  if (widensFactors(loop) || cost.isBoundByCopies(kernel))
     return {};
   int64_t spare = countSpareRegisters(loop, kernel);
   auto countBytes = [&](ArrayRef<Operation *> ops) {
@@ -250,7 +251,7 @@ double DepthChooser::estimateLoop(const Depth &depth, int64_t resident) const {
 /// the largest buffer, which may keep room for as many workgroups.
 Depth DepthChooser::refillFourthSlot(const Depth &depth) const {
   if (depth.slots != 3 || !depth.refills.empty() || depth.areBandsLate ||
-      byReadRegisters.empty() || contains<DequantizeOp>(loop))
+      byReadRegisters.empty() || widensFactors(loop))
     return depth;
   // A workgroup that leaves SIMDs empty counts on others to cover its waits.
   // And few trips, or many narrow loads, would not repay the second barrier.
@@ -301,10 +302,9 @@ Depth DepthChooser::chooseByCost() const {
                                {.slots = 4}};
   // Loads that all start at once hold up the products, of which there had
   // better be few.
-  if (Usage usage = getUsage({});
-      cost.isBoundByCopies(kernel) ||
-      (refills.empty() && !contains<DequantizeOp>(loop) &&
-       usage.products <= usage.memory))
+  if (Usage usage = getUsage({}); cost.isBoundByCopies(kernel) ||
+                                  (refills.empty() && !widensFactors(loop) &&
+                                   usage.products <= usage.memory))
     shapes.push_back({.slots = 2, .isEager = true});
   for (const auto &set : {refills, chooseRefills(/*parts=*/8)})
     if (!set.empty() && set != shapes.back().refills)
@@ -312,9 +312,8 @@ Depth DepthChooser::chooseByCost() const {
                      {.slots = 3, .refills = set},
                      {.slots = 3, .refills = set, .areBandsLate = true}});
   // Conversions wait for their reads, which only other waves can cover.
-  int64_t fewest = contains<DequantizeOp>(loop)
-                       ? std::min<int64_t>(countResident({}), 2)
-                       : 1;
+  int64_t fewest =
+      widensFactors(loop) ? std::min<int64_t>(countResident({}), 2) : 1;
   Depth best = chooseCheapest(shapes, kMaxBands, fewest);
   best = refillFourthSlot(best);
   best.isCounted = !best.isEager && (best.slots > 2 || !best.refills.empty() ||
