@@ -357,6 +357,32 @@ class Builder:
                     factors.append(k.op("textract", [tile, *map(k.index, corner)], factor))
                 self.multiply(k.arith("addi", k.arith("muli", step, count), half), factors)
 
+    def in_order(self, reorder):
+        with self.k.loop(self.steps) as trip:
+            self.multiply(trip, self.move(self.load(reorder(trip), self.stage())))
+
+    def count_down(self, trip):
+        return self.k.arith("subi", self.k.arith("subi", self.steps, 1), trip)
+
+    def loop_backward(self):
+        self.in_order(self.count_down)
+
+    def loop_staggered(self):
+        """Each block starts at another step, and goes round."""
+        k = self.k
+        start = k.arith("addi", k.launch_id("get_block_idx"), 3)
+        self.in_order(lambda trip: k.arith("remsi", k.arith("addi", trip, start), self.steps))
+
+    def loop_serpentine(self):
+        """Every other block goes backward."""
+        k = self.k
+        is_even = k.compare("eq", k.arith("andi", k.launch_id("get_block_idx"), 1), 0)
+        self.in_order(
+            lambda trip: k.define(
+                f"arith.select {is_even}, {self.count_down(trip)}, {trip} : index", "index"
+            )
+        )
+
     def loop_parity(self):
         k, even, odd = self.k, self.load(0, self.stage()), self.stage()
         with k.loop(self.steps) as step:

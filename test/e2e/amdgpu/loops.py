@@ -58,13 +58,36 @@ def test_the_spelling_of_a_loop_costs_nothing(device, rng):
     ]:
         plain = "plain unsigned while narrow carried call peeled slices guarded halves".split()
         by_hand = "alternating ring triple toggle parity unrolled".split()
+        reordered = "backward staggered serpentine".split()
         cycles = {
             loop: gemm.with_(loop=loop)
             .check(device, rng, counters=True)
             .counters["modelled_cycles"]
-            for loop in plain + by_hand
+            for loop in plain + by_hand + reordered
         }
         assert max(cycles.values()) <= 1.03 * cycles["plain"], (gemm, cycles)
+
+
+def test_only_a_reordering_of_all_steps_is_undone(device, rng):
+    """B's steps come in another order than A's, or some come twice."""
+    size, steps = 64, 5
+    for a_shift, b_shift, modulus in [(2, 2, 5), (0, 2, 5), (1, 2, 5), (2, 2, 4), (2, 2, 6)]:
+        k, (a, b) = Kernel(), rng.integers(-3, 4, (2, 6, size, size))
+        pa, pb = (k.pointer(F16.encode(x), F16) for x in [np.hstack(a), np.vstack(b)])
+        total = k.op("texpands", [k.constant(0, "f32")], k.tile((size, size), F32, "acc"))
+        sides = [(pa, a_shift, "left", 1), (pb, b_shift, "right", -1)]
+        with k.loop(steps) as trip:
+            factors = []
+            for pointer, shift, space, order in sides:
+                at = k.arith("muli", k.arith("remui", k.arith("addi", trip, shift), modulus), size)
+                view = (size, 6 * size)[::order]
+                window = k.window(pointer, F16, view, None, (0, at)[::order], (size, size))
+                factors.append(k.op("tload", [window], k.tile((size, size), F16, space)))
+            k.op("tmatmul.acc", [total, *factors], total)
+        terms = (a[(i + a_shift) % modulus] @ b[(i + b_shift) % modulus] for i in range(steps))
+        k.expect(total, sum(terms))
+        is_undone = "in order" in k.check(device, "--remarks").stderr
+        assert is_undone == (a_shift == b_shift and modulus == steps)
 
 
 def test_thin_rings_are_padded(device, rng):

@@ -13,6 +13,7 @@ pto_add_library(GPUTransforms
   Loops/RegularizeSteps.cpp
   Loops/RerollFirstTrip.cpp
   Loops/SinkPrefetches.cpp
+  Loops/StraightenLoops.cpp
   Loops/UnrollInnerLoops.cpp
   Memory/AllocateLds.cpp
   Memory/ExplainLoads.cpp

@@ -85,10 +85,11 @@ def FormCopies : PTOGPU_Pass<"ptogpu-form-copies"> {
     `ptogpu.copy`, unless a write to that memory may come between, or the load
     can run ahead only in registers. Reads of a buffer that just holds a folded
     matrix go through that fold instead. A small load beside a loop's products
-    and copies becomes a copy too, of single numbers only an `f32`. In a loop a buffer
-    is padded to a whole number of direct loads. Guarantees that where every read
-    of a buffer sees one particular write, each write has its own buffer, which
-    lives no longer than it must.
+    and copies becomes a copy too, of single numbers only an `f32`, and so does a
+    factor of bytes that is widened. In a loop a buffer is padded to a whole
+    number of direct loads. Guarantees that where every read of a buffer sees one
+    particular write, each write has its own buffer, which lives no longer than
+    it must.
   }];
 }
 
@@ -156,15 +157,15 @@ def RegularizeSteps : PTOGPU_Pass<"ptogpu-regularize-steps"> {
   let description = [{
     Expects a normalized loop without layouts that only adds products to its
     sums, of factors and scales from windows that follow each other along k, with
-    at most a dequantization between. A
-    trip may take those in slices, from one buffer or several, and through a fold
-    whose blocks lie side by side. Guarantees one whole product for each sum. Its
-    depth stays if that is a power of two with rows of 128 bytes or more, and
-    otherwise becomes one with rows of 128 bytes, or of 64 where those do as
-    well. That of a thin MX product is doubled if a factor can then skip LDS.
-    Matrices are cut off where the old loop ended.
+    at most a dequantization between. It may count down or go round, and a trip
+    may take its part in slices, from one buffer or several, and through a fold
+    whose blocks lie side by side. Guarantees one whole product for each sum, and
+    steps in order. The depth stays if it is a power of two with rows of 128 bytes
+    or more, and otherwise becomes one with rows of 128 bytes, or of 64 where
+    those do as well. That of a thin MX product is doubled if a factor can then
+    skip LDS. Matrices are cut off where the old loop ended.
   }];
-  let options = [Remarks<"Say which loops change their depth">];
+  let options = [Remarks<"Say which loops change their depth or order">];
 }
 
 def ChooseStreams : PTOGPU_Pass<"ptogpu-choose-streams"> {

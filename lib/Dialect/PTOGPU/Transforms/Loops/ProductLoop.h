@@ -48,6 +48,9 @@ struct Feed : FactorSource {
 class ProductLoop {
 public:
   static std::optional<ProductLoop> match(scf::ForOp loop);
+  /// If `loop` would match but for the order of its steps, replaces it with one
+  /// that does.
+  static std::optional<ProductLoop> straighten(scf::ForOp loop);
 
   scf::ForOp getLoop() const { return loop; }
   ArrayRef<Feed> getFeeds() const { return feeds; }

@@ -91,9 +91,14 @@ static bool losesSlots(const ProductLoop &loop, int64_t depth, Kernel &kernel) {
 
 void ptogpu::regularizeSteps(Kernel &kernel, bool remarks) {
   for (scf::ForOp candidate : kernel.collect<scf::ForOp>()) {
+    Location location = candidate.getLoc();
     std::optional<ProductLoop> loop = ProductLoop::match(candidate);
-    if (!loop)
-      continue;
+    if (!loop) {
+      if (!(loop = ProductLoop::straighten(candidate)))
+        continue;
+      if (remarks)
+        emitRemark(location, "this loop takes its steps along k in order");
+    }
     int64_t depth = chooseDepth(*loop, kernel);
     if (streamsIfDoubled(*loop, depth, kernel))
       depth *= 2;
@@ -104,9 +109,9 @@ void ptogpu::regularizeSteps(Kernel &kernel, bool remarks) {
         }))
       continue;
     if (remarks && depth != loop->getDepth())
-      emitRemark(candidate.getLoc())
-          << "this loop takes " << depth << " of k on each trip, and not "
-          << loop->getDepth();
+      emitRemark(location) << "this loop takes " << depth
+                           << " of k on each trip, and not "
+                           << loop->getDepth();
     std::move(*loop).rebuild(depth);
   }
 }
