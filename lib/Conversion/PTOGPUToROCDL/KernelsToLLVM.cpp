@@ -127,6 +127,7 @@ struct ConvertKernelsToLLVMPass final
         return success();
       kernels.push_back(kernel.function);
       sizes.emplace_back(kernel.function.getNameAttr(), kernel.waves);
+      guardDivisors(kernel.function);
       narrowIntegers(kernel.function);
       expandCeilDivisions(kernel.function);
       chooseCounters(kernel.function);

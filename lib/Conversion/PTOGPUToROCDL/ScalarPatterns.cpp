@@ -145,6 +145,23 @@ static void keepMinimaScalar(Operation *root) {
   });
 }
 
+void ptogpu::guardDivisors(Operation *root) {
+  root->walk([](Operation *op) {
+    if (!hidesDivisionByZero(op))
+      return;
+    ImplicitLocOpBuilder b(op->getLoc(), op);
+    Int divisor(b, op->getOperand(1));
+    // A quotient stays where its author put it, and shares its code with the
+    // remainder.
+    if (llvm::none_of(divisor.get().getUses(), [&](OpOperand &use) {
+          return isa<arith::DivSIOp, arith::DivUIOp>(use.getOwner()) &&
+                 use.getOperandNumber() == 1 &&
+                 use.getOwner()->getBlock() == op->getBlock();
+        }))
+      op->setOperand(1, divisor.eq(0).select(1, divisor));
+  });
+}
+
 void ptogpu::narrowIntegers(Operation *root) {
   SmallVector<Operation *> wide;
   root->walk([&](Operation *op) {

@@ -7,6 +7,11 @@
 
 namespace mlir::ptogpu {
 
+/// MLIR moves a remainder out of the branch or loop that kept its divisor from
+/// zero (188263), and LLVM then takes that guard to hold. So this divides by 1
+/// instead of 0.
+void guardDivisors(Operation *root);
+
 /// Does in 32 bits what the facts allow. The scalar unit can neither order nor
 /// divide 64-bit integers.
 void narrowIntegers(Operation *root);

@@ -189,3 +189,30 @@ gpu.module @both [#rocdl.target<chip = "gfx950">, #rocdl.target<chip = "gfx942">
     gpu.return
   }
 }
+
+// -----
+
+// The wide store's address is found outside the branches, where %n may be zero.
+// CHECK-LABEL: @guarded_divisor
+// CHECK: %[[N:.*]] = arith.maxsi
+// CHECK-NEXT: affine.apply {{.*}}, %[[N]]]
+func.func @guarded_divisor(%c: memref<?xf16>, %x: vector<4xf16>, %y: vector<4xf16>, %a: index, %n: index, %m: index)
+    attributes {gpu.kernel, gpu.known_block_size = array<i32: 64, 1, 1>} {
+  %t = gpu.thread_id x
+  %i = affine.apply affine_map<()[t] -> (t mod 16 * 32 + t floordiv 16 * 4)>()[%t]
+  %k = affine.apply affine_map<()[i] -> (i + 16)>()[%i]
+  %first = arith.cmpi slt, %i, %m : index
+  scf.if %first {
+    %q = affine.apply affine_map<()[a, n] -> (a floordiv n)>()[%a, %n]
+    %j = affine.apply affine_map<()[i, q] -> (i + q * 512)>()[%i, %q]
+    // expected-remark @below {{stores 16 bytes a lane}}
+    vector.store %x, %c[%j] : memref<?xf16>, vector<4xf16>
+  }
+  %second = arith.cmpi slt, %k, %m : index
+  scf.if %second {
+    %q = affine.apply affine_map<()[a, n] -> (a floordiv n)>()[%a, %n]
+    %j = affine.apply affine_map<()[i, q] -> (i + q * 512)>()[%k, %q]
+    vector.store %y, %c[%j] : memref<?xf16>, vector<4xf16>
+  }
+  return
+}

@@ -90,6 +90,23 @@ def test_only_a_reordering_of_all_steps_is_undone(device, rng):
         assert is_undone == (a_shift == b_shift and modulus == steps)
 
 
+def test_a_loop_without_trips_may_go_round_by_its_count(device, rng):
+    """The first loads start before the loop, where the count may be zero."""
+    k, (a, b) = Kernel(), rng.integers(-3, 4, (2, 64, 64))
+    pointers = [k.pointer(F16.encode(x), F16) for x in (a, b)]
+    total = k.op("texpands", [k.constant(0, "f32")], k.tile((64, 64), F32, "acc"))
+    count = k.define(f"arith.index_castui {k.argument(0, 'i32')} : i32 to index", "index")
+    start = k.argument(0)
+    with k.loop(count) as trip:
+        at = k.arith("muli", k.arith("remui", k.arith("addi", trip, start), count), 64)
+        windows = [k.window(p, F16, (64, 64), None, (at, 0)) for p in pointers]
+        tiles = [k.tile((64, 64), F16, space) for space in ("left", "right")]
+        factors = [k.op("tload", [window], tile) for window, tile in zip(windows, tiles)]
+        k.op("tmatmul.acc", [total, *factors], total)
+    k.expect(total, np.zeros((64, 64)))
+    k.check(device)
+
+
 def test_thin_rings_are_padded(device, rng):
     gemm = Gemm((16, 128, 2048), (16, 128, 256), F4, F4, scaled=True)
     plain, *others = (

@@ -177,6 +177,19 @@ def test_tile_position_from_a_comparison(device, rng):
         k.check(device, chip, grid=2)
 
 
+def test_a_divisor_of_zero_in_a_loop_without_trips(device, rng):
+    """The division leaves the loop, which LLVM would then take to have a trip."""
+    for op, count in itertools.product(["remsi", "remui", "floordivsi"], [0, 5]):
+        k, expected = Kernel(), untouched(8, I32)
+        expected[:count] = 3 if op == "floordivsi" else 2
+        out, x = k.output(expected, I32), k.argument(17)
+        n = k.define(f"arith.index_castui {k.argument(count, 'i32')} : i32 to index", "index")
+        with k.loop(n) as i:
+            word = k.define(f"arith.index_cast {k.arith(op, x, n)} : index to i32", "i32")
+            k.emit(f"pto.store_scalar {word}, {out}[{i}] : {out.type}, i32")
+        k.check(device)
+
+
 def factors(k, rng, depth, element):
     a, b = rng.integers(-3, 4, (16, depth)), rng.integers(-3, 4, (depth, 16))
     return [k.load(a, element, space="left"), k.load(b, element, space="right")], a @ b

@@ -371,6 +371,16 @@ std::optional<bool> ptogpu::decide(arith::CmpIPredicate predicate, Value lhs,
   return compare(predicate, query.get(lhs), query.get(rhs), type);
 }
 
+bool ptogpu::hidesDivisionByZero(Operation *op) {
+  if (!isa<arith::RemSIOp, arith::RemUIOp, arith::FloorDivSIOp>(op))
+    return false;
+  Value divisor = op->getOperand(1);
+  if (!isTrackedInteger(divisor.getType()))
+    return !matchPattern(divisor, m_NonZero());
+  Facts facts = getFacts(divisor);
+  return facts.min <= 0 && facts.max >= 0;
+}
+
 bool ptogpu::mayWrap(Operation *op) {
   if (promisesNoWrap(op))
     return false;

@@ -47,6 +47,9 @@ std::optional<bool> decide(arith::CmpIPredicate predicate, Value lhs,
 /// type.
 bool mayWrap(Operation *op);
 
+/// Whether `op` may divide by zero, though MLIR takes it to be speculatable.
+bool hidesDivisionByZero(Operation *op);
+
 /// The outcome of `op`, if the facts decide it.
 std::optional<bool> decide(HasTripOp op);
 

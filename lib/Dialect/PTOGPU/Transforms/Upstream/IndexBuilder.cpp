@@ -2,6 +2,8 @@
 
 #include "IndexBuilder.h"
 
+#include "Dialect/PTOGPU/Analysis/Facts.h"
+
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -26,6 +28,23 @@ bool upstream::isDefinedBefore(Value value, Operation *point) {
   return !sibling || sibling->isBeforeInBlock(point);
 }
 
+/// Whether `op` may run where the branch around it would not have let it.
+static bool needsNoGuard(Operation *op) {
+  if (auto apply = dyn_cast<affine::AffineApplyOp>(op))
+    return !apply.getMap()
+                .getResult(0)
+                .walk([](AffineExpr expr) {
+                  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+                  return binary && expr.getKind() != AffineExprKind::Add &&
+                                 expr.getKind() != AffineExprKind::Mul &&
+                                 !isa<AffineConstantExpr>(binary.getRHS())
+                             ? WalkResult::interrupt()
+                             : WalkResult::advance();
+                })
+                .wasInterrupted();
+  return isSpeculatable(op) && !hidesDivisionByZero(op);
+}
+
 bool Availability::has(Value value, unsigned depth) {
   if (isDefinedBefore(value, point))
     return true;
@@ -34,7 +53,7 @@ bool Availability::has(Value value, unsigned depth) {
   Operation *op = value.getDefiningOp();
   bool canCopy = depth < kMaxDepth && op && op->getNumRegions() == 0 &&
                  isMemoryEffectFree(op) &&
-                 (op->getBlock() == point->getBlock() || isSpeculatable(op)) &&
+                 (op->getBlock() == point->getBlock() || needsNoGuard(op)) &&
                  llvm::all_of(
                      op->getOperands(),
                      [&](Value operand) { return has(operand, depth + 1); });
@@ -193,9 +212,13 @@ Value IndexBuilder::buildAtom(AtomId id) {
   if (!value) {
     AffineExpr quotient =
         b.getAffineSymbolExpr(0).floorDiv(b.getAffineSymbolExpr(1));
-    value = affine::AffineApplyOp::create(
-        b, AffineMap::get(0, 2, quotient),
-        ValueRange{build(atom.dividend), build(atom.divisor)});
+    Value dividend = build(atom.dividend), divisor = build(atom.divisor);
+    // This may stand outside the branch that kept the divisor positive.
+    if (!atom.divisor.getConstant())
+      divisor = arith::MaxSIOp::create(b, divisor,
+                                       arith::ConstantIndexOp::create(b, 1));
+    value = affine::AffineApplyOp::create(b, AffineMap::get(0, 2, quotient),
+                                          ValueRange{dividend, divisor});
   } else if (isa<MemRefType>(value.getType())) {
     value = buildField(get(value), position);
   } else {
