@@ -163,6 +163,23 @@ void BlockScheduler::endRun(Operation *end) {
   hasStores = false;
 }
 
+/// A wait for a direct load counts the loads and stores that follow it. Outside
+/// the runs that are scheduled, LLVM could start those first.
+static void pinDirectLoads(Block &block) {
+  Operation *loose = nullptr;
+  for (Operation &op : block) {
+    if (isa<ROCDL::RawPtrBufferLoadLdsOp>(op)) {
+      loose = &op;
+    } else if (isa<ROCDL::SchedBarrier, ROCDL::SWaitcntOp>(op)) {
+      loose = nullptr;
+    } else if (loose && !isMovable(&op)) {
+      ImplicitLocOpBuilder b(loose->getLoc(), loose->getNextNode());
+      ROCDL::SchedBarrier::create(b, 0);
+      loose = nullptr;
+    }
+  }
+}
+
 /// They would be given issue slots.
 static void eraseDeadOps(Operation *root) {
   root->walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
@@ -201,8 +218,10 @@ struct ScheduleMfmaPass final : pto::impl::ScheduleMfmaBase<ScheduleMfmaPass> {
           [&](Block *block) { BlockScheduler(model).schedule(*block); });
       for (scf::ForOp loop : loops)
         copyHeldFactors(loop);
-      kernel.function->walk(
-          [&](Block *block) { unpackUnderMfmas(*block, model); });
+      kernel.function->walk([&](Block *block) {
+        unpackUnderMfmas(*block, model);
+        pinDirectLoads(*block);
+      });
       return success();
     };
     if (failed(forEachKernel(getOperation(), Needs::Nothing, scheduleKernel)))

@@ -144,7 +144,9 @@ bool SteadyLoop::meetEdges(CopyOp copy, WindowOp first, Coord moves,
 }
 
 /// The prologue of a counted loop has a copy for each trip of the lead.
-void SteadyLoop::findEarlyCopies(CopyOp next, int64_t lead) {
+void SteadyLoop::findEarlyCopies(
+    CopyOp next, int64_t lead,
+    function_ref<bool(WindowOp, int64_t)> isBehindBy) {
   auto own = llvm::filter_to_vector(
       steady->getBlock()->getOps<CopyOp>(), [&](CopyOp copy) {
         return copy->isBeforeInBlock(steady) &&
@@ -154,8 +156,9 @@ void SteadyLoop::findEarlyCopies(CopyOp next, int64_t lead) {
       !kernel.getDialect().getAwaitedAttrHelper().isAttrPresent(next))
     return;
   for (int64_t number = 1; number < lead; ++number)
-    earlyCopies.push_back({own[number], next, number - lead,
-                           own[number].getViewOp().getOffset()});
+    if (!isBehindBy || isBehindBy(own[number].getWindowOp(), lead - number))
+      earlyCopies.push_back({own[number], next, number - lead,
+                             own[number].getViewOp().getOffset()});
 }
 
 /// All pieces are addressed from the first group, which the prologue copies.
@@ -279,8 +282,12 @@ bool SteadyLoop::makeDirect(CopyOp copy) {
   Int reach = Int::i32(b, Geometry::kMaxSpanBytes) / bytes.max(1);
   trips = trips.min((reach - earlier).max(0));
 
+  // The prologue's windows need not advance as the steady ones do: a clamp may
+  // have stopped them.
   if (isCutAtEdges && !picksAnew)
-    findEarlyCopies(copy, earlier);
+    findEarlyCopies(copy, earlier, [&](WindowOp early, int64_t behind) {
+      return getLead(first, early, moves, *drift) == behind;
+    });
 
   ImplicitLocOpBuilder inside(copy.getLoc(), copy);
   if (picksAnew) {

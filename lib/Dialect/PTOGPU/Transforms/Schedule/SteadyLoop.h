@@ -77,7 +77,8 @@ private:
   bool makePiecesDirect(CopyOp copy, int64_t bands);
   void makeDirect(LoadOp stream);
   void markEdges();
-  void findEarlyCopies(CopyOp next, int64_t lead);
+  void findEarlyCopies(CopyOp next, int64_t lead,
+                       function_ref<bool(WindowOp, int64_t)> isBehindBy = {});
   void startEarlyTrips();
   void waitForRowEnds(Int done);
   void alignRowEnds(EdgeCopy cut, Int done);
