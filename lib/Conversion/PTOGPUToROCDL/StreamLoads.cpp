@@ -79,6 +79,8 @@ SmallVector<Value> StreamLowering::loadRegularly(Int isRegular, Int shift,
   Value descriptor = l.createDescriptor(geometry.getRegularOriginAddress(),
                                         isRegular.select(l.i32(INT32_MAX), 0));
   Int first = position[0] * pitch + geometry.toBytes(position[1]);
+  // A loop of one trip may have vanished.
+  bool isRefill = llvm::none_of(op->getUsers(), llvm::IsaPred<TakeOp>);
   SmallVector<Value> pieces;
   for (auto [index, start] : llvm::enumerate(starts)) {
     Int offset = (rows - position[0] > start[0])
@@ -87,8 +89,9 @@ SmallVector<Value> StreamLowering::loadRegularly(Int isRegular, Int shift,
     auto load = ROCDL::RawPtrBufferLoadOp::create(
         b, raw, descriptor, offset + start[1] * bits / 8,
         geometry.toBytes(shift), /*aux=*/l.i32(0), nullptr, nullptr, nullptr);
-    l.kernel.getDialect().getPieceAttrHelper().setAttr(
-        load, b.getI64IntegerAttr(index));
+    if (isRefill)
+      l.kernel.getDialect().getPieceAttrHelper().setAttr(
+          load, b.getI64IntegerAttr(index));
     pieces.push_back(load);
   }
   return pieces;

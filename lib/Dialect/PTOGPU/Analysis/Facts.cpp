@@ -37,8 +37,9 @@ bool ptogpu::getChoices(Value value, SmallVectorImpl<Value> &choices) {
     choices.append({branch.thenYield().getOperand(index),
                     branch.elseYield().getOperand(index)});
   } else if (auto loop = dyn_cast<scf::ForOp>(owner)) {
-    // The count differs while an `Expander` is at work on the loop.
-    if ((argument && index-- == 0) ||
+    // The body may be under construction, and the count differs while an
+    // `Expander` is at work on the loop.
+    if ((argument && index-- == 0) || !loop.getBody()->mightHaveTerminator() ||
         loop.getNumRegionIterArgs() != loop.getNumResults())
       return false;
     choices.append({loop.getInitArgs()[index], loop.getYieldedValues()[index]});
