@@ -2,6 +2,7 @@
 // fails after an upgrade, delete its function and its workaround in UpstreamPatterns.cpp.
 
 // RUN: pto-opt %s --canonicalize | FileCheck %s --check-prefixes=CHECK,BUG
+// RUN: pto-opt %s --loop-invariant-code-motion | FileCheck %s --check-prefix=HOISTED
 // RUN: pto-opt %s --ptogpu-simplify | FileCheck %s --check-prefixes=CHECK,OURS
 
 // CHECK-LABEL: @cast_through_a_narrow_type
@@ -62,4 +63,20 @@ func.func @joined_constants_keep_their_promise(%x: i8) -> i8 attributes {ptogpu.
   %once = arith.addi %x, %down overflow<nsw> : i8
   %twice = arith.addi %once, %down overflow<nsw> : i8
   return %twice : i8
+}
+
+// This one is no pattern's fault: its workaround is `hidesDivisionByZero`.
+// CHECK-LABEL: @remainder_leaves_its_loop
+// HOISTED-LABEL: @remainder_leaves_its_loop
+// HOISTED: arith.remui
+// HOISTED: scf.for
+func.func @remainder_leaves_its_loop(%x: i32, %trips: i32) -> i32 attributes {ptogpu.waves = 1} {
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %power = scf.for %i = %zero to %trips step %one iter_args(%y = %one) -> i32 : i32 {
+    %rest = arith.remui %x, %trips : i32
+    %next = arith.muli %y, %rest : i32
+    scf.yield %next : i32
+  }
+  return %power : i32
 }

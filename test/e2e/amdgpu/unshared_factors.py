@@ -3,7 +3,7 @@
 
 import numpy as np
 from formats import BF16, F4, F8E4M3, F16, F32, I8, I32
-from gemm import LOOPS, Gemm
+from gemm import LOOPS, Builder, Gemm
 from harness import main
 from kernel import Kernel
 
@@ -49,14 +49,15 @@ def test_rows_may_end_within_a_lane(device, rng):
         check(device, rng, MXFP4.with_(shape=(64, 510, depth)))
 
 
-def strided_product(rng, pitch, first_row, first_k):
+def strided_product(rng, pitch, first_row, first_k, static=False):
     """The rows of B are `pitch` apart, and the first window may start before either edge."""
-    k, rows, depth, step = Kernel(), 500, 3 * 128, 128
+    k, rows, depth, step = Kernel(), 512 if static else 500, 3 * 128, 128
     a, stored = rng.integers(-9, 10, (64, depth)), rng.integers(-9, 10, rows * pitch + depth)
     b = stored[np.arange(rows)[:, None] * pitch + np.arange(depth)]
     seen = np.pad(b, ((-first_row, 512), (-first_k, 0)))[:512, :depth]
     pa, pb = k.pointer(I8.encode(a), I8), k.pointer(I8.encode(stored), I8)
-    end, stride, row, shift = map(k.argument, (depth, pitch, first_row, first_k))
+    k.noalias, number = static, k.index if static else k.argument
+    end, stride, row, shift = map(number, (depth, pitch, first_row, first_k))
     total = k.op("texpands", [k.constant(0, "i32")], k.tile((64, 512), I32, "acc"))
     with k.loop(end, step=step) as at:
         wa = k.window(pa, I8, a.shape, None, (0, at), (64, step))
@@ -79,6 +80,21 @@ def test_windows_that_overlap_or_start_outside(device, rng):
     assert max(overlapping) <= plain
 
 
+class FourSteps(Builder):
+    def loop_plain(self):
+        with self.k.loop(4) as step:
+            self.plain_step(step)
+
+
+def test_waits_count_loads_that_are_known_to_be_alike(device, rng):
+    """Pieces beyond K are all zero, and those of overlapping rows are equal."""
+    gemm = MXFP4.with_(tile=(32, 128, 128), static=True, noalias=True)
+    for depth in [128, 256, 384]:
+        FourSteps(gemm.with_(shape=(64, 98, depth)), rng).k.check(device, grid=2)
+    for pitch in [0, 4, 64]:
+        strided_product(rng, pitch, 0, 0, static=True).check(device)
+
+
 def test_every_spelling_of_the_loop(device, rng):
     for loop in LOOPS:
         MXFP4.with_(shape=(32, 384, 1056), tile=(32, 384, 256), loop=loop).check(device, rng)
@@ -99,6 +115,11 @@ def test_a_loop_that_has_one_trip_or_none(device, rng):
         k.op("tmatmul.acc", [total, left, right], total)
     k.expect(total, a @ b.T)
     assert "skips LDS" in k.check(device, "--remarks").stderr
+
+
+def test_a_loop_of_one_trip_within_another(device, rng):
+    gemm = MXFP4.with_(shape=(192, 128, 512), tile=(64, 128, 256), static=True, persistent=1)
+    check(device, rng, gemm)
 
 
 def test_epilogues_and_persistent_loops_spill_nothing(device, rng):
