@@ -55,13 +55,15 @@ class IrregularBuilder(Builder):
         return lambda trip: k.region(f"scf.if {k.compare(predicate, trip, number)}")
 
     def add_products(self, totals, snapshots):
-        k, r, tiles = self.k, self.r, self.stage()
+        k, r = self.k, self.r
+        is_staged = r.random() < 0.6
+        tiles = self.stage() if is_staged else self.registers()
         orders = [self.choose_order()] * 2
         if r.random() < 0.3:
             orders[1] = self.choose_order()
         start, stride = r.choice([0, 0, 0, 1, 3]), r.choice([1, 1, 1, 2])
         end = self.bound(start + stride * r.randrange(10))
-        loads_last, stores = r.random() < 0.25, r.random() < 0.15
+        loads_last, stores = r.random() < 0.3, r.random() < 0.25
         # Only tiles that were loaded before the loop hold something if a trip skips its loads.
         is_primed = loads_last or r.random() < 0.2
         load_guard = self.choose_guard(0.2 * is_primed)
@@ -74,7 +76,7 @@ class IrregularBuilder(Builder):
                 k.op("tload", [operand.matrix.window(offsets, operand.shape)], tile)
 
         def multiply():
-            factors = self.move(tiles)
+            factors = self.move(tiles) if is_staged else tiles
             for self.acc in totals:
                 self.product(factors, is_first=False)
 

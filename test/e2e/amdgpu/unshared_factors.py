@@ -117,11 +117,6 @@ def test_a_loop_that_has_one_trip_or_none(device, rng):
     assert "skips LDS" in k.check(device, "--remarks").stderr
 
 
-def test_a_loop_of_one_trip_within_another(device, rng):
-    gemm = MXFP4.with_(shape=(192, 128, 512), tile=(64, 128, 256), static=True, persistent=1)
-    check(device, rng, gemm)
-
-
 def test_epilogues_and_persistent_loops_spill_nothing(device, rng):
     for rows, cols, changes in [
         (96, 640, {"epilogue": ("scale_rows", "add_row")}),

@@ -10,28 +10,31 @@ class UnusualBuilder(Builder):
     def clear(self):
         self.k.op("texpands", [self.k.constant(0, "f32")], self.acc)
 
-    def load_after_products(self, end, after_trip=lambda step: None):
-        self.clear()
-        tiles = self.load(0, self.stage())
-        with self.k.loop(end) as step:
-            self.product(self.move(tiles), is_first=False)
-            self.load(self.k.arith("addi", step, 1), tiles)
-            after_trip(step)
-        return tiles
-
     def loop_rotated(self):
-        tiles = self.load_after_products(self.k.arith("subi", self.steps, 1))
-        self.product(self.move(tiles), is_first=False)
+        self.clear()
+        factors = self.load(0, self.registers())
+        with self.k.loop(self.steps, start=1) as step:
+            self.product(factors, is_first=False)
+            self.load(step, factors)
+        self.product(factors, is_first=False)
 
     def loop_checkpointed(self):
-        """Some trips store their sum where the last store will overwrite it."""
-        k, first = self.k, self.k.argument(1)
+        """It starts at the second step, and later trips store their sum."""
+        k, self.expected = self.k, self.expected * 0
+        checkpoint = k.window(k.output(self.expected, F32, "the checkpoint"), F32, self.acc.shape)
+        self.clear()
+        tiles = self.load(1, self.stage())
+        with k.loop(k.argument(6), start=1) as step:
+            self.product(self.move(tiles), is_first=False)
+            self.load(k.arith("addi", step, 1), tiles)
+            with k.region(f"scf.if {k.compare('sge', step, k.argument(2))}"):
+                k.op("tstore", [self.acc], checkpoint)
 
-        def store(step):
-            with k.region(f"scf.if {k.compare('sge', step, first)}"):
-                k.op("tstore", [self.acc], self.output.window(self.origin, self.acc.shape))
-
-        self.load_after_products(self.steps, store)
+    def loop_thrice(self):
+        self.clear()
+        with self.k.loop(3), self.k.loop(self.steps) as step:
+            self.product(self.move(self.load(step, self.stage())), is_first=False)
+        self.expected = self.expected * 3
 
     def loop_clamped(self):
         """It repeats the last step."""
@@ -55,8 +58,14 @@ def test_loads_follow_the_product(device, rng):
 
 
 def test_stores_stay_behind_the_copies_that_waits_count_from(device, rng):
-    gemm = Gemm((128, 64, 1024), (128, 64, 256), F8E4M3, F8E4M3, F32, scaled=True)
+    """All steps lie beyond K, so nothing else keeps the first copies in their place."""
+    gemm = Gemm((128, 64, 256), (128, 64, 256), F8E4M3, F8E4M3, F32, scaled=True)
     check(device, rng, gemm.with_(loop="checkpointed", static=True, noalias=True))
+
+
+def test_a_stream_of_one_trip_within_another_loop(device, rng):
+    gemm = Gemm((64, 128, 512), (64, 128, 256), F4, F4, F32, scaled=True)
+    check(device, rng, gemm.with_(loop="thrice", static=True))
 
 
 def test_a_clamp_may_stop_the_first_trips(device, rng):
