@@ -79,21 +79,20 @@ SmallVector<Value> StreamLowering::loadRegularly(Int isRegular, Int shift,
   Value descriptor = l.createDescriptor(geometry.getRegularOriginAddress(),
                                         isRegular.select(l.i32(INT32_MAX), 0));
   // Waits count these loads, so LLVM must not find that two are the same. It
-  // could if it knew that rows overlap, or if masked offsets were all alike.
+  // could if it knew that rows overlap, or if two rows were masked alike.
   Int step = pitch;
   if (pitch.getConstant().value_or(INT32_MAX) < layout.getExtent(1) * bits / 8)
     step = Int(b, hide(b, pitch, kInSgprs));
-  auto maskUnless = [&](Int exists) {
-    return exists.select(l.i32(0), kMaskedOffset);
-  };
   Int first = position[0] * step + geometry.toBytes(position[1]);
   // A loop of one trip may have vanished.
   bool isRefill = llvm::none_of(op->getUsers(), llvm::IsaPred<TakeOp>);
   SmallVector<Value> pieces;
   for (auto [index, start] : llvm::enumerate(starts)) {
     Int offset = first + step * start[0];
-    offset = offset | maskUnless(rows - position[0] > start[0]);
-    offset = offset | maskUnless(columns - position[1] > start[1]);
+    for (Int exists :
+         {rows - position[0] > start[0], columns - position[1] > start[1]})
+      offset = start[0] == 0 ? exists.select(offset, kMaskedOffset)
+                             : offset | exists.select(l.i32(0), kMaskedOffset);
     auto load = ROCDL::RawPtrBufferLoadOp::create(
         b, raw, descriptor, offset + start[1] * bits / 8,
         geometry.toBytes(shift), /*aux=*/l.i32(0), nullptr, nullptr, nullptr);
