@@ -7,6 +7,7 @@
 
 #include "GlobalTile.h"
 
+#include "Dialect/PTOGPU/Analysis/Facts.h"
 #include "Dialect/PTOGPU/Analysis/Streams.h"
 #include "Dialect/PTOGPU/Utils/Loops.h"
 
@@ -83,16 +84,21 @@ SmallVector<Value> StreamLowering::loadRegularly(Int isRegular, Int shift,
   Int step = pitch;
   if (pitch.getConstant().value_or(INT32_MAX) < layout.getExtent(1) * bits / 8)
     step = Int(b, hide(b, pitch, kInSgprs));
+  auto maskUnless = [&](Int exists) {
+    return exists.select(l.i32(0), kMaskedOffset);
+  };
+  // In a loop, a select saves an instruction where the outcome is open.
+  int64_t openColumns = op.getDirect() ? getFacts(columns).max : 0;
   Int first = position[0] * step + geometry.toBytes(position[1]);
   // A loop of one trip may have vanished.
   bool isRefill = llvm::none_of(op->getUsers(), llvm::IsaPred<TakeOp>);
   SmallVector<Value> pieces;
   for (auto [index, start] : llvm::enumerate(starts)) {
-    Int offset = first + step * start[0];
-    for (Int exists :
-         {rows - position[0] > start[0], columns - position[1] > start[1]})
-      offset = start[0] == 0 ? exists.select(offset, kMaskedOffset)
-                             : offset | exists.select(l.i32(0), kMaskedOffset);
+    Int offset =
+        (first + step * start[0]) | maskUnless(rows - position[0] > start[0]);
+    Int hasColumn = columns - position[1] > start[1];
+    offset = start[1] < openColumns ? hasColumn.select(offset, kMaskedOffset)
+                                    : offset | maskUnless(hasColumn);
     auto load = ROCDL::RawPtrBufferLoadOp::create(
         b, raw, descriptor, offset + start[1] * bits / 8,
         geometry.toBytes(shift), /*aux=*/l.i32(0), nullptr, nullptr, nullptr);
