@@ -13,8 +13,8 @@ using ptogpu::WindowOp;
 
 /// The largest value of a length or count, on the view that computing it in 64
 /// bits does not overflow: `min(n - start, 1024) * 4` is at most 4096.
-static int64_t getMost(Value value) {
-  int64_t most = getFacts(value).max;
+static int64_t getMost(Value value, Operation *copy) {
+  int64_t most = ptogpu::getFactsAt(value, copy).max;
   ptogpu::LinearForm form = ptogpu::LinearForm::of(value);
   if (form.terms.size() == 1 && form.terms.front().second > 0) {
     auto [term, factor] = form.terms.front();
@@ -38,6 +38,7 @@ private:
   void copyMatrix(Int globalBytes, Int localBytes, Coord shape, IntPair extent);
 
   Converter &c;
+  Operation *op;
   bool isLoad;
   std::optional<AtomicMode> atomic;
   Value base, local;
@@ -48,7 +49,7 @@ private:
 } // namespace
 
 DmaCopy::DmaCopy(Converter &c, CopyOpInterface op)
-    : c(c), isLoad(isGlobalPointer(op.getSrc().getType())),
+    : c(c), op(op), isLoad(isGlobalPointer(op.getSrc().getType())),
       atomic(getAtomicMode(op)), local(isLoad ? op.getDst() : op.getSrc()) {
   auto get = [&](Value operand, int64_t otherwise) {
     return operand ? Int(c.b, operand).toIndex() : c.index(otherwise);
@@ -105,7 +106,8 @@ void DmaCopy::copyBurst(Int burst) {
   };
   // The least that a direct load moves.
   constexpr int64_t kGranule = 4 * ptogpu::kWaveSize;
-  int64_t piece = getMaxPiece(c), most = llvm::alignDown(getMost(bytes), unit);
+  int64_t piece = getMaxPiece(c),
+          most = llvm::alignDown(getMost(bytes, op), unit);
   if (most > 16 * piece)
     return ptogpu::buildFor(c.b, c.index(0), bytes, piece / 4,
                             [&](Int start) { copyPiece(start, piece / 4); });
@@ -123,11 +125,11 @@ void DmaCopy::lower() {
     return copyBurst(c.index(0));
   // Bursts that are rows of a matrix are in flight together.
   int64_t pitch = localStride.getConstant().value_or(0);
-  if (pitch <= 0 || pitch > getMaxPiece(c) / 2 || getMost(bytes) > pitch)
+  if (pitch <= 0 || pitch > getMaxPiece(c) / 2 || getMost(bytes, op) > pitch)
     return ptogpu::buildFor(c.b, c.index(0), count, 1,
                             [&](Int burst) { copyBurst(burst); });
 
-  int64_t most = getMost(count);
+  int64_t most = getMost(count, op);
   int64_t rows = std::clamp<int64_t>(most, 1, getMaxPiece(c) / pitch);
   auto copyRows = [&](Int first) {
     copyMatrix(first * globalStride, first * pitch, {rows, pitch},

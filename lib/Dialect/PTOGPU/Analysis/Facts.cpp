@@ -58,6 +58,29 @@ bool ptogpu::getChoices(Value value, SmallVectorImpl<Value> &choices) {
   return true;
 }
 
+std::optional<Extremum> Extremum::match(Value value) {
+  using P = arith::CmpIPredicate;
+  Operation *op = value.getDefiningOp();
+  auto test = isa_and_present<arith::SelectOp, scf::IfOp>(op)
+                  ? op->getOperand(0).getDefiningOp<arith::CmpIOp>()
+                  : nullptr;
+  SmallVector<Value, 2> choices;
+  if (!test || test.getPredicate() <= P::ne ||
+      test.getLhs().getType() != value.getType() || !getChoices(value, choices))
+    return std::nullopt;
+  auto takes = [&](Value ifTrue, Value ifFalse) {
+    return isEqualConstantIntOrValue(choices[0], ifTrue) &&
+           isEqualConstantIntOrValue(choices[1], ifFalse);
+  };
+  Value lhs = test.getLhs(), rhs = test.getRhs();
+  if (!takes(lhs, rhs) && !takes(rhs, lhs))
+    return std::nullopt;
+  bool isLess =
+      llvm::is_contained({P::slt, P::sle, P::ult, P::ule}, test.getPredicate());
+  return Extremum{lhs, rhs, isLess == takes(lhs, rhs),
+                  test.getPredicate() < P::ult};
+}
+
 SmallVector<Value> ptogpu::getOrigins(Value value) {
   SmallVector<Value> origins;
   llvm::SmallSetVector<Value, 8> seen;
@@ -89,15 +112,27 @@ struct Exact {
   Wide min, max, modulus, residue;
 };
 
+/// Within a loop, `first <= counter` and `counter * scale < limit`.
+struct Bound {
+  Value counter, limit;
+  int64_t first, scale;
+};
+
 class Query {
 public:
+  Query() = default;
+  /// Takes the loops around `user` to have reached it.
+  explicit Query(Operation *user);
+
   Facts get(Value value);
   std::optional<Exact> computeOp(Operation *op);
 
 private:
   std::optional<Exact> compute(Value value);
   std::optional<Exact> computeChoice(Value value);
+  std::optional<Wide> findFloor(Value value);
 
+  SmallVector<Bound, 0> bounds;
   llvm::SmallDenseMap<Value, Facts, 32> known;
 };
 } // namespace
@@ -308,6 +343,13 @@ std::optional<Exact> Query::computeOp(Operation *op) {
 std::optional<Exact> Query::computeChoice(Value value) {
   if (SmallVector<Value, 2> choices; !getChoices(value, choices))
     return std::nullopt;
+  if (std::optional<Extremum> extremum = Extremum::match(value)) {
+    Exact a = get(extremum->lhs), b = get(extremum->rhs);
+    if (!extremum->isSigned)
+      a = asUnsigned(a, value.getType()), b = asUnsigned(b, value.getType());
+    return extremum->isMinimum ? getMinimum(a, b)
+                               : negate(getMinimum(negate(a), negate(b)));
+  }
   // Following whole chains at once lets loop-carried values exchange places.
   std::optional<Exact> result;
   for (Value origin : getOrigins(value))
@@ -346,6 +388,59 @@ std::optional<Exact> Query::compute(Value value) {
   return exact;
 }
 
+/// The narrower integer that `value` is the same number as, or itself.
+static Value skipExtension(Value value) {
+  auto cast = value.getDefiningOp<arith::IndexCastOp>();
+  return cast && value.getType().isIndex() &&
+                 isTrackedInteger(cast.getIn().getType())
+             ? cast.getIn()
+             : value;
+}
+
+Query::Query(Operation *user) {
+  for (auto loop = user->getParentOfType<scf::ForOp>(); loop;
+       loop = loop->getParentOfType<scf::ForOp>()) {
+    if (loop.getUnsignedCmp())
+      continue;
+    Value counter = loop.getInductionVar();
+    Value upper = skipExtension(loop.getUpperBound());
+    int64_t first = getFacts(loop.getLowerBound()).min;
+    bounds.push_back({counter, upper, first, 1});
+    Operation *count = upper.getDefiningOp();
+    if (!isa_and_present<arith::CeilDivSIOp, arith::DivSIOp>(count) ||
+        first < 0)
+      continue;
+    int64_t scale = getConstantIntValue(count->getOperand(1)).value_or(0);
+    Value limit = skipExtension(count->getOperand(0));
+    // A sum that wraps around leaves the loop no trip.
+    if (isa<arith::DivSIOp>(count)) {
+      auto sum = limit.getDefiningOp<arith::AddIOp>();
+      if (!sum || getConstantIntValue(sum.getRhs()) != scale - 1)
+        continue;
+      limit = skipExtension(sum.getLhs());
+    }
+    if (0 < scale && scale < kMaxFactor)
+      bounds.push_back({counter, limit, first, scale});
+  }
+}
+
+/// The least that `bounds` allow for a limit, or for what is left of one.
+std::optional<Wide> Query::findFloor(Value value) {
+  for (auto [counter, limit, first, scale] : bounds) {
+    if (skipExtension(value) == limit)
+      return Wide(first) * scale + 1;
+    auto left = value.getDefiningOp<arith::SubIOp>();
+    if (!left || skipExtension(left.getLhs()) != limit || first < 0)
+      continue;
+    auto product = left.getRhs().getDefiningOp<arith::MulIOp>();
+    if (product ? product.getLhs() == counter &&
+                      getConstantIntValue(product.getRhs()) == scale
+                : left.getRhs() == counter && scale == 1)
+      return 1;
+  }
+  return std::nullopt;
+}
+
 Facts Query::get(Value value) {
   Type type = value.getType();
   if (!isTrackedInteger(type))
@@ -358,7 +453,14 @@ Facts Query::get(Value value) {
   if (!isNew || known.size() > kBudget)
     return entry->second;
   std::optional<Exact> exact = compute(value);
-  return known[value] = exact ? wrap(*exact, type) : getUnknown(type);
+  Facts facts = exact ? wrap(*exact, type) : getUnknown(type);
+  if (std::optional<Wide> floor = findFloor(value); floor && *floor < facts.max)
+    facts.min = static_cast<int64_t>(std::max<Wide>(facts.min, *floor));
+  return known[value] = facts;
+}
+
+Facts ptogpu::getFactsAt(Value value, Operation *user) {
+  return Query(user).get(value);
 }
 
 Facts ptogpu::getFacts(Value value) { return Query().get(value); }

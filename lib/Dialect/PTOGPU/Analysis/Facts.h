@@ -39,6 +39,10 @@ struct Facts {
 /// a bounded amount of work and keeps no state, so the IR may change freely.
 Facts getFacts(Value value);
 
+/// Adds what the loops around `user` imply, by having reached it. That does not
+/// hold for a copy of `user` that runs ahead of its trip.
+Facts getFactsAt(Value value, Operation *user);
+
 /// The outcome of a comparison, if the facts decide it.
 std::optional<bool> decide(arith::CmpIPredicate predicate, Value lhs,
                            Value rhs);
@@ -66,6 +70,15 @@ inline bool isTrackedInteger(Type type) {
 /// The values that `value` may be a copy of, if it is chosen by `arith.select`
 /// or passed on by `scf`. Returns false for any other value.
 bool getChoices(Value value, SmallVectorImpl<Value> &choices);
+
+/// A choice between two integers by their own order.
+struct Extremum {
+  /// Matches the result of an `arith.select` or an `scf.if`.
+  static std::optional<Extremum> match(Value value);
+
+  Value lhs, rhs;
+  bool isMinimum, isSigned;
+};
 
 /// The values that `value` may be a copy of, and that are themselves no choice.
 SmallVector<Value> getOrigins(Value value);

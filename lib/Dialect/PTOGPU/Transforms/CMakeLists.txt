@@ -43,6 +43,7 @@ pto_add_library(GPUTransforms
   Simplify/SimplifyLoops.cpp
   Simplify/SimplifyWindows.cpp
   Simplify/UpstreamPatterns.cpp
+  Simplify/WidenIndices.cpp
   Upstream/Access.cpp
   Upstream/Arithmetic.cpp
   Upstream/Elements.cpp

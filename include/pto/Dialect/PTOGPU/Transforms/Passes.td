@@ -27,6 +27,17 @@ def NormalizeLoops : PTOGPU_Pass<"ptogpu-normalize-loops"> {
   }];
 }
 
+def WidenIndices : PTOGPU_Pass<"ptogpu-widen-indices"> {
+  let summary = "Do scalar integer arithmetic in `index`, and compare with signs";
+  let description = [{
+    Expects normalized loops. Guarantees that `i64` arithmetic is done in
+    `index`, and so is `i32` arithmetic that cannot overflow, but for divisions
+    by a run-time number. An unsigned comparison, minimum or maximum of numbers
+    that are not negative becomes the signed one. Within a loop, its bound and
+    what is left of that are known to be positive.
+  }];
+}
+
 def Simplify : PTOGPU_Pass<"ptogpu-simplify"> {
   let summary = "Canonicalize, using what is known of integers and loops";
   let description = [{

@@ -162,23 +162,17 @@ static LogicalResult respell(FromOp op, PatternRewriter &rewriter) {
 }
 
 static LogicalResult formMinMax(arith::SelectOp op, PatternRewriter &rewriter) {
-  auto cmp = op.getCondition().getDefiningOp<arith::CmpIOp>();
-  if (!cmp)
+  std::optional<Extremum> extremum = Extremum::match(op);
+  if (!extremum)
     return failure();
-  CmpIPredicate predicate = cmp.getPredicate();
-  bool isLess =
-      predicate == CmpIPredicate::slt || predicate == CmpIPredicate::sle;
-  bool isGreater =
-      predicate == CmpIPredicate::sgt || predicate == CmpIPredicate::sge;
-  std::pair compared(cmp.getLhs(), cmp.getRhs());
-  bool takesLhs = compared == std::pair(op.getTrueValue(), op.getFalseValue());
-  bool takesRhs = compared == std::pair(op.getFalseValue(), op.getTrueValue());
-  if (!(isLess || isGreater) || !(takesLhs || takesRhs))
-    return failure();
-  if (isLess == takesLhs)
-    rewriter.replaceOpWithNewOp<arith::MinSIOp>(op, cmp.getLhs(), cmp.getRhs());
-  else
-    rewriter.replaceOpWithNewOp<arith::MaxSIOp>(op, cmp.getLhs(), cmp.getRhs());
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  auto [lhs, rhs, isMinimum, isSigned] = *extremum;
+  Int first(b, lhs);
+  Int result = isMinimum ? (isSigned ? first.apply<arith::MinSIOp>(rhs)
+                                     : first.apply<arith::MinUIOp>(rhs))
+                         : (isSigned ? first.apply<arith::MaxSIOp>(rhs)
+                                     : first.apply<arith::MaxUIOp>(rhs));
+  rewriter.replaceOp(op, result.get());
   return success();
 }
 
