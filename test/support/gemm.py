@@ -30,6 +30,8 @@ class Gemm:
     gap: int = 0
     # Whether the compiler knows the shape and pitches.
     static: bool = False
+    # Whether each window is a view of its own, whose place is added to the pointer.
+    by_pointer: bool = False
     bias: bool = False
     # Steps of `Builder.epilogue_*`.
     epilogue: tuple = ()
@@ -77,6 +79,7 @@ class Matrix:
 
     def __init__(self, builder, shape, element, transposed=False):
         self.k, self.element, self.transposed = builder.k, element, transposed
+        self.by_pointer = builder.gemm.by_pointer
         self.lines, self.length = shape[::-1] if transposed else shape
         self.pitch = self.length + builder.gemm.gap
         self.pitch += self.pitch % 2 if element is F4 else 0
@@ -102,7 +105,16 @@ class Matrix:
         self.k.output(self.lay_out(values, guarded), self.element, "C", pointer=self.pointer)
 
     def window(self, offsets, sizes):
-        return self.k.window(self.pointer, self.element, self.shape, self.strides, offsets, sizes)
+        k, pointer, shape = self.k, self.pointer, self.shape
+        if self.by_pointer:
+            start = k.arith("addi", *(k.arith("muli", *x) for x in zip(offsets, self.strides)))
+            pointer = k.define(f"pto.addptr {pointer}, {start} : {pointer.type}", pointer.type)
+            shape = [
+                k.arith("maxsi", k.arith("minsi", k.arith("subi", whole, at), size), 0)
+                for whole, at, size in zip(shape, offsets, sizes)
+            ]
+            offsets = None
+        return k.window(pointer, self.element, shape, self.strides, offsets, sizes)
 
 
 @dataclass

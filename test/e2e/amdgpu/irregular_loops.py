@@ -144,6 +144,7 @@ def choose(r):
         loop="irregular",
         noalias=r.random() < 0.7,
         mfma=r.choice([0, 0, 0, 32]),
+        by_pointer=r.random() < 0.25,
     )
 
 

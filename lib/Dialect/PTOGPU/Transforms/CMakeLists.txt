@@ -5,6 +5,7 @@ pto_add_library(GPUTransforms
   Layout/ExchangeThroughLds.cpp
   Layout/LayoutClasses.cpp
   Loops/AlternateHalves.cpp
+  Loops/AnchorWindows.cpp
   Loops/FlattenPanels.cpp
   Loops/HalveSteps.cpp
   Loops/NormalizeLoops.cpp

@@ -163,6 +163,16 @@ def RerollFirstTrip : PTOGPU_Pass<"ptogpu-reroll-first-trip"> {
   }];
 }
 
+def AnchorWindows : PTOGPU_Pass<"ptogpu-anchor-windows"> {
+  let summary = "Have a loop of products move its windows' origins, not their offsets";
+  let description = [{
+    Expects a normalized loop with a product, in which the offset of a window
+    moves on by the window's own length on each trip. Along that way its matrix
+    must be at least as long, or be what is left of a longer one. Guarantees a
+    fixed offset, and one matrix for all trips.
+  }];
+}
+
 def RegularizeSteps : PTOGPU_Pass<"ptogpu-regularize-steps"> {
   let summary = "Give a loop of products one product a trip, of a depth that suits";
   let description = [{

@@ -141,6 +141,8 @@ Value Widener::widen(Operation *op) {
   }
   if (Value respelt = makeSigned(b, copy))
     result = respelt;
+  if (isa<CmpIOp>(op))
+    return result;
   Value narrow = Int(b, result).cast(op->getResult(0).getType());
   wide[narrow] = result;
   return narrow;

@@ -1,0 +1,119 @@
+//===- AnchorWindows.cpp - Move the origin of a window, not its pointer ---===//
+//
+// Some front ends add a tile's place to the pointer, and make a view of just
+// that tile. The later passes need to see the matrix that a loop goes through.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/PTOGPU/Transforms/Transforms.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+namespace mlir::ptogpu {
+#define GEN_PASS_DEF_ANCHORWINDOWS
+#include "pto/Dialect/PTOGPU/Transforms/Passes.h.inc"
+} // namespace mlir::ptogpu
+
+using namespace mlir;
+using namespace mlir::ptogpu;
+
+/// What each trip adds to `offset`, in terms of values from outside the loop.
+static std::optional<LinearForm> findAdvance(Value offset, scf::ForOp loop) {
+  LinearForm advance;
+  for (auto [term, coefficient] : LinearForm::of(offset).terms) {
+    LinearForm unit = {.constant = 1};
+    if (auto product = term.getDefiningOp<arith::MulIOp>();
+        product &&
+        (getIntegerWidth(term.getType()) == 64 || !mayWrap(product))) {
+      unsigned fixed = loop.isDefinedOutsideOfLoop(product.getRhs());
+      if (loop.isDefinedOutsideOfLoop(product->getOperand(fixed))) {
+        unit = LinearForm::of(product->getOperand(fixed));
+        term = product->getOperand(1 - fixed);
+      }
+    }
+    std::optional<int64_t> increment = getIncrement(term, loop);
+    if (!increment || !LinearForm::isSmall(coefficient) ||
+        !LinearForm::isSmall(*increment * coefficient))
+      return std::nullopt;
+    advance.add(unit, *increment * coefficient);
+  }
+  return advance;
+}
+
+/// What is left of a matrix, if `shape` is that from 0 to `length`.
+static Value findRest(Value shape, int64_t length, scf::ForOp loop) {
+  if (auto min = shape.getDefiningOp<arith::MinSIOp>();
+      min && getConstantIntValue(min.getRhs()) >= length)
+    return findRest(min.getLhs(), length, loop);
+  if (auto max = shape.getDefiningOp<arith::MaxSIOp>();
+      max && isZeroInteger(max.getRhs()))
+    return findRest(max.getLhs(), length, loop);
+  return getIncrement(shape, loop) == -length &&
+                 isComputableFrom(shape, loop, loop.getInductionVar())
+             ? shape
+             : nullptr;
+}
+
+/// Anchors `window` if it moves on by its own length along `dim`.
+static LogicalResult anchor(WindowOp window, unsigned dim, LinearForm advance,
+                            scf::ForOp loop) {
+  Value stride = window.getStrides()[dim], shape = window.getShape()[dim];
+  int64_t length = getFacts(window.getExtent()[dim]).max;
+  if (length <= 1 || !LinearForm::isSmall(length) ||
+      !isZeroInteger(window.getOrigin()[dim]) ||
+      !loop.isDefinedOutsideOfLoop(stride) ||
+      advance.add(LinearForm::of(stride), -length).getConstant() != 0)
+    return failure();
+  Value rest = findRest(shape, length, loop);
+  if (!rest && getFacts(shape).min < length)
+    return failure();
+
+  ImplicitLocOpBuilder b(window.getLoc(), loop);
+  IRMapping first;
+  first.map(loop.getInductionVar(), loop.getLowerBound());
+  window.getOffsetMutable().set(recompute(b, window.getOffset(), loop, first));
+  (dim ? window.getColsMutable() : window.getRowsMutable())
+      .set(rest ? recompute(b, rest, loop, first)
+                : (createTripCount(b, loop) * length).get());
+  window.getOriginMutable()[dim].set(createTripNumber(b, loop) * length);
+  return success();
+}
+
+/// Returns whether anything changed.
+static bool anchorWindows(scf::ForOp loop) {
+  if (!isNormalized(loop) || !contains<MmaOp>(loop))
+    return false;
+  bool hasChanged = false;
+  for (WindowOp window : loop.getOps<WindowOp>()) {
+    Value offset = window.getOffset();
+    std::optional<LinearForm> advance = findAdvance(offset, loop);
+    if (!advance || advance->getConstant() == 0 || window.getIndices() ||
+        !isComputableFrom(offset, loop, loop.getInductionVar()))
+      continue;
+    hasChanged |= succeeded(anchor(window, 1, *advance, loop)) ||
+                  succeeded(anchor(window, 0, *advance, loop));
+  }
+  return hasChanged;
+}
+
+namespace {
+struct AnchorWindowsPass final
+    : ptogpu::impl::AnchorWindowsBase<AnchorWindowsPass> {
+  LogicalResult initialize(MLIRContext *context) override {
+    patterns = getSimplifyPatterns(context);
+    return success();
+  }
+
+  void runOnOperation() override {
+    auto run = [&](Kernel &kernel) {
+      if (llvm::count_if(kernel.collect<scf::ForOp>(), anchorWindows) != 0)
+        simplify(kernel, patterns);
+      return success();
+    };
+    if (failed(forEachKernel(getOperation(), Needs::Structure, run)))
+      signalPassFailure();
+  }
+
+  FrozenRewritePatternSet patterns;
+};
+} // namespace
