@@ -1,6 +1,8 @@
 # RUN: %python %s emu
 """A loop of products is as fast with any step, and in any slices."""
 
+from unittest import mock
+
 import numpy as np
 from formats import BF16, E8M0, F4, F4X2, F8E4M3, F32, I8, I32
 from gemm import Gemm, mxfp4_operand
@@ -36,6 +38,17 @@ def test_slices_of_a_panel_that_does_not_fit(device, rng):
         for slices in [2, 3, 4]:
             panels = with_step(gemm, slices * gemm.tile[2], loop="slices", slices=slices)
             assert cycles(panels, device, rng) <= 1.03 * usual, panels
+
+
+def test_slices_whose_valid_shapes_are_operands(device, rng):
+    gemm, plain_tile = Gemm((256, 256, 768), (256, 256, 192), loop="slices", slices=3), Kernel.tile
+
+    def tile(k, shape, element, space):
+        return plain_tile(k, shape, element, space, [k.index(extent) for extent in shape])
+
+    usual = cycles(gemm, device, rng)
+    with mock.patch.object(Kernel, "tile", tile):
+        assert cycles(gemm, device, rng) <= 1.01 * usual
 
 
 def test_odd_steps_at_ragged_sizes(device, rng):

@@ -54,7 +54,7 @@ def Simplify : PTOGPU_Pass<"ptogpu-simplify"> {
     - in attention, reads the queries before the loop, masks under a branch, and
       shrinks the total before the weights are made;
     - drops the extent of a window, and the depth of a product, if that only
-      stops where the matrix does;
+      stops where the matrix does, and the `overhang` of a read that has none;
     - folds a test of a tile of two constants to the condition that chose them;
     - drops a branch whose two sides do the same.
   }];

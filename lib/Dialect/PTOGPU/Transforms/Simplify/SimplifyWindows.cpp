@@ -1,4 +1,4 @@
-//===- SimplifyWindows.cpp - Drop extents that the matrix implies ---------===//
+//===- SimplifyWindows.cpp - Drop bounds that others imply ----------------===//
 
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 
@@ -80,6 +80,21 @@ static LogicalResult dropImpliedDepth(MmaOp product,
   return success();
 }
 
+/// A valid shape that only the run knows lets a slice overhang, but most lie
+/// inside anyway.
+static LogicalResult dropOverhang(ReadOp read, PatternRewriter &rewriter) {
+  if (!read.getOverhang() || read.getViewOp().getFold())
+    return failure();
+  for (unsigned dim : {0, 1}) {
+    int64_t room =
+        read.getView().getType().getShape()[dim] - getShape(read)[dim];
+    if (!getFacts(read.getOrigin()[dim]).isWithin(0, room))
+      return failure();
+  }
+  rewriter.modifyOpInPlace(read, [&] { read.setOverhang(false); });
+  return success();
+}
+
 void ptogpu::populateWindowPatterns(RewritePatternSet &patterns) {
-  patterns.add(dropImpliedExtent).add(dropImpliedDepth);
+  patterns.add(dropImpliedExtent).add(dropImpliedDepth).add(dropOverhang);
 }
