@@ -3,7 +3,7 @@
 
 import numpy as np
 from formats import BF16, E8M0, F4, F8E4M3, F16, F32
-from gemm import LOOPS, Gemm, mxfp4_operand
+from gemm import LOOPS, Builder, Gemm, mxfp4_operand
 from harness import EXAMPLES, check, count_trip_cycles, main, poison, run
 from kernel import Kernel
 
@@ -49,6 +49,40 @@ def test_stores_overlap_the_next_tile(device, rng):
         for latency in [LATENCY, 2 * LATENCY]
     )
     assert slow["modelled_cycles"] - fast["modelled_cycles"] < (tiles + 2) * LATENCY
+
+
+class OneAccumulator(Builder):
+    """All tiles of a persistent kernel are summed at one address."""
+
+    def loop_plain(self):
+        self.acc.name = self.k.tile(self.acc.shape, F32, "acc", addr=0).name
+        super().loop_plain()
+
+
+def test_a_tile_does_not_keep_the_sums_of_the_last(device, rng):
+    gemm = Gemm((128, 512, 768), (64, 512, 256), F4, F4, scaled=True, persistent=1)
+    gemm = gemm.with_(epilogue=("add_row",))
+    fresh, shared = (
+        builder(gemm, rng).k.check(device, counters=True).counters["modelled_cycles"]
+        for builder in [Builder, OneAccumulator]
+    )
+    assert shared <= 1.01 * fresh, (shared, fresh)
+
+
+def test_a_tile_without_steps_keeps_the_sums_of_the_last(device, rng):
+    k, (a, b) = Kernel(), rng.integers(-3, 4, (2, 32, 32))
+    factors = k.load(a, F16, space="left"), k.load(b, F16, space="right")
+    total, count = k.tile((32, 32), F32, "acc"), k.argument(2)
+    out = k.output(np.vstack([2 * a @ b, a @ b, a @ b]), F32)
+    with k.loop(3) as tile:
+        with k.loop(count, start=tile) as step:
+            with k.region(f"scf.if {k.compare('eq', step, tile)}"):
+                k.op("tmatmul", factors, total)
+            with k.region("else"):
+                k.op("tmatmul.acc", [total, *factors], total)
+        corner = (k.arith("muli", tile, 32), 0)
+        k.op("tstore", [total], k.window(out, F32, (96, 32), None, corner, (32, 32)))
+    k.check(device)
 
 
 def test_the_spelling_of_a_loop_costs_nothing(device, rng):

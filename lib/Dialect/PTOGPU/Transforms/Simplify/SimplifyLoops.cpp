@@ -137,6 +137,27 @@ static LogicalResult solveToggles(scf::ForOp loop, PatternRewriter &rewriter) {
   return failure();
 }
 
+/// Whether what `loop` carries in `carried` is undefined if it has no trips.
+/// The loops around it may hand its result back to it, if it then never has
+/// any.
+static bool isUndefinedWithoutTrips(scf::ForOp loop, BlockArgument carried) {
+  for (scf::ForOp inner = loop;;) {
+    Value initial = inner.getTiedLoopInit(carried)->get();
+    if (initial.getDefiningOp<UndefinedOp>())
+      return true;
+    Value result = inner.getTiedLoopResult(carried);
+    auto outer = dyn_cast<scf::ForOp>(inner->getParentOp());
+    if (!outer || !llvm::is_contained(outer.getRegionIterArgs(), initial))
+      return false;
+    carried = cast<BlockArgument>(initial);
+    if (outer.getTiedLoopYieldedValue(carried)->get() != result ||
+        !isComputableFrom(loop.getLowerBound(), outer, {}) ||
+        !isComputableFrom(loop.getUpperBound(), outer, {}))
+      return false;
+    inner = outer;
+  }
+}
+
 /// `first trip ? start : carried` is `carried`, in a loop that begins with
 /// `start`.
 static LogicalResult hoistFirstTripValue(arith::SelectOp select,
@@ -155,11 +176,11 @@ static LogicalResult hoistFirstTripValue(arith::SelectOp select,
     return failure();
 
   bool isUndefined = initial->get().getDefiningOp<UndefinedOp>();
-  if (initial->get() != start &&
-      !(isUndefined && matchPattern(start, m_Constant()))) {
+  if (initial->get() != start && !isUndefined && !carried.hasOneUse())
+    return failure();
+  if (initial->get() != start && !(matchPattern(start, m_Constant()) &&
+                                   isUndefinedWithoutTrips(loop, carried))) {
     // The old initial value still shows if there is no trip at all.
-    if (!isUndefined && !carried.hasOneUse())
-      return failure();
     ImplicitLocOpBuilder b(select.getLoc(), rewriter);
     b.setInsertionPoint(loop);
     start = createHasTrip(b, loop, loop.getLowerBound(), 0)
