@@ -59,7 +59,7 @@ Divergence::Divergence(Block &vector, const QueuePairing &pairing)
 void Divergence::joinAliases(Block &vector) {
   DenseMap<AddressSpace, Value> addressed;
   vector.walk([&](Operation *op) {
-    for (Value handle : llvm::make_filter_range(getDefined(op), isOnChip)) {
+    for (Value handle : llvm::filter_to_vector(getDefined(op), isOnChip)) {
       aliases.insert(handle);
       SmallVector<Value> sources;
       if (!ptogpu::getChoices(handle, sources))
