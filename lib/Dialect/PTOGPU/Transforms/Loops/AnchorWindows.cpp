@@ -99,21 +99,14 @@ static bool anchorWindows(scf::ForOp loop) {
 namespace {
 struct AnchorWindowsPass final
     : ptogpu::impl::AnchorWindowsBase<AnchorWindowsPass> {
-  LogicalResult initialize(MLIRContext *context) override {
-    patterns = getSimplifyPatterns(context);
-    return success();
-  }
-
   void runOnOperation() override {
     auto run = [&](Kernel &kernel) {
       if (llvm::count_if(kernel.collect<scf::ForOp>(), anchorWindows) != 0)
-        simplify(kernel, patterns);
+        simplify(kernel, getSimplifyPatterns(&getContext()));
       return success();
     };
     if (failed(forEachKernel(getOperation(), Needs::Structure, run)))
       signalPassFailure();
   }
-
-  FrozenRewritePatternSet patterns;
 };
 } // namespace

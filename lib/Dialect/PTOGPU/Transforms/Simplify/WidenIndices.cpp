@@ -173,21 +173,14 @@ bool Widener::run(Operation *function) {
 namespace {
 struct WidenIndicesPass final
     : ptogpu::impl::WidenIndicesBase<WidenIndicesPass> {
-  LogicalResult initialize(MLIRContext *context) override {
-    patterns = getSimplifyPatterns(context);
-    return success();
-  }
-
   void runOnOperation() override {
     auto run = [&](Kernel &kernel) {
       if (Widener(&getContext()).run(kernel.function))
-        simplify(kernel, patterns);
+        simplify(kernel, getSimplifyPatterns(&getContext()));
       return success();
     };
     if (failed(forEachKernel(getOperation(), Needs::Structure, run)))
       signalPassFailure();
   }
-
-  FrozenRewritePatternSet patterns;
 };
 } // namespace
