@@ -60,6 +60,7 @@ void pto::buildLowerToAMDGPUPipeline(OpPassManager &pm,
   // When things happen.
   pm.addPass(ptogpu::createRaisePipelines());
   pm.addPass(ptogpu::createAssignStages({remarks}));
+  pm.addPass(ptogpu::createSkewRows({remarks}));
   pm.addPass(ptogpu::createPipelineLoops());
   pm.addPass(ptogpu::createSimplify());
   pm.addPass(ptogpu::createPeelLastTrip());

@@ -30,6 +30,7 @@ pto_add_library(GPUToROCDL
   ScheduleMfma.cpp
   SharedAccess.cpp
   SharedDivisors.cpp
+  SkewedRows.cpp
   Softmax.cpp
   StreamLoads.cpp
   Timeline.cpp

@@ -23,7 +23,10 @@ Pick CopyLowering::findRow(Int row, bool isWide) const {
 void CopyLowering::hoist(ValueRange values) {
   while (op.getDirect()) {
     Operation *parent = b.getInsertionBlock()->getParentOp();
+    // A branch around the loop may lead to another version of it.
     if (!isa<scf::ForOp, scf::IfOp>(parent) ||
+        (isa<scf::IfOp>(parent) && contains<MmaOp>(parent) &&
+         contains<scf::ForOp>(parent)) ||
         llvm::any_of(values,
                      [&](Value v) { return isDefinedWithin(v, parent); }))
       return;
@@ -36,7 +39,7 @@ void CopyLowering::hoist(ValueRange values) {
 /// How much of each row direct loads fetch.
 Int CopyLowering::getLoadedBytes() const {
   Int end = getEndInBytes();
-  if (end.isMultipleOf(plan->laneBytes).isTrue())
+  if (isSkewed() || end.isMultipleOf(plan->laneBytes).isTrue())
     return end;
   Int whole = end & -plan->laneBytes;
   // Twice the whole lanes are more than all of a row, unless there is none.
@@ -44,6 +47,8 @@ Int CopyLowering::getLoadedBytes() const {
 }
 
 Int CopyLowering::isUsable(const Geometry &geometry) const {
+  if (isSkewed())
+    return Int::boolean(b, true);
   Int objections =
       geometry.checkDirect(splitsRows() || reachesBack() ? 1 : plan->laneBytes);
   if (!splitsRows() && reachesBack())
@@ -174,8 +179,11 @@ CopyLowering::Place CopyLowering::findPlace(Int lane, int64_t instruction) {
   Int start =
       l.getWave() * (plan->perWave * stepBytes) + lane * plan->laneBytes;
   Int row = (start + phase) / rowBytes;
-  return {row, (instruction * stepBytes - phase) / rowBytes,
-          (start + phase) % rowBytes ^ getSwizzle(view, row)};
+  int64_t rows = (instruction * stepBytes - phase) / rowBytes;
+  Int byte = (start + phase) % rowBytes ^ getSwizzle(view, row);
+  if (std::optional<int64_t> skew = op.getWindowOp().getSkew())
+    byte = geometry.isEarly(row, rows, byte).select(byte + *skew, byte);
+  return {row, rows, byte};
 }
 
 /// A masked lane writes zeros.
@@ -264,7 +272,7 @@ Int CopyLowering::fillsView() const {
 }
 
 LogicalResult CopyLowering::start() {
-  if (!plan && op.getDirect())
+  if (!plan && (op.getDirect() || isSkewed()))
     return op.emitOpError(
         "stands for direct loads, which its types do not allow");
   if (op.getWindowOp().picks(1))
@@ -289,7 +297,8 @@ LogicalResult CopyLowering::start() {
   buildIf(b, fillsView(), [&] { copyDirectly(); });
   // LLVM would compute the addresses of all copies before it starts any.
   ROCDL::SchedBarrier::create(b, 0);
-  l.unfinishedCopies.push_back(op);
+  if (!isSkewed())
+    l.unfinishedCopies.push_back(op);
   return success();
 }
 

@@ -41,8 +41,10 @@ private:
 
   /// A dimension that is all there or all missing needs no masks.
   bool isCut(unsigned dim) const {
-    return !getFacts(geometry.getEnd(dim)).isMultipleOf(view.getShape()[dim]);
+    return (dim == 1 && isSkewed()) ||
+           !getFacts(geometry.getEnd(dim)).isMultipleOf(view.getShape()[dim]);
   }
+  bool isSkewed() const { return op.getWindowOp().getSkew().has_value(); }
   /// A direct copy with bands takes one band of its window's rows.
   int64_t countBands() const {
     return op.getDirect() ? getBands(op.getWindowOp()) : 1;

@@ -8,7 +8,7 @@ using namespace mlir::ptogpu;
 /// How much of its last lane a row at the edge leaves empty.
 Int CopyLowering::countMissingBytes() {
   Int cols(b, op.getEdge()[1]);
-  if (getFacts(cols).isMultipleOf(plan->laneBytes * 8 / bits))
+  if (isSkewed() || getFacts(cols).isMultipleOf(plan->laneBytes * 8 / bits))
     return l.i32(0);
   return toBytes(l.i32(0) - cols) & (plan->laneBytes - 1);
 }
@@ -63,8 +63,8 @@ SmallVector<Value> CopyLowering::maskAtEdge(ArrayRef<Value> offsets) {
 
   // On most of these trips, a copy is still whole or is already empty.
   b.setInsertionPointToStart(branch.thenBlock());
-  Int isPartial =
-      (edge[1] - 1).isBelow(view.getCols() - 1) | (edge[0] < view.getRows());
+  int64_t cols = view.getCols() + getSkewReach(op.getWindowOp(), bits);
+  Int isPartial = (edge[1] - 1).isBelow(cols - 1) | (edge[0] < view.getRows());
   // Places that were hoisted out of the loop would hold registers in it.
   auto getLane = [&] {
     return Int(b, hide(b, l.getThread(), kInVgprs)) % kWaveSize;

@@ -65,6 +65,8 @@ LogicalResult ptogpu::lowerOp(Lowering &l, LoadOp op) {
   }
   if (op.getDirect())
     return op.emitOpError("is direct, which only a stream can be");
+  if (op.getWindowOp().getSkew())
+    return op.emitOpError("has a skew, which only a stream can have");
   if (failed(checkElements(op, op)))
     return failure();
   if (ScalarLoads::Kind kind = l.loadKinds.lookup(op);

@@ -109,7 +109,7 @@ Operation *ptogpu::findNextOfKind(Operation *access) {
 }
 
 void Lowering::noteStarted(Operation *load) {
-  if (load == lastUrgentLoad)
+  if (llvm::is_contained(lastUrgentLoads, load))
     ROCDL::SetPrioOp::create(b, 0);
 }
 
@@ -303,7 +303,7 @@ LogicalResult Lowering::lower(Operation *op) {
             ReadOp, ReduceOp, RepackOp, SlotOp, SplatOp, StoreOp, TriangleOp,
             UndefinedOp, WrapOp, WriteOp, arith::ConstantOp>(
           [&](auto op) { return lowerOp(*this, op); })
-      .Case<ReadAtOp, TakeOp, WriteAtOp>(
+      .Case<HeadsOp, ReadAtOp, TakeOp, UnskewOp, WriteAtOp>(
           [&](auto op) { return lowerOp(*this, op); })
       .Default([&](Operation *op) { return lowerElementwise(*this, op); });
 }
@@ -357,18 +357,34 @@ void Lowering::placeSums() {
 
 /// Every wave's first copies should go before any wave's later ones. Nor should
 /// a short-lived wave's loads wait for the arithmetic of older waves.
-static Operation *findLastUrgentLoad(Kernel &kernel, bool hasProducts) {
-  Block &body = kernel.getBody();
-  if (hasProducts ? kernel.getWavesPerSimd() == 1
-                  : contains<LoopLikeOpInterface>(kernel.function))
-    return nullptr;
-  auto first = llvm::find_if(body, [&](Operation &op) {
+static Operation *findLastUrgentLoad(Block &block, bool hasProducts) {
+  auto first = llvm::find_if(block, [&](Operation &op) {
     return hasProducts ? isa<CopyOp>(op) : isa<LoadOp>(op);
   });
-  Operation *last = first == body.end() ? nullptr : &*first;
+  Operation *last = first == block.end() ? nullptr : &*first;
   while (Operation *next = last ? findNextOfKind(last) : nullptr)
     last = next;
   return last;
+}
+
+/// That of the kernel, or one for each version of its loop.
+static SmallVector<Operation *, 2> findLastUrgentLoads(Kernel &kernel,
+                                                       bool hasProducts) {
+  if (hasProducts ? kernel.getWavesPerSimd() == 1
+                  : contains<LoopLikeOpInterface>(kernel.function))
+    return {};
+  if (Operation *last = findLastUrgentLoad(kernel.getBody(), hasProducts))
+    return {last};
+  for (scf::IfOp branch : kernel.getBody().getOps<scf::IfOp>()) {
+    SmallVector<Operation *, 2> loads;
+    for (Region &version : branch->getRegions())
+      for (Block &block : version)
+        if (Operation *last = findLastUrgentLoad(block, hasProducts))
+          loads.push_back(last);
+    if (loads.size() == 2)
+      return loads;
+  }
+  return {};
 }
 
 LogicalResult Lowering::lowerKernel(Operation *root) {
@@ -387,8 +403,8 @@ LogicalResult Lowering::lowerKernel(Operation *root) {
       context, b.getStringAttr("direct loads"),
       LLVM::AliasScopeDomainAttr::get(context, b.getStringAttr("lds"), {}),
       {}));
-  lastUrgentLoad = findLastUrgentLoad(kernel, hasProducts);
-  if (lastUrgentLoad)
+  lastUrgentLoads = findLastUrgentLoads(kernel, hasProducts);
+  if (!lastUrgentLoads.empty())
     ROCDL::SetPrioOp::create(b, kernel.chip.priorities - 1);
   return failure(failed(createIndices()) || failed(createLds(root)) ||
                  failed(run()));

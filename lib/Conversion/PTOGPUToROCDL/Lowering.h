@@ -109,8 +109,8 @@ private:
   DenseMap<Value, Registers> tiles;
   DenseMap<Block *, bool> packedBlocks;
   bool hasProducts = false;
-  /// A wave has the highest priority until it has started this load or copy.
-  Operation *lastUrgentLoad = nullptr;
+  /// A wave has the highest priority until it has started one of these.
+  SmallVector<Operation *, 2> lastUrgentLoads;
   /// The type of the sums that are kept in AGPRs, if any are.
   Type agprTile;
   /// Whether the workgroup may have more waves than share a tile.
@@ -152,6 +152,7 @@ LogicalResult lowerOp(Lowering &l, CopyOp op);
 LogicalResult lowerOp(Lowering &l, DequantizeOp op);
 LogicalResult lowerOp(Lowering &l, ExtractOp op);
 LogicalResult lowerOp(Lowering &l, HasTripOp op);
+LogicalResult lowerOp(Lowering &l, HeadsOp op);
 LogicalResult lowerOp(Lowering &l, IotaOp op);
 LogicalResult lowerOp(Lowering &l, LoadOp op);
 LogicalResult lowerOp(Lowering &l, MergeOp op);
@@ -167,6 +168,7 @@ LogicalResult lowerOp(Lowering &l, StoreOp op);
 LogicalResult lowerOp(Lowering &l, TakeOp op);
 LogicalResult lowerOp(Lowering &l, TriangleOp op);
 LogicalResult lowerOp(Lowering &l, UndefinedOp op);
+LogicalResult lowerOp(Lowering &l, UnskewOp op);
 LogicalResult lowerOp(Lowering &l, WrapOp op);
 LogicalResult lowerOp(Lowering &l, WriteAtOp op);
 LogicalResult lowerOp(Lowering &l, WriteOp op);

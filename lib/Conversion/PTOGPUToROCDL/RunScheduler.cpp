@@ -126,8 +126,12 @@ Operation *RunScheduler::findStoreStep(Operation *store) const {
 void RunScheduler::place(Operation *op) {
   // LLVM must not move a refill above the copies whose waits count on it.
   if (isRefill(op)) {
-    if (Operation *take = plan.takes.lookup(op))
+    if (Operation *take = plan.takes.lookup(op)) {
+      for (Operation *user : findUsersOf(take))
+        if (isa<arith::SelectOp>(user))
+          place(user);
       place(take);
+    }
     pin();
   }
   visitWithOperands(op, waiting, [&](Operation *next) {

@@ -60,17 +60,21 @@ inline bool isTake(Operation *op) {
 
 inline bool isRefill(Operation *op) { return getPiece(op) && isGlobalLoad(op); }
 
-/// The MFMAs of its block that use what `take` takes.
+/// The ops of its block that use what `take` takes: as it is, repacked, or
+/// after the selects that undo a skew.
+inline SmallVector<Operation *> findUsersOf(Operation *take) {
+  llvm::SetVector<Operation *> users;
+  users.insert_range(take->getOperand(0).getUsers());
+  for (size_t i = 0; i < users.size(); ++i)
+    if (isRepacking(users[i]) || isa<arith::SelectOp>(users[i]))
+      users.insert_range(users[i]->getUsers());
+  return llvm::filter_to_vector(users, [&](Operation *user) {
+    return user->getBlock() == take->getBlock();
+  });
+}
+
 inline SmallVector<Operation *> findProductsOf(Operation *take) {
-  SmallVector<Operation *> products, users(take->getOperand(0).getUsers());
-  while (!users.empty()) {
-    Operation *user = users.pop_back_val();
-    if (isRepacking(user))
-      llvm::append_range(users, user->getUsers());
-    else if (isMfma(user) && user->getBlock() == take->getBlock())
-      products.push_back(user);
-  }
-  return products;
+  return llvm::filter_to_vector(findUsersOf(take), isMfma);
 }
 
 /// Inline assembly counts, since it may pin a load to its side of a barrier.

@@ -22,6 +22,7 @@ public:
   void run();
 
 private:
+  Int getColumn(Coord start) const;
   SmallVector<Value> loadDirectly();
   SmallVector<Value> loadRegularly(Int isRegular, Int shift, Int columns);
   SmallVector<Value> loadAnywhere();
@@ -32,7 +33,7 @@ private:
 
   Lowering &l;
   ImplicitLocOpBuilder &b;
-  LoadOp op;
+  mutable LoadOp op;
   const Layout &layout;
   int64_t bits, perPiece;
   Type raw, wide;
@@ -72,6 +73,16 @@ StreamLowering::StreamLowering(Lowering &l, LoadOp op)
     starts.push_back(getCoord(order, first));
 }
 
+/// What a lane adds to the column of the piece at `start`.
+Int StreamLowering::getColumn(Coord start) const {
+  std::optional<int64_t> skew = op.getWindowOp().getSkew();
+  if (!skew)
+    return position[1];
+  Int byte = geometry.toBytes(position[1]) + start[1] * bits / 8 % *skew;
+  return geometry.isEarly(position[0], start[0], byte)
+      .select(position[1] + *skew * 8 / bits, position[1]);
+}
+
 /// Loads the whole pieces of a window that `isRegular`, and otherwise zeros.
 /// The window is `shift` columns further on, and there has `columns`. Of all
 /// this, only the mask of those changes from trip to trip.
@@ -89,14 +100,15 @@ SmallVector<Value> StreamLowering::loadRegularly(Int isRegular, Int shift,
   };
   // In a loop, a select saves an instruction where the outcome is open.
   int64_t openColumns = op.getDirect() ? getFacts(columns).max : 0;
-  Int first = position[0] * step + geometry.toBytes(position[1]);
   // A loop of one trip may have vanished.
   bool isRefill = llvm::none_of(op->getUsers(), llvm::IsaPred<TakeOp>);
   SmallVector<Value> pieces;
   for (auto [index, start] : llvm::enumerate(starts)) {
+    Int column = getColumn(start),
+        first = position[0] * step + geometry.toBytes(column);
     Int offset =
         (first + step * start[0]) | maskUnless(rows - position[0] > start[0]);
-    Int hasColumn = columns - position[1] > start[1];
+    Int hasColumn = columns - column > start[1];
     offset = start[1] < openColumns ? hasColumn.select(offset, kMaskedOffset)
                                     : offset | maskUnless(hasColumn);
     auto load = ROCDL::RawPtrBufferLoadOp::create(
@@ -115,7 +127,8 @@ SmallVector<Value> StreamLowering::loadDirectly() {
   Int left = (Int(b, window.getCols()) - window.getFirstCol())
                  .clamp(0, INT32_MAX)
                  .toI32();
-  Int width = Int(b, window.getWidth()).clamp(0, getShape(op)[1]).toI32();
+  int64_t most = getShape(op)[1] + getSkewReach(window, bits);
+  Int width = Int(b, window.getWidth()).clamp(0, most).toI32();
   Int shift(b, op.getDirect());
   return loadRegularly(Int::boolean(b, true), shift, (left - shift).min(width));
 }
@@ -209,6 +222,8 @@ SmallVector<Value> StreamLowering::loadSingly(ArrayRef<Value> pieces) {
 }
 
 SmallVector<Value> StreamLowering::loadAnywhere() {
+  if (op.getWindowOp().getSkew())
+    return loadRegularly(Int::boolean(b, true), l.i32(0), cols);
   Int isRegular = geometry.checkStream(layout).eq(0);
   covered = cols & -perPiece;
   SmallVector<Value> pieces = loadRegularly(isRegular, l.i32(0), covered);

@@ -123,3 +123,32 @@ func.func @take(%t: tensor<16x64xf16>) {
 func.func @side() attributes {ptogpu.unshared = 2} {
   return
 }
+
+// -----
+
+func.func @store_with_a_skew(%p: !llvm.ptr<1>, %n: index, %t: tensor<16x64xf16>) {
+  // expected-error @below {{takes a skew of whole segments, and then no indices or stores}}
+  %w = ptogpu.window %p[%n] shape [%n, %n] strides [%n, %n] origin [%n, %n] extent [%n, %n]
+      {skew = 128 : i32} : !llvm.ptr<1>
+  ptogpu.store %t, %w : tensor<16x64xf16>
+  return
+}
+
+// -----
+
+func.func @heads_without_a_skew(%p: !llvm.ptr<1>, %n: index) {
+  %w = ptogpu.window %p[%n] shape [%n, %n] strides [%n, %n] origin [%n, %n] extent [%n, %n] : !llvm.ptr<1>
+  // expected-error @below {{needs a window with a skew}}
+  %h = ptogpu.heads %w : tensor<16x32xf16>
+  return
+}
+
+// -----
+
+func.func @rows_within_a_skew(%p: !llvm.ptr<1>, %n: index, %t: tensor<16x32xf16>) {
+  %w = ptogpu.window %p[%n] shape [%n, %n] strides [%n, %n] origin [%n, %n] extent [%n, %n]
+      {skew = 128 : i32} : !llvm.ptr<1>
+  // expected-error @below {{needs rows that are a multiple of the skew}}
+  %whole, %next = ptogpu.unskew %t, %t, %w : tensor<16x32xf16>, tensor<16x32xf16>
+  return
+}

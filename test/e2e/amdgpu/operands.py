@@ -286,6 +286,25 @@ def test_what_an_odd_k_costs(device, rng):
     assert odd <= 1.15 * whole, (whole, odd)
 
 
+def test_rows_at_multiples_of_16_bytes_are_skewed(device, rng):
+    """The second table of docs/performance.md."""
+    for element, tile, depth, ceiling in [
+        (BF16, (128, 128, 64), 3064, 1.10),
+        (BF16, (64, 256, 64), 3064, 1.10),
+        (BF16, (32, 128, 64), 3064, 1.10),
+        (BF16, (32, 512, 64), 3064, 1.07),
+        (F8E4M3, (32, 256, 128), 3056, 1.09),
+        (F4, (16, 256, 256), 2880, 1.10),
+        (F4, (32, 256, 256), 2880, 1.17),
+    ]:
+        gemm = Gemm(tile=tile, a=element, b=element, scaled=element is F4, static=element is F4)
+        whole, odd = (
+            cycles(gemm.with_(shape=(*tile[:2], k)).check(device, rng, counters=True))
+            for k in (3072, depth)
+        )
+        assert odd <= ceiling * whole, (element, tile, odd / whole)
+
+
 def gathered_product(rng, depth, run=1, offset=0, rows=128, step=128):
     """Some indices name rows just outside the matrix, whose ends must not be loaded either."""
     k, height = Kernel(), 3 * rows

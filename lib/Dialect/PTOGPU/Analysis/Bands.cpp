@@ -11,17 +11,15 @@
 using namespace mlir;
 using namespace mlir::ptogpu;
 
-/// Whether the windows of all trips lie side by side, and fill their view.
-static bool movesByItsWidth(WindowOp window, ViewType view, scf::ForOp loop) {
+bool ptogpu::movesByItsWidth(WindowOp window, Coord shape, scf::ForOp loop) {
   for (OpOperand &operand : window->getOpOperands()) {
     bool isColumn = &operand == &window.getFirstColMutable();
-    if (isColumn ? getIncrement(operand.get(), loop) != view.getCols()
+    if (isColumn ? getIncrement(operand.get(), loop) != shape[1]
                  : !isComputableFrom(operand.get(), loop, {}))
       return false;
   }
-  return coversMatrix(window.getHeight(), {window, /*dim=*/0},
-                      view.getRows()) &&
-         getFacts(window.getWidth()).min >= view.getCols();
+  return coversMatrix(window.getHeight(), {window, /*dim=*/0}, shape[0]) &&
+         getFacts(window.getWidth()).min >= shape[1];
 }
 
 static ViewType widenToBands(ViewType view, int64_t bands) {
@@ -50,7 +48,7 @@ bool ptogpu::canHaveBands(CopyOp copy, scf::ForOp loop, int64_t bands,
   if (bands < 2 || !llvm::isPowerOf2_64(width) ||
       width > kernel.chip.costs.segmentBytes || view.getElementBits() < 8 ||
       view.getRows() % bands != 0 || window.getIndices() ||
-      !movesByItsWidth(window, view, loop))
+      !movesByItsWidth(window, view.getShape(), loop))
     return false;
   return planPiece(copy, bands, kernel) &&
          llvm::all_of(getAccesses(copy.getViewOp().getAlloc()),

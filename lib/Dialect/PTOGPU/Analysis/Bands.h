@@ -23,6 +23,9 @@
 
 namespace mlir::ptogpu {
 
+/// Whether the windows of all trips lie side by side, and fill a tile.
+bool movesByItsWidth(WindowOp window, Coord shape, scf::ForOp loop);
+
 /// Whether a copy that can run ahead in `loop` may have so many bands.
 bool canHaveBands(CopyOp copy, scf::ForOp loop, int64_t bands,
                   const Kernel &kernel);

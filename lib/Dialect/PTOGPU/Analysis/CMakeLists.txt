@@ -13,6 +13,7 @@ pto_add_library(GPUAnalysis
   LinearForm.cpp
   Mfma.cpp
   MxLayouts.cpp
+  Skews.cpp
   Softmax.cpp
   Stages.cpp
   StorePlan.cpp

@@ -119,6 +119,17 @@ static std::pair<Operation *, WindowOp> findFill(ReadOp read) {
   return {fill, getAccessedWindow(source)};
 }
 
+CopyOp ptogpu::findOwnCopy(ReadOp read) {
+  auto copy = dyn_cast_if_present<CopyOp>(findFill(read).first);
+  FoldAttr fold = read.getViewOp().getFoldAttr();
+  if (!copy || getAccesses(read.getViewOp().getAlloc()).size() != 2 ||
+      !llvm::all_of(read.getOrigin(), [](Value v) { return isZeroInteger(v); }))
+    return nullptr;
+  Coord whole =
+      fold ? fold.getValue().getShape() : copy.getView().getType().getShape();
+  return getShape(read) == whole ? copy : nullptr;
+}
+
 SmallVector<ProductOperand, 2> ProductOperand::get(MmaOp product,
                                                    unsigned side) {
   SmallVector<ProductOperand, 2> operands = {

@@ -52,6 +52,9 @@ struct FactorSource : Stretch {
   int64_t length, per;
 };
 
+/// The copy of the same trip that `read` takes all of, if nothing else does.
+CopyOp findOwnCopy(ReadOp read);
+
 } // namespace mlir::ptogpu
 
 #endif // PTO_LIB_DIALECT_PTOGPU_ANALYSIS_COVERAGE_H

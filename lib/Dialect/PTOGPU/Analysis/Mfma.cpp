@@ -283,7 +283,7 @@ FactorLayouts ptogpu::getFactorLayouts(MmaOp op, const Mfma &mfma,
     if (op.isScaled())
       layouts.scales[side] = combine(makeOrder(1), side, mfma, accumulator);
     // With 8-bit floats, two lanes share two blocks, half of each.
-    if (mfma.isF8F6F4 && (op.isScaled() || isStreamed) &&
+    if (mfma.isF8F6F4 &&
         getElementBits(op.getFactor(side)) / op.getPacking(side) == 8) {
       Digit &half = order.registers[llvm::Log2_64(run) - 1];
       order.lanes.insert(order.lanes.begin(), half);

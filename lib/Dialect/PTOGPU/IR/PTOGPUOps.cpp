@@ -27,6 +27,12 @@ static LogicalResult verifyViewAccess(Operation *op, ViewType view, Value tile,
 //===----------------------------------------------------------------------===//
 
 WindowOp LoadOp::getWindowOp() { return getWindow().getDefiningOp<WindowOp>(); }
+WindowOp HeadsOp::getWindowOp() {
+  return getWindow().getDefiningOp<WindowOp>();
+}
+WindowOp UnskewOp::getWindowOp() {
+  return getWindow().getDefiningOp<WindowOp>();
+}
 WindowOp StoreOp::getWindowOp() {
   return getWindow().getDefiningOp<WindowOp>();
 }
@@ -57,6 +63,11 @@ LogicalResult WindowOp::verify() {
   auto pointer = dyn_cast<LLVM::LLVMPointerType>(getBase().getType());
   if (!pointer || pointer.getAddressSpace() > 1)
     return emitOpError("needs a base of type !llvm.ptr or !llvm.ptr<1>");
+  if (getSkew() &&
+      (*getSkew() % kSegmentBytes != 0 || getIndices() ||
+       llvm::any_of(getResult().getUsers(), llvm::IsaPred<StoreOp, AtomicOp>)))
+    return emitOpError(
+        "takes a skew of whole segments, and then no indices or stores");
   if (!getIndices())
     return getEach() ? emitOpError("has no indices") : success();
   if (!getElementTypeOrSelf(getIndices()).isInteger(64))
@@ -75,6 +86,24 @@ LogicalResult WindowOp::verify() {
                      getIndices().getType())
       return emitOpError("needs indices with its tile's shape and layout");
   }
+  return success();
+}
+
+static LogicalResult verifySkewed(Operation *op, WindowOp window) {
+  if (window && !window.getSkew())
+    return op->emitOpError("needs a window with a skew");
+  return success();
+}
+
+LogicalResult HeadsOp::verify() { return verifySkewed(*this, getWindowOp()); }
+
+LogicalResult UnskewOp::verify() {
+  if (failed(verifySkewed(*this, getWindowOp())))
+    return failure();
+  RankedTensorType type = getSource().getType();
+  int64_t rowBytes = type.getDimSize(1) * type.getElementTypeBitWidth() / 8;
+  if (getWindowOp() && rowBytes % *getWindowOp().getSkew() != 0)
+    return emitOpError("needs rows that are a multiple of the skew");
   return success();
 }
 

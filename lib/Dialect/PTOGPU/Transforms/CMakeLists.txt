@@ -34,6 +34,8 @@ pto_add_library(GPUTransforms
   Schedule/PeelLastTrip.cpp
   Schedule/PipelineLoops.cpp
   Schedule/RowEnds.cpp
+  Schedule/SkewPlan.cpp
+  Schedule/SkewRows.cpp
   Schedule/SplitLoops.cpp
   Simplify/ArrangeSoftmax.cpp
   Simplify/FoldChoices.cpp

@@ -28,6 +28,7 @@ Geometry::Geometry(ImplicitLocOpBuilder &b, WindowOp window, Coord shape,
       elementBits(elementBits), origin(toPair(b, window.getOrigin())),
       strides(toPair(b, window.getStrides())), offset(b, window.getOffset()),
       first(offset) {
+  shape[1] = this->shape[1] += getSkewReach(window, elementBits);
   for (unsigned dim : {0, 1}) {
     Int extent(b, window.getExtent()[dim]);
     if (window.picks(dim)) {
@@ -82,6 +83,14 @@ Value Geometry::getRegularOriginAddress() const {
   };
   return getAddress(narrow(origin[0]) * narrow(strides[0]) +
                     (origin[1] * strides[1] + offset));
+}
+
+Int Geometry::isEarly(Int row, int64_t rows, Int byte) const {
+  Int address(b, LLVM::PtrToIntOp::create(b, b.getI32Type(), base));
+  Int phase = (row + rows % kSkewRows) % kSkewRows;
+  Int start = toBytes(first.toI32() + phase * strides[0].toI32());
+  Int head = (Int::i32(b, 0) - address - start) & kMaxHeadBytes;
+  return byte % *window.getSkew() < head;
 }
 
 IntPair Geometry::getAddressRange() const {

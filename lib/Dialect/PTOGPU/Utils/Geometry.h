@@ -6,6 +6,7 @@
 #include "Int.h"
 
 #include "Dialect/PTOGPU/Analysis/AccessPlans.h"
+#include "Dialect/PTOGPU/Analysis/Skews.h"
 
 namespace mlir::ptogpu {
 
@@ -49,6 +50,10 @@ public:
   Value getOriginAddress() const { return getAddress(first); }
   /// The same in fewer instructions, if the window is regular and has a row.
   Value getRegularOriginAddress() const;
+
+  /// Whether a window with a skew has an early byte at `byte` of the row
+  /// `row + rows`. Few constants then share each answer.
+  Int isEarly(Int row, int64_t rows, Int byte) const;
 
   /// Addresses [begin, end) that hold all of the elements. An empty window has
   /// an end of zero.

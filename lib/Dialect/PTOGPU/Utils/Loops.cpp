@@ -64,6 +64,13 @@ Value ptogpu::recompute(ImplicitLocOpBuilder &b, Value value, Operation *loop,
   return mapping.lookup(value);
 }
 
+Value ptogpu::recomputeFirst(ImplicitLocOpBuilder &b, Value value,
+                             scf::ForOp loop) {
+  IRMapping first;
+  first.map(loop.getInductionVar(), loop.getLowerBound());
+  return recompute(b, value, loop, first);
+}
+
 SmallVector<Value> ptogpu::cloneTrip(OpBuilder &b, scf::ForOp loop,
                                      Value position, ValueRange carried) {
   IRMapping mapping;

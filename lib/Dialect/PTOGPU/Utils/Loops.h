@@ -29,6 +29,9 @@ Int createHasTrip(ImplicitLocOpBuilder &b, scf::ForOp loop, Value position,
 Value recompute(ImplicitLocOpBuilder &b, Value value, Operation *loop,
                 IRMapping &mapping);
 
+/// The same for the first trip, of a value that follows from the counter.
+Value recomputeFirst(ImplicitLocOpBuilder &b, Value value, scf::ForOp loop);
+
 /// Copies the body of `loop` for one trip, and returns what that yields.
 SmallVector<Value> cloneTrip(OpBuilder &b, scf::ForOp loop, Value position,
                              ValueRange carried);

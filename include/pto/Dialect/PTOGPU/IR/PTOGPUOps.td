@@ -38,6 +38,13 @@ def PTOGPU_WindowOp : PTOGPU_Op<"window", [Pure]> {
     `origin + indices[i / run] + i % run`. With `each`, the indices have the
     type of the tile but for their elements, and pick a column for each.
 
+    A window with a `skew` of P bytes has its rows fetched in whole segments of
+    memory. A row's *head* is what it has before the first such segment, in
+    whole lanes of 16 bytes. Of every P bytes of a tile's row, the first so many
+    are *early*: they go with those P bytes further on. The extent counts them
+    there. Only copies and streams can take such a window, and only if direct
+    loads reach it and its rows end with a lane.
+
     ```mlir
     %w = ptogpu.window %c[%zero] shape [%m, %n] strides [%ldc, %one]
         origin [%row, %col] extent [%rows, %cols] : !llvm.ptr<1>
@@ -49,7 +56,8 @@ def PTOGPU_WindowOp : PTOGPU_Op<"window", [Pure]> {
       Optional<PTOGPU_Tile>:$indices,
       DefaultValuedOptionalAttr<PTOGPU_Dim, "0">:$axis,
       DefaultValuedOptionalAttr<ConfinedAttr<I32Attr, [IntPositive]>, "1">:$run,
-      UnitAttr:$each);
+      UnitAttr:$each,
+      OptionalAttr<ConfinedAttr<I32Attr, [IntMinValue<64>]>>:$skew);
   let results = (outs PTOGPU_Window:$result);
   let builders = [
     OpBuilder<(ins "::mlir::Value":$base, "::mlir::Value":$offset,
@@ -64,6 +72,8 @@ def PTOGPU_WindowOp : PTOGPU_Op<"window", [Pure]> {
     (`picks` `(` $indices^ `:` type($indices) `)`)? attr-dict `:` type($base)
   }];
   let extraClassDeclaration = [{
+    static constexpr int64_t kSegmentBytes = 64;
+
     ::mlir::OperandRange getShape() { return getOperands().slice(2, 2); }
     ::mlir::OperandRange getStrides() { return getOperands().slice(4, 2); }
     ::mlir::OperandRange getOrigin() { return getOperands().slice(6, 2); }
@@ -103,6 +113,22 @@ def PTOGPU_LoadOp : PTOGPU_Op<"load"> {
     $window (`direct` $direct^)? attr-dict `:` type($result)
   }];
   let extraClassDeclaration = WindowAccessor;
+}
+
+def PTOGPU_HeadsOp : PTOGPU_Op<"heads"> {
+  let summary = "Loads the heads of the rows of a skewed window";
+  let description = [{
+    Each row of the result starts with its head, and is zero after that.
+
+    ```mlir
+    %h = ptogpu.heads %w : tensor<128x64xi8, #layout>
+    ```
+  }];
+  let arguments = (ins Arg<PTOGPU_Window, "", [MemRead]>:$window);
+  let results = (outs PTOGPU_Tile:$result);
+  let assemblyFormat = "$window attr-dict `:` type($result)";
+  let extraClassDeclaration = WindowAccessor;
+  let hasVerifier = 1;
 }
 
 def PTOGPU_StoreOp : PTOGPU_Op<"store"> {
@@ -543,6 +569,31 @@ def PTOGPU_TakeOp : PTOGPU_Op<"take",
   let arguments = (ins PTOGPU_Tile:$source, OptionalAttr<PTOGPU_FoldAttr>:$fold);
   let results = (outs PTOGPU_Tile:$result);
   let assemblyFormat = "$source attr-dict `:` type($source) `->` type($result)";
+  let hasVerifier = 1;
+}
+
+def PTOGPU_UnskewOp : PTOGPU_Op<"unskew", [Pure,
+    AllTypesMatch<["source", "result"]>, AllTypesMatch<["heads", "nextHeads"]>,
+    AllElementTypesMatch<["source", "heads"]>]> {
+  let summary = "Puts the early bytes of a skewed tile in their places";
+  let description = [{
+    The source comes from `window`, or from one whole segments to its right.
+    Its early bytes each move on by the skew. So `heads` fills the first places,
+    and the last bytes become the heads of the next tile to the right. Nothing
+    changes lanes.
+
+    ```mlir
+    %whole, %next = ptogpu.unskew %t, %h, %w
+        : tensor<128x128xi8, #factor>, tensor<128x64xi8, #head>
+    ```
+  }];
+  let arguments = (ins PTOGPU_Tile:$source, PTOGPU_Tile:$heads,
+                       PTOGPU_Window:$window);
+  let results = (outs PTOGPU_Tile:$result, PTOGPU_Tile:$nextHeads);
+  let assemblyFormat = [{
+    $source `,` $heads `,` $window attr-dict `:` type($source) `,` type($heads)
+  }];
+  let extraClassDeclaration = WindowAccessor;
   let hasVerifier = 1;
 }
 

@@ -337,6 +337,21 @@ def AssignStages : PTOGPU_Pass<"ptogpu-assign-stages"> {
   let options = [Remarks<"Say how each loop is pipelined, or why it is not">];
 }
 
+def SkewRows : PTOGPU_Pass<"ptogpu-skew-rows"> {
+  let summary = "Fetch misaligned rows in whole segments of memory";
+  let description = [{
+    Expects stages and layouts. In a kernel's one loop of products, gives a
+    `skew` to the windows of the largest factors, if their rows may start inside
+    a segment and memory sets the pace. The loop then carries `ptogpu.heads`, and
+    a `ptogpu.unskew` follows each read or take.
+
+    Where only the launch knows whether the pitch needs that and the trips repay
+    it, the loop and the rest of its block get a second version. A product with
+    MX scales gets none for its pitch.
+  }];
+  let options = [Remarks<"Say which loops fetch skewed rows, and when">];
+}
+
 def PipelineLoops : PTOGPU_Pass<"ptogpu-pipeline-loops"> {
   let summary = "Move loads to the trips that their stages say";
   let description = [{

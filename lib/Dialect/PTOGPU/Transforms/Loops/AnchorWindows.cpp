@@ -69,11 +69,9 @@ static LogicalResult anchor(WindowOp window, unsigned dim, LinearForm advance,
     return failure();
 
   ImplicitLocOpBuilder b(window.getLoc(), loop);
-  IRMapping first;
-  first.map(loop.getInductionVar(), loop.getLowerBound());
-  window.getOffsetMutable().set(recompute(b, window.getOffset(), loop, first));
+  window.getOffsetMutable().set(recomputeFirst(b, window.getOffset(), loop));
   (dim ? window.getColsMutable() : window.getRowsMutable())
-      .set(rest ? recompute(b, rest, loop, first)
+      .set(rest ? recomputeFirst(b, rest, loop)
                 : (createTripCount(b, loop) * length).get());
   window.getOriginMutable()[dim].set(createTripNumber(b, loop) * length);
   return success();

@@ -232,9 +232,7 @@ static ViewOp copyStep(Feed feed, scf::ForOp old, Int oldTrips, int64_t depth,
   int64_t length = feed.getSpan(depth / feed.per),
           oldLength = feed.getSpan(feed.length);
   ViewType type = feed.getView(depth);
-  IRMapping first;
-  first.map(old.getInductionVar(), old.getLowerBound());
-  Int start(b, recompute(b, feed.window.getOrigin()[dim], old, first));
+  Int start(b, recomputeFirst(b, feed.window.getOrigin()[dim], old));
   start = start + feed.getSpan(feed.first);
   inside.setLoc(feed.window.getLoc());
   Value origin = Int(inside, trip) * length + start;

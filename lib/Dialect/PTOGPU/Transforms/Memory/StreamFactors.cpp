@@ -8,12 +8,11 @@
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 
 #include "Dialect/PTOGPU/Analysis/AccessPlans.h"
+#include "Dialect/PTOGPU/Analysis/Coverage.h"
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
 #include "Dialect/PTOGPU/Analysis/Mfma.h"
 #include "Dialect/PTOGPU/Analysis/Streams.h"
 #include "Dialect/PTOGPU/Analysis/TripCost.h"
-
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
 using namespace mlir::ptogpu;
@@ -41,18 +40,11 @@ std::optional<Passage> Passage::find(MmaOp product, unsigned side) {
   auto loop = dyn_cast<scf::ForOp>(product->getParentOp());
   ReadOp read = passage.read = tile.getDefiningOp<ReadOp>();
   if (!loop || findObstacle(loop) || !read || !tile.hasOneUse() ||
-      read->getParentOp() != loop ||
-      !llvm::all_of(read.getOrigin(), [](Value v) { return isZeroInteger(v); }))
+      read->getParentOp() != loop)
     return std::nullopt;
-  SmallVector<Operation *> accesses = getAccesses(read.getViewOp().getAlloc());
-  llvm::erase(accesses, read);
-  CopyOp copy = passage.copy =
-      accesses.size() == 1 ? dyn_cast<CopyOp>(accesses[0]) : nullptr;
-  std::optional<FoldAttr> fold = read.getViewOp().getFold();
+  CopyOp copy = passage.copy = findOwnCopy(read);
   if (!copy || findObstacle(copy, loop) || copy.getWindowOp().getIndices() ||
-      !hasUnitColumnStride(copy.getWindowOp()) ||
-      getShape(read) != (fold ? fold->getValue().getShape()
-                              : copy.getView().getType().getShape()))
+      !hasUnitColumnStride(copy.getWindowOp()))
     return std::nullopt;
   return passage;
 }
@@ -138,10 +130,17 @@ static bool isWorthStreaming(MmaOp product, unsigned side, Passage passage,
       chip.directLoadBytes < ViewType::kChunkBytes)
     return true;
   // Long rows reach LDS in one piece, and so touch fewer segments if they are
-  // misaligned.
+  // misaligned. A skew does better, but beside a taller factor than this it has
+  // no registers, and three trips do not repay it.
+  constexpr int64_t kMaxRowsBesideSkew = 32;
   Facts pitch = getFacts(passage.copy.getWindowOp().getRowStride());
+  int64_t alignment =
+      getShape(product)[1 - side] <= kMaxRowsBesideSkew &&
+              getConstantTripCount(loop).value_or(UINT64_MAX) > 3
+          ? ViewType::kChunkBytes
+          : chip.costs.segmentBytes;
   if (hasLongRows && pitch.isConstant() &&
-      !pitch.isMultipleOf(chip.costs.segmentBytes * 8 / view.getElementBits()))
+      !pitch.isMultipleOf(alignment * 8 / view.getElementBits()))
     return false;
   // LDS is also as fast with steps halved to a segment of each row, unless that
   // leaves the rows of scales too short.

@@ -72,9 +72,7 @@ Int TripRows::getTrips() {
 }
 
 Int TripRows::atFirstTrip(Value value) {
-  IRMapping mapping;
-  mapping.map(loop.getInductionVar(), loop.getLowerBound());
-  return {b, recompute(b, value, loop, mapping)};
+  return {b, recomputeFirst(b, value, loop)};
 }
 
 Value TripRows::spreadAccess(Operation *access) {

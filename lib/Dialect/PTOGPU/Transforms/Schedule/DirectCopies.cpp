@@ -87,6 +87,7 @@ bool SteadyLoop::meetEdges(CopyOp copy, WindowOp first, Coord moves,
   EdgeCopy cut = {copy, lead ? lead.getInt() : 0};
   int64_t perLane =
       CopyPlan::get(first, view, kernel)->laneBytes * 8 / view.getElementBits();
+  int64_t reach = getSkewReach(first, view.getElementBits());
   bool isCut = guard, stops = false;
   for (unsigned dim : {0, 1}) {
     cut.edge[dim] = Int::i32(inside, view.getShape()[dim]);
@@ -98,7 +99,7 @@ bool SteadyLoop::meetEdges(CopyOp copy, WindowOp first, Coord moves,
     if (!lead || period != 1 || moves[dim] < view.getShape()[dim] ||
         moves[dim] > kMaxStep || moves[1 - dim] != 0 ||
         (dim == 1 && moves[dim] % perLane != 0)) {
-      limitTrips(room - extent, moves[dim]);
+      limitTrips(room - extent - reach, moves[dim]);
       stops = true;
       continue;
     }
@@ -110,9 +111,11 @@ bool SteadyLoop::meetEdges(CopyOp copy, WindowOp first, Coord moves,
         (left.min(kMaxTrips) + moves[dim] - extent.toI32()) / moves[dim];
     // Missing rows need nothing but their masks, so the loop can go on.
     trips = trips.min(dim == 0 ? whole + PTOGPUDialect::kMaxStages : whole);
-    firstCut = firstCut.min(whole - cut.lead);
+    Int uncut =
+        reach == 0 ? whole : (left.min(kMaxTrips) - reach).max(0) / moves[dim];
+    firstCut = firstCut.min(uncut - cut.lead);
     cut.edge[dim] = Int(inside, left - ahead) - trip * moves[dim];
-    if (dim == 0 || getFacts(room).isMultipleOf(perLane))
+    if (dim == 0 || reach != 0 || getFacts(room).isMultipleOf(perLane))
       continue;
     Int excess = checkMultiple(left, perLane);
     // A lane reaches back into the last trip's part of its row, by whole bytes.

@@ -240,10 +240,8 @@ static LogicalResult endAtGuard(scf::ForOp loop, PatternRewriter &rewriter) {
     return failure();
 
   ImplicitLocOpBuilder b(loop.getLoc(), rewriter);
-  IRMapping first;
-  first.map(loop.getInductionVar(), loop.getLowerBound());
   Int room = Int(b, limit).toIndex() + mayBeEqual -
-             Int(b, recompute(b, lesser, loop, first)).toIndex();
+             Int(b, recomputeFirst(b, lesser, loop)).toIndex();
   if (growth != step)
     room = (room.max(0) + (growth - 1)) / growth * loop.getStep();
   Value upper = (room + loop.getLowerBound()).min(loop.getUpperBound());

@@ -1,0 +1,211 @@
+//===- SkewRows.cpp - Fetch misaligned rows in whole segments -------------===//
+//
+// Aligned rows would only pay for a skew. So if the launch decides the pitch,
+// the loop and what follows it get a second version.
+//
+//===----------------------------------------------------------------------===//
+
+#include "SkewPlan.h"
+
+#include "Dialect/PTOGPU/Transforms/Transforms.h"
+#include "Dialect/PTOGPU/Utils/Geometry.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+using namespace mlir;
+using namespace mlir::ptogpu;
+
+static WindowOp createFirstWindow(ImplicitLocOpBuilder &b,
+                                  const SkewableRows &rows, scf::ForOp loop) {
+  return recomputeFirst(b, getAccessedWindow(rows.load), loop)
+      .getDefiningOp<WindowOp>();
+}
+
+/// The largest power of two that all of the pitches are multiples of, in bytes.
+static Int findAlignment(ImplicitLocOpBuilder &b, const SkewPlan &plan,
+                         scf::ForOp loop) {
+  Int all = Int::i32(b, 0);
+  for (const SkewableRows &rows : plan.rows) {
+    Int pitch(b, recomputeFirst(b, getAccessedWindow(rows.load).getRowStride(),
+                                loop));
+    all = all | pitch.toI32() * rows.getBits() / 8;
+  }
+  return all & (Int::i32(b, 0) - all);
+}
+
+/// Whether the rows allow a skew, and the loop repays it.
+static Int shouldSkew(ImplicitLocOpBuilder &b, const SkewPlan &plan,
+                      scf::ForOp loop) {
+  Int alignment = findAlignment(b, plan, loop);
+  auto hasTrips = [&](std::optional<int64_t> trips) {
+    return trips ? createHasTrip(b, loop, loop.getLowerBound(), *trips - 1)
+                 : Int::boolean(b, false);
+  };
+  auto checkRest = [&] {
+    Int objections = Int::i32(b, 0);
+    for (const SkewableRows &rows : plan.rows) {
+      WindowOp first = createFirstWindow(b, rows, loop);
+      Geometry geometry(b, first, getShape(rows.tile), rows.getBits());
+      objections = objections | geometry.checkStream(*findLayout(rows.tile)) |
+                   checkMultiple(Int(b, first.getCols()) - first.getFirstCol(),
+                                 ViewType::kChunkBytes * 8 / rows.getBits());
+    }
+    Int repays =
+        alignment.eq(WindowOp::kSegmentBytes / 2)
+            .select(hasTrips(plan.tripsForHalf), hasTrips(plan.tripsForMost));
+    return SmallVector<Value>{objections.eq(0) & repays};
+  };
+  // Other rows wait for this one test alone.
+  Int mayGain = (alignment & kMaxHeadBytes).ne(0);
+  return {
+      b, buildUpdateIf(b, mayGain, Int::boolean(b, false).get(), checkRest)[0]};
+}
+
+/// Moves what nothing before `loop` needs to its first use, since LLVM would
+/// leave it ahead of a branch that needs it on both sides. Returns the first op
+/// that was moved before `loop`, or `loop`.
+static Operation *sinkUnneeded(scf::ForOp loop, Value condition) {
+  Block *block = loop->getBlock();
+  Operation *start = loop, *previous = loop->getPrevNode();
+  while (Operation *op = previous) {
+    previous = op->getPrevNode();
+    Operation *first = nullptr;
+    for (Operation *user : op->getUsers())
+      if (user = block->findAncestorOpInBlock(*user);
+          !first || user->isBeforeInBlock(first))
+        first = user;
+    if (!first || first->isBeforeInBlock(start) || !isPure(op) ||
+        op == condition.getDefiningOp())
+      continue;
+    op->moveBefore(first);
+    start = first == start ? op : start;
+  }
+  return start;
+}
+
+/// Runs `loop` and the rest of its block if `condition` is false, and a copy of
+/// them otherwise.
+static void addVersion(ImplicitLocOpBuilder &b, scf::ForOp loop,
+                       Value condition, IRMapping &mapping) {
+  Operation *start = sinkUnneeded(loop, condition),
+            *end = loop->getBlock()->getTerminator();
+  b.setInsertionPoint(start);
+  auto rest = llvm::to_vector(llvm::make_pointer_range(
+      llvm::make_range(start->getIterator(), end->getIterator())));
+  auto branch = scf::IfOp::create(b, end->getOperandTypes(), condition,
+                                  /*addThenBlock=*/true, /*addElseBlock=*/true);
+  b.setInsertionPointToStart(branch.thenBlock());
+  for (Operation *op : rest) {
+    b.clone(*op, mapping);
+    op->moveBefore(branch.elseBlock(), branch.elseBlock()->end());
+  }
+  scf::YieldOp::create(b, llvm::map_to_vector(end->getOperands(), [&](Value v) {
+                         return mapping.lookupOrDefault(v);
+                       }));
+  b.setInsertionPointToEnd(branch.elseBlock());
+  scf::YieldOp::create(b, end->getOperands());
+  end->setOperands(branch.getResults());
+}
+
+static scf::ForOp skew(const SkewableRows &rows, scf::ForOp loop) {
+  ImplicitLocOpBuilder b(rows.load->getLoc(), loop);
+  WindowOp first = createFirstWindow(b, rows, loop);
+  int64_t cols = getShape(rows.tile)[1];
+  // The last trip must not fetch the head of one that does not exist.
+  Value end = (createTripCount(b, loop) * cols + first.getFirstCol())
+                  .min(first.getCols());
+  Value width =
+      Int::index(b, cols + WindowOp::kSegmentBytes * 8 / rows.getBits());
+  auto createSkewed = [&](WindowOp window) {
+    window = cast<WindowOp>(b.clone(*window));
+    window.getColsMutable().set(end);
+    window.getWidthMutable().set(width);
+    window.setSkew(rows.skew);
+    return window;
+  };
+  first = createSkewed(first);
+  Value heads = HeadsOp::create(b, rows.getHeads(), first);
+
+  b.setInsertionPoint(rows.load);
+  WindowOp window = getAccessedWindow(rows.load);
+  rows.load->replaceUsesOfWith(window, createSkewed(window));
+  b.setInsertionPointAfterValue(rows.tile);
+  auto unskew = UnskewOp::create(b, rows.tile, heads, first);
+  Value(rows.tile).replaceAllUsesExcept(unskew.getResult(), unskew);
+  IRRewriter rewriter(loop);
+  return cast<scf::ForOp>(*loop.replaceWithAdditionalYields(
+      rewriter, heads, /*replaceInitOperandUsesInLoop=*/true,
+      [&](OpBuilder &, Location, ArrayRef<BlockArgument>) {
+        return SmallVector<Value>{unskew.getNextHeads()};
+      }));
+}
+
+static void explain(scf::ForOp loop, const SkewPlan &plan, bool isCertain) {
+  InFlightDiagnostic remark = emitRemark(loop.getLoc());
+  remark << "this loop fetches misaligned rows in whole segments";
+  if (!isCertain)
+    remark << ", in a second version for pitches that are odd multiples of 16 "
+              "or 32 bytes, and at least "
+           << plan.tripsForMost << " trips";
+}
+
+static void skewRows(Kernel &kernel, bool remarks) {
+  // A second version would double any other loop of products.
+  auto loops =
+      llvm::filter_to_vector(kernel.collect<scf::ForOp>(), [](scf::ForOp loop) {
+        return !loop.getOps<MmaOp>().empty();
+      });
+  std::optional<SkewPlan> plan =
+      loops.size() == 1 ? SkewPlan::get(loops[0], kernel) : std::nullopt;
+  if (!plan)
+    return;
+  scf::ForOp loop = loops[0];
+  // With MX scales, it would also leave no scalar registers. That is too much
+  // to pay for rows that may well be aligned.
+  auto isOpen = [](const SkewableRows &rows) {
+    return !getFacts(getAccessedWindow(rows.load).getRowStride()).isConstant();
+  };
+  if (llvm::any_of(plan->rows, isOpen) &&
+      llvm::any_of(loop.getOps<MmaOp>(),
+                   [](MmaOp product) { return product.isScaled(); }))
+    return;
+  ImplicitLocOpBuilder b(loop.getLoc(), loop);
+  Int condition = shouldSkew(b, *plan, loop);
+  if (condition.isFalse())
+    return;
+  if (remarks)
+    explain(loop, *plan, condition.isTrue());
+  IRMapping version;
+  if (!condition.isTrue())
+    addVersion(b, loop, condition, version);
+  loop = cast<scf::ForOp>(version.lookupOrDefault(loop.getOperation()));
+  // Showing that it has a trip saves an epilogue for none.
+  b.setInsertionPoint(loop);
+  if (std::optional<int64_t> lower = getConstantIntValue(loop.getLowerBound());
+      lower && *lower < INT64_MAX)
+    loop.setUpperBound(Int(b, loop.getUpperBound()).max(*lower + 1));
+  for (auto [load, tile, bytes] : plan->rows)
+    loop = skew({version.lookupOrDefault(load),
+                 cast<TileValue>(version.lookupOrDefault(Value(tile))), bytes},
+                loop);
+}
+
+namespace mlir::ptogpu {
+#define GEN_PASS_DEF_SKEWROWS
+#include "pto/Dialect/PTOGPU/Transforms/Passes.h.inc"
+} // namespace mlir::ptogpu
+
+namespace {
+struct SkewRowsPass final : ptogpu::impl::SkewRowsBase<SkewRowsPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    auto run = [&](Kernel &kernel) {
+      skewRows(kernel, remarks);
+      return success();
+    };
+    if (failed(forEachKernel(getOperation(), Needs::StructureAndLayouts, run)))
+      signalPassFailure();
+  }
+};
+} // namespace
