@@ -1,13 +1,14 @@
 # RUN: %python %s emu
 """A product's operands may be shuffled, gathered or misaligned, and it stays right and fast."""
 
+import re
 from contextlib import nullcontext
 from functools import partial
 
 import numpy as np
 from formats import BF16, E8M0, F4, F8E4M3, F16, F32, I8, I32
 from gemm import Gemm, mxfp4_operand
-from harness import count_trip_cycles, main
+from harness import compile_to_text, count_trip_cycles, main
 from kernel import Kernel
 
 
@@ -303,6 +304,39 @@ def test_rows_at_multiples_of_16_bytes_are_skewed(device, rng):
             for k in (3072, depth)
         )
         assert odd <= ceiling * whole, (element, tile, odd / whole)
+
+
+def product_between_buffers(rng, depth, keeps, static=False):
+    """The epilogue multiplies by a matrix in LDS, which is there during the loop if it `keeps`."""
+    k, (m, n) = Kernel(), (32, 128)
+    a, b, c = (rng.integers(-1, 2, shape) for shape in [(m, depth), (n, depth), (n, n)])
+    pa, pb = k.pointer(F16.encode(a), F16), k.pointer(F16.encode(b), F16)
+    length = k.index(depth) if static else k.argument(depth)
+    load = partial(k.load, c, F16, space="mat")
+    second = load() if keeps else None
+    total = k.op("texpands", [k.constant(0, "f32")], k.tile((m, n), F32, "acc"))
+    with k.loop(length, step=64) as at:
+        wa = k.window(pa, F16, (m, length), (length, 1), (0, at), (m, 64))
+        wb = k.window(pb, F16, (length, n), (1, length), (at, 0), (64, n))
+        left = k.op("tload", [wa], k.tile((m, 64), F16, "left"))
+        right = k.op("tload", [wb], k.tile((64, n), F16, "right"))
+        k.op("tmatmul.acc", [total, left, right], total)
+    narrow = k.op("tmov", [total], k.tile((m, n), F16, "mat"))
+    left = k.op("tmov", [narrow], k.tile((m, n), F16, "left"))
+    right = k.op("tmov", [second or load()], k.tile((n, n), F16, "right"))
+    k.expect(k.op("tmatmul", [left, right], k.tile((m, n), F32, "acc")), a @ b.T @ c)
+    return k
+
+
+def test_a_second_version_takes_no_more_lds(device, rng):
+    for keeps in [False, True]:
+        k = product_between_buffers(rng, 2040, keeps)
+        k.check(device)
+        one, two = (
+            re.search(r"LDS +(\d+)", compile_to_text(source, "--stats").stderr)[1]
+            for source in (product_between_buffers(rng, 2048, keeps, static=True).text(), k.text())
+        )
+        assert one == two, (keeps, one, two)
 
 
 def gathered_product(rng, depth, run=1, offset=0, rows=128, step=128):

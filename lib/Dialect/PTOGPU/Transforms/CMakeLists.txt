@@ -37,6 +37,7 @@ pto_add_library(GPUTransforms
   Schedule/SkewPlan.cpp
   Schedule/SkewRows.cpp
   Schedule/SplitLoops.cpp
+  Schedule/Versions.cpp
   Simplify/ArrangeSoftmax.cpp
   Simplify/FoldChoices.cpp
   Simplify/MergeBranches.cpp

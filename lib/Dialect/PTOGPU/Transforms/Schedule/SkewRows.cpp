@@ -61,52 +61,6 @@ static Int shouldSkew(ImplicitLocOpBuilder &b, const SkewPlan &plan,
       b, buildUpdateIf(b, mayGain, Int::boolean(b, false).get(), checkRest)[0]};
 }
 
-/// Moves what nothing before `loop` needs to its first use, since LLVM would
-/// leave it ahead of a branch that needs it on both sides. Returns the first op
-/// that was moved before `loop`, or `loop`.
-static Operation *sinkUnneeded(scf::ForOp loop, Value condition) {
-  Block *block = loop->getBlock();
-  Operation *start = loop, *previous = loop->getPrevNode();
-  while (Operation *op = previous) {
-    previous = op->getPrevNode();
-    Operation *first = nullptr;
-    for (Operation *user : op->getUsers())
-      if (user = block->findAncestorOpInBlock(*user);
-          !first || user->isBeforeInBlock(first))
-        first = user;
-    if (!first || first->isBeforeInBlock(start) || !isPure(op) ||
-        op == condition.getDefiningOp())
-      continue;
-    op->moveBefore(first);
-    start = first == start ? op : start;
-  }
-  return start;
-}
-
-/// Runs `loop` and the rest of its block if `condition` is false, and a copy of
-/// them otherwise.
-static void addVersion(ImplicitLocOpBuilder &b, scf::ForOp loop,
-                       Value condition, IRMapping &mapping) {
-  Operation *start = sinkUnneeded(loop, condition),
-            *end = loop->getBlock()->getTerminator();
-  b.setInsertionPoint(start);
-  auto rest = llvm::to_vector(llvm::make_pointer_range(
-      llvm::make_range(start->getIterator(), end->getIterator())));
-  auto branch = scf::IfOp::create(b, end->getOperandTypes(), condition,
-                                  /*addThenBlock=*/true, /*addElseBlock=*/true);
-  b.setInsertionPointToStart(branch.thenBlock());
-  for (Operation *op : rest) {
-    b.clone(*op, mapping);
-    op->moveBefore(branch.elseBlock(), branch.elseBlock()->end());
-  }
-  scf::YieldOp::create(b, llvm::map_to_vector(end->getOperands(), [&](Value v) {
-                         return mapping.lookupOrDefault(v);
-                       }));
-  b.setInsertionPointToEnd(branch.elseBlock());
-  scf::YieldOp::create(b, end->getOperands());
-  end->setOperands(branch.getResults());
-}
-
 static scf::ForOp skew(const SkewableRows &rows, scf::ForOp loop) {
   ImplicitLocOpBuilder b(rows.load->getLoc(), loop);
   WindowOp first = createFirstWindow(b, rows, loop);
@@ -173,11 +127,11 @@ static void skewRows(Kernel &kernel, bool remarks) {
   Int condition = shouldSkew(b, *plan, loop);
   if (condition.isFalse())
     return;
+  IRMapping version;
+  if (!condition.isTrue() && failed(addVersion(loop, condition, version)))
+    return;
   if (remarks)
     explain(loop, *plan, condition.isTrue());
-  IRMapping version;
-  if (!condition.isTrue())
-    addVersion(b, loop, condition, version);
   loop = cast<scf::ForOp>(version.lookupOrDefault(loop.getOperation()));
   // Showing that it has a trip saves an epilogue for none.
   b.setInsertionPoint(loop);
