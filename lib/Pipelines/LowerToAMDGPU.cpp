@@ -59,6 +59,7 @@ void pto::buildLowerToAMDGPUPipeline(OpPassManager &pm,
 
   // When things happen.
   pm.addPass(ptogpu::createRaisePipelines());
+  pm.addPass(ptogpu::createCheckOverlap({remarks}));
   pm.addPass(ptogpu::createAssignStages({remarks}));
   pm.addPass(ptogpu::createSkewRows({remarks}));
   pm.addPass(ptogpu::createPipelineLoops());

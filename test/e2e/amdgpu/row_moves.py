@@ -165,18 +165,31 @@ def test_no_spelling_is_much_slower(device, rng):
         assert Moves(kind, written_out=True).check(device, rng) <= 1.25 * ceiling * merged, kind
 
 
+def test_stores_merge_without_a_promise(device, rng):
+    """Indices that are written out are then waited for one by one."""
+    for kind in ["add", "store"]:
+        for written_out, ceiling in [(False, 1.3), (True, 2)]:
+            marked, unmarked = (
+                Moves(kind, written_out=written_out, noalias=noalias).check(device, rng)
+                for noalias in (True, False)
+            )
+            assert unmarked <= ceiling * marked, (kind, written_out, unmarked / marked)
+
+
 def test_a_store_may_change_a_later_place(device, rng):
-    for written_out in [False, True]:
+    """Through the table's own argument, or through another."""
+    for written_out, noalias in [(False, True), (True, True), (False, False), (True, False)]:
         k, count = Kernel(), 8
-        k.noalias = True
+        k.noalias = noalias
         table = np.array([1] + [0] * (count - 1))
         pointer, following = k.pointer(I32.encode(table), I32), np.arange(count)[:, None] + 2
+        target = pointer if noalias else k.argument("same:0", pointer.type)
         tile = k.load(following, I32)
 
         def move_one(i):
             place = k.define(f"pto.load_scalar {pointer}[{i}] : {pointer.type} -> i32", "i32")
             place = k.define(f"arith.index_cast {place} : i32 to index", "index")
-            window = k.window(pointer, I32, (count, 1), None, (place, 0), (1, 1))
+            window = k.window(target, I32, (count, 1), None, (place, 0), (1, 1))
             k.op("tstore", [k.subview(tile, (i, 0), (1, 1))], window)
 
         repeat(k, count, written_out, move_one)

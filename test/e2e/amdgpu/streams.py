@@ -91,7 +91,7 @@ def test_loads_overlap(device, rng):
 def test_remarks(device, rng):
     for noalias, remark in [
         (True, "is pipelined in 4 stages: 2 loads into registers run 3 trips ahead"),
-        (False, "mark one of the two arguments {llvm.noalias}"),
+        (False, "this loop first checks that its arrays are apart"),
     ]:
         stderr = compile_to_text(build(rng, "rows", 8, noalias=noalias).text(), "--remarks").stderr
         assert remark in stderr and "loads 16 bytes a lane into registers" in stderr, stderr

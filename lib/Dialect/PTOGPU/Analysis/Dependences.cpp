@@ -117,6 +117,17 @@ Overlap ptogpu::getOverlap(const Access &a, const Access &b) {
 // Order
 //===----------------------------------------------------------------------===//
 
+scf::IfOp ptogpu::findApartBranch(Operation *op) {
+  auto apart =
+      op->getContext()->getLoadedDialect<PTOGPUDialect>()->getApartAttrHelper();
+  for (; op->getParentOp(); op = op->getParentOp())
+    if (auto branch = dyn_cast<scf::IfOp>(op->getParentOp());
+        branch && apart.isAttrPresent(branch) &&
+        op->getBlock() == branch.thenBlock())
+      return branch;
+  return nullptr;
+}
+
 /// The first write within `scope` that `reader` depends on and `isHarmless`
 /// does not excuse.
 static std::optional<Access>
@@ -193,7 +204,11 @@ std::optional<Access> ptogpu::findClobberInLoop(Operation *reader,
            movesOn(read.getWindow(),
                    {loaded.getDimSize(0), loaded.getDimSize(1)}, loop);
   };
-  return findClobber(reader, loop, isInPlace);
+  bool areApart = findApartBranch(loop);
+  return findClobber(
+      reader, loop, [&](const Access &read, const Access &write) {
+        return isInPlace(read, write) || !mayDepend(read, write, areApart);
+      });
 }
 
 ScalarLoads::ScalarLoads(Kernel &kernel) : body(kernel.getBody()) {

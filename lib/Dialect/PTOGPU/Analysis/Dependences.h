@@ -49,10 +49,14 @@ enum class Overlap : uint8_t {
 /// Whether two accesses may touch the same bytes, at any time.
 Overlap getOverlap(const Access &a, const Access &b);
 
-/// Whether the order of two accesses may matter.
-inline bool mayDepend(const Access &a, const Access &b) {
-  return (a.isWrite || b.isWrite) && getOverlap(a, b) != Overlap::None;
+/// Whether the order of two accesses may matter, even if arguments `areApart`.
+inline bool mayDepend(const Access &a, const Access &b, bool areApart = false) {
+  return (a.isWrite || b.isWrite) &&
+         getOverlap(a, b) > (areApart ? Overlap::ByArguments : Overlap::None);
 }
+
+/// The branch around `op` that runs only if arguments are apart, if any.
+scf::IfOp findApartBranch(Operation *op);
 
 /// A write that may change what `reader` reads of global memory, within an op
 /// after it and before `end`, which is later in the same block.

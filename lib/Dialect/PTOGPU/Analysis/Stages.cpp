@@ -108,7 +108,7 @@ std::optional<Obstacle> ptogpu::findObstacle(Operation *load, scf::ForOp loop) {
   if (getOverlap(read, *clobber) == Overlap::ByArguments)
     return Obstacle{"the loop stores to an array that may overlap it; mark one "
                     "of the two arguments {llvm.noalias} if they never do",
-                    clobber->op};
+                    clobber->op, /*isOverlapOfArguments=*/true};
   return Obstacle{"the loop may write what it loads", clobber->op};
 }
 

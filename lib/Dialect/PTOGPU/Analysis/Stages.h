@@ -15,6 +15,8 @@ struct Obstacle {
   StringRef reason;
   /// The op that is in the way, if it is another.
   Operation *cause = nullptr;
+  /// Whether it is only that arguments may overlap.
+  bool isOverlapOfArguments = false;
 };
 
 /// What keeps all loads of `loop` from running ahead.

@@ -127,7 +127,8 @@ LogicalResult PTOGPUDialect::verifyOperationAttribute(Operation *op,
            getAwaitedAttrHelper().getName(), getEagerAttrHelper().getName(),
            getSteadyAttrHelper().getName(), getEdgeAttrHelper().getName(),
            getEndsAttrHelper().getName(), getReachesAttrHelper().getName(),
-           getDrainsAttrHelper().getName(), getChosenAttrHelper().getName()},
+           getDrainsAttrHelper().getName(), getChosenAttrHelper().getName(),
+           getApartAttrHelper().getName()},
           attr.getName()))
     return success();
   return op->emitError("unknown attribute ") << attr.getName();

@@ -27,6 +27,7 @@ pto_add_library(GPUTransforms
   Memory/StreamFactors.cpp
   Memory/TripRows.cpp
   Schedule/AssignStages.cpp
+  Schedule/CheckOverlap.cpp
   Schedule/Depth.cpp
   Schedule/DirectCopies.cpp
   Schedule/Hazards.cpp
@@ -37,7 +38,6 @@ pto_add_library(GPUTransforms
   Schedule/SkewPlan.cpp
   Schedule/SkewRows.cpp
   Schedule/SplitLoops.cpp
-  Schedule/Versions.cpp
   Simplify/ArrangeSoftmax.cpp
   Simplify/FoldChoices.cpp
   Simplify/MergeBranches.cpp

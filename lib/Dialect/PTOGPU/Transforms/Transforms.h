@@ -46,10 +46,6 @@ inline bool isProductLoop(scf::ForOp loop) {
 /// makes the halves trips of their own.
 void alternateHalves(scf::ForOp loop);
 
-/// Where `condition` holds, runs a copy of `loop` and the rest of its block
-/// instead of them. It fails if that might take more LDS.
-LogicalResult addVersion(scf::ForOp loop, Value condition, IRMapping &mapping);
-
 /// Sets `ptogpu.stages` and `ptogpu.stage` in the loops that have none.
 LogicalResult assignStages(Kernel &kernel, bool remarks);
 

@@ -3,7 +3,9 @@ pto_add_library(GPUUtils
   Geometry.cpp
   Int.cpp
   Loops.cpp
+  OverlapCheck.cpp
   Variables.cpp
+  Versions.cpp
   Views.cpp
 
   LINK PTOGPUAnalysis

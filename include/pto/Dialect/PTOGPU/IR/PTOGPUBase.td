@@ -43,6 +43,7 @@ def PTOGPU_Dialect : Dialect {
     | `ptogpu.reaches` | the first copy of bands | If its rows fill a lane, its direct loads leave their ends as at an edge |
     | `ptogpu.band = N` | a copy, and its first window | Each trip fetches 1/N of its rows, for N trips |
     | `ptogpu.rare` | `scf.if`, `scf.for` | Its first region seldom runs, and should take no registers from the rest |
+    | `ptogpu.apart` | `scf.if` | Within one run of its first region, all arguments are as if `llvm.noalias` |
     | `ptogpu.crowded` | `scf.for` around a loop that loads | Its tiles leave no registers to keep addresses in from trip to trip |
     | `ptogpu.segments = N` | a direct load | It touches N segments of memory |
     | `ptogpu.edge` | `scf.if` | It masks the offsets of a lowered copy at its edge |
@@ -64,6 +65,7 @@ def PTOGPU_Dialect : Dialect {
                               "::mlir::IntegerAttr":$padded,
                               "::mlir::IntegerAttr":$piece,
                               "::mlir::UnitAttr":$chosen,
+                              "::mlir::UnitAttr":$apart,
                               "::mlir::UnitAttr":$rare,
                               "::mlir::UnitAttr":$crowded,
                               "::mlir::UnitAttr":$refill,

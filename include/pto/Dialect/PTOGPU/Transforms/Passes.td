@@ -69,8 +69,9 @@ def FormGathers : PTOGPU_Pass<"ptogpu-form-gathers"> {
     through a window that picks. So do four or more such moves that are written
     out. The last runs may be cut short. A loop may skip stores, and rows that
     hold zeros or nothing. Of plain stores to one row only the last is kept, so
-    those must be of single rows that cannot overlap. A small load that is the
-    same on every trip of a loop then moves before it.
+    those must be of single rows that cannot overlap. Moves that may merge only if
+    arguments do not overlap do so in a `ptogpu.apart` branch. A small load that is
+    the same on every trip of a loop then moves before it.
   }];
 }
 
@@ -304,6 +305,21 @@ def RaisePipelines : PTOGPU_Pass<"ptogpu-raise-pipelines"> {
     the guard of a copy for a later trip is a `ptogpu.has_trip`. The passes after
     it look for nothing else.
   }];
+}
+
+def CheckOverlap : PTOGPU_Pass<"ptogpu-check-overlap"> {
+  let summary = "Compare the addresses of arrays before a loop that stores";
+  let description = [{
+    Expects normalized loops and layouts. If a load could run ahead but for
+    arguments that may overlap, a copy of its loop goes into a `ptogpu.apart`
+    branch. That runs if there are three trips or more, and if what the loop may
+    write through one argument lies apart from all that it reaches through
+    others. The original gets one stage.
+
+    Each window has to stay in one matrix, or to move by the same amount on each
+    trip.
+  }];
+  let options = [Remarks<"Say which loops check their arrays">];
 }
 
 def AssignStages : PTOGPU_Pass<"ptogpu-assign-stages"> {

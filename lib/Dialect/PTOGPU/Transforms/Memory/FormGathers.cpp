@@ -12,11 +12,25 @@
 #include "RunMove.h"
 #include "TripRows.h"
 
+#include "Dialect/PTOGPU/Utils/OverlapCheck.h"
+#include "Dialect/PTOGPU/Utils/Versions.h"
+
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::ptogpu;
+
+/// Stores might change the indices of later ones, unless a check finds their
+/// arrays apart. Null, if none can.
+static scf::IfOp addApartVersion(ArrayRef<Operation *> ops) {
+  std::optional<OverlapCheck> check = OverlapCheck::get(ops);
+  if (!check)
+    return nullptr;
+  ImplicitLocOpBuilder b(ops.front()->getLoc(), ops.front());
+  IRMapping mapping;
+  return check->addVersion(check->create(b), mapping);
+}
 
 //===----------------------------------------------------------------------===//
 // Loops
@@ -26,9 +40,9 @@ namespace {
 /// A loop that only moves the next run of some buffers on each trip.
 class RunLoop {
 public:
-  RunLoop(scf::ForOp loop, int64_t most, const Kernel &kernel)
-      : loop(loop), most(most), kernel(kernel), b(loop.getLoc(), loop),
-        rows(b, loop, most) {}
+  RunLoop(scf::ForOp loop, int64_t most, bool areApart, const Kernel &kernel)
+      : loop(loop), most(most), areApart(areApart), kernel(kernel),
+        b(loop.getLoc(), loop), rows(b, loop, most) {}
 
   bool match();
   void rewrite();
@@ -46,6 +60,8 @@ private:
 
   scf::ForOp loop;
   int64_t most;
+  /// Whether arguments are taken not to overlap.
+  bool areApart;
   const Kernel &kernel;
   ImplicitLocOpBuilder b;
   TripRows rows;
@@ -148,7 +164,7 @@ bool RunLoop::matchOp(Operation &op, SmallVectorImpl<Access> &accesses) {
   SmallVector<Access, 2> own = getOwnAccesses(&op);
   for (const Access &access : own)
     if (llvm::any_of(accesses, [&](const Access &other) {
-          return mayDepend(other, access);
+          return mayDepend(other, access, areApart);
         }))
       return false;
   llvm::append_range(accesses, own);
@@ -186,8 +202,15 @@ static void mergeTrips(scf::ForOp loop, const Kernel &kernel) {
       !lower.isModerate() || !upper.isModerate())
     return;
   int64_t most = llvm::divideCeilSigned(upper.max - lower.min, *step);
-  if (RunLoop runs(loop, most, kernel); most >= 2 && runs.match())
-    runs.rewrite();
+  auto merge = [&](scf::ForOp each, bool areApart) {
+    RunLoop runs(each, most, areApart, kernel);
+    return runs.match() && (runs.rewrite(), true);
+  };
+  if (most < 2 || merge(loop, /*areApart=*/false) ||
+      !RunLoop(loop, most, /*areApart=*/true, kernel).match())
+    return;
+  if (scf::IfOp branch = addApartVersion(loop.getOperation()))
+    merge(cast<scf::ForOp>(branch.thenBlock()->front()), /*areApart=*/true);
 }
 
 //===----------------------------------------------------------------------===//
@@ -219,8 +242,16 @@ static bool continues(MutableArrayRef<RunMove> group, RunMove &next) {
               : !first.left && !next.left);
 }
 
+static Operation *findStart(ArrayRef<RunMove> group) {
+  Operation *start = group.front().global;
+  for (const RunMove &move : group)
+    for (Operation *op : {move.global, move.local})
+      start = op->isBeforeInBlock(start) ? op : start;
+  return start;
+}
+
 /// Whether all of `group` may wait for the end of its last move.
-static bool canDelay(ArrayRef<RunMove> group) {
+static bool canDelay(ArrayRef<RunMove> group, bool areApart) {
   SmallPtrSet<Operation *, 16> members;
   for (const RunMove &move : group)
     members.insert({move.global, move.local});
@@ -229,33 +260,24 @@ static bool canDelay(ArrayRef<RunMove> group) {
   for (Access &access : delayed)
     access.target = group.front().window.getBase();
   llvm::append_range(delayed, getOwnAccesses(group.front().local));
-  Operation *start =
-      *llvm::min_element(members, [](Operation *x, Operation *y) {
-        return x->isBeforeInBlock(y);
-      });
   auto check = [&](Operation *op) -> WalkResult {
     return success(members.contains(op) ||
                    llvm::none_of(getOwnAccesses(op), [&](const Access &other) {
                      return llvm::any_of(delayed, [&](const Access &access) {
-                       return mayDepend(access, other);
+                       return mayDepend(access, other, areApart);
                      });
                    }));
   };
-  for (Operation *op = start; op != group.back().getSink();
+  for (Operation *op = findStart(group); op != group.back().getSink();
        op = op->getNextNode())
     if (op->walk(check).wasInterrupted())
       return false;
   return true;
 }
 
-static void mergeGroup(ArrayRef<RunMove> group, const Kernel &kernel) {
-  // Fewer or longer runs are as fast on their own.
-  constexpr int64_t kFewestRuns = 4, kLongestRun = 16;
+static void mergeGroup(ArrayRef<RunMove> group) {
   int64_t count = std::ssize(group);
   const RunMove &first = group.front();
-  if (count < kFewestRuns || first.run > kLongestRun ||
-      !first.canMerge(count, kernel) || !canDelay(group))
-    return;
   ImplicitLocOpBuilder b(first.global->getLoc(), group.back().getSink());
   auto type = RankedTensorType::get({1, count}, b.getI64Type());
   Int numbers(b, IotaOp::create(b, type.clone(b.getI32Type()), 1));
@@ -272,19 +294,81 @@ static void mergeGroup(ArrayRef<RunMove> group, const Kernel &kernel) {
     move.getSink()->erase();
 }
 
-static void mergeWrittenOut(Block &block, const Kernel &kernel) {
-  llvm::MapVector<Operation *, SmallVector<RunMove, 0>> groups;
-  for (Operation &op : llvm::make_early_inc_range(block)) {
+using Group = SmallVector<RunMove, 0>;
+
+/// The groups that would merge, if nothing came between their moves.
+static SmallVector<Group> findGroups(Block &block, const Kernel &kernel) {
+  SmallVector<Group> groups;
+  DenseMap<Operation *, size_t> latest;
+  for (Operation &op : block) {
     std::optional<RunMove> move = RunMove::find(&op);
     if (!move)
       continue;
-    auto &group = groups[getAccessedView(move->local).getAlloc()];
-    if (!group.empty() && !continues(group, *move))
-      mergeGroup(std::exchange(group, {}), kernel);
-    group.push_back(*move);
+    auto [entry, isNew] =
+        latest.try_emplace(getAccessedView(move->local).getAlloc());
+    if (isNew || !continues(groups[entry->second], *move)) {
+      entry->second = groups.size();
+      groups.emplace_back();
+    }
+    groups[entry->second].push_back(*move);
   }
-  for (auto &[alloc, group] : groups)
-    mergeGroup(group, kernel);
+  // Fewer or longer runs are as fast on their own.
+  constexpr int64_t kFewestRuns = 4, kLongestRun = 16;
+  llvm::erase_if(groups, [&](const Group &group) {
+    return std::ssize(group) < kFewestRuns || group[0].run > kLongestRun ||
+           !group[0].canMerge(std::ssize(group), kernel);
+  });
+  return groups;
+}
+
+static void mergeGroups(Block &block, bool areApart, const Kernel &kernel) {
+  for (const Group &group : findGroups(block, kernel))
+    if (canDelay(group, areApart))
+      mergeGroup(group);
+}
+
+/// The ops of the groups that only arguments keep from merging, and those in
+/// between. What needs none of them moves ahead, where a check can use it.
+static SmallVector<Operation *> isolateOpenGroups(Block &block,
+                                                  const Kernel &kernel) {
+  Operation *start = nullptr, *end = nullptr;
+  for (const Group &group : findGroups(block, kernel)) {
+    if (!canDelay(group, /*areApart=*/true))
+      continue;
+    if (Operation *own = findStart(group);
+        !start || own->isBeforeInBlock(start))
+      start = own;
+    if (Operation *own = group.back().getSink();
+        !end || end->isBeforeInBlock(own))
+      end = own;
+  }
+  if (!start)
+    return {};
+  llvm::SetVector<Operation *> ops;
+  for (Operation &op : llvm::make_early_inc_range(llvm::make_range(
+           start->getIterator(), std::next(end->getIterator())))) {
+    if (op.getNumRegions() != 0)
+      return {};
+    if (isPure(&op) && llvm::none_of(op.getOperands(), [&](Value operand) {
+          return ops.contains(operand.getDefiningOp());
+        }))
+      op.moveBefore(start);
+    else
+      ops.insert(&op);
+  }
+  // No branch can yield these.
+  if (llvm::any_of(getEscapingValues(ops.getArrayRef()), [](Value value) {
+        return isa<BufferType, ViewType, WindowType>(value.getType());
+      }))
+    return {};
+  return ops.takeVector();
+}
+
+static void mergeWrittenOut(Block &block, const Kernel &kernel) {
+  mergeGroups(block, /*areApart=*/false, kernel);
+  SmallVector<Operation *> ops = isolateOpenGroups(block, kernel);
+  if (scf::IfOp branch = ops.empty() ? nullptr : addApartVersion(ops))
+    mergeGroups(*branch.thenBlock(), /*areApart=*/true, kernel);
 }
 
 //===----------------------------------------------------------------------===//

@@ -66,6 +66,8 @@ SmallVector<PlacedAccess, 2> PlacedAccess::of(Operation *op) {
       continue;
     PlacedAccess &placed = accesses.emplace_back(PlacedAccess{access});
     placed.isAsynchronous = copy && !copy.getEnds();
+    if (access.isGlobal())
+      placed.apartBranch = findApartBranch(op);
     if (ViewOp view = access.getView()) {
       int64_t address = view.getAlloc().getAddress().value_or(0);
       auto [begin, end] = getByteRange(view);
@@ -113,8 +115,9 @@ static bool haveSameOwners(const PlacedAccess &earlier,
 bool PlacedAccess::conflictsWith(const PlacedAccess &later) const {
   if ((!isWrite && !later.isWrite) || isGlobal() != later.isGlobal())
     return false;
+  bool areApart = apartBranch && apartBranch == later.apartBranch;
   if (isGlobal())
-    return mayDepend(*this, later) && !haveSameOwners(*this, later);
+    return mayDepend(*this, later, areApart) && !haveSameOwners(*this, later);
   // Buffers share bytes by now, so their addresses decide.
   if (slot && later.slot) {
     RingSlot aligned = *later.slot;

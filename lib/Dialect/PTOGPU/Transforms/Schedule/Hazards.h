@@ -39,6 +39,8 @@ struct PlacedAccess : Access {
   bool isAsynchronous = false;
   /// Whether the window's operands may have changed since.
   bool isOfEarlierTrip = false;
+  /// The branch whose current run it is part of, if arguments are apart there.
+  Operation *apartBranch = nullptr;
   /// The addresses in LDS that it lies within.
   int64_t begin = 0, end = 0;
   std::optional<RingSlot> slot;

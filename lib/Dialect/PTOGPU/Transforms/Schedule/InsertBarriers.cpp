@@ -214,6 +214,12 @@ void Inserter::visitBranch(scf::IfOp branch, State &state) {
   }
   State other = state;
   visit(*branch.thenBlock(), state);
+  // The next run may be for other addresses.
+  for (Pending pending : std::exchange(state, {})) {
+    if (pending.access.apartBranch == branch)
+      pending.access.apartBranch = nullptr;
+    join(state, pending);
+  }
   if (branch.elseBlock())
     visit(*branch.elseBlock(), other);
   join(state, other);

@@ -9,6 +9,7 @@
 
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 #include "Dialect/PTOGPU/Utils/Geometry.h"
+#include "Dialect/PTOGPU/Utils/Versions.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -128,7 +129,8 @@ static void skewRows(Kernel &kernel, bool remarks) {
   if (condition.isFalse())
     return;
   IRMapping version;
-  if (!condition.isTrue() && failed(addVersion(loop, condition, version)))
+  if (!condition.isTrue() &&
+      failed(addVersionWithEpilogue(loop, condition, version)))
     return;
   if (remarks)
     explain(loop, *plan, condition.isTrue());
