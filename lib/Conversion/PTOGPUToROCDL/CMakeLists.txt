@@ -13,6 +13,7 @@ pto_add_library(GPUToROCDL
   ExpandMath.cpp
   GlobalAccess.cpp
   GlobalTile.cpp
+  HalfArithmetic.cpp
   HoldAcrossTrips.cpp
   IndexedAccess.cpp
   IsolateRarePaths.cpp

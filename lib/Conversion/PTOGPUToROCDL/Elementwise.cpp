@@ -281,6 +281,8 @@ LogicalResult ptogpu::lowerElementwise(Lowering &l, Operation *op) {
 
   if (isTile(result) && (lowerSoftmaxStep(l, op) || lowerWidenedBytes(l, op)))
     return success();
+  if (truncation && isTile(result) && lowerHalfArithmetic(l, truncation))
+    return success();
   if (auto division = dyn_cast<arith::DivFOp>(op);
       division && lowerSharedDivision(l, division))
     return success();

@@ -141,6 +141,10 @@ Registers convertFloats(Lowering &l, const Registers &source, FloatType from,
 /// bytes to 16-bit floats. Returns whether so.
 bool lowerWidenedBytes(Lowering &l, Operation *op);
 
+/// Lowers a tile's `op` together with the op before it, if that can work on
+/// pairs of f16. Returns whether so.
+bool lowerHalfArithmetic(Lowering &l, arith::TruncFOp op);
+
 /// Lowers `op` if few divisors serve many elements, and returns whether so.
 bool lowerSharedDivision(Lowering &l, arith::DivFOp op);
 

@@ -4,7 +4,9 @@
 import re
 
 import numpy as np
+from formats import F16
 from harness import EXAMPLES, compile_to_text, main, run
+from kernel import Kernel
 
 
 def blank(count, dtype):
@@ -26,6 +28,31 @@ def test_elementwise_chains_live_in_registers(device, rng):
             accesses = result.executed("buffer_", "global_", "flat_", "ds_", "s_barrier")
             expected = {"buffer_load_dwordx4", "buffer_store_dwordx4", *barriers}
             assert set(accesses) == expected, (name, accesses)
+
+
+def test_halves_are_computed_in_pairs(device, rng):
+    """Any bits, so subnormals, infinities and NaN too. Half of the operands lie close together."""
+    bits = rng.integers(0, 1 << 16, (2, 16, 512), np.uint16)
+    bits[1, :8] = bits[0, :8] ^ rng.integers(0, 1 << 12, (8, 512), np.uint16)
+    x, y = bits.view(np.float16).astype(float)
+    for chip in ["gfx950", "gfx942"]:
+        k = Kernel()
+        left, right, third = k.load(x, F16), k.load(y, F16), k.constant(0.375, "f16")
+        for name, inputs, exact in [
+            ("tadd", [left, right], x + y),
+            ("tsub", [left, right], x - y),
+            ("tmul", [left, right], x * y),
+            ("tmax", [left, right], np.maximum(x, y)),
+            ("tmin", [left, right], np.minimum(x, y)),
+            ("tmuls", [left, third], x * 0.375),
+            ("tadds", [left, k.argument(1.5, "f16")], x + 1.5),
+            ("trelu", [left], np.maximum(x, 0)),
+            ("tneg", [left], -x),
+            ("tabs", [left], abs(x)),
+        ]:
+            k.expect(k.op(name, inputs, k.tile(x.shape, F16)), F16.round(exact), name)
+        result = k.check(device, f"--chip={chip}", counters=True)
+        assert result.executed("v_pk_mul_f16") and not result.executed("v_cvt_f32_f16"), chip
 
 
 def test_a_reduction_crosses_waves_once(device, rng):
