@@ -34,6 +34,7 @@ void pto::buildLowerToAMDGPUPipeline(OpPassManager &pm,
   pm.addPass(ptogpu::createFormCopies());
   pm.addPass(ptogpu::createFlattenPanels());
   pm.addPass(ptogpu::createSliceLargeTiles({remarks}));
+  pm.addPass(ptogpu::createNarrowTiles({remarks}));
 
   // One form for a loop, however it was spelt.
   pm.addPass(ptogpu::createUnrollInnerLoops());

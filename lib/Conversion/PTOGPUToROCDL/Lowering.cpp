@@ -356,33 +356,28 @@ void Lowering::placeSums() {
 }
 
 /// Every wave's first copies should go before any wave's later ones. Nor should
-/// a short-lived wave's loads wait for the arithmetic of older waves.
-static Operation *findLastUrgentLoad(Block &block, bool hasProducts) {
+/// a short-lived wave's loads wait for the arithmetic of older waves. Returns
+/// the last of those, for each version of the code in `block`.
+static SmallVector<Operation *, 2> findLastUrgentLoads(Block &block,
+                                                       bool hasProducts) {
   auto first = llvm::find_if(block, [&](Operation &op) {
     return hasProducts ? isa<CopyOp>(op) : isa<LoadOp>(op);
   });
-  Operation *last = first == block.end() ? nullptr : &*first;
-  while (Operation *next = last ? findNextOfKind(last) : nullptr)
-    last = next;
-  return last;
-}
-
-/// That of the kernel, or one for each version of its loop.
-static SmallVector<Operation *, 2> findLastUrgentLoads(Kernel &kernel,
-                                                       bool hasProducts) {
-  if (hasProducts ? kernel.getWavesPerSimd() == 1
-                  : contains<LoopLikeOpInterface>(kernel.function))
-    return {};
-  if (Operation *last = findLastUrgentLoad(kernel.getBody(), hasProducts))
+  if (first != block.end()) {
+    Operation *last = &*first;
+    while (Operation *next = findNextOfKind(last))
+      last = next;
     return {last};
-  for (scf::IfOp branch : kernel.getBody().getOps<scf::IfOp>()) {
-    SmallVector<Operation *, 2> loads;
-    for (Region &version : branch->getRegions())
-      for (Block &block : version)
-        if (Operation *last = findLastUrgentLoad(block, hasProducts))
-          loads.push_back(last);
-    if (loads.size() == 2)
+  }
+  for (scf::IfOp branch : block.getOps<scf::IfOp>()) {
+    if (!branch.elseBlock())
+      continue;
+    auto loads = findLastUrgentLoads(*branch.thenBlock(), hasProducts),
+         others = findLastUrgentLoads(*branch.elseBlock(), hasProducts);
+    if (!loads.empty() && !others.empty()) {
+      loads.append(others);
       return loads;
+    }
   }
   return {};
 }
@@ -403,7 +398,9 @@ LogicalResult Lowering::lowerKernel(Operation *root) {
       context, b.getStringAttr("direct loads"),
       LLVM::AliasScopeDomainAttr::get(context, b.getStringAttr("lds"), {}),
       {}));
-  lastUrgentLoads = findLastUrgentLoads(kernel, hasProducts);
+  if (hasProducts ? kernel.getWavesPerSimd() > 1
+                  : !contains<LoopLikeOpInterface>(kernel.function))
+    lastUrgentLoads = findLastUrgentLoads(kernel.getBody(), hasProducts);
   if (!lastUrgentLoads.empty())
     ROCDL::SetPrioOp::create(b, kernel.chip.priorities - 1);
   return failure(failed(createIndices()) || failed(createLds(root)) ||

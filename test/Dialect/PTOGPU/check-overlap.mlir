@@ -3,7 +3,7 @@
 !tile = tensor<4x256xf32>
 
 // CHECK-LABEL: @two_arguments
-// CHECK: %[[LONG:.*]] = ptogpu.has_trip %{{.*}} + 2 x
+// CHECK: %[[LONG:.*]] = ptogpu.has_trip %{{.*}} + 11 x
 // CHECK: %[[APART:.*]] = scf.if %[[LONG]] -> (i1) {
 // CHECK-COUNT-2: llvm.ptrtoint
 // CHECK: scf.if %[[APART]] {

@@ -18,7 +18,7 @@ class Loop:
     form: str
     places: tuple
     tile: tuple = (4, 64)
-    trips: int = 4
+    trips: int = 12
     # How far a loop around it moves `out`, on its second trip.
     shift: int = 0
     noalias: bool = False
@@ -100,8 +100,8 @@ def test_arrays_that_are_apart_need_no_promise(device, rng):
 def test_any_overlap_is_found(device, rng):
     for form in FORMS:
         size = Loop(form, ()).size
-        # In place, by a tile, and by one element at either end.
-        for distance in [0, 256, size - 1, 1 - size]:
+        # In place, by a tile either way, and by one element at either end.
+        for distance in [0, 256, -256, size - 1, 1 - size]:
             places = [size, 4 * size, size + distance]
             for x, y in [places[:2], places[1::-1]]:
                 Loop(form, (x, y, places[2])).check(device, rng, f"--waves={rng.choice([1, 4])}")

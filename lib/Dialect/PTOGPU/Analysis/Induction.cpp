@@ -230,6 +230,22 @@ std::optional<bool> ptogpu::holdsOnFirstTripOnly(Value condition,
   return holds(*gap);
 }
 
+bool ptogpu::isLinear(Value value, scf::ForOp loop, unsigned depth) {
+  constexpr unsigned kMaxDepth = 8;
+  auto isFixed = [&](Value v) { return isComputableFrom(v, loop, {}); };
+  if (value == loop.getInductionVar() || isFixed(value) ||
+      (getIncrement(value, loop) &&
+       isComputableFrom(value, loop, loop.getInductionVar())))
+    return true;
+  Operation *op = value.getDefiningOp();
+  if (!isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op) ||
+      depth == kMaxDepth)
+    return false;
+  Value lhs = op->getOperand(0), rhs = op->getOperand(1);
+  return (!isa<arith::MulIOp>(op) || isFixed(lhs) || isFixed(rhs)) &&
+         isLinear(lhs, loop, depth + 1) && isLinear(rhs, loop, depth + 1);
+}
+
 bool ptogpu::isComputableFrom(Value value, Operation *loop, ValueRange roots) {
   // The limit bounds the recursion of `recompute`.
   constexpr size_t kMaxValues = 1024;

@@ -32,6 +32,10 @@ std::optional<int64_t>
 getIncrement(Value value, scf::ForOp loop,
              SmallVectorImpl<RangeCondition> *conditions = nullptr);
 
+/// Whether each trip adds the same to `value`, though only the launch may know
+/// how much.
+bool isLinear(Value value, scf::ForOp loop, unsigned depth = 0);
+
 /// What `value` is on the first trip, in terms of values from outside the loop.
 std::optional<LinearForm> getFirstValue(Value value, scf::ForOp loop);
 

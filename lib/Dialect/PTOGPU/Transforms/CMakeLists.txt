@@ -42,6 +42,7 @@ pto_add_library(GPUTransforms
   Simplify/FoldChoices.cpp
   Simplify/MergeBranches.cpp
   Simplify/MergeProducts.cpp
+  Simplify/NarrowTiles.cpp
   Simplify/Simplify.cpp
   Simplify/SimplifyIntegers.cpp
   Simplify/SimplifyLoops.cpp

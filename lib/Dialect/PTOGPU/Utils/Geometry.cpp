@@ -37,13 +37,16 @@ Geometry::Geometry(ImplicitLocOpBuilder &b, WindowOp window, Coord shape,
       continue;
     }
     Int room = Int(b, window.getShape()[dim]) - origin[dim];
-    Int inside = room.clamp(0, shape[dim]).toI32();
+    Int inside = window.isInside(dim) ? Int::i32(b, shape[dim])
+                                      : room.clamp(0, shape[dim]).toI32();
     end[dim] = inside.min(extent.clamp(0, shape[dim]).toI32());
     first = first + origin[dim] * strides[dim];
   }
 }
 
 Int Geometry::getBegin(unsigned dim) const {
+  if (window.isInside(dim))
+    return Int::i32(b, 0);
   return (Int::index(b, 0) - origin[dim]).clamp(0, shape[dim]).toI32();
 }
 
@@ -144,7 +147,7 @@ Int Geometry::checkWholeMatrix() const {
 Int Geometry::checkRegular(Coord extent) const {
   Int objections = window.getIndices() ? checkWholeMatrix() : Int::i32(b, 0);
   for (unsigned dim : {0, 1}) {
-    if (getFacts(origin[dim]).min < 0)
+    if (!window.isInside(dim) && getFacts(origin[dim]).min < 0)
       objections = objections | (origin[dim] >> 63).toI32();
     int64_t limit = kMaxSpanBytes / llvm::PowerOf2Ceil(extent[dim]) /
                     std::max<int64_t>(elementBits / 8, 1);

@@ -23,23 +23,6 @@ bool OverlapCheck::isFixed(Value value) const {
                        [&](Operation *op) { return op->isAncestor(owner); });
 }
 
-/// Whether each trip adds the same to `value`, though only the launch may know
-/// how much.
-bool OverlapCheck::isLinear(Value value, unsigned depth) const {
-  constexpr unsigned kMaxDepth = 8;
-  if (value == loop.getInductionVar() || isFixed(value) ||
-      (getIncrement(value, loop) &&
-       isComputableFrom(value, loop, loop.getInductionVar())))
-    return true;
-  Operation *op = value.getDefiningOp();
-  if (!isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op) ||
-      depth == kMaxDepth)
-    return false;
-  Value lhs = op->getOperand(0), rhs = op->getOperand(1);
-  return (!isa<arith::MulIOp>(op) || isFixed(lhs) || isFixed(rhs)) &&
-         isLinear(lhs, depth + 1) && isLinear(rhs, depth + 1);
-}
-
 bool OverlapCheck::hasFixedMatrix(WindowOp window) const {
   return isFixed(window.getOffset()) && isFixed(window.getRows()) &&
          isFixed(window.getCols());
@@ -52,8 +35,9 @@ bool OverlapCheck::hasKnownAddresses(const Access &access) const {
       !isFixed(window.getRowStride()) || !isFixed(window.getColStride()))
     return false;
   return hasFixedMatrix(window) ||
-         (loop && !window.getIndices() && isLinear(window.getOffset()) &&
-          isLinear(window.getFirstRow()) && isLinear(window.getFirstCol()));
+         (loop && !window.getIndices() && isLinear(window.getOffset(), loop) &&
+          isLinear(window.getFirstRow(), loop) &&
+          isLinear(window.getFirstCol(), loop));
 }
 
 void OverlapCheck::add(const Access &access) {

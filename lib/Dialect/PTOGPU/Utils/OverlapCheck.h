@@ -40,7 +40,6 @@ private:
   };
 
   bool isFixed(Value value) const;
-  bool isLinear(Value value, unsigned depth = 0) const;
   bool hasFixedMatrix(WindowOp window) const;
   bool hasKnownAddresses(const Access &access) const;
   void add(const Access &access);

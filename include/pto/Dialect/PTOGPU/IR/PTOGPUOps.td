@@ -38,6 +38,9 @@ def PTOGPU_WindowOp : PTOGPU_Op<"window", [Pure]> {
     `origin + indices[i / run] + i % run`. With `each`, the indices have the
     type of the tile but for their elements, and pick a column for each.
 
+    `rowsInside` and `colsInside` promise that the rows, or columns, of its tile
+    that are below `extent` are inside `shape`.
+
     A window with a `skew` of P bytes has its rows fetched in whole segments of
     memory. A row's *head* is what it has before the first such segment, in
     whole lanes of 16 bytes. Of every P bytes of a tile's row, the first so many
@@ -56,7 +59,7 @@ def PTOGPU_WindowOp : PTOGPU_Op<"window", [Pure]> {
       Optional<PTOGPU_Tile>:$indices,
       DefaultValuedOptionalAttr<PTOGPU_Dim, "0">:$axis,
       DefaultValuedOptionalAttr<ConfinedAttr<I32Attr, [IntPositive]>, "1">:$run,
-      UnitAttr:$each,
+      UnitAttr:$each, UnitAttr:$rowsInside, UnitAttr:$colsInside,
       OptionalAttr<ConfinedAttr<I32Attr, [IntMinValue<64>]>>:$skew);
   let results = (outs PTOGPU_Window:$result);
   let builders = [
@@ -85,6 +88,9 @@ def PTOGPU_WindowOp : PTOGPU_Op<"window", [Pure]> {
       return ::mlir::MutableOperandRange(*this, 8, 2);
     }
 
+    bool isInside(unsigned dim) {
+      return dim ? getColsInside() : getRowsInside();
+    }
     bool picks(unsigned dim) { return getIndices() && getAxis() == dim; }
     void pick(::mlir::Value indices, unsigned axis, unsigned run);
   }];

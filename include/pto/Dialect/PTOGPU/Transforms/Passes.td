@@ -116,6 +116,18 @@ def FlattenPanels : PTOGPU_Pass<"ptogpu-flatten-panels"> {
   }];
 }
 
+def NarrowTiles : PTOGPU_Pass<"ptogpu-narrow-tiles"> {
+  let summary = "Give a kernel with very wide tiles versions for shorter rows";
+  let description = [{
+    Expects promoted buffers, and no layouts. It applies to a kernel without
+    products whose widest tiles have 4,096 columns or more, if the launch alone
+    bounds the columns that its stores and reductions take, and no op moves
+    anything between columns. Each version has a quarter of the columns of the
+    next, down to 1,024.
+  }];
+  let options = [Remarks<"Say which kernels get such versions">];
+}
+
 def SliceLargeTiles : PTOGPU_Pass<"ptogpu-slice-large-tiles"> {
   let summary = "Fetch slices of tiles that do not fit in LDS";
   let description = [{
@@ -312,7 +324,7 @@ def CheckOverlap : PTOGPU_Pass<"ptogpu-check-overlap"> {
   let description = [{
     Expects normalized loops and layouts. If a load could run ahead but for
     arguments that may overlap, a copy of its loop goes into a `ptogpu.apart`
-    branch. That runs if there are three trips or more, and if what the loop may
+    branch. That runs if there are 12 trips or more, and if what the loop may
     write through one argument lies apart from all that it reaches through
     others. The original gets one stage.
 
@@ -405,7 +417,8 @@ def SplitLoops : PTOGPU_Pass<"ptogpu-split-loops"> {
     advances it. A copy that runs ahead into an edge, or past the last trip, gets
     an `edge`. The steady loop ends before its own trip meets one, and before any
     integer behind those wraps. If the loop `ptogpu.drains`, the steady trips whose
-    farthest copies would be empty get a loop without them. A loop around it is
+    farthest copies would be empty get a loop without them. If it is unrolled, the
+    windows of its loads and stores are known to be inside. A loop around it is
     marked `ptogpu.crowded` if its tiles take over half of the registers.
   }];
 }

@@ -7,8 +7,9 @@
 using namespace mlir;
 using namespace mlir::ptogpu;
 
-/// With fewer, the check would cost more than loading ahead saves.
-static constexpr int64_t kLeastTrips = 3;
+/// With fewer, the ends of a pipeline cost a full compute unit more than it
+/// saves one that is nearly empty.
+static constexpr int64_t kLeastTrips = 12;
 
 /// Whether the check would let a load of `loop` run ahead.
 static bool needsCheck(scf::ForOp loop, Kernel &kernel) {

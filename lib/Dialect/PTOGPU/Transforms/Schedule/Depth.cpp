@@ -166,6 +166,13 @@ DepthChooser::Usage DepthChooser::getUsage(const Depth &depth) const {
   usage.lds += usage.bytes / kernel.chip.ldsWriteBytes;
   usage.memory += streamLoads * costs.wideLoad;
   usage.bytes += streamLoads * kWaveSize * kPieceBits / 8;
+  loop->walk([&](Operation *op) {
+    if (isa<StoreOp, AtomicOp>(op))
+      usage.storing += getMovedType(op).getNumElements() *
+                       getMovedType(op).getElementTypeBitWidth() / 8 /
+                       costs.segmentBytes;
+  });
+  usage.memory += usage.storing;
   usage.products = cost.products * costs.mfma * kernel.getWavesPerSimd();
   usage.vector = cost.vectorSlots * costs.slot * kernel.getWavesPerSimd();
   return usage;
@@ -177,7 +184,8 @@ int64_t DepthChooser::estimateTrip(const Depth &depth, const Usage &usage,
   const pto::amdgpu::IssueCosts &costs = kernel.chip.costs;
   // Only memory has a queue that keeps it busy across a barrier. And a trip has
   // to find its place in rings that are too long to unroll.
-  int64_t work = std::max(usage.getSimdCycles(), usage.lds) + costs.ldsLatency;
+  int64_t work = std::max(usage.getSimdCycles(), usage.lds) + costs.ldsLatency +
+                 usage.storing;
   if (llvm::any_of(llvm::make_second_range(depth.bands),
                    [](int64_t bands) { return bands >= kMaxBands; }))
     work += 12 * costs.slot;

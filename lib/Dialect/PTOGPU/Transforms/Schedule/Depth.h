@@ -67,6 +67,8 @@ private:
     }
 
     int64_t products = 0, vector = 0, lds = 0, memory = 0, bytes = 0;
+    /// Of those cycles of memory, the ones that follow the products.
+    int64_t storing = 0;
     std::array<int64_t, PTOGPUDialect::kMaxStages> memoryByLead = {};
     /// The refills' part of `memory` and of `lds`.
     int64_t refilling = 0, refillReads = 0;

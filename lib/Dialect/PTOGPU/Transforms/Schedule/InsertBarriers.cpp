@@ -254,6 +254,19 @@ void Inserter::prepareLoop(Operation *loop, State &state) {
         for (Pending &pending : state)
           pending.access.enterLoop(counted, *access.slot);
 
+  // No stores follow the prologue's copies. If a trip's wait had to cover
+  // those, it would wait for the last trip's stores too.
+  Block &body = loop->getRegion(0).front();
+  auto isAhead = [](const Pending &p) {
+    return p.access.isAsynchronous && p.access.slot;
+  };
+  if (!body.getOps<StoreOp>().empty() && llvm::any_of(state, isAhead) &&
+      !loopStates.contains(loop) && body.getOps<BarrierOp>().empty()) {
+    OpBuilder b(loop);
+    passBarrier(BarrierOp::create(b, loop->getLoc(), b.getI32IntegerAttr(0)),
+                state);
+  }
+
   // Starting with the reads of a trip before puts the first barrier ahead of
   // the copies, where the later trips need it.
   State before;

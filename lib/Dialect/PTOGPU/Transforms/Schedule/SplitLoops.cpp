@@ -41,7 +41,8 @@ SteadyLoop::SteadyLoop(scf::ForOp original, Kernel &kernel)
   step = step.clamp(1, kMaxStep);
   keepBelow(lower, upper, /*mayBeEqual=*/false, step);
   steady = repeatBody(original, 1, [&](Int trip) {
-    return position = trip.toIndex() * step + lower;
+    progress = trip.toIndex() * step;
+    return position = Int(b, progress) + lower;
   });
   b.setInsertionPoint(steady);
 }
@@ -62,6 +63,22 @@ std::optional<int64_t> SteadyLoop::findIncrement(Value value) {
   if (!isComputableFrom(value, steady, steady.getBody()->getArguments()))
     return std::nullopt;
   return getIncrement(value, steady, &conditions);
+}
+
+/// The increment of `value`. If only the launch knows the step, in multiples of
+/// that.
+std::optional<int64_t> SteadyLoop::findGrowth(Value value) {
+  std::optional<int64_t> increment = findIncrement(value);
+  if (step.getConstant() || increment == 0)
+    return increment;
+  if (!value.getType().isIndex() ||
+      !isComputableFrom(value, steady, steady.getInductionVar()))
+    return std::nullopt;
+  LinearForm form = LinearForm::of(value);
+  for (auto [term, coefficient] : form.terms)
+    if (term != progress && !isComputableFrom(term, steady, {}))
+      return std::nullopt;
+  return form.terms.lookup(progress);
 }
 
 /// Keeps the trips `t` with `t * increment <= room`.
@@ -95,6 +112,18 @@ void SteadyLoop::keepBelow(Int lesser, Int greater, bool mayBeEqual,
     if (!getFacts(lesser).isModerate() || !getFacts(greater).isModerate())
       require(lesser <= greater);
   limitTrips(greater - lesser - !mayBeEqual, closing);
+}
+
+/// The same, for a `growth` as `findGrowth` gives it. All of those that depend
+/// on the step share one division by it.
+void SteadyLoop::keepOrder(Int lesser, Int greater, bool mayBeEqual,
+                           int64_t growth) {
+  if (step.getConstant())
+    return keepBelow(lesser, greater, mayBeEqual, growth);
+  require(mayBeEqual ? lesser <= greater : lesser < greater);
+  Int most =
+      (greater - lesser - !mayBeEqual).clamp(0, kMaxTrips).toI32() / growth;
+  mostProgress = mostProgress.get() ? mostProgress.min(most) : most;
 }
 
 /// Keeps the trips on which no value wraps around that should not.
@@ -142,8 +171,9 @@ void SteadyLoop::foldGuard(HasTripOp guard) {
 /// and returns whether `lhs` is the lesser.
 std::optional<bool> SteadyLoop::assumeOrder(Value lhs, Value rhs,
                                             bool mayBeEqual, bool isUnsigned) {
-  std::optional<int64_t> left = findIncrement(lhs), right = findIncrement(rhs);
-  if (!left || !right || *left == *right || !isTrackedInteger(lhs.getType()))
+  std::optional<int64_t> left = findGrowth(lhs), right = findGrowth(rhs);
+  if (!left || !right || *left == *right || !isTrackedInteger(lhs.getType()) ||
+      (!step.getConstant() && *left * *right > 0))
     return std::nullopt;
   bool isLhsLess = *left > *right;
   if (isUnsigned && std::max(*left, *right) < 0)
@@ -156,7 +186,7 @@ std::optional<bool> SteadyLoop::assumeOrder(Value lhs, Value rhs,
   if (std::optional<int64_t> gap = getDifference(greater, lesser))
     if (*gap / closing < trips.getConstant().value_or(kMaxTrips) / 2)
       return std::nullopt;
-  keepBelow(lesser, greater, mayBeEqual, closing);
+  keepOrder(lesser, greater, mayBeEqual, closing);
   // Values that approach each other stay between their starts. Others may wrap.
   for (auto [value, increment] :
        {std::pair(lhs, *left), std::pair(rhs, *right)})
@@ -185,8 +215,8 @@ void SteadyLoop::foldComparison(arith::CmpIOp cmp) {
   if (!isForLastTrip && llvm::all_of(cmp->getUsers(), onlyMasks) &&
       hasSoftmax(steady))
     return;
-  std::optional<int64_t> left = findIncrement(cmp.getLhs());
-  std::optional<int64_t> right = findIncrement(cmp.getRhs());
+  std::optional<int64_t> left = findGrowth(cmp.getLhs());
+  std::optional<int64_t> right = findGrowth(cmp.getRhs());
   if (!left || !right || cmp.getLhs().getType().isInteger(1))
     return;
   // The outcome if the side that grows faster is the lesser, and if equal.
@@ -237,6 +267,42 @@ void SteadyLoop::makeDirect(LoadOp stream) {
   ImplicitLocOpBuilder inside(stream.getLoc(), stream);
   stream.getDirectMutable().assign(
       (Int(inside, steady.getInductionVar()) * move).get());
+}
+
+/// Keeps the trips on which a load or a store has not reached the edge that it
+/// moves toward. That leaves a trip nothing to clamp.
+void SteadyLoop::keepInside(Operation *access) {
+  WindowOp window = getAccessedWindow(access);
+  if (window.getIndices())
+    return;
+  for (unsigned dim : {0, 1}) {
+    Value origin = window.getOrigin()[dim], size = window.getShape()[dim];
+    std::optional<int64_t> growth = findGrowth(origin);
+    if ((growth ? *growth <= 0 || *growth > kMaxStep
+                : !isLinear(origin, steady)) ||
+        findGrowth(size) != 0)
+      continue;
+    meetConditions();
+    // A window that is narrower than its tile may lie closer to the edge.
+    Value length = window.getExtent()[dim];
+    Int first = atFirstTrip(origin), limit = atFirstTrip(size),
+        extent = Int::index(b, getMovedType(access).getDimSize(dim));
+    if (isComputableFrom(length, steady, {}))
+      extent = atFirstTrip(length).clamp(0, extent);
+    require((first >= 0) & (limit >= extent));
+    if (growth) {
+      keepOrder(first, limit - extent, /*mayBeEqual=*/true, *growth);
+    } else {
+      IRMapping second;
+      second.map(steady.getInductionVar(), Int::i32(b, 1).get());
+      Int move = Int(b, recompute(b, origin, steady, second)) - first;
+      require((move - 1).isBelow(kMaxStep));
+      limitTrips(limit - extent - first, move.clamp(1, kMaxStep));
+    }
+    auto marked = cast<WindowOp>(OpBuilder(access).clone(*window));
+    dim ? marked.setColsInside(true) : marked.setRowsInside(true);
+    access->replaceUsesOfWith(std::exchange(window, marked), marked);
+  }
 }
 
 /// After how many trips its registers and its tests of remainders repeat.
@@ -302,7 +368,12 @@ void SteadyLoop::run() {
       (makeDirect(copy) ? direct : others) += 1;
     else if (isStream(op))
       makeDirect(cast<LoadOp>(op));
+    else if (isUnrolled && isa<LoadOp, StoreOp>(op) &&
+             op->getParentOfType<scf::ForOp>() == steady)
+      keepInside(op);
   });
+  if (mostProgress.get())
+    limitTrips(mostProgress, step.toI32());
   // A second copy of a long body is too much to pay for a few direct loads.
   constexpr int64_t kFewCopies = 8;
   if ((isUnrolled || direct != 0) && others <= std::max(direct, kFewCopies)) {

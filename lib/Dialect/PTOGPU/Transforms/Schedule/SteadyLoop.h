@@ -54,6 +54,9 @@ private:
   IRMapping getFirstTrip();
   Int atFirstTrip(Value value);
   std::optional<int64_t> findIncrement(Value value);
+  std::optional<int64_t> findGrowth(Value value);
+  void keepOrder(Int lesser, Int greater, bool mayBeEqual, int64_t growth);
+  void keepInside(Operation *access);
   Int countTripsBelow(Value upper);
   void limitTrips(Int room, Int::Operand increment);
   void keepBelow(Int lesser, Int greater, bool mayBeEqual,
@@ -93,8 +96,10 @@ private:
   /// Stands before the steady loop.
   ImplicitLocOpBuilder b;
   Int step, trips;
-  /// The original counter, within the steady loop.
-  Value position;
+  /// The original counter, within the steady loop, and how far that has come.
+  Value position, progress;
+  /// If only the launch knows the step, how far the counter may come.
+  Int mostProgress;
   /// What the increments that were last found depend on.
   SmallVector<RangeCondition> conditions;
   /// To any of the copies being direct.
