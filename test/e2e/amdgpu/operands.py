@@ -306,6 +306,41 @@ def test_rows_at_multiples_of_16_bytes_are_skewed(device, rng):
         assert odd <= ceiling * whole, (element, tile, odd / whole)
 
 
+def thin_product(rng, form, rows, depth=2040):
+    """Loops that do more than add up plain products, over a B whose rows may be skewed."""
+    k, n, steps = Kernel(), 256, -(-depth // 64)
+    a, b = (rng.integers(-2, 3, (count, depth)) for count in (rows, n))
+    order, factors = rng.permutation(rows), rng.integers(1, 4, (rows, steps))
+    pa, pb, length = k.pointer(F16.encode(a), F16), k.pointer(F16.encode(b), F16), k.argument(depth)
+    indices, pf = k.load(order[None], I32), k.pointer(F32.encode(factors), F32)
+    total = k.op("texpands", [k.constant(0, "f32")], k.tile((rows, n)))
+    with k.loop(length, step=64) as at:
+        wa = k.window(pa, F16, (rows, length), (length, 1), (0, at), (rows, 64))
+        wb = k.window(pb, F16, (length, n), (1, length), (at, 0), (64, n))
+        left = k.tile((rows, 64), F16, "left")
+        if form == "gathered":
+            k.op("mgather", [wa, indices], left, "axis = 0")
+        else:
+            k.op("tload", [wa], left)
+        right = k.op("tload", [wb], k.tile((64, n), F16, "right"))
+        part = k.op("tmatmul", [left, right], k.tile((rows, n), F32, "acc"))
+        part = k.op("tmov", [part], k.tile((rows, n)))
+        if form == "scaled":
+            wf = k.window(pf, F32, factors.shape, None, (0, k.arith("divui", at, 64)), (rows, 1))
+            k.op("trowexpandmul", [part, k.op("tload", [wf], k.tile((rows, 1)))], part)
+        k.op("tadd", [total, part], total)
+    a = a[order] if form == "gathered" else a * np.repeat(factors, 64, 1)[:, :depth]
+    k.expect(total, a @ b.T)
+    return k
+
+
+def test_a_skew_beside_other_work(device, rng):
+    for form in ["gathered", "scaled"]:
+        for rows in [16, 32]:
+            result = thin_product(rng, form, rows).check(device, "--remarks")
+            assert "whole segments" in result.stderr, (form, rows)
+
+
 def product_between_buffers(rng, depth, keeps, static=False):
     """The epilogue multiplies by a matrix in LDS, which is there during the loop if it `keeps`."""
     k, (m, n) = Kernel(), (32, 128)

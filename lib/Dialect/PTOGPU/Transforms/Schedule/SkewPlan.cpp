@@ -91,8 +91,12 @@ static int64_t countFreeRegisters(scf::ForOp loop, const Kernel &kernel) {
 }
 
 std::optional<SkewPlan> SkewPlan::get(scf::ForOp loop, Kernel &kernel) {
-  // Conversions leave the vector unit no time for selects.
-  if (widensFactors(loop) ||
+  // Conversions leave the vector unit no time for selects, and a product that
+  // runs ahead must take its factors straight from their reads.
+  auto runsAhead = [&](MmaOp product) {
+    return kernel.getDialect().getStageAttrHelper().isAttrPresent(product);
+  };
+  if (widensFactors(loop) || llvm::any_of(loop.getOps<MmaOp>(), runsAhead) ||
       llvm::any_of(getGlobalAccesses(loop),
                    [](const Access &access) { return access.isWrite; }))
     return std::nullopt;
