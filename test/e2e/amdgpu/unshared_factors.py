@@ -149,6 +149,7 @@ def test_other_factors_stay_in_lds(device, rng):
         MXFP4.with_(tile=(96, 256, 256)),
         MXFP4.with_(shape=(128, 384, 512), tile=(128, 384, 256)),
         MXFP4.with_(shape=(16, 128, 2880), tile=(16, 128, 1024), static=True),
+        MXFP4.with_(shape=(32, 384, 2880), tile=(32, 384, 512), static=True),
         Gemm((64, 512, 256), (64, 512, 64)),
     ]:
         check(device, rng, gemm, skips=False)

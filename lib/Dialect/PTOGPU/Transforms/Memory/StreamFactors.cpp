@@ -107,6 +107,24 @@ static bool isOnlyProduct(MmaOp product, scf::ForOp loop, Kernel &kernel) {
          }) == 1;
 }
 
+/// Whether a stream would leave registers for a skew, and its loop repay that.
+static bool suitsSkew(MmaOp product, unsigned side, const Chip &chip) {
+  // Of both factors and the sums. Heads and addresses take the rest of 256.
+  constexpr int64_t kMaxRegisters = 152;
+  constexpr uint64_t kLeastTrips = 4;
+  auto countRegisters = [&](unsigned each) {
+    Value factor = product.getFactor(each);
+    return getShape(factor)[0] * getShape(factor)[1] * getElementBits(factor) /
+           (32 * kWaveSize);
+  };
+  int64_t simds = chip.simds,
+          sums = product.getType().getNumElements() / (kWaveSize * simds);
+  auto loop = cast<scf::ForOp>(product->getParentOp());
+  return countRegisters(side) / simds + countRegisters(1 - side) + sums <=
+             kMaxRegisters &&
+         getConstantTripCount(loop).value_or(kLeastTrips) >= kLeastTrips;
+}
+
 static bool isWorthStreaming(MmaOp product, unsigned side, Passage passage,
                              Kernel &kernel) {
   const Chip &chip = kernel.chip;
@@ -130,15 +148,10 @@ static bool isWorthStreaming(MmaOp product, unsigned side, Passage passage,
       chip.directLoadBytes < ViewType::kChunkBytes)
     return true;
   // Long rows reach LDS in one piece, and so touch fewer segments if they are
-  // misaligned. A skew does better, but beside a taller factor than this it has
-  // no registers, and three trips do not repay it.
-  constexpr int64_t kMaxRowsBesideSkew = 32;
+  // misaligned.
   Facts pitch = getFacts(passage.copy.getWindowOp().getRowStride());
-  int64_t alignment =
-      getShape(product)[1 - side] <= kMaxRowsBesideSkew &&
-              getConstantTripCount(loop).value_or(UINT64_MAX) > 3
-          ? ViewType::kChunkBytes
-          : chip.costs.segmentBytes;
+  int64_t alignment = suitsSkew(product, side, chip) ? ViewType::kChunkBytes
+                                                     : chip.costs.segmentBytes;
   if (hasLongRows && pitch.isConstant() &&
       !pitch.isMultipleOf(alignment * 8 / view.getElementBits()))
     return false;
