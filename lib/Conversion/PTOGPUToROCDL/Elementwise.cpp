@@ -253,19 +253,8 @@ static Registers mapElements(Lowering &l, Operation *op, Type resultElement) {
   for (Value operand : op->getOperands())
     operands.push_back(
         getOperand(l, operand).getRuns(l.b, count, getType(operand.getType())));
-
-  SmallVector<Value> results;
-  for (size_t i = 0; i < operands.front().size(); ++i) {
-    OperationState state(op->getLoc(), op->getName());
-    for (ArrayRef<Value> values : operands)
-      state.addOperands(values[i]);
-    state.addTypes(getType(resultElement));
-    Operation *scalar = l.b.create(state);
-    if (op->getPropertiesStorageSize() != 0)
-      scalar->copyProperties(op->getPropertiesStorage());
-    results.push_back(scalar->getResult(0));
-  }
-  return {resultElement, results};
+  return {resultElement,
+          applyToRuns(l.b, op, operands, getType(resultElement))};
 }
 
 LogicalResult ptogpu::lowerElementwise(Lowering &l, Operation *op) {

@@ -54,21 +54,13 @@ bool ptogpu::lowerHalfArithmetic(Lowering &l, arith::TruncFOp op) {
       findLayout(op)->getNumRegisters() % 2 != 0)
     return false;
   Type pair = VectorType::get(2, half);
-  SmallVector<SmallVector<Value>, 2> operands;
+  SmallVector<SmallVector<Value>> operands;
   for (Value operand : wide->getOperands()) {
     std::optional<Registers> halves = getHalves(l, operand);
     if (!halves)
       return false;
     operands.push_back(halves->getRuns(l.b, 2, pair));
   }
-  SmallVector<Value> results;
-  for (size_t i = 0; i < operands.front().size(); ++i) {
-    OperationState state(wide->getLoc(), wide->getName());
-    for (ArrayRef<Value> pairs : operands)
-      state.addOperands(pairs[i]);
-    state.addTypes(pair);
-    results.push_back(l.b.create(state)->getResult(0));
-  }
-  l.set(op, {half, results});
+  l.set(op, {half, applyToRuns(l.b, wide, operands, pair)});
   return true;
 }

@@ -112,6 +112,23 @@ Value ptogpu::choose(Int index, ArrayRef<Value> values) {
   return level.front();
 }
 
+SmallVector<Value> ptogpu::applyToRuns(ImplicitLocOpBuilder &b, Operation *op,
+                                       ArrayRef<SmallVector<Value>> operands,
+                                       Type type) {
+  SmallVector<Value> results;
+  for (size_t i = 0; i < operands.front().size(); ++i) {
+    OperationState state(op->getLoc(), op->getName());
+    for (ArrayRef<Value> runs : operands)
+      state.addOperands(runs[i]);
+    state.addTypes(type);
+    Operation *copy = b.create(state);
+    if (op->getPropertiesStorageSize() != 0)
+      copy->copyProperties(op->getPropertiesStorage());
+    results.push_back(copy->getResult(0));
+  }
+  return results;
+}
+
 Registers::Registers(Type element, ArrayRef<Value> pieces)
     : element(getLaneType(element)),
       perPiece(getBits(pieces.front().getType()) / getBits(element)),

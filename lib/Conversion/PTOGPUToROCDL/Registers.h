@@ -29,6 +29,12 @@ Value extractBits(ImplicitLocOpBuilder &b, Value value, int64_t first,
 /// `values[index]`, by a tree of selects.
 Value choose(Int index, ArrayRef<Value> values);
 
+/// Repeats an elementwise `op` for each run of its `operands`, with results of
+/// `type`.
+SmallVector<Value> applyToRuns(ImplicitLocOpBuilder &b, Operation *op,
+                               ArrayRef<SmallVector<Value>> operands,
+                               Type type);
+
 /// A sequence of elements, kept in the pieces that they were made in. So what
 /// one op produces, the next can take without repacking.
 class Registers {

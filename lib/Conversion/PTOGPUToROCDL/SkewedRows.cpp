@@ -19,12 +19,7 @@ public:
   bool mayBeEarly(Coord start) const {
     return start[1] * bits / 8 % skew < kMaxHeadBytes;
   }
-  /// In a form that as many registers as possible share.
-  Int isEarly(Coord start) const {
-    int64_t byte = start[1] * bits / 8 % skew & -ViewType::kChunkBytes;
-    return geometry.isEarly(position[0], start[0],
-                            geometry.toBytes(position[1]) + byte);
-  }
+  Int isEarly(Coord start) const { return geometry.isEarly(position, start); }
 
   const Layout &layout;
   Digits order;

@@ -78,8 +78,7 @@ Int StreamLowering::getColumn(Coord start) const {
   std::optional<int64_t> skew = op.getWindowOp().getSkew();
   if (!skew)
     return position[1];
-  Int byte = geometry.toBytes(position[1]) + start[1] * bits / 8 % *skew;
-  return geometry.isEarly(position[0], start[0], byte)
+  return geometry.isEarly(position, start)
       .select(position[1] + *skew * 8 / bits, position[1]);
 }
 

@@ -26,9 +26,13 @@ inline constexpr int64_t kMaxHeadBytes =
 inline constexpr int64_t kSkewRows =
     WindowOp::kSegmentBytes / ViewType::kChunkBytes;
 
+inline int64_t getSegmentElements(int64_t elementBits) {
+  return WindowOp::kSegmentBytes * 8 / elementBits;
+}
+
 /// The columns beyond its tile that `window` may reach.
 inline int64_t getSkewReach(WindowOp window, int64_t elementBits) {
-  return window.getSkew() ? WindowOp::kSegmentBytes * 8 / elementBits : 0;
+  return window.getSkew() ? getSegmentElements(elementBits) : 0;
 }
 
 /// The first segment of each row of a tile. Null unless each other segment is

@@ -96,6 +96,13 @@ Int Geometry::isEarly(Int row, int64_t rows, Int byte) const {
   return byte % *window.getSkew() < head;
 }
 
+Int Geometry::isEarly(const IntPair &position, Coord start) const {
+  // The registers of one chunk share the answer.
+  int64_t byte =
+      start[1] * elementBits / 8 % *window.getSkew() & -ViewType::kChunkBytes;
+  return isEarly(position[0], start[0], toBytes(position[1]) + byte);
+}
+
 IntPair Geometry::getAddressRange() const {
   Int lowest = first, highest = first;
   for (unsigned dim : {0, 1}) {

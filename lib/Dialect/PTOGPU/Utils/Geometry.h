@@ -54,6 +54,8 @@ public:
   /// Whether a window with a skew has an early byte at `byte` of the row
   /// `row + rows`. Few constants then share each answer.
   Int isEarly(Int row, int64_t rows, Int byte) const;
+  /// The same for the register at `start` of a lane at `position`.
+  Int isEarly(const IntPair &position, Coord start) const;
 
   /// Addresses [begin, end) that hold all of the elements. An empty window has
   /// an end of zero.

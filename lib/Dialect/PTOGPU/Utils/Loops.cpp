@@ -4,6 +4,7 @@
 
 #include "Dialect/PTOGPU/Analysis/Facts.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/PatternMatch.h"
 
 using namespace mlir;
@@ -23,6 +24,25 @@ Int ptogpu::createTripCount(ImplicitLocOpBuilder &b, scf::ForOp loop) {
   Int span = upper.max(lower) - lower;
   return getFacts(lower).min >= 0 ? (span + step - 1) / step
                                   : span.apply<arith::CeilDivUIOp>(step);
+}
+
+Int ptogpu::createLastPosition(ImplicitLocOpBuilder &b, scf::ForOp loop) {
+  Int lower(b, loop.getLowerBound()), upper(b, loop.getUpperBound());
+  std::optional<int64_t> constant = getConstantIntValue(loop.getStep());
+  Int::Operand step = constant ? Int::Operand(*constant) : loop.getStep();
+  Int span = getFacts(lower).isModerate() && getFacts(upper).isModerate()
+                 ? (upper - lower).max(1)
+                 : (upper.max(lower) - lower).apply<arith::MaxUIOp>(1);
+  return (span - 1) / step * step + lower;
+}
+
+Int ptogpu::createLastColumn(ImplicitLocOpBuilder &b, scf::ForOp loop,
+                             WindowOp first, int64_t cols) {
+  Int end = createTripCount(b, loop) * cols + first.getFirstCol();
+  // Windows share this bound, after which 32 bits may do for each.
+  if (Facts all = getFacts(first.getCols()); all.isModerate())
+    end = end.clamp(all.min, all.max);
+  return end.min(first.getCols());
 }
 
 Int ptogpu::createHasTrip(ImplicitLocOpBuilder &b, scf::ForOp loop,

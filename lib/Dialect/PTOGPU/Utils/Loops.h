@@ -19,6 +19,15 @@ Int createTripNumber(ImplicitLocOpBuilder &b, scf::ForOp loop);
 /// `kMaxLoopTrips`.
 Int createTripCount(ImplicitLocOpBuilder &b, scf::ForOp loop);
 
+/// The position of a normalized loop's last trip, or of its first if it has
+/// none.
+Int createLastPosition(ImplicitLocOpBuilder &b, scf::ForOp loop);
+
+/// The column at which a window that is `first` on the first trip, and moves by
+/// `cols` on each, has passed the last trip or the matrix.
+Int createLastColumn(ImplicitLocOpBuilder &b, scf::ForOp loop, WindowOp first,
+                     int64_t cols);
+
 /// Whether a normalized loop has a trip `ahead` steps after `position`.
 Int createHasTrip(ImplicitLocOpBuilder &b, scf::ForOp loop, Value position,
                   int64_t ahead);

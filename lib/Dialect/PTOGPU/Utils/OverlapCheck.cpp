@@ -116,8 +116,7 @@ OverlapCheck::Addresses OverlapCheck::findAddresses(ImplicitLocOpBuilder &b,
     last = last + getOffset(rows - 1, cols - 1);
   } else {
     IRMapping end;
-    Int steps = (createTripCount(b, loop) - 1) * loop.getStep();
-    end.map(loop.getInductionVar(), (steps + loop.getLowerBound()).get());
+    end.map(loop.getInductionVar(), createLastPosition(b, loop).get());
     auto getLast = [&](Value v) { return Int(b, recompute(b, v, loop, end)); };
     first = first + getOffset(getFirst(window.getFirstRow()),
                               getFirst(window.getFirstCol()));
@@ -162,7 +161,8 @@ Int OverlapCheck::create(ImplicitLocOpBuilder &b) const {
   return (objections | signs >> 31).eq(0);
 }
 
-scf::IfOp OverlapCheck::addVersion(Value areApart, IRMapping &mapping) const {
+scf::IfOp OverlapCheck::addVersion(Value areApart) const {
+  IRMapping mapping;
   scf::IfOp branch = ptogpu::addVersion(ops, areApart, mapping);
   Builder b(branch);
   auto *dialect = b.getContext()->getLoadedDialect<PTOGPUDialect>();

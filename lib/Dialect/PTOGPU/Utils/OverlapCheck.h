@@ -25,7 +25,7 @@ public:
 
   /// Where `areApart` holds, runs copies of the ops in a `ptogpu.apart` branch.
   /// The original of a loop gets one stage.
-  scf::IfOp addVersion(Value areApart, IRMapping &mapping) const;
+  scf::IfOp addVersion(Value areApart) const;
 
 private:
   /// Accesses that differ only by a constant in their offsets.

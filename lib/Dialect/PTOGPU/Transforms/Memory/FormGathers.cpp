@@ -28,8 +28,7 @@ static scf::IfOp addApartVersion(ArrayRef<Operation *> ops) {
   if (!check)
     return nullptr;
   ImplicitLocOpBuilder b(ops.front()->getLoc(), ops.front());
-  IRMapping mapping;
-  return check->addVersion(check->create(b), mapping);
+  return check->addVersion(check->create(b));
 }
 
 //===----------------------------------------------------------------------===//
@@ -321,18 +320,24 @@ static SmallVector<Group> findGroups(Block &block, const Kernel &kernel) {
   return groups;
 }
 
-static void mergeGroups(Block &block, bool areApart, const Kernel &kernel) {
-  for (const Group &group : findGroups(block, kernel))
+/// Returns the groups that are left.
+static SmallVector<Group> mergeGroups(Block &block, bool areApart,
+                                      const Kernel &kernel) {
+  SmallVector<Group> left;
+  for (const Group &group : findGroups(block, kernel)) {
     if (canDelay(group, areApart))
       mergeGroup(group);
+    else
+      left.push_back(group);
+  }
+  return left;
 }
 
 /// The ops of the groups that only arguments keep from merging, and those in
 /// between. What needs none of them moves ahead, where a check can use it.
-static SmallVector<Operation *> isolateOpenGroups(Block &block,
-                                                  const Kernel &kernel) {
+static SmallVector<Operation *> isolateOpenGroups(ArrayRef<Group> groups) {
   Operation *start = nullptr, *end = nullptr;
-  for (const Group &group : findGroups(block, kernel)) {
+  for (const Group &group : groups) {
     if (!canDelay(group, /*areApart=*/true))
       continue;
     if (Operation *own = findStart(group);
@@ -365,8 +370,8 @@ static SmallVector<Operation *> isolateOpenGroups(Block &block,
 }
 
 static void mergeWrittenOut(Block &block, const Kernel &kernel) {
-  mergeGroups(block, /*areApart=*/false, kernel);
-  SmallVector<Operation *> ops = isolateOpenGroups(block, kernel);
+  SmallVector<Operation *> ops =
+      isolateOpenGroups(mergeGroups(block, /*areApart=*/false, kernel));
   if (scf::IfOp branch = ops.empty() ? nullptr : addApartVersion(ops))
     mergeGroups(*branch.thenBlock(), /*areApart=*/true, kernel);
 }

@@ -43,8 +43,7 @@ static void checkOverlap(scf::ForOp loop, bool remarks) {
           : buildUpdateIf(b, isLong, Int::boolean(b, false).get(), [&] {
               return SmallVector<Value>{check->create(b)};
             }).front();
-  IRMapping mapping;
-  check->addVersion(areApart, mapping);
+  check->addVersion(areApart);
   if (remarks)
     emitRemark(loop.getLoc(),
                "this loop first checks that its arrays are apart, and has a "

@@ -177,17 +177,6 @@ static SmallVector<Value> cloneLastTrip(ImplicitLocOpBuilder &b,
   });
 }
 
-/// The position of the last trip, or the first if there is none.
-static Int findLastTrip(ImplicitLocOpBuilder &b, scf::ForOp loop,
-                        int64_t step) {
-  Int lower(b, loop.getLowerBound()), upper(b, loop.getUpperBound());
-  // The distance between the bounds may only fit an unsigned number.
-  Int span = (upper.max(lower) - lower).apply<arith::MaxUIOp>(1);
-  if (getFacts(lower).isModerate() && getFacts(upper).isModerate())
-    span = (upper - lower).max(1);
-  return (span - 1) / step * step + lower;
-}
-
 /// Whether the last trip of a counted loop only reads and computes, and nothing
 /// after `store` needs the loop or the ops between the two.
 static bool canPeelWithStore(scf::ForOp loop, StoreOp store, Kernel &kernel) {
@@ -211,10 +200,10 @@ static bool canPeelWithStore(scf::ForOp loop, StoreOp store, Kernel &kernel) {
 }
 
 /// Without a trip, the loop's results go to a store of their own.
-static void peelWithStore(scf::ForOp loop, int64_t step, Epilogue after) {
+static void peelWithStore(scf::ForOp loop, Epilogue after) {
   StoreOp store = after.store;
   ImplicitLocOpBuilder b(loop.getLoc(), loop);
-  Int last = findLastTrip(b, loop, step);
+  Int last = createLastPosition(b, loop);
   Int isEmpty = Int(b, loop.getUpperBound()) <= loop.getLowerBound();
   SmallVector<Operation *> epilogue;
   for (Operation *op = after.startLoads(loop); op != store;)
@@ -243,10 +232,10 @@ static void peelWithStore(scf::ForOp loop, int64_t step, Epilogue after) {
 }
 
 /// The last trip runs even if there is none, on zeros.
-static void peelOntoZeros(scf::ForOp loop, int64_t step, Epilogue after) {
+static void peelOntoZeros(scf::ForOp loop, Epilogue after) {
   ImplicitLocOpBuilder b(loop.getLoc(), loop);
   Int lower(b, loop.getLowerBound()), upper(b, loop.getUpperBound());
-  Int last = findLastTrip(b, loop, step);
+  Int last = createLastPosition(b, loop);
   Value base;
   loop->walk([&](CopyOp copy) { base = copy.getWindowOp().getBase(); });
   if (!loop.isDefinedOutsideOfLoop(base))
@@ -288,9 +277,9 @@ static LogicalResult peelLastTrips(Kernel &kernel) {
         !epilogue || !isProductLoop(loop))
       continue;
     if (onlyAccumulates(loop) && absorbsZeros(loop))
-      peelOntoZeros(loop, step, *epilogue);
+      peelOntoZeros(loop, *epilogue);
     else if (canPeelWithStore(loop, epilogue->store, kernel))
-      peelWithStore(loop, step, *epilogue);
+      peelWithStore(loop, *epilogue);
   }
   return success();
 }

@@ -276,12 +276,8 @@ void Expansion::startBands(EarlyLoad &copy) {
   IRMapping trip = getTrip(loop.getLowerBound(), 0);
   auto window = createWindow(copy.op, Int::boolean(b, true), trip)
                     .getDefiningOp<WindowOp>();
-  Int end = createTripCount(b, loop) * (group.getCols() / copy.bands) +
-            window.getFirstCol();
-  // Copies share this bound, after which 32 bits may do for each.
-  if (Facts cols = getFacts(window.getCols()); cols.isModerate())
-    end = end.clamp(cols.min, cols.max);
-  window.getColsMutable().set(end.min(window.getCols()));
+  window.getColsMutable().set(
+      createLastColumn(b, loop, window, group.getCols() / copy.bands));
   window.getExtentMutable().assign(createWholeBound(b, group));
   window->moveBefore(b.getInsertionBlock(), b.getInsertionPoint());
   kernel.getDialect().getBandAttrHelper().setAttr(

@@ -44,7 +44,7 @@ static bool canSkew(const SkewableRows &rows, scf::ForOp loop, Kernel &kernel) {
          !window.getIndices() && !window.getSkew() &&
          movesByItsWidth(window, getShape(rows.tile), loop) &&
          !getFacts(window.getRowStride())
-              .isMultipleOf(WindowOp::kSegmentBytes * 8 / rows.getBits());
+              .isMultipleOf(getSegmentElements(rows.getBits()));
 }
 
 /// The segments more that a trip touches, if all of the rows are misaligned.

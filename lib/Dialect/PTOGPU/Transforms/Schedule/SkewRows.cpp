@@ -67,10 +67,8 @@ static scf::ForOp skew(const SkewableRows &rows, scf::ForOp loop) {
   WindowOp first = createFirstWindow(b, rows, loop);
   int64_t cols = getShape(rows.tile)[1];
   // The last trip must not fetch the head of one that does not exist.
-  Value end = (createTripCount(b, loop) * cols + first.getFirstCol())
-                  .min(first.getCols());
-  Value width =
-      Int::index(b, cols + WindowOp::kSegmentBytes * 8 / rows.getBits());
+  Value end = createLastColumn(b, loop, first, cols),
+        width = Int::index(b, cols + getSegmentElements(rows.getBits()));
   auto createSkewed = [&](WindowOp window) {
     window = cast<WindowOp>(b.clone(*window));
     window.getColsMutable().set(end);
