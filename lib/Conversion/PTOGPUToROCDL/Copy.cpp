@@ -260,6 +260,9 @@ void CopyLowering::copyDirectly() {
         /*tbaa=*/nullptr);
     l.kernel.getDialect().getSegmentsAttrHelper().setAttr(
         load, b.getI64IntegerAttr(plan.segments));
+    if (auto lead = l.kernel.getDialect().getLeadAttrHelper();
+        lead.isAttrPresent(op))
+      lead.setAttr(load, lead.getAttr(op));
   }
 }
 

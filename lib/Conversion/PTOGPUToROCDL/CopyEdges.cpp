@@ -5,6 +5,23 @@
 using namespace mlir;
 using namespace mlir::ptogpu;
 
+SmallVector<Value>
+Lowering::maskAtEdge(Value isCut, ArrayRef<Value> offsets,
+                     function_ref<SmallVector<Value>()> mask) {
+  if (Int(b, isCut).isFalse())
+    return SmallVector<Value>(offsets);
+  auto branch = scf::IfOp::create(b, ValueRange(offsets).getTypes(),
+                                  expectFalse(Int(b, isCut)),
+                                  /*withElseRegion=*/true);
+  kernel.getDialect().getEdgeAttrHelper().setAttr(branch, b.getUnitAttr());
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(branch.elseBlock());
+  scf::YieldOp::create(b, offsets);
+  b.setInsertionPointToStart(branch.thenBlock());
+  scf::YieldOp::create(b, mask());
+  return branch.getResults();
+}
+
 /// How much of its last lane a row at the edge leaves empty.
 Int CopyLowering::countMissingBytes() {
   Int cols(b, op.getEdge()[1]);
@@ -49,37 +66,25 @@ SmallVector<Value> CopyLowering::maskAtEdge(ArrayRef<Value> offsets) {
   IntPair edge = toPair(b, op.getEdge());
   if (countBands() > 1)
     return maskPiece(offsets);
-  if (Int(b, op.getIsCut()).isFalse())
-    return SmallVector<Value>(offsets);
   if (Int(b, op.getIsCut()).isTrue() && !isa<scf::ForOp>(op->getParentOp()))
     return maskLanes(offsets, l.getLane());
-  auto branch = scf::IfOp::create(b, ValueRange(offsets).getTypes(),
-                                  l.expectFalse(Int(b, op.getIsCut())),
-                                  /*withElseRegion=*/true);
-  l.kernel.getDialect().getEdgeAttrHelper().setAttr(branch, b.getUnitAttr());
-  OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPointToStart(branch.elseBlock());
-  scf::YieldOp::create(b, offsets);
-
-  // On most of these trips, a copy is still whole or is already empty.
-  b.setInsertionPointToStart(branch.thenBlock());
-  int64_t cols = view.getCols() + getSkewReach(op.getWindowOp(), bits);
-  Int isPartial = (edge[1] - 1).isBelow(cols - 1) | (edge[0] < view.getRows());
   // Places that were hoisted out of the loop would hold registers in it.
   auto getLane = [&] {
     return Int(b, hide(b, l.getThread(), kInVgprs)) % kWaveSize;
   };
-  if (offsets.size() == 1) {
-    scf::YieldOp::create(b, maskLanes(offsets, getLane()));
-    return branch.getResults();
-  }
-  Int ifEmpty = (edge[1] - 1) & kMaskedOffset;
-  SmallVector<Value> masked = llvm::map_to_vector(
-      offsets, [&](Value offset) -> Value { return ifEmpty | offset; });
-  scf::YieldOp::create(
-      b, buildUpdateIf(b, l.expectFalse(isPartial), masked,
-                       [&] { return maskLanes(masked, getLane()); }));
-  return branch.getResults();
+  return l.maskAtEdge(op.getIsCut(), offsets, [&] {
+    if (offsets.size() == 1)
+      return maskLanes(offsets, getLane());
+    // On most of these trips, a copy is still whole or is already empty.
+    int64_t cols = view.getCols() + getSkewReach(op.getWindowOp(), bits);
+    Int isPartial =
+        (edge[1] - 1).isBelow(cols - 1) | (edge[0] < view.getRows());
+    Int ifEmpty = (edge[1] - 1) & kMaskedOffset;
+    SmallVector<Value> masked = llvm::map_to_vector(
+        offsets, [&](Value offset) -> Value { return ifEmpty | offset; });
+    return buildUpdateIf(b, l.expectFalse(isPartial), masked,
+                         [&] { return maskLanes(masked, getLane()); });
+  });
 }
 
 /// As `maskLanes`, in few enough instructions for every trip.

@@ -46,13 +46,14 @@ RunPlan::RunPlan(const Run &run, const CostModel &model)
   findReads();
   if (!release.empty())
     planRelease();
+  followTakes();
+  hastenRefills();
   MutableArrayRef<Task> both = loads;
   planLoads(both.take_front(loadsBeforeRelease), 0, productsBeforeRelease);
   planLoads(both.drop_front(loadsBeforeRelease), productsBeforeRelease, count);
   planReads();
   findSources();
   followHeldFactors();
-  followTakes();
 }
 
 /// What is stored first is finished first.
@@ -361,5 +362,28 @@ void RunPlan::followTakes() {
       std::tie(load.products, load.op) = *refills.begin();
       refills.erase(refills.begin());
     }
+  }
+}
+
+/// A refill has one trip to arrive in. If that is short, it overtakes the
+/// copies that have two, since the wait for those covers all loads of their
+/// trip.
+void RunPlan::hastenRefills() {
+  auto countCycles = [&](const Task &load) { return model.get(load.op).busy; };
+  auto mayWait = [&](const Task &load) {
+    IntegerAttr lead = kernel.getDialect().getLeadAttrHelper().getAttr(load.op);
+    return lead && lead.getInt() > 1;
+  };
+  if (takes.empty() || !release.empty())
+    return;
+  int64_t total = llvm::sum_of(llvm::map_range(loads, countCycles)), done = 0;
+  int64_t slack = std::max(getTime(count), total) -
+                  kernel.chip.costs.memoryLatency - kernel.chip.margins.refill;
+  for (auto *next = loads.begin(); next != loads.end(); ++next) {
+    auto *refill = std::find_if_not(next, loads.end(), mayWait);
+    if (refill != loads.end() && isRefill(refill->op) &&
+        getTime(refill->products) + slack <= getTime(count) * done / total)
+      std::rotate(next, refill, refill + 1);
+    done += countCycles(*next);
   }
 }

@@ -73,6 +73,7 @@ private:
   void findSources();
   void followHeldFactors();
   void followTakes();
+  void hastenRefills();
 
   const Run &run;
   const CostModel &model;

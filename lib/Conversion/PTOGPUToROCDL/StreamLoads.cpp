@@ -23,8 +23,14 @@ public:
 
 private:
   Int getColumn(Coord start) const;
-  SmallVector<Value> loadDirectly();
-  SmallVector<Value> loadRegularly(Int isRegular, Int shift, Int columns);
+  Int maskUnless(Int exists) const {
+    return exists.select(l.i32(0), kMaskedOffset);
+  }
+  Int maskColumn(Int offset, Coord start, Int columns) const;
+  SmallVector<Value> findOffsets(Int columns);
+  SmallVector<Value> findDirectOffsets();
+  SmallVector<Value> loadRegularly(Int isRegular, Int shift,
+                                   ArrayRef<Value> offsets);
   SmallVector<Value> loadAnywhere();
   Value loadPiece(Int offset);
   SmallVector<Value> completeRowEnds(ArrayRef<Value> pieces);
@@ -82,37 +88,42 @@ Int StreamLowering::getColumn(Coord start) const {
       .select(position[1] + *skew * 8 / bits, position[1]);
 }
 
-/// Loads the whole pieces of a window that `isRegular`, and otherwise zeros.
-/// The window is `shift` columns further on, and there has `columns`. Of all
-/// this, only the mask of those changes from trip to trip.
-SmallVector<Value> StreamLowering::loadRegularly(Int isRegular, Int shift,
-                                                 Int columns) {
-  Value descriptor = l.createDescriptor(geometry.getRegularOriginAddress(),
-                                        isRegular.select(l.i32(INT32_MAX), 0));
+Int StreamLowering::maskColumn(Int offset, Coord start, Int columns) const {
+  Int exists = columns - getColumn(start) > start[1];
+  // In a loop, a select saves an instruction where the outcome is open.
+  return op.getDirect() && start[1] < getFacts(columns).max
+             ? exists.select(offset, kMaskedOffset)
+             : offset | maskUnless(exists);
+}
+
+/// Of each piece from the origin of a window with so many `columns`, or masked.
+SmallVector<Value> StreamLowering::findOffsets(Int columns) {
   // Waits count these loads, so LLVM must not find that two are the same. It
   // could if it knew that rows overlap, or if two rows were masked alike.
   Int step = pitch;
   if (pitch.getConstant().value_or(INT32_MAX) < layout.getExtent(1) * bits / 8)
     step = Int(b, hide(b, pitch, kInSgprs));
-  auto maskUnless = [&](Int exists) {
-    return exists.select(l.i32(0), kMaskedOffset);
-  };
-  // In a loop, a select saves an instruction where the outcome is open.
-  int64_t openColumns = op.getDirect() ? getFacts(columns).max : 0;
+  return llvm::map_to_vector(starts, [&](Coord start) -> Value {
+    Int first = position[0] * step + geometry.toBytes(getColumn(start));
+    Int offset =
+        (first + step * start[0]) | maskUnless(rows - position[0] > start[0]);
+    return maskColumn(offset, start, columns) + start[1] * bits / 8;
+  });
+}
+
+/// Loads the pieces of a window that `isRegular`, and otherwise zeros. The
+/// window is `shift` columns further on.
+SmallVector<Value> StreamLowering::loadRegularly(Int isRegular, Int shift,
+                                                 ArrayRef<Value> offsets) {
+  Value descriptor = l.createDescriptor(geometry.getRegularOriginAddress(),
+                                        isRegular.select(l.i32(INT32_MAX), 0));
   // A loop of one trip may have vanished.
   bool isRefill = llvm::none_of(op->getUsers(), llvm::IsaPred<TakeOp>);
   SmallVector<Value> pieces;
-  for (auto [index, start] : llvm::enumerate(starts)) {
-    Int column = getColumn(start),
-        first = position[0] * step + geometry.toBytes(column);
-    Int offset =
-        (first + step * start[0]) | maskUnless(rows - position[0] > start[0]);
-    Int hasColumn = columns - column > start[1];
-    offset = start[1] < openColumns ? hasColumn.select(offset, kMaskedOffset)
-                                    : offset | maskUnless(hasColumn);
+  for (auto [index, offset] : llvm::enumerate(offsets)) {
     auto load = ROCDL::RawPtrBufferLoadOp::create(
-        b, raw, descriptor, offset + start[1] * bits / 8,
-        geometry.toBytes(shift), /*aux=*/l.i32(0), nullptr, nullptr, nullptr);
+        b, raw, descriptor, offset, geometry.toBytes(shift), /*aux=*/l.i32(0),
+        nullptr, nullptr, nullptr);
     if (isRefill)
       l.kernel.getDialect().getPieceAttrHelper().setAttr(
           load, b.getI64IntegerAttr(index));
@@ -121,15 +132,25 @@ SmallVector<Value> StreamLowering::loadRegularly(Int isRegular, Int shift,
   return pieces;
 }
 
-SmallVector<Value> StreamLowering::loadDirectly() {
+/// Few pieces keep an offset each, which only the trips at the edge mask. Many
+/// would take too many registers, and are masked on every trip.
+SmallVector<Value> StreamLowering::findDirectOffsets() {
+  constexpr size_t kFewPieces = 8;
   WindowOp window = op.getWindowOp();
-  Int left = (Int(b, window.getCols()) - window.getFirstCol())
-                 .clamp(0, INT32_MAX)
-                 .toI32();
   int64_t most = getShape(op)[1] + getSkewReach(window, bits);
   Int width = Int(b, window.getWidth()).clamp(0, most).toI32();
-  Int shift(b, op.getDirect());
-  return loadRegularly(Int::boolean(b, true), shift, (left - shift).min(width));
+  if (!op.getIsCut())
+    return findOffsets(width);
+  Int left(b, op.getEdge()[1]);
+  if (starts.size() > kFewPieces)
+    return findOffsets(left.min(width));
+  SmallVector<Value> offsets = findOffsets(width);
+  return l.maskAtEdge(op.getIsCut(), offsets, [&] {
+    SmallVector<Value> masked;
+    for (auto [start, offset] : llvm::zip_equal(starts, offsets))
+      masked.push_back(maskColumn(Int(b, offset), start, left));
+    return masked;
+  });
 }
 
 Value StreamLowering::loadPiece(Int offset) {
@@ -222,10 +243,11 @@ SmallVector<Value> StreamLowering::loadSingly(ArrayRef<Value> pieces) {
 
 SmallVector<Value> StreamLowering::loadAnywhere() {
   if (op.getWindowOp().getSkew())
-    return loadRegularly(Int::boolean(b, true), l.i32(0), cols);
+    return loadRegularly(Int::boolean(b, true), l.i32(0), findOffsets(cols));
   Int isRegular = geometry.checkStream(layout).eq(0);
   covered = cols & -perPiece;
-  SmallVector<Value> pieces = loadRegularly(isRegular, l.i32(0), covered);
+  SmallVector<Value> pieces =
+      loadRegularly(isRegular, l.i32(0), findOffsets(covered));
   auto updateRarely = [&](Int condition, auto update) {
     pieces = buildUpdateIf(b, l.expectFalse(condition), pieces, [&] {
       markRare(b, condition);
@@ -240,7 +262,11 @@ SmallVector<Value> StreamLowering::loadAnywhere() {
 }
 
 void StreamLowering::run() {
-  SmallVector<Value> pieces = op.getDirect() ? loadDirectly() : loadAnywhere();
+  SmallVector<Value> pieces =
+      op.getDirect()
+          ? loadRegularly(Int::boolean(b, true), Int(b, op.getDirect()),
+                          findDirectOffsets())
+          : loadAnywhere();
   l.set(op, Registers(op.getType().getElementType(), pieces)
                 .reorder(b, getMemoryOrder(layout), layout.registers));
 }

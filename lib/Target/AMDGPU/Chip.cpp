@@ -56,6 +56,7 @@ static constexpr IssueMargins kCdnaMargins = {.earlyRead = 48,
                                               .yielding = 64,
                                               .release = 48,
                                               .backlog = 64,
+                                              .refill = 400,
                                               .stretch = 2};
 
 static constexpr Chip kChips[] = {

@@ -78,6 +78,8 @@ struct IssueMargins {
   int64_t readLatency, yielding, release;
   /// How much memory must have left to do for a chore to go before a load.
   int64_t backlog;
+  /// What the queue and the reads before its use add to a refill's latency.
+  int64_t refill;
   /// The factor by which arithmetic may be planned faster or slower than it is.
   int64_t stretch;
 };

@@ -16,7 +16,7 @@ using pto::amdgpu::Chip;
 struct Kernel {
   Block &getBody() { return function.getFunctionBody().front(); }
 
-  PTOGPUDialect &getDialect() {
+  PTOGPUDialect &getDialect() const {
     return *function->getContext()->getLoadedDialect<PTOGPUDialect>();
   }
   /// The waves that share one SIMD's registers and issue slots.

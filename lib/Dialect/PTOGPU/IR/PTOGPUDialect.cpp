@@ -38,7 +38,8 @@ parseSource(OpAsmParser &parser,
   return success();
 }
 
-static void printSource(OpAsmPrinter &printer, CopyOp op, OperandRange operands,
+template <typename Op>
+static void printSource(OpAsmPrinter &printer, Op op, OperandRange operands,
                         TypeRange) {
   if (op.getDirect())
     printer << " direct " << op.getDirect();

@@ -205,14 +205,22 @@ bool CopyOp::getEnds() {
       .isAttrPresent(*this);
 }
 
-LogicalResult CopyOp::verify() {
-  for (auto [index, type] : llvm::enumerate(getSource().getTypes()))
+template <typename Op>
+static LogicalResult verifySource(Op op) {
+  for (auto [index, type] : llvm::enumerate(op.getSource().getTypes()))
     if (type.isInteger(1) != (index == 1))
-      return emitOpError("needs a flag of i1 for its edge, and otherwise i32");
+      return op.emitOpError(
+          "needs a flag of i1 for its edge, and otherwise i32");
+  return op.getIsCut() ? verifyPair(op, op.getEdge()) : success();
+}
+
+LogicalResult LoadOp::verify() { return verifySource(*this); }
+
+LogicalResult CopyOp::verify() {
+  if (failed(verifySource(*this)))
+    return failure();
   if (getEnds() && !getIsCut())
     return emitOpError("has ends of rows only at an edge");
-  if (getIsCut() && failed(verifyPair(*this, getEdge())))
-    return failure();
   return verifyPair(*this, getBound());
 }
 

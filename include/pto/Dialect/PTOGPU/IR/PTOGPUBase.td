@@ -34,7 +34,7 @@ def PTOGPU_Dialect : Dialect {
     | `ptogpu.counted` | `scf.for` | A trip starts with a barrier that counts the copies of later trips, which may be empty |
     | `ptogpu.counted` | a barrier | All the copies that it leaves in flight are empty |
     | `ptogpu.drains` | a counted `scf.for` | Those empty copies would cost time, so its steady state leaves them out |
-    | `ptogpu.lead = L` | a copy | It runs L trips ahead of the first that reads it |
+    | `ptogpu.lead = L` | a copy, and its direct loads | It runs L trips ahead of the first that reads it |
     | `ptogpu.awaited` | a read or copy | A barrier that is in place waits for the copies to its buffer that it follows |
     | `ptogpu.eager` | `scf.for` | A trip starts its early copies before it waits for its own |
     | `ptogpu.unroll = N` | `scf.for` | Its carried tiles are back in their registers after N trips |
@@ -46,7 +46,7 @@ def PTOGPU_Dialect : Dialect {
     | `ptogpu.apart` | `scf.if` | Within one run of its first region, all arguments are as if `llvm.noalias` |
     | `ptogpu.crowded` | `scf.for` around a loop that loads | Its tiles leave no registers to keep addresses in from trip to trip |
     | `ptogpu.segments = N` | a direct load | It touches N segments of memory |
-    | `ptogpu.edge` | `scf.if` | It masks the offsets of a lowered copy at its edge |
+    | `ptogpu.edge` | `scf.if` | It masks the offsets of a lowered copy or stream at its edge |
     | `ptogpu.piece = N` | a lowered take or load | It takes or refills the Nth 16 bytes of a stream |
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];

@@ -98,6 +98,12 @@ def PTOGPU_WindowOp : PTOGPU_Op<"window", [Pure]> {
 }
 
 defvar WindowAccessor = "WindowOp getWindowOp();";
+// `source` is empty, or has what is `direct`, and then may have an edge.
+defvar SourceAccessors = [{
+  Value getDirect() { return getSource().empty() ? Value() : getSource()[0]; }
+  Value getIsCut() { return getSource().size() > 1 ? getSource()[1] : Value(); }
+  ValueRange getEdge() { return getSource().drop_front(2); }
+}];
 
 def PTOGPU_LoadOp : PTOGPU_Op<"load"> {
   let summary = "Loads a tile from global memory";
@@ -105,20 +111,23 @@ def PTOGPU_LoadOp : PTOGPU_Op<"load"> {
     Elements that do not exist in the window are zero.
 
     A stream may be `direct`: its window is then that many columns further on,
-    one descriptor reaches it, and no row ends within a lane's 16 bytes.
+    one descriptor reaches it, and no row ends within a lane's 16 bytes. It may
+    meet an `edge` as a copy does, which only cuts its columns.
   }];
   let arguments = (ins Arg<PTOGPU_Window, "", [MemRead]>:$window,
-                       Optional<I32>:$direct);
+                       Variadic<AnyTypeOf<[I1, I32]>>:$source);
   let results = (outs PTOGPU_Tile:$result);
   let builders = [
     OpBuilder<(ins "::mlir::Type":$type, "::mlir::Value":$window), [{
-      build($_builder, $_state, type, window, /*direct=*/nullptr);
+      build($_builder, $_state, type, window, /*source=*/{});
     }]>
   ];
   let assemblyFormat = [{
-    $window (`direct` $direct^)? attr-dict `:` type($result)
+    $window `` custom<Source>($source, type($source)) attr-dict
+    `:` type($result)
   }];
-  let extraClassDeclaration = WindowAccessor;
+  let extraClassDeclaration = !strconcat(WindowAccessor, SourceAccessors);
+  let hasVerifier = 1;
 }
 
 def PTOGPU_HeadsOp : PTOGPU_Op<"heads"> {
@@ -347,13 +356,8 @@ def PTOGPU_CopyOp : PTOGPU_Op<"copy", [AttrSizedOperandSegments]> {
     `` custom<Source>($source, type($source)) attr-dict
     `:` qualified(type($view))
   }];
-  let extraClassDeclaration = !strconcat(WindowAccessor, ViewAccessor, [{
-    // `source` is empty, or has the bytes, and then may have an edge.
-    Value getDirect() { return getSource().empty() ? Value() : getSource()[0]; }
-    Value getIsCut() { return getSource().size() > 1 ? getSource()[1] : Value(); }
-    ValueRange getEdge() { return getSource().drop_front(2); }
-    bool getEnds();
-  }]);
+  let extraClassDeclaration = !strconcat(WindowAccessor, ViewAccessor,
+                                         SourceAccessors, "bool getEnds();");
   let hasVerifier = 1;
 }
 

@@ -315,6 +315,9 @@ void SteadyLoop::markEdges() {
         cut.bands > 1 ? Int::boolean(inside, true).get() : isCut);
     cut.copy.getSourceMutable().append(toValues(cut.edge));
   }
+  for (auto [stream, cols] : edgeStreams)
+    stream.getSourceMutable().append(
+        {isCut, Int::i32(inside, getShape(stream)[0]), cols});
 }
 
 /// The copies for the second and third trip are those of trips before the first

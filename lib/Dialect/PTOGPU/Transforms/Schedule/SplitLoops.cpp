@@ -265,8 +265,13 @@ void SteadyLoop::makeDirect(LoadOp stream) {
   trips = trips.min(Geometry::kMaxSpanBytes / 8 / move);
   stream.getWindowMutable().set(first);
   ImplicitLocOpBuilder inside(stream.getLoc(), stream);
-  stream.getDirectMutable().assign(
-      (Int(inside, steady.getInductionVar()) * move).get());
+  Int shift = Int(inside, steady.getInductionVar()) * move;
+  stream.getSourceMutable().assign(shift.get());
+
+  Int left = room.clamp(0, INT32_MAX).toI32();
+  Int reach = width.toI32() + getSkewReach(first, bits);
+  firstCut = firstCut.min((left.min(kMaxTrips) - reach + move).max(0) / move);
+  edgeStreams.emplace_back(stream, Int(inside, left) - shift);
 }
 
 /// Keeps the trips on which a load or a store has not reached the edge that it

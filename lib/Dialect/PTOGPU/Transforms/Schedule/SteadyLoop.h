@@ -107,6 +107,8 @@ private:
   /// After how many trips the body repeats.
   int64_t period = 1;
   SmallVector<EdgeCopy> edgeCopies;
+  /// Each with the columns that are left of its rows, in the loop.
+  SmallVector<std::pair<LoadOp, Value>, 1> edgeStreams;
   SmallVector<FirstGroup, 2> firstGroups;
   /// The first trip on which any of those is cut.
   Int firstCut;
