@@ -127,10 +127,13 @@ static Operation *findLastLoad(ArrayRef<Pending> conflicts, Operation *op) {
 }
 
 /// Whether the pipeliner's own barrier has seen to it that `later` follows the
-/// copies that it has to. Their slots could not show that beyond the loop.
+/// copies that it has to. Their slots could not show that beyond the loop. Nor
+/// could they show that no earlier trip reads the ends of rows.
 bool Inserter::isAwaited(const PlacedAccess &earlier,
                          const PlacedAccess &later) {
-  return earlier.isAsynchronous && !later.isGlobal() &&
+  auto copy = dyn_cast<CopyOp>(later.op);
+  return (earlier.isAsynchronous || (copy && copy.getEnds())) &&
+         !later.isGlobal() &&
          kernel.getDialect().getAwaitedAttrHelper().isAttrPresent(later.op) &&
          earlier.getView().getAlloc() == later.getView().getAlloc();
 }
