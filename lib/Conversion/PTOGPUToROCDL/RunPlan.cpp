@@ -46,13 +46,13 @@ RunPlan::RunPlan(const Run &run, const CostModel &model)
   findReads();
   if (!release.empty())
     planRelease();
+  findSources();
   followTakes();
   hastenRefills();
   MutableArrayRef<Task> both = loads;
   planLoads(both.take_front(loadsBeforeRelease), 0, productsBeforeRelease);
   planLoads(both.drop_front(loadsBeforeRelease), productsBeforeRelease, count);
   planReads();
-  findSources();
   followHeldFactors();
 }
 
@@ -374,7 +374,11 @@ void RunPlan::hastenRefills() {
     IntegerAttr lead = kernel.getDialect().getLeadAttrHelper().getAttr(load.op);
     return lead && lead.getInt() > 1;
   };
-  if (takes.empty() || !release.empty())
+  // Without held MFMAs, only copies can keep memory busy during the first
+  // reads.
+  bool startsIdle = products.front().reads != 0 &&
+                    isa<scf::ForOp>(products.front().op->getParentOp());
+  if (takes.empty() || !release.empty() || startsIdle)
     return;
   int64_t total = llvm::sum_of(llvm::map_range(loads, countCycles)), done = 0;
   int64_t slack = std::max(getTime(count), total) -
@@ -382,6 +386,7 @@ void RunPlan::hastenRefills() {
   for (auto *next = loads.begin(); next != loads.end(); ++next) {
     auto *refill = std::find_if_not(next, loads.end(), mayWait);
     if (refill != loads.end() && isRefill(refill->op) &&
+
         getTime(refill->products) + slack <= getTime(count) * done / total)
       std::rotate(next, refill, refill + 1);
     done += countCycles(*next);
