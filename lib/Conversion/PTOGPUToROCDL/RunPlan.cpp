@@ -186,6 +186,14 @@ void RunPlan::findReads() {
   });
 }
 
+/// The time that the loads around a release may take. If the next barrier waits
+/// for them, the rest of the run is for them to arrive in.
+int64_t RunPlan::getLoadingTime() const {
+  return run.leaving == 0
+             ? getTime(count) * int64_t(distances.loadPercent) / 100
+             : getTime(count);
+}
+
 /// The loads on each side get their share of the run, unless the reads that the
 /// barrier waits for take longer.
 void RunPlan::planRelease() {
@@ -202,7 +210,7 @@ void RunPlan::planRelease() {
       before += cost.busy, reading += cost.ldsWrite;
   }
   int64_t share =
-      getTime(count) * before / total +
+      getLoadingTime() * before / total +
       (before ? kernel.chip.margins.release * kernel.getWavesPerSimd() : 0);
   // It waits for all reads, so those that are needed soon after it go early.
   int64_t lead = costs.ldsLatency + costs.barrier + costs.slot;
@@ -246,6 +254,8 @@ void RunPlan::planLoads(MutableArrayRef<Task> group, size_t begin, size_t end) {
 
   int64_t total = 0, done = 0,
           span = getTime(end - begin) * int64_t(percent) / 100;
+  if (begin != 0)
+    span = std::clamp<int64_t>(getLoadingTime() - getTime(begin), 0, span);
   for (const Task &load : group)
     total += model.get(load.op).busy;
   for (Task &load : group) {

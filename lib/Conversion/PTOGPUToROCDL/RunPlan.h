@@ -66,6 +66,7 @@ private:
   void findProducts();
   void findReads();
   void findPeriod();
+  int64_t getLoadingTime() const;
   void planRelease();
   void planLoads(MutableArrayRef<Task> group, size_t begin, size_t end);
   void planReads();
