@@ -59,6 +59,8 @@ struct Products {
   bool isScaled = false;
   /// Whether the shares of eight waves would be thin, and so read much of LDS.
   bool dividesBadly = false;
+  /// Whether one side is at least twice the other, which makes that worse.
+  bool isOblong = false;
   /// For each loop, the accumulators that its trips add to.
   DenseMap<Operation *, llvm::SmallSetVector<Value, 2>> running;
 };
@@ -69,6 +71,7 @@ void Products::add(MatmulOpInterface product) {
   accumulator = std::max(accumulator, sums.getNumElements());
   auto [narrow, wide] = std::minmax({sums.getShape()[0], sums.getShape()[1]});
   dividesBadly |= 2 * wide >= 5 * narrow || narrow % 64 != 0 || wide % 64 != 0;
+  isOblong |= wide >= 2 * narrow;
   Operation *loop = product->getParentOfType<LoopLikeOpInterface>();
   if (!loop)
     return;
@@ -134,9 +137,10 @@ int64_t pto::chooseWaves(func::FuncOp kernel) {
     // up by this many loads needs another beside it to feed the matrix pipe.
     bool isHeavy = products.stepBytes >= (products.isScaled ? 48 : 72) * 1024;
     int64_t sumsPerLane = countVectorWork(kernel) != 0 ? (isHeavy ? 80 : 112)
-                          : products.dividesBadly      ? 192
-                          : isHeavy                    ? 112
-                                                       : 128;
+                          : products.dividesBadly
+                              ? (products.isOblong ? 240 : 192)
+                          : isHeavy ? 112
+                                    : 128;
     // A thin product's time goes into starting its loads, which waves share.
     constexpr int64_t kBytesPerWave = 3072;
     // A few MFMAs go to two waves, if four would pad them more.

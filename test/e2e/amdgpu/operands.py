@@ -260,6 +260,13 @@ def test_an_edge_within_the_steady_loop(device, rng):
         Gemm((256, 250, depth), (256, 256, 256), F4, F4, scaled=True).check(device, rng)
 
 
+def test_scales_may_end_on_any_trip_of_a_group(device, rng):
+    """Their ends are shifted while other waves still read the group, unless it is the next."""
+    for tile in [(32, 128, 256), (128, 128, 256)]:
+        for steps in range(8, 16):
+            Gemm((*tile[:2], 256 * steps + 96), tile, F4, F4, scaled=True).check(device, rng)
+
+
 def test_what_an_odd_k_costs(device, rng):
     """The table of docs/performance.md: rows at multiples of 64 bytes, of 32, and of less."""
     depths = {BF16: (64, [2048, 2016, 2032, 2047]), F4: (256, [3072, 2944, 2880, 3040])}
