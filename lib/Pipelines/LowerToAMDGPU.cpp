@@ -37,6 +37,7 @@ void pto::buildLowerToAMDGPUPipeline(OpPassManager &pm,
   pm.addPass(ptogpu::createNarrowTiles({remarks}));
 
   // One form for a loop, however it was spelt.
+  pm.addPass(ptogpu::createInlineShortRows({remarks}));
   pm.addPass(ptogpu::createUnrollInnerLoops());
   pm.addPass(ptogpu::createSinkPrefetches());
   pm.addPass(ptogpu::createRerollFirstTrip());

@@ -413,6 +413,15 @@ class Builder:
                 with k.region(header):
                     self.multiply(step, self.move(self.load(step, stage)))
 
+    def loop_without_else(self):
+        """As `loop_parity`, but the second branch tests the opposite of the first."""
+        k, even, odd = self.k, self.load(0, self.stage()), self.stage()
+        with k.loop(self.steps) as step:
+            for parity, now, later in [(0, even, odd), (1, odd, even)]:
+                with k.region(f"scf.if {k.compare('eq', k.arith('remsi', step, 2), parity)}"):
+                    self.prefetch(k.arith("addi", step, 1), later)
+                    self.multiply(step, self.move(now))
+
     def loop_unrolled(self):
         k, even, odd = self.k, self.load(0, self.stage()), self.stage()
         with k.loop(self.steps, step=2) as step:

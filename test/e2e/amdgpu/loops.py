@@ -91,7 +91,7 @@ def test_the_spelling_of_a_loop_costs_nothing(device, rng):
         Gemm((64, 128, 2048), (64, 128, 256), F4, F4, scaled=True),
     ]:
         plain = "plain unsigned while narrow carried call peeled slices guarded halves".split()
-        by_hand = "alternating ring triple toggle parity unrolled".split()
+        by_hand = "alternating ring triple toggle parity without_else unrolled".split()
         reordered = "backward staggered serpentine".split()
         cycles = {
             loop: gemm.with_(loop=loop)

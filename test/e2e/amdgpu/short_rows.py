@@ -57,4 +57,43 @@ def test_short_rows_take_less_time(device, rng):
             assert ratio <= ceiling, (form, cols, ratio)
 
 
+def subtract_sums(rng, cols, has_loops, rows=32, width=1024):
+    """y = x - sum(x), in two passes along each row."""
+    k, x = Kernel(), rng.integers(-9, 9, (rows, max(cols, 1)))
+    source, target = k.pointer(F32.encode(x), F32), k.argument(None, "!pto.ptr<f32>")
+    shape = k.argument(rows), k.argument(cols)
+
+    def along_row():
+        return k.loop(shape[1], step=width) if has_loops else nullcontext(0)
+
+    with k.loop(shape[0]) as row:
+
+        def window(pointer, col):
+            return k.window(pointer, F32, shape, (shape[1], 1), (row, col), (1, width))
+
+        sums, part = k.op("texpands", [k.constant(0, "f32")], k.tile((1, width))), k.tile((1, width))
+        with along_row() as col:
+            k.op("tadd", [sums, k.op("tload", [window(source, col)], part)], sums)
+        total = k.op("trowsum", [sums], k.tile((1, 1), extra="blayout=col_major"))
+        with along_row() as col:
+            k.op("trowexpandsub", [k.op("tload", [window(source, col)], part), total], part)
+            k.op("tstore", [part], window(target, col))
+    y = (x - x.sum(1, keepdims=True))[:, :cols]
+    k.output(np.concatenate([y.ravel(), untouched(8, F32)]), F32, pointer=target)
+    return k
+
+
+def test_loops_along_a_row_take_any_length(device, rng):
+    for cols in [0, 1, 1024, 1025, 3000]:
+        subtract_sums(rng, cols, has_loops=True, rows=13).check(device)
+
+
+def test_loops_of_one_trip_cost_next_to_nothing(device, rng):
+    looping, plain = (
+        subtract_sums(rng, 1000, has_loops).check(device, counters=True).counters["modelled_cycles"]
+        for has_loops in (True, False)
+    )
+    assert looping <= 1.03 * plain, (looping, plain)
+
+
 main(globals())

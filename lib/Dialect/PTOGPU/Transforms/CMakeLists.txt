@@ -8,6 +8,7 @@ pto_add_library(GPUTransforms
   Loops/AnchorWindows.cpp
   Loops/FlattenPanels.cpp
   Loops/HalveSteps.cpp
+  Loops/InlineShortRows.cpp
   Loops/NormalizeLoops.cpp
   Loops/ProductLoop.cpp
   Loops/RaisePipelines.cpp
