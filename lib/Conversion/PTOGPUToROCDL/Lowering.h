@@ -70,8 +70,7 @@ public:
   /// Has LLVM place the code that `condition` guards out of the way.
   Int expectFalse(Int condition);
   /// The `offsets` of a direct copy or stream, or what `mask` makes of them if
-  /// it `isCut`. They have to be different values, so that a loop can carry
-  /// each.
+  /// it `isCut`. No two may be one value, since a loop carries each.
   SmallVector<Value> maskAtEdge(Value isCut, ArrayRef<Value> offsets,
                                 function_ref<SmallVector<Value>()> mask);
   Value createDescriptor(Value base, Int bytes);

@@ -52,6 +52,8 @@ namespace {
 /// What the products of a kernel ask of its waves.
 struct Products {
   void add(MatmulOpInterface product);
+  /// The most that four waves take, before the kernel gets eight.
+  int64_t countSumsPerLane(bool hasVectorWork) const;
 
   int64_t accumulator = 0;
   /// The bytes of a product's factors, if a loop loads those on each trip.
@@ -99,6 +101,18 @@ void Products::add(MatmulOpInterface product) {
   stepBytes = std::max(stepBytes, bytes);
 }
 
+int64_t Products::countSumsPerLane(bool hasVectorWork) const {
+  // A wave that is held up by this many loads needs another beside it to feed
+  // the matrix pipe.
+  bool isHeavy = stepBytes >= (isScaled ? 48 : 72) * 1024;
+  // Vector work keeps a second tile beside the sums.
+  if (hasVectorWork)
+    return isHeavy ? 80 : 112;
+  if (dividesBadly)
+    return isOblong ? 240 : 192;
+  return isHeavy ? 112 : 128;
+}
+
 /// One wave for each SIMD, if each then has a full store's worth of work, and
 /// more if a lane's share would crowd its registers.
 int64_t pto::chooseWaves(func::FuncOp kernel) {
@@ -133,14 +147,8 @@ int64_t pto::chooseWaves(func::FuncOp kernel) {
                limit);
   };
   if (int64_t sums = products.accumulator) {
-    // Vector work keeps a second tile beside the sums. And a wave that is held
-    // up by this many loads needs another beside it to feed the matrix pipe.
-    bool isHeavy = products.stepBytes >= (products.isScaled ? 48 : 72) * 1024;
-    int64_t sumsPerLane = countVectorWork(kernel) != 0 ? (isHeavy ? 80 : 112)
-                          : products.dividesBadly
-                              ? (products.isOblong ? 240 : 192)
-                          : isHeavy ? 112
-                                    : 128;
+    int64_t sumsPerLane =
+        products.countSumsPerLane(countVectorWork(kernel) != 0);
     // A thin product's time goes into starting its loads, which waves share.
     constexpr int64_t kBytesPerWave = 3072;
     // A few MFMAs go to two waves, if four would pad them more.

@@ -103,6 +103,14 @@ func.func @too_few_indices(%p: !llvm.ptr<1>, %n: index, %at: tensor<1x32xi64>) {
 
 // -----
 
+func.func @edge_without_columns(%w: !ptogpu.window, %n: i32, %isCut: i1) {
+  // expected-error @below {{takes a row and a column in each list}}
+  %t = ptogpu.load %w direct %n edge %isCut [%n] : tensor<16x64xbf16>
+  return
+}
+
+// -----
+
 func.func @ends_without_an_edge(%w: !ptogpu.window, %v: !ptogpu.view<64x64xbf16>, %n: index, %bytes: i32) {
   // expected-error @below {{has ends of rows only at an edge}}
   ptogpu.copy %w, %v below [%n, %n] direct %bytes {ptogpu.ends} : !ptogpu.view<64x64xbf16>

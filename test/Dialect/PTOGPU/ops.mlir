@@ -21,6 +21,8 @@ func.func @memory(%p: !llvm.ptr<1>, %n: index, %step: i32, %t: tensor<16x48xbf16
   %true = arith.constant true
   // CHECK: ptogpu.copy %{{.*}} direct %[[STEP:.*]] edge %true [%[[STEP]], %[[STEP]]] {ptogpu.ends} :
   ptogpu.copy %w, %v below [%c64, %c64] direct %step edge %true [%step, %step] {ptogpu.ends} : !view
+  // CHECK: ptogpu.load %{{.*}} direct %[[STEP]] edge %true [%[[STEP]], %[[STEP]]] :
+  %stream = ptogpu.load %w direct %step edge %true [%step, %step] : tensor<16x64xbf16>
   // CHECK: ptogpu.barrier leaving 2
   ptogpu.barrier leaving 2
   // CHECK: ptogpu.read %{{.*}} below [%c64, %{{.*}}] overhang :

@@ -8,6 +8,10 @@ add_library(PTOFakeHip SHARED FakeHip.cpp)
 target_include_directories(PTOFakeHip PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_include_directories(PTOFakeHip SYSTEM PUBLIC ${PTO_HIP_INCLUDE_DIR})
 target_compile_definitions(PTOFakeHip PUBLIC __HIP_PLATFORM_AMD__)
+# Releases of HIP differ in which pointers they declare const.
+if(PTO_SANITIZE)
+  target_compile_options(PTOFakeHip PRIVATE -fno-sanitize=function)
+endif()
 target_link_libraries(PTOFakeHip PRIVATE PTOEmulator)
 
 add_executable(pto-hip-example ${PROJECT_SOURCE_DIR}/examples/hip/launch.cpp)

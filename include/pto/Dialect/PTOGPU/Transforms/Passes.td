@@ -146,12 +146,13 @@ def InlineShortRows : PTOGPU_Pass<"ptogpu-inline-short-rows"> {
   let summary = "Give a loop over rows a version without loops along them";
   let description = [{
     Expects normalized loops without products. Each inner loop that loads has to
-    take 1,024 columns or more at a time, between bounds that the outer loop does
-    not change. A copy of the outer loop then runs if each of them has exactly
-    one trip, and holds their bodies in their place.
+    take 1,024 columns or more at a time, between bounds that the outer loop
+    does not change. A copy of the outer loop then runs if each of them has
+    exactly one trip, and holds their bodies in their place.
   }];
   let options = [Remarks<"Say which loops get such a version">];
 }
+
 def UnrollInnerLoops : PTOGPU_Pass<"ptogpu-unroll-inner-loops"> {
   let summary = "Unroll the loops that multiply a step's tiles slice by slice";
   let description = [{

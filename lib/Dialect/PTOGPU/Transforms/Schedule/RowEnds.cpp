@@ -113,7 +113,7 @@ void SteadyLoop::alignRowEnds(Int done) {
 
     // The prologue completes its other copies itself.
     any = Int::i32(b, 0);
-    Int awaited = any;
+    Int underWay = any;
     for (EdgeCopy &cut : edgeCopies) {
       Int reach = cut.raggedTrip + cut.bands;
       if (cut.bands == 1)
@@ -121,14 +121,12 @@ void SteadyLoop::alignRowEnds(Int done) {
       cut.excess = (reach > cut.firstTrip).select(cut.excess, 0);
       any = any | cut.excess;
       // A group has arrived if a trip has read from it.
-      awaited =
-          awaited |
-          (cut.bands == 1
-               ? cut.excess
-               : (cut.raggedTrip + cut.lead >= done).select(cut.excess, 0));
+      Int hasArrived = cut.bands > 1 ? cut.raggedTrip + cut.lead < done
+                                     : Int::boolean(b, false);
+      underWay = underWay | hasArrived.select(0, cut.excess);
     }
     buildIf(b, any.ne(0), [&] {
-      buildIf(b, awaited.ne(0), [&] { waitForRowEnds(done); });
+      buildIf(b, underWay.ne(0), [&] { waitForRowEnds(done); });
       for (EdgeCopy &cut : edgeCopies)
         buildIf(b, cut.excess.ne(0), [&] { alignRowEnds(cut, done); });
     });

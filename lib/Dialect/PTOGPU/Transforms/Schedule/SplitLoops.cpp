@@ -250,7 +250,7 @@ void SteadyLoop::makeDirect(LoadOp stream) {
   int64_t bits = getElementBits(stream);
   int64_t move = findIncrement(window.getFirstCol()).value_or(0);
   int64_t run = kPieceBits / bits;
-  if (move <= 0 || move % run != 0)
+  if (move <= 0 || move > kMaxStep || move % run != 0)
     return;
   meetConditions();
   IRMapping mapping = getFirstTrip();

@@ -43,7 +43,9 @@ static LogicalResult pairOppositeBranches(scf::IfOp second,
   for (; op && op->getNumRegions() == 0 && isPure(op); op = op->getPrevNode())
     between.push_back(op);
   auto first = dyn_cast_if_present<scf::IfOp>(op);
-  if (!first ||
+  // The loop optimizer marks branches that it keeps apart on purpose.
+  if (!first || !first->getDiscardableAttrDictionary().empty() ||
+      !second->getDiscardableAttrDictionary().empty() ||
       !areOpposite(first.getCondition().getDefiningOp<arith::CmpIOp>(),
                    second.getCondition().getDefiningOp<arith::CmpIOp>()) ||
       llvm::any_of(first->getUsers(), [&](Operation *user) {
