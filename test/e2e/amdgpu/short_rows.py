@@ -71,7 +71,8 @@ def subtract_sums(rng, cols, has_loops, rows=32, width=1024):
         def window(pointer, col):
             return k.window(pointer, F32, shape, (shape[1], 1), (row, col), (1, width))
 
-        sums, part = k.op("texpands", [k.constant(0, "f32")], k.tile((1, width))), k.tile((1, width))
+        sums, part = k.tile((1, width)), k.tile((1, width))
+        k.op("texpands", [k.constant(0, "f32")], sums)
         with along_row() as col:
             k.op("tadd", [sums, k.op("tload", [window(source, col)], part)], sums)
         total = k.op("trowsum", [sums], k.tile((1, 1), extra="blayout=col_major"))
