@@ -413,6 +413,16 @@ def test_gathered_rows_may_end_within_a_lane(device, rng):
     assert ragged <= whole + 2000, (whole, ragged)
 
 
+def test_many_rows_are_gathered_as_fast_by_a_loop(device, rng):
+    """Their indices are loaded once, although those take several registers."""
+    for n in [384, 512]:
+        gathered, by_loop = (
+            cycles(Product(rng, form, (32, n, 64), 16).k.check(device, counters=True))
+            for form in ("gathered", "row_loop")
+        )
+        assert by_loop <= 1.05 * gathered, (n, by_loop, gathered)
+
+
 def test_thin_factors_are_loaded_directly(device, rng):
     """The scales of 16 or 48 rows fill no whole number of direct loads."""
     for rows in [16, 48]:

@@ -381,11 +381,11 @@ static void mergeWrittenOut(Block &block, const Kernel &kernel) {
 //===----------------------------------------------------------------------===//
 
 /// Such a load takes a few registers at most, for as long as the loop runs.
+/// Indices may take more, since the addresses that they give then move out too.
 static void hoistIfFixed(LoadOp load) {
-  constexpr int64_t kMaxElements = 4 * kWaveSize;
+  int64_t most = (loadsIndices(load) ? 16 : 4) * kWaveSize;
   auto loop = dyn_cast<scf::ForOp>(load->getParentOp());
-  if (!loop || !isNormalized(loop) ||
-      load.getType().getNumElements() > kMaxElements ||
+  if (!loop || !isNormalized(loop) || load.getType().getNumElements() > most ||
       !isComputableFrom(load.getWindow(), loop, /*roots=*/{}) ||
       !llvm::all_of(load->getUsers(),
                     [](Operation *user) { return !isa<WriteOp>(user); }))
