@@ -2,7 +2,6 @@
 
 #include "GlobalTile.h"
 
-#include "Dialect/PTOGPU/Analysis/Stages.h"
 #include "Dialect/PTOGPU/Analysis/StorePlan.h"
 #include "Dialect/PTOGPU/Analysis/Streams.h"
 
@@ -95,9 +94,6 @@ LogicalResult ptogpu::lowerOp(Lowering &l, LoadOp op) {
         b, type, access.getDescriptor(), access.getOffset(vectors.back()),
         /*soffset=*/l.i32(0), /*aux=*/l.i32(0), nullptr, nullptr, nullptr));
   }
-  // LLVM might first compute the addresses of the copies that follow.
-  if (!op->getParentOfType<LoopLikeOpInterface>() && loadsIndices(op))
-    ROCDL::SchedBarrier::create(b, 0);
 
   auto load = [&](Value address, ArrayRef<Vector>, Int) -> Value {
     return LLVM::LoadOp::create(b, b.getIntegerType(bits), address,

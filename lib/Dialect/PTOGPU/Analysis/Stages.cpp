@@ -17,15 +17,6 @@ SmallVector<Operation *> ptogpu::getLoads(Operation *loop) {
   return loads;
 }
 
-bool ptogpu::loadsIndices(LoadOp load) {
-  llvm::SmallSetVector<Operation *, 8> users(llvm::from_range,
-                                             load->getUsers());
-  for (size_t i = 0; i < users.size(); ++i)
-    if (users[i]->hasTrait<OpTrait::Elementwise>())
-      users.insert_range(users[i]->getUsers());
-  return llvm::any_of(users, llvm::IsaPred<WindowOp>);
-}
-
 Operation *ptogpu::findLoadingInnerLoop(scf::ForOp loop) {
   for (Operation *load : getLoads(loop))
     if (Operation *inner = load->getParentOfType<LoopLikeOpInterface>();

@@ -9,10 +9,6 @@
 
 namespace mlir::ptogpu {
 
-/// Whether a window picks by what `load` gives, as it is or changed element by
-/// element.
-bool loadsIndices(LoadOp load);
-
 /// Why a loop is not pipelined, or a load does not run ahead.
 struct Obstacle {
   /// Completes a sentence about the loop or the load.

@@ -380,6 +380,17 @@ static void mergeWrittenOut(Block &block, const Kernel &kernel) {
 // Pass
 //===----------------------------------------------------------------------===//
 
+/// Whether a window picks by what `load` gives, as it is or changed element by
+/// element.
+static bool loadsIndices(LoadOp load) {
+  llvm::SmallSetVector<Operation *, 8> users(llvm::from_range,
+                                             load->getUsers());
+  for (size_t i = 0; i < users.size(); ++i)
+    if (users[i]->hasTrait<OpTrait::Elementwise>())
+      users.insert_range(users[i]->getUsers());
+  return llvm::any_of(users, llvm::IsaPred<WindowOp>);
+}
+
 /// Such a load takes a few registers at most, for as long as the loop runs.
 /// Indices may take more, since the addresses that they give then move out too.
 static void hoistIfFixed(LoadOp load) {
