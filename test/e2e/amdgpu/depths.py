@@ -67,6 +67,7 @@ def test_ceilings_at_other_tiles(device, rng):
     """In modelled cycles, at 32 steps."""
     for gemm, ceiling in [
         (mxfp4((64, 64, 256), 8192), 14_500),
+        (mxfp4((32, 128, 256), 8192), 16_400),
         (mxfp4((32, 256, 256), 8192), 25_900),
         (mxfp4((64, 256, 256), 8192), 28_600),
         (mxfp4((192, 128, 256), 8192), 31_900),
