@@ -396,7 +396,6 @@ void RunPlan::hastenRefills() {
   for (auto *next = loads.begin(); next != loads.end(); ++next) {
     auto *refill = std::find_if_not(next, loads.end(), mayWait);
     if (refill != loads.end() && isRefill(refill->op) &&
-
         getTime(refill->products) + slack <= getTime(count) * done / total)
       std::rotate(next, refill, refill + 1);
     done += countCycles(*next);

@@ -394,9 +394,10 @@ static bool loadsIndices(LoadOp load) {
 /// Such a load takes a few registers at most, for as long as the loop runs.
 /// Indices may take more, since the addresses that they give then move out too.
 static void hoistIfFixed(LoadOp load) {
-  int64_t most = (loadsIndices(load) ? 16 : 4) * kWaveSize;
   auto loop = dyn_cast<scf::ForOp>(load->getParentOp());
-  if (!loop || !isNormalized(loop) || load.getType().getNumElements() > most ||
+  if (!loop || !isNormalized(loop) ||
+      load.getType().getNumElements() >
+          (loadsIndices(load) ? 16 : 4) * kWaveSize ||
       !isComputableFrom(load.getWindow(), loop, /*roots=*/{}) ||
       !llvm::all_of(load->getUsers(),
                     [](Operation *user) { return !isa<WriteOp>(user); }))
