@@ -32,6 +32,9 @@ class Gemm:
     static: bool = False
     # Whether each window is a view of its own, whose place is added to the pointer.
     by_pointer: bool = False
+    # Those of "ab" whose rows of C are gathered, and how many an index picks. Some are missing.
+    gathered: str = ""
+    run: int = 1
     bias: bool = False
     # Steps of `Builder.epilogue_*`.
     epilogue: tuple = ()
@@ -132,10 +135,9 @@ class Builder:
         k, (m, n, depth), (tile_m, tile_n, tile_k) = self.k, gemm.shape, gemm.tile
         k.noalias = gemm.noalias
         self.total = F32 if gemm.a.is_float else I32
-        self.operands, self.bias = [], None
-        self.expected = self.add_factor(0, gemm.a, (m, depth)) @ self.add_factor(
-            1, gemm.b, (depth, n)
-        )
+        self.operands, self.bias, self.tables, self.indices = [], None, {}, {}
+        a = self.pick(0, self.add_factor(0, gemm.a, (m, depth)))
+        self.expected = a @ self.pick(1, self.add_factor(1, gemm.b, (depth, n)).T).T
         self.output = Matrix(self, (m, n), gemm.c, "c" in gemm.transposed)
         self.output.pointer = k.argument(None, f"!pto.ptr<{gemm.c}>")
         self.depth = self.operands[0].matrix.shape[1]
@@ -177,6 +179,19 @@ class Builder:
         self.operands.append(Operand(matrix, groups(tile), "scaling", side))
         return values * np.repeat(scales, 32, 1 - side)[: shape[0], : shape[1]]
 
+    def pick(self, side, rows):
+        if "ab"[side] not in self.gemm.gathered:
+            return rows
+        run, count = self.gemm.run, -(-len(rows) // self.gemm.run)
+        indices = self.rng.permutation(count)
+        # Just outside, and so far that an offset of 32 bits would wrap around.
+        for outside in [-1, count, 1 << 30, -(1 << 31)][: count // 8]:
+            indices[self.rng.integers(count)] = outside
+        self.tables[side] = Matrix(self, (1, count), I32).hold(indices[None])
+        places = (np.repeat(indices * run, run) + np.arange(count * run) % run)[: len(rows)]
+        exists = (places >= 0) & (places < len(rows))
+        return rows[places * exists] * exists[:, None]
+
     def load_input(self, shape, tile, offsets, space="vec"):
         """A tile of a new random matrix, and the matrix's values."""
         values = self.rng.integers(-3, 4, shape)
@@ -193,6 +208,10 @@ class Builder:
         k, gemm = self.k, self.gemm
         position = k.arith("divui", index, across), k.arith("remui", index, across)
         self.origin = [k.arith("muli", at, extent) for at, extent in zip(position, gemm.tile)]
+        for side, table in self.tables.items():
+            shape = 1, gemm.tile[side] // gemm.run
+            window = table.window((0, k.arith("divui", self.origin[side], gemm.run)), shape)
+            self.indices[side] = k.op("tload", [window], k.tile(shape, I32))
         if gemm.bias:
             self.bias, values = self.load_row("bias")
             self.expected = self.expected + values
@@ -237,11 +256,19 @@ class Builder:
         """A mat tile for each operand."""
         return [self.k.tile(o.shape, o.matrix.element, "mat") for o in self.operands]
 
+    def fetch(self, operand, offsets, sizes, tile):
+        side = operand.side
+        if side not in self.indices:
+            return self.k.op("tload", [operand.matrix.window(offsets, sizes)], tile)
+        offsets[side] = 0
+        sources = [operand.matrix.window(offsets, sizes), self.indices[side]]
+        return self.k.op("mgather", sources, tile, f"axis = {side}, run = {self.gemm.run}")
+
     def load(self, step, tiles):
         for operand, tile in zip(self.operands, tiles):
             offsets = list(self.origin)
             offsets[1 - operand.side] = self.k.arith("muli", step, operand.shape[1 - operand.side])
-            self.k.op("tload", [operand.matrix.window(offsets, operand.shape)], tile)
+            self.fetch(operand, offsets, operand.shape, tile)
         return tiles
 
     def registers(self):
@@ -337,6 +364,7 @@ class Builder:
         matrices = [o.matrix for o in self.operands]
         numbers = [n for m in matrices for n in m.shape + m.strides if isinstance(n, Value)]
         shared = [*tiles, self.acc, *self.origin, *numbers, *(m.pointer for m in matrices)]
+        shared += self.indices.values()
         with k.loop(self.steps) as step, k.call([step, *shared, *[self.bias] * self.gemm.bias]):
             self.multiply(step, self.move(self.load(step, tiles)))
 
@@ -480,7 +508,7 @@ class Builder:
                     k.tile(operand.shape, matrix.element, space, valid)
                     for space in ["mat", operand.space]
                 )
-                k.op("tload", [matrix.window(offsets, valid)], mat)
+                self.fetch(operand, offsets, valid, mat)
                 factors.append(k.op("tmov", [mat], register))
             self.multiply(step, factors)
 

@@ -2,38 +2,18 @@
 
 #include "Copy.h"
 
-#include "Dialect/PTOGPU/Analysis/Induction.h"
-
 #include <numeric>
 
 using namespace mlir;
 using namespace mlir::ptogpu;
 
-/// The row of the matrix, or of the window if that picks none, for one of the
-/// view.
+/// The row of the matrix for one of the window, if that picks it.
 Pick CopyLowering::findRow(Int row, bool isWide) const {
   Pick found = op.getWindowOp().picks(0)
                    ? Picks(l, op.getWindowOp()).get(row, isWide)
                    : Pick{row, row >= geometry.getBegin(0)};
   found.exists = found.exists & (row < geometry.getEnd(0));
   return found;
-}
-
-/// For a direct copy, moves before its loop, unless that makes one of `values`.
-void CopyLowering::hoist(ValueRange values) {
-  while (op.getDirect()) {
-    Operation *parent = b.getInsertionBlock()->getParentOp();
-    // A branch around the loop may lead to another version of it.
-    if (!isa<scf::ForOp, scf::IfOp>(parent) ||
-        (isa<scf::IfOp>(parent) && contains<MmaOp>(parent) &&
-         contains<scf::ForOp>(parent)) ||
-        llvm::any_of(values,
-                     [&](Value v) { return isDefinedWithin(v, parent); }))
-      return;
-    b.setInsertionPoint(parent);
-    if (isa<scf::ForOp>(parent))
-      return;
-  }
 }
 
 /// How much of each row direct loads fetch.
@@ -53,7 +33,7 @@ Int CopyLowering::isUsable(const Geometry &geometry) const {
       geometry.checkDirect(splitsRows() || reachesBack() ? 1 : plan->laneBytes);
   if (!splitsRows() && reachesBack())
     objections = objections | (getEndInBytes() ^ getLoadedBytes());
-  if (hasBands() && !op.getDirect())
+  if (hasUnmaskedRows() && !op.getDirect())
     objections = objections | geometry.checkRowsApart(geometry.getEnd(1));
   return objections.eq(0);
 }
@@ -82,7 +62,7 @@ Int CopyLowering::getBound(const Geometry &geometry, int64_t slack) const {
                    .max(0))
                .toI32() +
            slack;
-  if (hasBands())
+  if (hasUnmaskedRows())
     return toBytes(geometry.getStride(0).toI32() * geometry.getEnd(0)) + slack;
   return l.i32(INT32_MAX);
 }
@@ -92,7 +72,8 @@ Int CopyLowering::getBound(const Geometry &geometry, int64_t slack) const {
 Value CopyLowering::createDescriptor(int64_t slack) {
   OpBuilder::InsertionGuard guard(b);
   WindowOp window = op.getWindowOp();
-  hoist(window->getOperands().drop_back(window.getIndices() ? 1 : 0));
+  if (op.getDirect())
+    l.leaveLoop(window->getOperands().drop_back(window.getIndices() ? 1 : 0));
   Value unshared;
   Value &known =
       op.getDirect()
@@ -116,40 +97,42 @@ Value CopyLowering::createDescriptor(int64_t slack) {
   return known = op.getDirect() ? hide(b, descriptor, kInSgprs) : descriptor;
 }
 
+/// A row whose index is in the same register as those of all lanes of a direct
+/// load, if there is one. As many instructions as possible name the same.
+std::optional<Int> CopyLowering::findNeighbor(int64_t instruction,
+                                              Int skipped) {
+  int64_t bytes = plan->getInstructionBytes(), rowBytes = view.getRowBytes();
+  int64_t rows = kWaveSize * op.getWindowOp().getRun();
+  int64_t together = std::gcd(
+      plan->perWave * bytes,
+      (op.getBand() ? std::gcd(rows, view.getRows()) : rows) * rowBytes);
+  if (together % bytes != 0)
+    return std::nullopt;
+  Int waveStart = l.getWave() * (plan->perWave * bytes);
+  return (waveStart + llvm::alignDown(instruction * bytes, together)) /
+             rowBytes +
+         skipped;
+}
+
 /// The offset of the run that a lane of a direct load picks from.
 Int CopyLowering::findRun(int64_t instruction) {
-  // LLVM would leave the exchange between lanes in a loop.
-  OpBuilder::InsertionGuard guard(b);
   WindowOp window = op.getWindowOp();
-  hoist(window.getResult());
-  Value &known = l.runOffsets[{window, view, instruction}];
-  if (known &&
-      known.getParentRegion()->isAncestor(b.getInsertionBlock()->getParent()))
-    return {b, known};
   int64_t bytes = plan->getInstructionBytes();
   Int waveStart = l.getWave() * (plan->perWave * bytes);
-  Int start = waveStart + instruction * bytes;
   // Whole rows that an instruction skips become an immediate.
   auto [rows, phase] = std::div(instruction * bytes, view.getRowBytes());
   Int row =
       (waveStart + phase + l.getLane() * plan->laneBytes) / view.getRowBytes() +
       rows;
-  // One register of indices may have all that a wave needs.
-  int64_t pickedBytes = kWaveSize * window.getRun() * view.getRowBytes();
-  std::optional<Int> neighbor;
-  if (pickedBytes % (plan->perWave * bytes) == 0)
-    neighbor = waveStart / view.getRowBytes();
-  else if (pickedBytes % bytes == 0)
-    neighbor = start / view.getRowBytes();
-  known = Picks(l, window).getRunOffset(
-      row, neighbor, toBytes(Int(b, window.getRowStride()).toI32()));
-  return {b, known};
+  return Picks(l, window).getRunOffset(
+      row, findNeighbor(instruction, l.i32(0)),
+      toBytes(Int(b, window.getRowStride()).toI32()));
 }
 
 /// That offset for each instruction, if the window picks its rows.
 SmallVector<Int> CopyLowering::findRuns() {
   WindowOp window = op.getWindowOp();
-  if (!window.picks(0))
+  if (!window.picks(0) || op.getBand())
     return {};
   // A wave's instructions that lie in one run share its index.
   int64_t bytes = plan->getInstructionBytes();
@@ -157,14 +140,54 @@ SmallVector<Int> CopyLowering::findRuns() {
       std::gcd(plan->perWave * bytes, window.getRun() * view.getRowBytes());
   SmallVector<Int> offsets;
   for (int64_t i = 0; i < plan->perWave; ++i)
-    offsets.push_back(sharedBytes % bytes != 0 || i * bytes % sharedBytes == 0
-                          ? findRun(i)
-                          : offsets.back());
+    offsets.push_back(
+        sharedBytes % bytes != 0 || i * bytes % sharedBytes == 0
+            ? Picks(l, window).findOnce(view, i, op.getDirect() != nullptr,
+                                        [&] { return findRun(i); })
+            : offsets.back());
   // LLVM starts at most two exchanges before it waits for one.
   if (!op.getDirect() &&
       plan->perWave > 2 * std::max<int64_t>(sharedBytes / bytes, 1))
     ROCDL::SchedBarrier::create(b, 0);
   return offsets;
+}
+
+/// The offset of the row that a lane picks in `band`, or a masked one.
+Int CopyLowering::findRowOfBand(int64_t instruction, Int band) {
+  WindowOp window = op.getWindowOp();
+  auto [first, rows, byte] = findPlace(l.getLane(), instruction);
+  Int row = first + rows, skipped = band * view.getRows(),
+      position = row + skipped;
+  Int height = Int(b, window.getHeight())
+                   .clamp(0, view.getRows() * countPickedBands())
+                   .toI32();
+  Int offset = Picks(l, window).getRowOffset(
+      position, findNeighbor(instruction, skipped),
+      toBytes(Int(b, window.getRowStride()).toI32()));
+  return ((row < view.getRows()) & (position < height))
+      .select(offset, kMaskedOffset);
+}
+
+/// What `finish` makes of that for the copy's band. A loop keeps those of all
+/// bands, and selects one on each trip.
+Int CopyLowering::findInBand(int64_t instruction,
+                             function_ref<Int(Int)> finish) {
+  Int band(b, op.getBand());
+  if (!op.getDirect())
+    return finish(findRowOfBand(instruction, band));
+  auto find = [&](int64_t each) {
+    return finish(
+        Picks(l, op.getWindowOp())
+            .findOnce(view, each * plan->perWave + instruction,
+                      /*isDirect=*/true,
+                      [&] { return findRowOfBand(instruction, l.i32(each)); }));
+  };
+  if (std::optional<int64_t> constant = band.getConstant())
+    return find(*constant);
+  Int offset = find(0);
+  for (int64_t each = 1; each < countPickedBands(); ++each)
+    offset = band.eq(each).select(find(each), offset);
+  return offset;
 }
 
 /// An instruction fills adjacent bytes of LDS, so the swizzle is applied to the
@@ -211,7 +234,9 @@ void CopyLowering::copyDirectly() {
   // Of an address, only the slot changes from trip to trip.
   Int slot = Int(b, op.getViewOp().getOffset()).toI32();
   int64_t buffer = *op.getViewOp().getAlloc().getAddress();
-  bool cutsRows = usesSink || (isCut(0) && !hasBands()), cutsCols = isCut(1);
+  bool cutsRows =
+           !op.getBand() && (usesSink || (isCut(0) && !hasUnmaskedRows())),
+       cutsCols = isCut(1);
   Int wholeBytes = getLoadedBytes();
   SmallVector<Int> runOffsets = findRuns();
 
@@ -228,14 +253,17 @@ void CopyLowering::copyDirectly() {
       byte = byte.min(wholeBytes - plan.laneBytes);
     Int offset = row * pitch + byte, step = pitch * rows + (slack - immediate);
     // Instructions that differ only in their rows then share their mask.
-    if (hasBands() && !cutsRows && !op.getDirect())
+    if (hasUnmaskedRows() && !cutsRows && !op.getDirect())
       return exists.select(offset, kMaskedOffset) + step;
     offset = offset + step;
-    if (window.picks(0))
-      offset = offset + runOffsets[i];
     // A piece reaches back even if it is masked, and must stay so.
-    return exists.select(offset,
-                         kMaskedOffset + (countBands() > 1 ? slack : 0));
+    int64_t masked = kMaskedOffset + (countBands() > 1 ? slack : 0);
+    auto finish = [&](Int picked) {
+      return exists.select(offset + picked, masked);
+    };
+    if (op.getBand())
+      return findInBand(i, finish);
+    return finish(window.picks(0) ? runOffsets[i] : l.i32(0));
   };
   SmallVector<Value> offsets;
   if (op.getIsCut())

@@ -15,7 +15,8 @@ public:
   CopyLowering(Lowering &l, CopyOp op)
       : l(l), b(l.b), op(op), view(op.getView().getType()),
         bits(view.getElementBits()),
-        geometry(b, op.getWindowOp(), view.getShape(), bits),
+        geometry(b, op.getWindowOp(),
+                 {view.getRows() * countPickedBands(), view.getCols()}, bits),
         bound(toPair(b, op.getBound())),
         plan(CopyPlan::get(op.getWindowOp(), view, l.kernel)) {}
 
@@ -49,8 +50,17 @@ private:
   int64_t countBands() const {
     return op.getDirect() ? getBands(op.getWindowOp()) : 1;
   }
+  int64_t countPickedBands() const {
+    return op.getBand() ? getBands(op.getWindowOp()) : 1;
+  }
+  /// The rows of the window before those of the view.
+  Int countSkippedRows() const {
+    return op.getBand() ? Int(b, op.getBand()) * view.getRows() : l.i32(0);
+  }
   /// Bands have many short rows, for which a mask each would cost too much.
-  bool hasBands() const { return getBands(op.getWindowOp()) > 1; }
+  bool hasUnmaskedRows() const {
+    return getBands(op.getWindowOp()) > 1 && !op.getWindowOp().picks(0);
+  }
   Int getEndInBytes() const { return toBytes(geometry.getEnd(1)); }
   /// Whether the ends of rows may be loaded apart, at one row for each lane.
   bool splitsRows() const {
@@ -67,10 +77,12 @@ private:
   /// Whether direct loads fetch all but the ends of rows.
   Int isDirect() const { return isUsable(geometry) & fillsView(); }
   Pick findRow(Int row, bool isWide = false) const;
-  void hoist(ValueRange values);
   Int getBound(const Geometry &geometry, int64_t slack) const;
   Value createDescriptor(int64_t slack);
+  std::optional<Int> findNeighbor(int64_t instruction, Int skipped);
   Int findRun(int64_t instruction);
+  Int findRowOfBand(int64_t instruction, Int band);
+  Int findInBand(int64_t instruction, function_ref<Int(Int)> finish);
   SmallVector<Int> findRuns();
   Place findPlace(Int lane, int64_t instruction);
   SmallVector<Value> maskAtEdge(ArrayRef<Value> offsets);

@@ -3,6 +3,7 @@
 #include "Lowering.h"
 #include "Picks.h"
 
+#include "Dialect/PTOGPU/Analysis/Induction.h"
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
 #include "Dialect/PTOGPU/Analysis/TripCost.h"
 #include "pto/Conversion/Passes.h"
@@ -52,6 +53,22 @@ IntPair Lowering::getPosition(ArrayRef<Digit> lanes, ArrayRef<Digit> waves) {
   addDigits(position, getLane(), lanes);
   addDigits(position, getWave(), waves);
   return position;
+}
+
+void Lowering::leaveLoop(ValueRange values) {
+  while (true) {
+    Operation *parent = b.getInsertionBlock()->getParentOp();
+    // A branch around the loop may lead to another version of it.
+    if (!isa<scf::ForOp, scf::IfOp>(parent) ||
+        (isa<scf::IfOp>(parent) && contains<MmaOp>(parent) &&
+         contains<scf::ForOp>(parent)) ||
+        llvm::any_of(values,
+                     [&](Value v) { return isDefinedWithin(v, parent); }))
+      return;
+    b.setInsertionPoint(parent);
+    if (isa<scf::ForOp>(parent))
+      return;
+  }
 }
 
 Int Lowering::isFirstCopy(Int index, ArrayRef<Digit> digits) {

@@ -74,6 +74,9 @@ public:
   SmallVector<Value> maskAtEdge(Value isCut, ArrayRef<Value> offsets,
                                 function_ref<SmallVector<Value>()> mask);
   Value createDescriptor(Value base, Int bytes);
+  /// Moves the builder before the loop that it is in, unless that makes one of
+  /// `values`.
+  void leaveLoop(ValueRange values);
 
   /// Packed f32 instructions do two operations at once, but cannot run under an
   /// MFMA. So they pay only where that would not hide the work anyway.
@@ -91,8 +94,8 @@ public:
   DenseMap<Operation *, ScalarLoads::Kind> loadKinds;
   /// By the window and the view of a direct copy, and the block that has them.
   DenseMap<std::tuple<Value, Type, Block *>, Value> directDescriptors;
-  /// By the window and the view of a gather, and an instruction of its copy.
-  DenseMap<std::tuple<Value, Type, int64_t>, Value> runOffsets;
+  /// By the window of a gather, the type that it fills, and an instruction.
+  DenseMap<std::tuple<Value, Type, int64_t>, Value> pickedOffsets;
   /// The lanes that have had a row whose end to shift, modulo their number.
   int64_t shiftedRows = 0;
   /// Adjacent copies finish together, so that they wait once at an edge.

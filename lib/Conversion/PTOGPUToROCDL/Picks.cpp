@@ -83,3 +83,30 @@ Int Picks::getRunOffset(Int position, std::optional<Int> neighbor,
     return getStart(index, /*isWide=*/false) * strideBytes;
   });
 }
+
+Int Picks::getRowOffset(Int position, std::optional<Int> neighbor,
+                        Int strideBytes) const {
+  auto toOffset = [&](Int row) {
+    Pick pick = finish(row);
+    return pick.exists.select(pick.coordinate * strideBytes, kMaskedOffset);
+  };
+  auto getFirst = [&](Int index) { return getStart(index, /*isWide=*/false); };
+  if (window.getRun() != 1)
+    return toOffset(fetch(position, neighbor, getFirst) +
+                    position % window.getRun());
+  // All exchanges then share the arithmetic.
+  return fetch(position, neighbor,
+               [&](Int index) { return toOffset(getFirst(index)); });
+}
+
+Int Picks::findOnce(Type type, int64_t instruction, bool isDirect,
+                    function_ref<Int()> find) const {
+  OpBuilder::InsertionGuard guard(l.b);
+  if (isDirect)
+    l.leaveLoop(window.getResult());
+  Value &known = l.pickedOffsets[{window, type, instruction}];
+  if (!known || !known.getParentRegion()->isAncestor(
+                    l.b.getInsertionBlock()->getParent()))
+    known = find();
+  return {l.b, known};
+}

@@ -33,6 +33,16 @@ public:
   Int getRunOffset(Int position, std::optional<Int> neighbor,
                    Int strideBytes) const;
 
+  /// The bytes to the row at `position`, or a masked offset if that is outside.
+  Int getRowOffset(Int position, std::optional<Int> neighbor,
+                   Int strideBytes) const;
+
+  /// Calls `find` once for each `instruction` that fills a `type`. LLVM would
+  /// leave the exchange between lanes in a loop, so for an access that
+  /// `isDirect` it goes before that.
+  Int findOnce(Type type, int64_t instruction, bool isDirect,
+               function_ref<Int()> find) const;
+
   /// As `get`, for an element's own index.
   Pick fromIndex(Int index, bool isWide = false) const;
 

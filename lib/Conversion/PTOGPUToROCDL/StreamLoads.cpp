@@ -22,6 +22,9 @@ public:
   void run();
 
 private:
+  bool picksRows() const { return op.getWindowOp().picks(0); }
+  Pick findRow(Int row) const;
+  Int findPickedOffset(int64_t row);
   Int getColumn(Coord start) const;
   Int maskUnless(Int exists) const {
     return exists.select(l.i32(0), kMaskedOffset);
@@ -79,6 +82,29 @@ StreamLowering::StreamLowering(Lowering &l, LoadOp op)
     starts.push_back(getCoord(order, first));
 }
 
+/// The row of the matrix for one of the window, if that picks it.
+Pick StreamLowering::findRow(Int row) const {
+  Pick found = picksRows()
+                   ? Picks(l, op.getWindowOp()).get(row, /*isWide=*/true)
+                   : Pick{row, row >= geometry.getBegin(0)};
+  found.exists = found.exists & (row < rows);
+  return found;
+}
+
+/// Of the row that a lane picks for the pieces at `row`.
+Int StreamLowering::findPickedOffset(int64_t row) {
+  Picks picks(l, op.getWindowOp());
+  return picks.findOnce(op.getType(), row, op.getDirect() != nullptr, [&] {
+    Int shared = l.getPosition({}, layout.waves)[0] + row,
+        own = l.getPosition(layout.lanes, {})[0];
+    int64_t span = int64_t(llvm::NextPowerOf2(getFacts(own).max));
+    bool areTogether = span <= kWaveSize && getFacts(shared).isMultipleOf(span);
+    return picks.getRowOffset(
+        shared + own, areTogether ? std::optional(shared) : std::nullopt,
+        geometry.toBytes(geometry.getStride(0).toI32()));
+  });
+}
+
 /// What a lane adds to the column of the piece at `start`.
 Int StreamLowering::getColumn(Coord start) const {
   std::optional<int64_t> skew = op.getWindowOp().getSkew();
@@ -104,9 +130,10 @@ SmallVector<Value> StreamLowering::findOffsets(Int columns) {
   if (pitch.getConstant().value_or(INT32_MAX) < layout.getExtent(1) * bits / 8)
     step = Int(b, hide(b, pitch, kInSgprs));
   return llvm::map_to_vector(starts, [&](Coord start) -> Value {
-    Int first = position[0] * step + geometry.toBytes(getColumn(start));
-    Int offset =
-        (first + step * start[0]) | maskUnless(rows - position[0] > start[0]);
+    Int column = geometry.toBytes(getColumn(start));
+    Int offset = picksRows() ? findPickedOffset(start[0]) + column
+                             : position[0] * step + column + step * start[0];
+    offset = offset | maskUnless(rows - position[0] > start[0]);
     return maskColumn(offset, start, columns) + start[1] * bits / 8;
   });
 }
@@ -171,20 +198,24 @@ SmallVector<Value> StreamLowering::completeRowEnds(ArrayRef<Value> pieces) {
   };
   SmallVector<Value> completed;
   Value last;
+  Pick source;
   size_t loads = 0;
   for (auto [index, start] : llvm::enumerate(starts)) {
     Int row = position[0] + start[0];
     if (index == 0 || start[0] != starts[index - 1][0]) {
       if (loads++ % kRowsAtOnce == 0)
         ROCDL::SchedBarrier::create(b, 0);
-      last = loadPiece(geometry.getElementOffset({row.min(rows - 1), end}) -
+      source = findRow(row);
+      // Any row that exists will do for one that does not.
+      last = loadPiece(geometry.getElementOffset(
+                           {source.exists.select(source.coordinate, 0), end}) -
                        perPiece);
       if (bits < 8)
         last = arith::ShLIOp::create(b, last, toBits(end - cols));
       last = arith::ShRUIOp::create(b, last, toBits(covered + perPiece - cols));
       last = bitcast(b, last, raw);
     }
-    Int isLast = (position[1] + start[1]).eq(covered) & (row < rows);
+    Int isLast = (position[1] + start[1]).eq(covered) & source.exists;
     completed.push_back(
         arith::SelectOp::create(b, isLast, last, pieces[index]));
   }
@@ -193,8 +224,9 @@ SmallVector<Value> StreamLowering::completeRowEnds(ArrayRef<Value> pieces) {
 
 /// Right for any window.
 Value StreamLowering::loadAnyPiece(IntPair coord) {
-  Int offset = geometry.getElementOffset(coord);
-  Int hasRow = (coord[0] >= geometry.getBegin(0)) & (coord[0] < rows);
+  Pick row = findRow(coord[0]);
+  coord[0] = row.coordinate;
+  Int offset = geometry.getElementOffset(coord), hasRow = row.exists;
   Int isWhole = hasRow & (coord[1] >= geometry.getBegin(1)) &
                 (coord[1] + perPiece <= cols);
   if (bits < 8)
@@ -255,6 +287,8 @@ SmallVector<Value> StreamLowering::loadAnywhere() {
     });
   };
   Int isRagged = ~cols.isMultipleOf(perPiece) & (rows > 0);
+  if (picksRows())
+    isRagged = isRagged & (Int(b, op.getWindowOp().getRows()) > 0);
   Int isLong = cols.toIndex() + op.getWindowOp().getFirstCol() >= perPiece;
   updateRarely(isRegular & isRagged & isLong, &StreamLowering::completeRowEnds);
   updateRarely(~isRegular | (isRagged & ~isLong), &StreamLowering::loadSingly);

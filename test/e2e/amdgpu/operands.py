@@ -413,6 +413,18 @@ def test_gathered_rows_may_end_within_a_lane(device, rng):
     assert ragged <= whole + 2000, (whole, ragged)
 
 
+def test_gathered_mx_factors_keep_their_bands_and_streams(device, rng):
+    for tile in [(64, 64), (128, 64), (192, 64), (32, 256), (128, 128), (512, 64)]:
+        gemm = Gemm((*tile, 4096), (*tile, 256), F4, F4, scaled=True)
+        plain, *gathered = (
+            gemm.with_(gathered=sides).check(device, rng, "--remarks", counters=True)
+            for sides in ["", "a", "b"]
+        )
+        for result in gathered:
+            assert ("skips LDS" in result.stderr) == ("skips LDS" in plain.stderr), tile
+            assert cycles(result) <= 1.15 * cycles(plain), (tile, cycles(result) / cycles(plain))
+
+
 def test_many_rows_are_gathered_as_fast_by_a_loop(device, rng):
     """Their indices are loaded once, although those take several registers."""
     for n in [384, 512]:

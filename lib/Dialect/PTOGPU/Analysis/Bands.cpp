@@ -18,7 +18,8 @@ bool ptogpu::movesByItsWidth(WindowOp window, Coord shape, scf::ForOp loop) {
                  : !isComputableFrom(operand.get(), loop, {}))
       return false;
   }
-  return coversMatrix(window.getHeight(), {window, /*dim=*/0}, shape[0]) &&
+  return (window.picks(0) ||
+          coversMatrix(window.getHeight(), {window, /*dim=*/0}, shape[0])) &&
          getFacts(window.getWidth()).min >= shape[1];
 }
 
@@ -40,6 +41,13 @@ std::optional<CopyPlan> ptogpu::planPiece(CopyOp copy, int64_t bands,
                        bands);
 }
 
+int64_t ptogpu::countBandOffsets(CopyOp copy, int64_t bands,
+                                 const Kernel &kernel) {
+  return bands > 1 && copy.getWindowOp().picks(0)
+             ? bands * planPiece(copy, bands, kernel)->perWave
+             : 0;
+}
+
 bool ptogpu::canHaveBands(CopyOp copy, scf::ForOp loop, int64_t bands,
                           const Kernel &kernel) {
   ViewType view = copy.getView().getType();
@@ -47,7 +55,7 @@ bool ptogpu::canHaveBands(CopyOp copy, scf::ForOp loop, int64_t bands,
   WindowOp window = copy.getWindowOp();
   if (bands < 2 || !llvm::isPowerOf2_64(width) ||
       width > kernel.chip.costs.segmentBytes || view.getElementBits() < 8 ||
-      view.getRows() % bands != 0 || window.getIndices() ||
+      view.getRows() % bands != 0 || window.getRun() != 1 ||
       !movesByItsWidth(window, view.getShape(), loop))
     return false;
   return planPiece(copy, bands, kernel) &&

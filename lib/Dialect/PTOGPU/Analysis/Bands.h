@@ -48,6 +48,10 @@ std::optional<CopyPlan> planGroup(CopyOp copy, int64_t bands,
 std::optional<CopyPlan> planPiece(CopyOp copy, int64_t bands,
                                   const Kernel &kernel);
 
+/// The registers that hold the offsets of a gather's bands. Other bands share
+/// theirs.
+int64_t countBandOffsets(CopyOp copy, int64_t bands, const Kernel &kernel);
+
 /// How far ahead of its trip a piece is, if a trip's whole group is to have
 /// been started `lead` trips before it.
 inline int64_t getPieceLead(int64_t lead, int64_t bands) {

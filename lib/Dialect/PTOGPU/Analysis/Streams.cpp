@@ -22,7 +22,7 @@ std::optional<unsigned> ptogpu::getUnsharedSide(MmaOp product) {
 bool ptogpu::isStream(Operation *op) {
   auto load = dyn_cast<LoadOp>(op);
   return load && getDialect(op).getRefillAttrHelper().isAttrPresent(op) &&
-         findLayout(load) && !load.getWindowOp().getIndices() &&
+         findLayout(load) &&
          getGlobalRunLength(load, load.getWindowOp()) * getElementBits(load) ==
              kPieceBits;
 }

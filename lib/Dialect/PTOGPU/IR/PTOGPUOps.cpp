@@ -221,6 +221,9 @@ LogicalResult CopyOp::verify() {
     return failure();
   if (getEnds() && !getIsCut())
     return emitOpError("has ends of rows only at an edge");
+  if (WindowOp window = getWindowOp();
+      getBand() && window && (!window.picks(0) || window.getRun() != 1))
+    return emitOpError("names a band only of rows that are picked one by one");
   return verifyPair(*this, getBound());
 }
 

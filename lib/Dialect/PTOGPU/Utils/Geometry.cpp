@@ -22,6 +22,12 @@ WindowOp ptogpu::createTransposed(OpBuilder &b, WindowOp window) {
   return turned;
 }
 
+/// An index that is known, or checked, to be below 2^32. Products of such take
+/// two instructions.
+static Int narrow(Int value) {
+  return value.toI32().cast(value.getType(), /*isSigned=*/false);
+}
+
 Geometry::Geometry(ImplicitLocOpBuilder &b, WindowOp window, Coord shape,
                    int64_t elementBits)
     : b(b), window(window), base(window.getBase()), shape(shape),
@@ -81,9 +87,6 @@ Value Geometry::getRegularOriginAddress() const {
   if (shape[0] == 1 || window.getIndices() || strides[0].getConstant() ||
       getFacts(window.getRows()).max > UINT32_MAX)
     return getOriginAddress();
-  auto narrow = [&](Int value) {
-    return value.toI32().cast(b.getIndexType(), /*isSigned=*/false);
-  };
   return getAddress(narrow(origin[0]) * narrow(strides[0]) +
                     (origin[1] * strides[1] + offset));
 }
@@ -134,8 +137,7 @@ Int ptogpu::checkBelow(Int value, int64_t limit) {
                                                : excess | (value >> 32).toI32();
 }
 
-/// Indices may lead anywhere, so a descriptor has to hold the whole matrix.
-Int Geometry::checkWholeMatrix() const {
+Int Geometry::checkWholeMatrix(int64_t bytes) const {
   Int objections = Int::i32(b, 0), span = Int::index(b, 0);
   for (unsigned dim : {0, 1}) {
     Int count(b, window.getShape()[dim]);
@@ -144,15 +146,17 @@ Int Geometry::checkWholeMatrix() const {
     // With room for a run on either side.
     if (window.picks(dim))
       count = count + 2 * int64_t{window.getRun()};
-    span = span + count * strides[dim];
+    span = span + (strides[dim].getConstant()
+                       ? count * strides[dim]
+                       : narrow(count) * narrow(strides[dim]));
   }
   return objections |
-         checkBelow(span,
-                    2 * kMaxSpanBytes / std::max<int64_t>(elementBits / 8, 1));
+         checkBelow(span, bytes / std::max<int64_t>(elementBits / 8, 1));
 }
 
 Int Geometry::checkRegular(Coord extent) const {
-  Int objections = window.getIndices() ? checkWholeMatrix() : Int::i32(b, 0);
+  Int objections = window.getIndices() ? checkWholeMatrix(2 * kMaxSpanBytes)
+                                       : Int::i32(b, 0);
   for (unsigned dim : {0, 1}) {
     if (!window.isInside(dim) && getFacts(origin[dim]).min < 0)
       objections = objections | (origin[dim] >> 63).toI32();

@@ -87,9 +87,10 @@ public:
            checkAligned(1);
   }
 
-private:
-  Int checkWholeMatrix() const;
+  /// Does the matrix span less than `bytes`? Indices may lead anywhere in it.
+  Int checkWholeMatrix(int64_t bytes) const;
 
+private:
   ImplicitLocOpBuilder &b;
   mutable WindowOp window;
   Value base;

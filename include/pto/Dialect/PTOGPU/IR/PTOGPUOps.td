@@ -336,6 +336,9 @@ def PTOGPU_CopyOp : PTOGPU_Op<"copy", [AttrSizedOperandSegments]> {
     so holds its own too far up. The same copy marked `ptogpu.ends` loads
     nothing, and shifts them into place.
 
+    No offset leads from one picked row to another. So a copy names the `band`
+    of those that it takes, and each band has as many rows as its view.
+
     ```mlir
     ptogpu.copy %w, %v below [%c64, %c64] direct %bytes
         edge %isCut [%rows, %cols] : !ptogpu.view<64x64xbf16>
@@ -344,15 +347,17 @@ def PTOGPU_CopyOp : PTOGPU_Op<"copy", [AttrSizedOperandSegments]> {
   let arguments = (ins Arg<PTOGPU_Window, "", [MemRead]>:$window,
                        Arg<PTOGPU_View, "", [MemWrite<PTOGPU_Lds>]>:$view,
                        Variadic<Index>:$bound,
-                       Variadic<AnyTypeOf<[I1, I32]>>:$source);
+                       Variadic<AnyTypeOf<[I1, I32]>>:$source,
+                       Optional<I32>:$band);
   let builders = [
     OpBuilder<(ins "::mlir::Value":$window, "::mlir::Value":$view,
-                   "::mlir::ValueRange":$bound), [{
-      build($_builder, $_state, window, view, bound, /*source=*/{});
+                   "::mlir::ValueRange":$bound,
+                   CArg<"::mlir::ValueRange", "{}">:$source), [{
+      build($_builder, $_state, window, view, bound, source, /*band=*/nullptr);
     }]>
   ];
   let assemblyFormat = [{
-    $window `,` $view `below` ` ` `[` $bound `]`
+    $window `,` $view `below` ` ` `[` $bound `]` (`band` $band^)?
     `` custom<Source>($source, type($source)) attr-dict
     `:` qualified(type($view))
   }];

@@ -43,8 +43,11 @@ std::optional<Passage> Passage::find(MmaOp product, unsigned side) {
       read->getParentOp() != loop)
     return std::nullopt;
   CopyOp copy = passage.copy = findOwnCopy(read);
-  if (!copy || findObstacle(copy, loop) || copy.getWindowOp().getIndices() ||
+  if (!copy || findObstacle(copy, loop) ||
       !hasUnitColumnStride(copy.getWindowOp()))
+    return std::nullopt;
+  if (Value indices = copy.getWindowOp().getIndices();
+      indices && !loop.isDefinedOutsideOfLoop(indices))
     return std::nullopt;
   return passage;
 }

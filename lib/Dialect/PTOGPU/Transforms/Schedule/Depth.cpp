@@ -15,6 +15,8 @@ using namespace mlir::ptogpu;
 
 /// More would take longer to address than they save.
 static constexpr int64_t kMaxBands = 4;
+/// More would crowd the registers.
+static constexpr int64_t kMaxBandOffsets = 16;
 /// What a loop is taken to run, if only the launch knows.
 static constexpr int64_t kUsualTrips = 24;
 
@@ -131,7 +133,8 @@ SmallVector<Depth> DepthChooser::listBands(int64_t most) const {
       auto copy = cast<CopyOp>(op);
       int64_t bands = width / copy.getView().getType().getRowBytes();
       if (bands <= most && canHaveBands(copy, loop, bands, kernel) &&
-          !addsConflicts(copy, bands, kernel.chip))
+          !addsConflicts(copy, bands, kernel.chip) &&
+          countBandOffsets(copy, bands, kernel) <= kMaxBandOffsets)
         wider.bands[op] = bands, isNew = true;
     }
     if (isNew)
@@ -162,6 +165,8 @@ DepthChooser::Usage DepthChooser::getUsage(const Depth &depth) const {
     // of the lead is paid for again with empty copies at the end.
     usage.ends += 4 * costs.slot * planGroup(copy, bands, kernel)->perWave +
                   cycles * (lead - 1);
+    // Each of these waits for an exchange between lanes.
+    usage.ends += 24 * costs.slot * countBandOffsets(copy, bands, kernel);
   }
   usage.lds += usage.bytes / kernel.chip.ldsWriteBytes;
   usage.memory += streamLoads * costs.wideLoad;

@@ -191,6 +191,10 @@ bool SteadyLoop::makePiecesDirect(CopyOp copy, int64_t bands) {
       pitch = geometry.getStride(0).toI32();
   objections =
       objections | geometry.checkDirect(1) | geometry.checkRowsApart(room);
+  // Pieces start before their rows, which must not take an offset to a mask.
+  if (first.picks(0))
+    objections =
+        objections | geometry.checkWholeMatrix(Geometry::kMaxSpanBytes);
   trips = trips.min(left / (view.getCols() / bands));
   ViewType whole = (*group).getView().getType();
   if (int64_t reach =
@@ -213,9 +217,12 @@ bool SteadyLoop::makePiecesDirect(CopyOp copy, int64_t bands) {
   edgeCopies.push_back(cut);
   findEarlyCopies(copy, lead.getInt());
   copy.getWindowMutable().set(first);
-  copy.getSourceMutable().assign(
-      ((piece % bands * (pitch * view.getRows()) + column) * elementBytes)
-          .get());
+  Int offset = column;
+  if (copy.getBand())
+    copy.getBandMutable().assign(piece % bands);
+  else
+    offset = piece % bands * (pitch * view.getRows()) + column;
+  copy.getSourceMutable().assign((offset * elementBytes).get());
   return true;
 }
 
@@ -363,8 +370,9 @@ void SteadyLoop::startEarlyTrips() {
       });
       if (next.getIsCut() && getBands(next.getWindowOp()) == 1)
         source[1] = Int::boolean(b, isCut);
-      auto copy = CopyOp::create(b, old.getLoc(), next.getWindow(),
-                                 old.getView(), old.getBound(), source);
+      auto copy =
+          CopyOp::create(b, old.getLoc(), next.getWindow(), old.getView(),
+                         old.getBound(), source, old.getBand());
       kernel.getDialect().getAwaitedAttrHelper().setAttr(copy, b.getUnitAttr());
     }
   };

@@ -278,7 +278,10 @@ void Expansion::startBands(EarlyLoad &copy) {
                     .getDefiningOp<WindowOp>();
   window.getColsMutable().set(
       createLastColumn(b, loop, window, group.getCols() / copy.bands));
-  window.getExtentMutable().assign(createWholeBound(b, group));
+  // Other windows are only lower than their tile where the matrix ends.
+  if (!window.picks(0))
+    window.getHeightMutable().set(Int::index(b, group.getRows()));
+  window.getWidthMutable().set(Int::index(b, group.getCols()));
   window->moveBefore(b.getInsertionBlock(), b.getInsertionPoint());
   kernel.getDialect().getBandAttrHelper().setAttr(
       window, b.getI64IntegerAttr(copy.bands));
@@ -289,14 +292,19 @@ void Expansion::startBands(EarlyLoad &copy) {
 CopyOp Expansion::issuePiece(const EarlyLoad &copy, Int piece) {
   ViewType type = getPieceType(copy.group, copy.bands);
   WindowOp first = copy.firstGroup;
-  IntPair origin = {piece % copy.bands * type.getRows() + first.getFirstRow(),
-                    piece / copy.bands * type.getCols() + first.getFirstCol()};
-  auto window = WindowOp::create(b, first.getBase(), first.getOffset(),
-                                 first.getShape(), first.getStrides(),
-                                 toValues(origin), createWholeBound(b, type));
-  // Waits count on every piece having the same instructions.
-  window->setDiscardableAttrs(first->getDiscardableAttrDictionary());
-  return fill(b, copy.op, type, createSlot(copy, piece), window);
+  Int band = piece % copy.bands;
+  Value row = first.getFirstRow(), height = first.getHeight();
+  if (!first.picks(0))
+    row = band * type.getRows() + row, height = Int::index(b, type.getRows());
+  Value col = piece / copy.bands * type.getCols() + first.getFirstCol();
+  auto window = cast<WindowOp>(b.clone(*first));
+  window.getOriginMutable().assign({row, col});
+  window.getHeightMutable().set(height);
+  Value number = first.picks(0) ? band.toI32().get() : nullptr;
+  CopyOp issued = fill(b, copy.op, type, createSlot(copy, piece), window);
+  if (number)
+    issued.getBandMutable().assign(number);
+  return issued;
 }
 
 void Expansion::readGroups(const EarlyLoad &copy, ReadOp read, Int number) {
