@@ -15,6 +15,7 @@ pto_add_library(GPUToROCDL
   GlobalTile.cpp
   HalfArithmetic.cpp
   HoldAcrossTrips.cpp
+  HoldForLastTrip.cpp
   IndexedAccess.cpp
   IsolateRarePaths.cpp
   KernelsToLLVM.cpp

@@ -15,14 +15,16 @@ struct HeldTail {
   /// What those give, each with the index of the carried value that it
   /// replaces.
   SmallVector<std::pair<size_t, Value>> results;
+  /// The same ops once more, after the loop.
+  SmallVector<Operation *> after;
 };
 } // namespace
 
-void ptogpu::guardLoop(scf::ForOp loop) {
+scf::IfOp ptogpu::guardLoop(scf::ForOp loop) {
   ImplicitLocOpBuilder b(loop.getLoc(), loop);
   Int runs = Int(b, loop.getLowerBound()) < loop.getUpperBound();
   if (runs.isTrue())
-    return;
+    return nullptr;
   SmallVector<Value> results = buildUpdateIf(b, runs, loop.getInitArgs(), [&] {
     loop->moveBefore(b.getInsertionBlock(), b.getInsertionPoint());
     return SmallVector<Value>(loop.getResults());
@@ -30,6 +32,7 @@ void ptogpu::guardLoop(scf::ForOp loop) {
   loop->replaceUsesWithIf(results, [&](OpOperand &use) {
     return use.getOwner() != loop->getNextNode();
   });
+  return cast<scf::IfOp>(loop->getParentOp());
 }
 
 /// The barrier that a trip reaches before it touches memory, if there is one.
@@ -169,9 +172,10 @@ static HeldTail rotate(scf::ForOp loop, ArrayRef<Operation *> tail,
     return copy;
   };
   rewriter.setInsertionPointAfter(loop);
-  repeat(loop.getResults());
+  HeldTail last = repeat(loop.getResults());
   rewriter.setInsertionPoint(start);
   HeldTail held = repeat(loop.getRegionIterArgs());
+  held.after = last.ops;
   for (auto [index, result] : held.results)
     (*loop.getYieldedValuesMutable())[index].set(loop.getRegionIterArg(index));
   for (Operation *op : llvm::reverse(tail))
@@ -363,6 +367,7 @@ scf::ForOp ptogpu::holdAcrossTrips(scf::ForOp loop, const Kernel &kernel) {
     straddle(barrier, result.ops, beforeBarrier);
   }
   peelFirstTrip(result);
+  holdForLastTrip(result.after, kernel);
   return result.loop;
 }
 

@@ -56,13 +56,19 @@ RunPlan::RunPlan(const Run &run, const CostModel &model)
   followHeldFactors();
 }
 
-/// What is stored first is finished first.
+/// Those that were held for the first reads stay first. Of the others, what is
+/// stored first is finished first.
 void RunPlan::findProducts() {
   DenseSet<Operation *> unclaimed = all;
   auto claim = [&](Operation *op) {
     if (isMfma(op))
       products.push_back({op});
   };
+  if (const auto *read = llvm::find_if(run.ops, isLdsRead);
+      read != run.ops.end())
+    for (Operation *op : llvm::make_range(run.ops.begin(), read))
+      if (isMfma(op))
+        visitWithOperands(op, unclaimed, claim);
   for (Operation *op : run.ops) {
     if (isa<ROCDL::RawPtrBufferStoreOp>(op)) {
       visitWithOperands(op, unclaimed, claim);

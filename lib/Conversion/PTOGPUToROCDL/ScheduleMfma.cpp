@@ -209,9 +209,12 @@ struct ScheduleMfmaPass final : pto::impl::ScheduleMfmaBase<ScheduleMfmaPass> {
     auto scheduleKernel = [](Kernel &kernel) {
       eraseDeadOps(kernel.function);
       SmallVector<scf::ForOp> loops;
-      for (scf::ForOp loop : kernel.collect<scf::ForOp>())
-        if (kernel.getDialect().getSteadyAttrHelper().isAttrPresent(loop))
-          loops.append(prepareSteadyLoop(loop, kernel));
+      auto isSteady = [&](scf::ForOp loop) {
+        return kernel.getDialect().getSteadyAttrHelper().isAttrPresent(loop);
+      };
+      for (scf::ForOp loop :
+           llvm::filter_to_vector(kernel.collect<scf::ForOp>(), isSteady))
+        loops.append(prepareSteadyLoop(loop, kernel));
       eraseDeadOps(kernel.function);
       CostModel model(kernel);
       kernel.function->walk(

@@ -198,12 +198,17 @@ scf::ForOp carryAddresses(scf::ForOp loop);
 /// once, as long as no copy is cut. Returns that one.
 scf::ForOp unrollRings(scf::ForOp loop, const Kernel &kernel);
 
-/// Puts `loop` in a branch that runs only if it has a trip.
-void guardLoop(scf::ForOp loop);
+/// Puts `loop` in a branch that runs only if it has a trip, unless it is sure
+/// to. Returns that branch.
+scf::IfOp guardLoop(scf::ForOp loop);
 
 /// Holds the last MFMAs of each trip back until the next, whose first barrier
 /// they can then cover. The first trip is peeled off. Returns the new loop.
 scf::ForOp holdAcrossTrips(scf::ForOp loop, const Kernel &kernel);
+
+/// Takes the last MFMAs that such a loop has `held` at its end on to the
+/// barrier of a last trip that was peeled off, if it holds nothing else.
+void holdForLastTrip(ArrayRef<Operation *> held, const Kernel &kernel);
 
 /// A held factor that is still in use when the next trip's arrives needs a
 /// copy. This puts it between MFMAs; LLVM would put all of them before the

@@ -332,13 +332,12 @@ Depth DepthChooser::chooseByCost() const {
   best.isCounted = !best.isEager && (best.slots > 2 || !best.refills.empty() ||
                                      !best.bands.empty());
   Usage usage = getUsage(best);
-  // Trips without copies are not overlapped, so they have to be short. And a
-  // late band would still hold up the last, as would the prologue's empty
-  // copies.
+  // Where products set the pace, they cover the empty copies. And a late band
+  // would still hold up the last trip, as would the prologue's empty copies.
   best.drains = best.isCounted && !contains<ReduceOp>(loop) &&
                 (best.slots > 2 || !best.refills.empty()) &&
                 !best.areBandsLate && trips > 2 &&
-                3 * usage.memory >= 4 * usage.getSimdCycles();
+                usage.memory >= usage.getSimdCycles();
   return best;
 }
 
