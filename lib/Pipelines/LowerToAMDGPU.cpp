@@ -24,6 +24,7 @@ void pto::buildLowerToAMDGPUPipeline(OpPassManager &pm,
   pm.addPass(ptogpu::createNormalizeLoops());
   pm.addPass(ptogpu::createSimplify());
   pm.addPass(ptogpu::createWidenIndices());
+  pm.addPass(ptogpu::createPairBranches());
   pm.addPass(ptogpu::createPromoteBuffers());
   pm.addPass(ptogpu::createSimplify());
   // Rows that passed through a small tile now show, and what they fill may

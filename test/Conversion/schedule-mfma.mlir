@@ -84,3 +84,40 @@ func.func @scalar_load_follows_the_reads(%p: !lds, %q: !lds, %table: !llvm.ptr<4
   %1 = rocdl.mfma.f32.16x16x32.f16 %b, %a, %0, %c0, %c0, %c0 : (!factor, !factor, !sums, i32, i32, i32) -> !sums
   return %1, %next : !sums, i32
 }
+
+// What a loop holds at its end waits for the last trip's barrier, unless a rare trip comes first.
+// CHECK-LABEL: @last_trip
+// CHECK: } {ptogpu.steady}
+// CHECK-NEXT: scf.yield
+// CHECK: llvm.mlir.zero
+// CHECK: llvm.intr.expect
+// CHECK-NEXT: %[[HELD:.*]]:3 = scf.if
+// CHECK: rocdl.mfma
+// CHECK-NEXT: scf.for
+// CHECK: } {ptogpu.rare}
+// CHECK: llvm.mlir.zero
+// CHECK: rocdl.s.barrier
+// CHECK-NOT: llvm.load
+// CHECK: rocdl.mfma{{.*}} %[[HELD]]#2, %[[HELD]]#2, %[[HELD]]#1
+// CHECK: llvm.load
+func.func @last_trip(%p: !lds, %n: i32, %m: i32, %zeros: !sums) -> (!sums, !sums) attributes {ptogpu.waves = 4} {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %most:2 = scf.for %i = %c0 to %n step %c1 iter_args(%x = %zeros, %y = %zeros) -> (!sums, !sums) : i32 {
+    rocdl.s.waitcnt 0
+    rocdl.s.barrier
+    %a = llvm.load %p : !lds -> !factor
+    %0 = rocdl.mfma.f32.16x16x32.f16 %a, %a, %x, %c0, %c0, %c0 : (!factor, !factor, !sums, i32, i32, i32) -> !sums
+    %1 = rocdl.mfma.f32.16x16x32.f16 %a, %a, %y, %c0, %c0, %c0 : (!factor, !factor, !sums, i32, i32, i32) -> !sums
+    scf.yield %0, %1 : !sums, !sums
+  } {ptogpu.steady}
+  %rest:2 = scf.for %i = %n to %m step %c1 iter_args(%x = %most#0, %y = %most#1) -> (!sums, !sums) : i32 {
+    scf.yield %y, %x : !sums, !sums
+  } {ptogpu.rare}
+  rocdl.s.waitcnt 0
+  rocdl.s.barrier
+  %a = llvm.load %p : !lds -> !factor
+  %0 = rocdl.mfma.f32.16x16x32.f16 %a, %a, %rest#0, %c0, %c0, %c0 : (!factor, !factor, !sums, i32, i32, i32) -> !sums
+  %1 = rocdl.mfma.f32.16x16x32.f16 %a, %a, %rest#1, %c0, %c0, %c0 : (!factor, !factor, !sums, i32, i32, i32) -> !sums
+  return %0, %1 : !sums, !sums
+}

@@ -103,7 +103,8 @@ def ScheduleMfma : Pass<"ptogpu-schedule-mfma"> {
     are ready. Reads move across a barrier that only frees slots.
 
     In a `ptogpu.steady` loop, the last MFMAs and the arithmetic on their results
-    move into the next trip, and the first trip is peeled. Masks at edges are
+    move into the next trip, and the first trip is peeled. MFMAs alone also move on
+    into a loop that drains, and into a last trip that follows. Masks at edges are
     applied only on the trips that meet one. The trips before those are unrolled
     once around their rings, so that slots are constants. Loads that a wait leaves
     in flight move after it, but for enough to keep memory busy. Guarantees that

@@ -40,7 +40,7 @@ def check_row(device, name, ceilings, *flags):
 def test_mxfp4(device, rng):
     for spelling in ["", " by hand"]:
         check_row(device, f"mxfp4 256x256x8192{spelling}", [71_800, 73_300, 80_800])
-        check_row(device, f"mxfp4 256x256x512{spelling}", [8_700, 10_200, 11_878])
+        check_row(device, f"mxfp4 256x256x512{spelling}", [8_500, 10_200, 11_878])
     check_row(device, "mxfp4 256x256x8192 shuffled", [72_500, 74_000, 79_500])
 
 
@@ -58,7 +58,7 @@ def test_rmsnorm(device, rng):
 
 def test_other_tiles(device, rng):
     check_row(device, "mxfp4 128x256x8192", [40_400, 44_900, 58_900])
-    check_row(device, "mxfp4 128x128x8192", [24_700])
+    check_row(device, "mxfp4 128x128x8192", [23_890])
     check_row(device, "mxfp4 256x768x512 in tiles of 192", [31_200])
     check_row(device, "bf16 128x128x8192", [78_500])
 

@@ -44,6 +44,7 @@ pto_add_library(GPUTransforms
   Simplify/MergeBranches.cpp
   Simplify/MergeProducts.cpp
   Simplify/NarrowTiles.cpp
+  Simplify/PairBranches.cpp
   Simplify/Simplify.cpp
   Simplify/SimplifyIntegers.cpp
   Simplify/SimplifyLoops.cpp

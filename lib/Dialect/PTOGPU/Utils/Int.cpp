@@ -36,6 +36,10 @@ Type ptogpu::withElementType(Type shape, Type element) {
   return shaped ? shaped.clone(element) : element;
 }
 
+std::optional<int64_t> Int::Operand::getConstant() const {
+  return value ? getConstantIntValue(value) : number;
+}
+
 Int Int::index(ImplicitLocOpBuilder &b, int64_t number) {
   return {b, createInteger(b, b.getIndexType(), number)};
 }
@@ -73,14 +77,16 @@ Int Int::cast(Type element, bool isSigned) const {
 }
 
 Int Int::operator/(Operand other) const {
-  if (!other.value && llvm::isPowerOf2_64(other.number))
-    return *this >> llvm::Log2_64(other.number);
+  if (int64_t number = other.getConstant().value_or(0);
+      number > 0 && llvm::isPowerOf2_64(number))
+    return *this >> llvm::Log2_64(number);
   return apply<arith::DivUIOp>(other);
 }
 
 Int Int::operator%(Operand other) const {
-  if (!other.value && llvm::isPowerOf2_64(other.number))
-    return *this & (other.number - 1);
+  if (int64_t number = other.getConstant().value_or(0);
+      number > 0 && llvm::isPowerOf2_64(number))
+    return *this & (number - 1);
   return apply<arith::RemUIOp>(other);
 }
 

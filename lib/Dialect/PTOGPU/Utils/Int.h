@@ -36,6 +36,8 @@ public:
 
   private:
     friend class Int;
+    std::optional<int64_t> getConstant() const;
+
     Value value;
     int64_t number = 0;
   };

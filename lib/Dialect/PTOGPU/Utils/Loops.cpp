@@ -27,9 +27,8 @@ Int ptogpu::createTripCount(ImplicitLocOpBuilder &b, scf::ForOp loop) {
 }
 
 Int ptogpu::createLastPosition(ImplicitLocOpBuilder &b, scf::ForOp loop) {
-  Int lower(b, loop.getLowerBound()), upper(b, loop.getUpperBound());
-  std::optional<int64_t> constant = getConstantIntValue(loop.getStep());
-  Int::Operand step = constant ? Int::Operand(*constant) : loop.getStep();
+  Int lower(b, loop.getLowerBound()), upper(b, loop.getUpperBound()),
+      step(b, loop.getStep());
   Int span = getFacts(lower).isModerate() && getFacts(upper).isModerate()
                  ? (upper - lower).max(1)
                  : (upper.max(lower) - lower).apply<arith::MaxUIOp>(1);

@@ -38,6 +38,15 @@ def WidenIndices : PTOGPU_Pass<"ptogpu-widen-indices"> {
   }];
 }
 
+def PairBranches : PTOGPU_Pass<"ptogpu-pair-branches"> {
+  let summary = "Make one branch of two with opposite tests";
+  let description = [{
+    Expects a simplified kernel. Guarantees that an `scf.if` which follows
+    another, and tests the opposite, has become its `else`. The two values of a
+    parity count as opposites.
+  }];
+}
+
 def Simplify : PTOGPU_Pass<"ptogpu-simplify"> {
   let summary = "Canonicalize, using what is known of integers and loops";
   let description = [{
@@ -369,8 +378,8 @@ def AssignStages : PTOGPU_Pass<"ptogpu-assign-stages"> {
     Guarantees `ptogpu.stages` on every `scf.for`, and `ptogpu.stage` on the
     loads that run ahead. A loop with two slots may be `ptogpu.eager`, if memory
     sets its pace. Any other with more slots, refills two trips ahead, a stream or
-    bands is `ptogpu.counted`, and `ptogpu.drains` if its copies take well longer
-    than its products. A copy of rows of up to 32 bytes may get `ptogpu.band`. The
+    bands is `ptogpu.counted`, and `ptogpu.drains` if its copies take as long as
+    its products. A copy of rows of up to 32 bytes may get `ptogpu.band`. The
     pass changes nothing else, and keeps stages that are set.
   }];
   let options = [Remarks<"Say how each loop is pipelined, or why it is not">];

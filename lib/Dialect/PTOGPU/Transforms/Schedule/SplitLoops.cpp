@@ -85,8 +85,7 @@ std::optional<int64_t> SteadyLoop::findGrowth(Value value) {
 void SteadyLoop::limitTrips(Int room, Int::Operand increment) {
   Int amount = room.like(0) + increment;
   Int reach = (room + amount).clamp(0, kMaxTrips).toI32();
-  std::optional<int64_t> constant = amount.getConstant();
-  trips = trips.min(constant ? reach / *constant : reach / amount.toI32());
+  trips = trips.min(reach / amount.toI32());
 }
 
 /// The trips that the original has below `upper`. If they are too many to
@@ -98,9 +97,7 @@ Int SteadyLoop::countTripsBelow(Value upper) {
   // A difference that is too large only looks negative, and leaves no trips.
   Int span = (Int(b, upper) - lower).clamp(0, INT32_MAX).toI32();
   Int amount = step.toI32();
-  if (std::optional<int64_t> constant = amount.getConstant())
-    return (span + (*constant - 1)) / *constant;
-  return (span + amount - 1) / amount;
+  return (span + (amount - 1)) / amount;
 }
 
 /// Keeps the trips before `lesser`, which gains `closing` on each, catches up.

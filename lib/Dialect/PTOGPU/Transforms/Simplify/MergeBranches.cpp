@@ -11,7 +11,6 @@
 
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -19,53 +18,6 @@
 
 using namespace mlir;
 using namespace mlir::ptogpu;
-
-/// Whether exactly one of two comparisons holds.
-static bool areOpposite(arith::CmpIOp x, arith::CmpIOp y) {
-  if (!x || !y || x.getLhs() != y.getLhs())
-    return false;
-  if (x.getRhs() == y.getRhs())
-    return x.getPredicate() == arith::invertPredicate(y.getPredicate());
-  // As with the two values of a parity.
-  return x.getPredicate() == arith::CmpIPredicate::eq &&
-         y.getPredicate() == arith::CmpIPredicate::eq &&
-         getFacts(x.getLhs()).isWithin(0, 1) &&
-         ((isZeroInteger(x.getRhs()) && isOneInteger(y.getRhs())) ||
-          (isOneInteger(x.getRhs()) && isZeroInteger(y.getRhs())));
-}
-
-/// Front ends without `else` test the opposite in a second branch. Upstream
-/// makes one of the two once they are adjacent, with the same test.
-static LogicalResult pairOppositeBranches(scf::IfOp second,
-                                          PatternRewriter &rewriter) {
-  SmallVector<Operation *> between;
-  Operation *op = second->getPrevNode();
-  for (; op && op->getNumRegions() == 0 && isPure(op); op = op->getPrevNode())
-    between.push_back(op);
-  auto first = dyn_cast_if_present<scf::IfOp>(op);
-  // The loop optimizer marks branches that it keeps apart on purpose.
-  if (!first || !first->getDiscardableAttrDictionary().empty() ||
-      !second->getDiscardableAttrDictionary().empty() ||
-      !areOpposite(first.getCondition().getDefiningOp<arith::CmpIOp>(),
-                   second.getCondition().getDefiningOp<arith::CmpIOp>()) ||
-      llvm::any_of(first->getUsers(), [&](Operation *user) {
-        return llvm::is_contained(between, user);
-      }))
-    return failure();
-  for (Operation *pure : llvm::reverse(between))
-    rewriter.moveOpBefore(pure, first);
-  auto swapped = scf::IfOp::create(
-      rewriter, second.getLoc(), second.getResultTypes(), first.getCondition(),
-      /*addThenBlock=*/false, /*addElseBlock=*/false);
-  rewriter.inlineRegionBefore(second.getThenRegion(), swapped.getElseRegion(),
-                              swapped.getElseRegion().end());
-  rewriter.inlineRegionBefore(second.getElseRegion(), swapped.getThenRegion(),
-                              swapped.getThenRegion().end());
-  scf::IfOp::ensureTerminator(swapped.getThenRegion(), rewriter,
-                              second.getLoc());
-  rewriter.replaceOp(second, swapped);
-  return success();
-}
 
 /// Once its tiles are values, the two halves of a ping-pong loop are alike.
 static LogicalResult mergeEqualBranches(scf::IfOp branch,
@@ -241,8 +193,7 @@ static LogicalResult dropUndefinedFirstTrip(arith::SelectOp select,
 }
 
 void ptogpu::populateBranchPatterns(RewritePatternSet &patterns) {
-  patterns.add(pairOppositeBranches)
-      .add(mergeEqualBranches)
+  patterns.add(mergeEqualBranches)
       .add(hoistTwins)
       .add(speculateLaterTrips)
       .add(pushFirstTripChoice)
