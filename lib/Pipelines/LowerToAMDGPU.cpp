@@ -44,6 +44,7 @@ void pto::buildLowerToAMDGPUPipeline(OpPassManager &pm,
   pm.addPass(ptogpu::createRerollFirstTrip());
   pm.addPass(ptogpu::createSimplify());
   pm.addPass(ptogpu::createAnchorWindows());
+  pm.addPass(ptogpu::createCutMatrices());
   pm.addPass(ptogpu::createRegularizeSteps({remarks}));
   pm.addPass(ptogpu::createChooseStreams());
   pm.addPass(ptogpu::createHalveSteps());

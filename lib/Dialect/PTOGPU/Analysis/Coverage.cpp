@@ -13,31 +13,6 @@ using namespace mlir::ptogpu;
 /// Larger ones could overflow the coefficients.
 static constexpr int64_t kMaxFactor = 1024;
 
-namespace {
-/// A division by a constant. Of a number that is not negative, all kinds but
-/// the one that rounds up agree.
-struct Quotient {
-  static std::optional<Quotient> match(Value value);
-
-  Value dividend;
-  int64_t divisor;
-  bool roundsUp;
-};
-} // namespace
-
-std::optional<Quotient> Quotient::match(Value value) {
-  using namespace arith;
-  Operation *op = value.getDefiningOp();
-  if (!isa_and_present<DivUIOp, DivSIOp, FloorDivSIOp, CeilDivUIOp,
-                       CeilDivSIOp>(op))
-    return std::nullopt;
-  int64_t divisor = getConstantIntValue(op->getOperand(1)).value_or(0);
-  if (divisor <= 0 || divisor > kMaxFactor)
-    return std::nullopt;
-  return Quotient{op->getOperand(0), divisor,
-                  isa<CeilDivUIOp, CeilDivSIOp>(op)};
-}
-
 /// The least that `form` can be, if it is a constant but for the remainders of
 /// divisions. A matrix whose `size` is negative has no elements to lose.
 static std::optional<int64_t> getLeast(const LinearForm &form, Value size) {
@@ -46,14 +21,15 @@ static std::optional<int64_t> getLeast(const LinearForm &form, Value size) {
     if (!LinearForm::isSmall(coefficient))
       return std::nullopt;
     std::optional<Quotient> quotient = Quotient::match(term);
-    if (!quotient || coefficient % quotient->divisor != 0 ||
+    if (!quotient || quotient->divisor > kMaxFactor ||
+        coefficient % quotient->divisor != 0 ||
         (term != size && getFacts(quotient->dividend).min < 0)) {
       least.add(LinearForm::of(term), coefficient);
       continue;
     }
     int64_t times = coefficient / quotient->divisor;
     least.add(LinearForm::of(quotient->dividend), times);
-    if (quotient->roundsUp == (times < 0) &&
+    if ((quotient->rounding == Quotient::Up) == (times < 0) &&
         !getFacts(quotient->dividend).isMultipleOf(quotient->divisor))
       least.constant -= std::abs(times) * (quotient->divisor - 1);
   }

@@ -2,6 +2,8 @@
 
 #include "Facts.h"
 
+#include "LinearForm.h"
+
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/SetVector.h"
@@ -131,8 +133,10 @@ private:
   std::optional<Exact> compute(Value value);
   std::optional<Exact> computeChoice(Value value);
   std::optional<Wide> findFloor(Value value);
+  void noteSpan(Value lower, Value upper);
 
   SmallVector<Bound, 0> bounds;
+  SmallVector<Value, 0> positives;
   llvm::SmallDenseMap<Value, Facts, 32> known;
 };
 } // namespace
@@ -397,11 +401,38 @@ static Value skipExtension(Value value) {
              : value;
 }
 
+/// A loop that has a trip spans a positive length, such as one block's share of
+/// a whole.
+void Query::noteSpan(Value lower, Value upper) {
+  if (!getFacts(lower).isModerate() || !getFacts(upper).isModerate())
+    return;
+  LinearForm span = LinearForm::of(upper).add(LinearForm::of(lower), -1);
+  if (span.terms.size() == 1 && span.constant <= 0 &&
+      span.terms.front().second > 0) {
+    Value length = span.terms.front().first;
+    positives.push_back(length);
+    if (auto trips = Quotient::match(length); trips && !trips->isUnsigned)
+      positives.push_back(trips->dividend);
+  }
+  auto start = lower.getDefiningOp<arith::MulIOp>(),
+       end = upper.getDefiningOp<arith::MulIOp>();
+  for (unsigned i : {0, 1})
+    if (start && end && !mayWrap(start) && !mayWrap(end) &&
+        start->getOperand(i) == end->getOperand(i) &&
+        getDifference(end->getOperand(1 - i), start->getOperand(1 - i)) == 1)
+      positives.push_back(start->getOperand(i));
+}
+
 Query::Query(Operation *user) {
   for (auto loop = user->getParentOfType<scf::ForOp>(); loop;
        loop = loop->getParentOfType<scf::ForOp>()) {
     if (loop.getUnsignedCmp())
       continue;
+    auto least = loop.getUpperBound().getDefiningOp<arith::MinSIOp>();
+    for (Value end : least
+                         ? SmallVector<Value, 2>{least.getLhs(), least.getRhs()}
+                         : SmallVector<Value, 2>{loop.getUpperBound()})
+      noteSpan(loop.getLowerBound(), end);
     Value counter = loop.getInductionVar();
     Value upper = skipExtension(loop.getUpperBound());
     int64_t first = getFacts(loop.getLowerBound()).min;
@@ -438,6 +469,8 @@ std::optional<Wide> Query::findFloor(Value value) {
                 : left.getRhs() == counter && scale == 1)
       return 1;
   }
+  if (llvm::is_contained(positives, value))
+    return 1;
   return std::nullopt;
 }
 

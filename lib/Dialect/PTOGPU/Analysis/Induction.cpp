@@ -22,18 +22,6 @@ std::optional<uint64_t> ptogpu::getConstantTripCount(scf::ForOp loop) {
   return ((upper - lower - 1).udiv(step) + 1).getLimitedValue();
 }
 
-/// The positive constant that `op` divides by, if it is a division.
-static std::optional<int64_t> getDivisor(Operation *op) {
-  using namespace arith;
-  if (!isa<DivUIOp, DivSIOp, FloorDivSIOp, ShRUIOp, ShRSIOp>(op) ||
-      !isTrackedInteger(op->getResult(0).getType()))
-    return std::nullopt;
-  int64_t constant = getConstantIntValue(op->getOperand(1)).value_or(-1);
-  if (isa<ShRUIOp, ShRSIOp>(op))
-    constant = 0 <= constant && constant < 62 ? int64_t{1} << constant : -1;
-  return constant > 0 ? std::optional(constant) : std::nullopt;
-}
-
 //===----------------------------------------------------------------------===//
 // Increments
 //===----------------------------------------------------------------------===//
@@ -52,6 +40,7 @@ private:
   std::optional<int64_t> getModular(Value value);
   std::optional<int64_t> getModular(Operation *op);
   bool ensure(const RangeCondition &condition);
+  bool ignoresSign(const Quotient &quotient);
 
   scf::ForOp loop;
   SmallVectorImpl<RangeCondition> *conditions;
@@ -82,6 +71,22 @@ bool IncrementQuery::ensure(const RangeCondition &condition) {
   if (conditions)
     conditions->push_back(condition);
   return conditions;
+}
+
+/// Whether `quotient` moves evenly even if its dividend changes sign.
+bool IncrementQuery::ignoresSign(const Quotient &quotient) {
+  Value dividend = quotient.dividend, counter = loop.getInductionVar();
+  // How far the counter has come is an unsigned number.
+  if (quotient.isUnsigned)
+    return isNormalized(loop) &&
+           LinearForm::of(dividend)
+                   .add(LinearForm::of(counter), -1)
+                   .add(LinearForm::of(loop.getLowerBound()), 1)
+                   .getConstant() == 0;
+  Facts facts = getFacts(dividend);
+  return (dividend == counter || facts.isModerate()) &&
+         (quotient.rounding != Quotient::TowardZero ||
+          facts.isMultipleOf(quotient.divisor));
 }
 
 std::optional<int64_t> IncrementQuery::get(Value value, bool isNatural) {
@@ -127,16 +132,17 @@ std::optional<int64_t> IncrementQuery::getModular(Operation *op) {
     return sum;
   }
 
-  std::optional<int64_t> divisor = getDivisor(op);
   if (isa<arith::IndexCastUIOp, arith::ExtUIOp>(op) &&
       isTrackedInteger(op->getResult(0).getType()))
-    divisor = 1;
-  if (divisor) {
+    return get(op->getOperand(0), /*isNatural=*/true);
+  if (auto quotient = op->getNumResults() == 1
+                          ? Quotient::match(op->getResult(0))
+                          : std::nullopt) {
     std::optional<int64_t> dividend =
-        get(op->getOperand(0), /*isNatural=*/true);
-    if (!dividend || *dividend % *divisor != 0)
+        get(quotient->dividend, /*isNatural=*/!ignoresSign(*quotient));
+    if (!dividend || *dividend % quotient->divisor != 0)
       return std::nullopt;
-    return *dividend / *divisor;
+    return *dividend / quotient->divisor;
   }
   if (llvm::all_of(op->getOperands(), [&](Value v) { return get(v) == 0; }))
     return 0;
@@ -170,14 +176,16 @@ static std::optional<LinearForm> getFirstValue(Value value, scf::ForOp loop,
       first.add(LinearForm::of(initial->get()), coefficient);
     } else {
       // A trip number is zero, whatever the step.
-      if (depth == kMaxDepth || !(isa<arith::DivUIOp>(op) || getDivisor(op)))
+      std::optional<Quotient> quotient = Quotient::match(term);
+      if (depth == kMaxDepth || (quotient ? quotient->rounding == Quotient::Up
+                                          : !isa<arith::DivUIOp>(op)))
         return std::nullopt;
       std::optional<LinearForm> dividend =
           getFirstValue(op->getOperand(0), loop, depth + 1);
       int64_t constant = dividend ? dividend->getConstant().value_or(-1) : -1;
-      if (constant < 0 || (constant > 0 && !getDivisor(op)))
+      if (constant < 0 || (constant > 0 && !quotient))
         return std::nullopt;
-      first.add({.constant = constant / getDivisor(op).value_or(1)},
+      first.add({.constant = quotient ? constant / quotient->divisor : 0},
                 coefficient);
     }
   }

@@ -79,6 +79,25 @@ LinearForm &LinearForm::add(const LinearForm &other, int64_t factor) {
   return *this;
 }
 
+std::optional<Quotient> Quotient::match(Value value) {
+  using namespace arith;
+  Operation *op = value.getDefiningOp();
+  if (!isa_and_present<DivUIOp, DivSIOp, FloorDivSIOp, CeilDivUIOp, CeilDivSIOp,
+                       ShRUIOp, ShRSIOp>(op) ||
+      !isTrackedInteger(value.getType()))
+    return std::nullopt;
+  int64_t divisor = getConstantIntValue(op->getOperand(1)).value_or(-1);
+  if (isa<ShRUIOp, ShRSIOp>(op))
+    divisor = 0 <= divisor && divisor < 62 ? int64_t{1} << divisor : -1;
+  if (divisor <= 0)
+    return std::nullopt;
+  return Quotient{op->getOperand(0), divisor,
+                  isa<CeilDivUIOp, CeilDivSIOp>(op) ? Up
+                  : isa<DivSIOp>(op)                ? TowardZero
+                                                    : Down,
+                  isa<DivUIOp, CeilDivUIOp, ShRUIOp>(op)};
+}
+
 std::optional<int64_t> ptogpu::getDifference(Value lhs, Value rhs) {
   return LinearForm::of(lhs).add(LinearForm::of(rhs), -1).getConstant();
 }

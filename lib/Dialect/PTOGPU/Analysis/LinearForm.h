@@ -27,6 +27,19 @@ struct LinearForm {
   int64_t constant = 0;
 };
 
+/// A division by a positive constant, or a shift that is one. Of a number that
+/// is not negative, all kinds but the one that rounds up agree.
+struct Quotient {
+  enum Rounding : uint8_t { Down, TowardZero, Up };
+
+  static std::optional<Quotient> match(Value value);
+
+  Value dividend;
+  int64_t divisor;
+  Rounding rounding;
+  bool isUnsigned;
+};
+
 /// `lhs - rhs` modulo 2^64, if that is a constant.
 std::optional<int64_t> getDifference(Value lhs, Value rhs);
 

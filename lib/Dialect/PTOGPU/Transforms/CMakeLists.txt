@@ -6,6 +6,7 @@ pto_add_library(GPUTransforms
   Layout/LayoutClasses.cpp
   Loops/AlternateHalves.cpp
   Loops/AnchorWindows.cpp
+  Loops/CutMatrices.cpp
   Loops/FlattenPanels.cpp
   Loops/HalveSteps.cpp
   Loops/InlineShortRows.cpp

@@ -42,6 +42,14 @@ inline bool isProductLoop(scf::ForOp loop) {
   return contains<MmaOp>(loop) && contains<CopyOp>(loop);
 }
 
+/// Whether nothing is gained by knowing that one side of `product` holds zeros
+/// beyond its depth, or that is known.
+bool isUnmasked(MmaOp product, unsigned side);
+
+/// Records that it does. A mask would hold all of that side in registers at
+/// once. With zeros on both sides, the product may as well take all of k.
+void unmaskSide(RewriterBase &rewriter, MmaOp product, unsigned side);
+
 /// If the second half of a trip runs only if the loop goes on for half a step,
 /// makes the halves trips of their own.
 void alternateHalves(scf::ForOp loop);

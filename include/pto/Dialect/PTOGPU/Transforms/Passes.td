@@ -203,6 +203,19 @@ def AnchorWindows : PTOGPU_Pass<"ptogpu-anchor-windows"> {
     moves on by the window's own length on each trip. Along that way its matrix
     must be at least as long, or be what is left of a longer one. Guarantees a
     fixed offset, and one matrix for all trips.
+
+    An origin that is an unsigned quotient of a counter which may start below zero
+    becomes one that moves by a constant, with the same elements.
+  }];
+}
+
+def CutMatrices : PTOGPU_Pass<"ptogpu-cut-matrices"> {
+  let summary = "End a loop's matrices where its valid shapes run out";
+  let description = [{
+    Expects a normalized loop with a product, whose windows move by constants. If
+    the extent of one, or the depth of the products that take it, is what is left
+    of some length, guarantees that its matrix ends there. The extent, and the
+    depth if both factors end so, are then constant.
   }];
 }
 

@@ -77,12 +77,55 @@ static LogicalResult anchor(WindowOp window, unsigned dim, LinearForm advance,
   return success();
 }
 
+/// A quotient of the counter, as the place of a step's scales is, jumps where
+/// that passes zero. Before then, an unsigned one is far beyond the matrix, and
+/// may as well be just before it.
+static LogicalResult straightenOrigin(WindowOp window, unsigned dim,
+                                      scf::ForOp loop) {
+  Value origin = window.getOrigin()[dim];
+  std::optional<Quotient> quotient = Quotient::match(origin);
+  if (!quotient || quotient->rounding == Quotient::Up ||
+      quotient->divisor == 1 || getIncrement(origin, loop) ||
+      !isComputableFrom(origin, loop, loop.getInductionVar()))
+    return failure();
+  auto [dividend, divisor, rounding, isUnsigned] = *quotient;
+  int64_t increment = getIncrement(dividend, loop).value_or(0),
+          move = increment / divisor;
+  bool isNatural = getFactsAt(dividend, window).min >= 0;
+  if (move <= 0 || increment % divisor != 0 ||
+      (!isNatural && (!isUnsigned || window.picks(dim) ||
+                      getFacts(window.getExtent()[dim]).max > move)))
+    return failure();
+
+  ImplicitLocOpBuilder b(window.getLoc(), loop);
+  Int first(b, recomputeFirst(b, dividend, loop));
+  Int start = first.apply<arith::FloorDivSIOp>(divisor);
+  if (isNatural) {
+    start = first.max(0) / divisor;
+  } else if (!getFacts(first).isMultipleOf(increment)) {
+    // The matrix has to begin with the first window that is not before it.
+    Int skipped = (first < 0).select(
+        start - start.apply<arith::FloorDivSIOp>(move) * move, 0);
+    start = start - skipped;
+    b.setInsertionPoint(window);
+    window.getOffsetMutable().set(Int(b, window.getStrides()[dim]) * skipped +
+                                  window.getOffset());
+    (dim ? window.getColsMutable() : window.getRowsMutable())
+        .set(Int(b, window.getShape()[dim]) - skipped);
+  }
+  Value moved = createTripNumber(b, loop) * move + start;
+  window.getOriginMutable()[dim].set(moved);
+  return success();
+}
+
 /// Returns whether anything changed.
 static bool anchorWindows(scf::ForOp loop) {
   if (!isNormalized(loop) || !contains<MmaOp>(loop))
     return false;
   bool hasChanged = false;
   for (WindowOp window : loop.getOps<WindowOp>()) {
+    for (unsigned dim : {0, 1})
+      hasChanged |= succeeded(straightenOrigin(window, dim, loop));
     Value offset = window.getOffset();
     std::optional<LinearForm> advance = findAdvance(offset, loop);
     if (!advance || advance->getConstant() == 0 || window.getIndices() ||

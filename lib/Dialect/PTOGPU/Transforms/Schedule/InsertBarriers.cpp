@@ -142,10 +142,15 @@ bool Inserter::isAwaited(const PlacedAccess &earlier,
 /// passed anyway can wait for it, which saves a second one.
 void Inserter::resolve(ArrayRef<PlacedAccess> accesses, Operation *before,
                        State &state) {
+  // A counted loop has many accesses pending, but only so many.
+  auto awaited = kernel.getDialect().getAwaitedAttrHelper();
+  bool areTooMany = state.size() > kMaxPending &&
+                    llvm::none_of(accesses, [&](const PlacedAccess &access) {
+                      return awaited.isAttrPresent(access.op);
+                    });
   SmallVector<Pending> conflicts;
   for (const Pending &pending : state)
-    if (state.size() > kMaxPending ||
-        llvm::any_of(accesses, [&](const PlacedAccess &access) {
+    if (areTooMany || llvm::any_of(accesses, [&](const PlacedAccess &access) {
           return pending.access.conflictsWith(access) &&
                  !isAwaited(pending.access, access);
         }))

@@ -28,56 +28,61 @@ static LogicalResult dropImpliedExtent(WindowOp window,
 }
 
 /// Whether the factor and the scales of one side hold zeros beyond the depth of
-/// `product`, as their matrices end there. Notes their sources.
-static bool endsWithMatrix(MmaOp product, unsigned side,
-                           SmallVectorImpl<FactorSource> &sources) {
+/// `product`, as their matrices end there.
+static bool endsWithMatrix(MmaOp product, unsigned side) {
   auto ends = [&](ProductOperand operand) {
     auto source = FactorSource::find(operand, product);
-    if (!source || source->getFold())
-      return false;
-    sources.push_back(*source);
-    return coversMatrix(product.getDepth(), *source, source->length,
+    return source && !source->getFold() &&
+           coversMatrix(product.getDepth(), *source, source->length,
                         source->per);
   };
   return llvm::all_of(ProductOperand::get(product, side), ends);
 }
 
-/// Such a side needs no mask, which would hold all of it in registers at once.
-/// With two, the product may as well take all of k.
-static LogicalResult dropImpliedDepth(MmaOp product,
-                                      PatternRewriter &rewriter) {
+void ptogpu::unmaskSide(RewriterBase &rewriter, MmaOp product, unsigned side) {
+  for (ProductOperand operand : ProductOperand::get(product, side)) {
+    FactorSource source = *FactorSource::find(operand, product);
+    ImplicitLocOpBuilder b(source.read.getLoc(), rewriter);
+    b.setInsertionPoint(source.read);
+    Value end =
+        Int::index(b, source.read.getView().getType().getShape()[source.dim]);
+    rewriter.modifyOpInPlace(source.read, [&] {
+      source.read.getBoundMutable()[source.dim].set(end);
+    });
+  }
   auto padded = product->getContext()
                     ->getLoadedDialect<PTOGPUDialect>()
                     ->getPaddedAttrHelper();
+  ImplicitLocOpBuilder b(product.getLoc(), rewriter);
+  b.setInsertionPoint(product);
+  rewriter.modifyOpInPlace(product, [&] {
+    if (!isUnmasked(product, 1 - side))
+      return padded.setAttr(product, b.getI64IntegerAttr(side));
+    product.getDepthMutable().set(Int::index(b, product.getK()));
+    padded.removeAttr(product);
+  });
+}
+
+bool ptogpu::isUnmasked(MmaOp product, unsigned side) {
+  IntegerAttr padded = product->getContext()
+                           ->getLoadedDialect<PTOGPUDialect>()
+                           ->getPaddedAttrHelper()
+                           .getAttr(product);
   // A constant depth saves MFMAs.
   Facts depth = getFacts(product.getDepth());
-  if (depth.isConstant() || depth.min >= product.getK())
-    return failure();
-  std::array<SmallVector<FactorSource, 2>, 2> sources;
-  auto sides = llvm::filter_to_vector(llvm::seq(2U), [&](unsigned side) {
-    return endsWithMatrix(product, side, sources[side]);
-  });
-  if (sides.size() <= size_t(padded.isAttrPresent(product)))
-    return failure();
-  for (unsigned side : sides) {
-    for (const FactorSource &source : sources[side]) {
-      ImplicitLocOpBuilder b(source.read.getLoc(), rewriter);
-      b.setInsertionPoint(source.read);
-      Value end =
-          Int::index(b, source.read.getView().getType().getShape()[source.dim]);
-      rewriter.modifyOpInPlace(source.read, [&] {
-        source.read.getBoundMutable()[source.dim].set(end);
-      });
+  return depth.isConstant() || depth.min >= product.getK() ||
+         (padded && padded.getInt() == side);
+}
+
+static LogicalResult dropImpliedDepth(MmaOp product,
+                                      PatternRewriter &rewriter) {
+  for (unsigned side : {0, 1}) {
+    if (!isUnmasked(product, side) && endsWithMatrix(product, side)) {
+      unmaskSide(rewriter, product, side);
+      return success();
     }
   }
-  ImplicitLocOpBuilder b(product.getLoc(), rewriter);
-  rewriter.modifyOpInPlace(product, [&] {
-    if (sides.size() == 1)
-      return padded.setAttr(product, b.getI64IntegerAttr(sides.front()));
-    product.getDepthMutable().set(Int::index(b, product.getK()));
-    product->removeDiscardableAttr(padded.getName());
-  });
-  return success();
+  return failure();
 }
 
 /// A valid shape that only the run knows lets a slice overhang, but most lie
