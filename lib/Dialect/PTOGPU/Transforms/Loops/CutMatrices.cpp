@@ -59,6 +59,11 @@ bool MatrixCutter::isNatural(Value value, Operation *user, unsigned depth) {
       min && depth < kMaxDepth)
     return isNatural(min.getLhs(), user, depth + 1) &&
            isNatural(min.getRhs(), user, depth + 1);
+  if (auto sum = value.getDefiningOp<arith::AddIOp>();
+      sum && depth < kMaxDepth &&
+      getFacts(sum.getRhs()).isWithin(0, INT32_MAX) &&
+      isNatural(sum.getLhs(), user, depth + 1))
+    return true;
   LinearForm beyond = LinearForm::of(value)
                           .add(LinearForm::of(loop.getUpperBound()), -1)
                           .add(LinearForm::of(loop.getInductionVar()), 1);

@@ -31,9 +31,10 @@ static Int checkExists(ImplicitLocOpBuilder &b, WindowOp window, Coord shape) {
 }
 
 /// How many trips `ours` is ahead of `theirs`, if the two are one window that
-/// moves by `moves` and `drift` on each.
+/// makes this `advance` on each.
 static std::optional<int64_t> getLead(WindowOp ours, WindowOp theirs,
-                                      Coord moves, int64_t drift) {
+                                      Advance advance) {
+  auto [moves, drift] = advance;
   std::optional<int64_t> lead;
   auto agrees = [&](Value a, Value b, int64_t increment) {
     std::optional<int64_t> difference = getDifference(a, b);
@@ -59,13 +60,13 @@ static std::optional<int64_t> getLead(WindowOp ours, WindowOp theirs,
 /// If a copy before the loop has the window of an earlier trip, makes that the
 /// `window`, so that the two share their addresses. Returns how many trips
 /// earlier it is.
-int64_t SteadyLoop::shareWindow(WindowOp &window, ViewType view, Coord moves,
-                                int64_t drift) {
+int64_t SteadyLoop::shareWindow(WindowOp &window, ViewType view,
+                                Advance advance) {
   for (CopyOp copy : steady->getBlock()->getOps<CopyOp>()) {
     WindowOp other = copy.getWindowOp();
     if (!copy->isBeforeInBlock(steady) || copy.getView().getType() != view)
       continue;
-    int64_t lead = getLead(window, other, moves, drift).value_or(0);
+    int64_t lead = getLead(window, other, advance).value_or(0);
     if (lead <= 0 || lead > PTOGPUDialect::kMaxStages)
       continue;
     objections = objections | checkExists(b, other, view.getShape());
@@ -78,7 +79,7 @@ int64_t SteadyLoop::shareWindow(WindowOp &window, ViewType view, Coord moves,
 /// The window must not reach the edge that it moves toward, unless it runs
 /// ahead: then it is cut there, and only its own trip is left to the original.
 /// Returns whether it is cut at every edge.
-bool SteadyLoop::meetEdges(CopyOp copy, WindowOp first, Coord moves,
+bool SteadyLoop::meetEdges(CopyOp copy, WindowOp first, IntPair moves,
                            HasTripOp guard) {
   ViewType view = copy.getView().getType();
   IntegerAttr lead = kernel.getDialect().getLeadAttrHelper().getAttr(copy);
@@ -91,36 +92,39 @@ bool SteadyLoop::meetEdges(CopyOp copy, WindowOp first, Coord moves,
   bool isCut = guard, stops = false;
   for (unsigned dim : {0, 1}) {
     cut.edge[dim] = Int::i32(inside, view.getShape()[dim]);
-    if (moves[dim] == 0)
+    if (moves[dim].getConstant() == 0)
       continue;
     Int extent = Int(b, first.getExtent()[dim]).clamp(0, view.getShape()[dim]);
     Int room = Int(b, first.getShape()[dim]) - first.getOrigin()[dim];
     // Only one trip is cut short if the windows do not overlap.
-    if (!lead || period != 1 || moves[dim] < view.getShape()[dim] ||
-        moves[dim] > kMaxStep || moves[1 - dim] != 0 ||
-        (dim == 1 && moves[dim] % perLane != 0)) {
+    Int isApart = (moves[dim] >= view.getShape()[dim]) &
+                  (moves[dim] <= kMaxStep) &
+                  moves[dim].isMultipleOf(dim == 1 ? perLane : 1);
+    if (!lead || period != 1 || isApart.isFalse() ||
+        moves[1 - dim].getConstant() != 0) {
       limitTrips(room - extent - reach, moves[dim]);
       stops = true;
       continue;
     }
+    require(isApart);
     isCut = true;
+    Int move = moves[dim].clamp(1, kMaxStep).toI32();
     // As the first trip's own window sees it, which all leads have in common.
-    int64_t ahead = cut.lead * moves[dim];
-    Int left = (room + ahead).clamp(0, INT32_MAX).toI32();
-    Int whole =
-        (left.min(kMaxTrips) + moves[dim] - extent.toI32()) / moves[dim];
+    Int ahead = move * cut.lead;
+    Int left = (room + ahead.toIndex()).clamp(0, INT32_MAX).toI32();
+    Int whole = (left.min(kMaxTrips) + move - extent.toI32()) / move;
     // Missing rows need nothing but their masks, so the loop can go on.
     trips = trips.min(dim == 0 ? whole + PTOGPUDialect::kMaxStages : whole);
     Int uncut =
-        reach == 0 ? whole : (left.min(kMaxTrips) - reach).max(0) / moves[dim];
+        reach == 0 ? whole : (left.min(kMaxTrips) - reach).max(0) / move;
     firstCut = firstCut.min(uncut - cut.lead);
-    cut.edge[dim] = Int(inside, left - ahead) - trip * moves[dim];
+    cut.edge[dim] = Int(inside, left - ahead) - trip * move;
     if (dim == 0 || reach != 0 || getFacts(room).isMultipleOf(perLane))
       continue;
     Int excess = checkMultiple(left, perLane);
     // A lane reaches back into the last trip's part of its row, by whole bytes.
     Int unreachable = excess;
-    if (extent.getConstant() == moves[dim]) {
+    if (extent.getConstant() && extent.getConstant() == move.getConstant()) {
       unreachable =
           checkMultiple(left, std::max<int64_t>(8 / view.getElementBits(), 1));
       cut.excess = excess;
@@ -254,26 +258,42 @@ bool SteadyLoop::makeDirect(CopyOp copy) {
                            window.getExtent(), copy.getBound()})
     if (llvm::any_of(fixed, [&](Value v) { return findIncrement(v) != 0; }))
       return false;
-  std::optional<int64_t> drift = findIncrement(window.getOffset());
-  Coord moves = {findIncrement(window.getOrigin()[0]).value_or(-1),
-                 findIncrement(window.getOrigin()[1]).value_or(-1)};
-  if (!drift || moves[0] < 0 || moves[1] < 0)
+  // The origin's rows and columns, and the offset.
+  std::array<Value, 3> places = {window.getFirstRow(), window.getFirstCol(),
+                                 window.getOffset()};
+  auto increments =
+      llvm::map_to_vector(places, [&](Value v) { return findIncrement(v); });
+  if (!llvm::all_of(places, [&](Value v) { return movesEvenly(v); }) ||
+      increments[0].value_or(0) < 0 || increments[1].value_or(0) < 0)
     return false;
   Value indices = window.getIndices();
-  if (indices && (*drift != 0 || moves[window.getAxis()] != 0))
+  if (indices && (increments[2] != 0 || increments[window.getAxis()] != 0))
     return false;
   // The window then stays in the loop, and only its indices may change.
   bool picksAnew = indices && !steady.isDefinedOutsideOfLoop(indices);
-  if (picksAnew && moves != Coord{0, 0})
+  if (picksAnew && (increments[0] != 0 || increments[1] != 0))
     return false;
 
+  IntPair moves;
+  for (unsigned dim : {0, 1}) {
+    moves[dim] = createMove(places[dim]);
+    if (!increments[dim]) {
+      require((moves[dim] - 1).isBelow(kMaxStep));
+      moves[dim] = moves[dim].clamp(1, kMaxStep);
+    }
+  }
+  Int elements = createMove(window.getOffset());
+  std::optional<Advance> advance;
+  if (llvm::all_of(increments,
+                   [](auto increment) { return increment.has_value(); }))
+    advance = {{*increments[0], *increments[1]}, *increments[2]};
   meetConditions();
   IRMapping mapping = getFirstTrip();
   if (picksAnew)
     mapping.map(indices, UndefinedOp::create(b, indices.getType()).getResult());
   auto first = recompute(b, window, steady, mapping).getDefiningOp<WindowOp>();
   WindowOp shared = first;
-  int64_t earlier = shareWindow(shared, view, moves, *drift);
+  int64_t earlier = advance ? shareWindow(shared, view, *advance) : 0;
   Geometry geometry(b, shared, view.getShape(), view.getElementBits());
   objections = objections | geometry.checkDirect(plan->laneBytes);
   for (unsigned dim : {0, 1})
@@ -281,7 +301,6 @@ bool SteadyLoop::makeDirect(CopyOp copy) {
 
   bool isCutAtEdges = meetEdges(copy, first, moves, guard);
   reachesEnd &= isCutAtEdges;
-  Int elements = Int::index(b, *drift);
   for (unsigned dim : {0, 1})
     elements = elements + geometry.getStride(dim) * moves[dim];
   int64_t bits = view.getElementBits();
@@ -294,9 +313,9 @@ bool SteadyLoop::makeDirect(CopyOp copy) {
 
   // The prologue's windows need not advance as the steady ones do: a clamp may
   // have stopped them.
-  if (isCutAtEdges && !picksAnew)
+  if (isCutAtEdges && !picksAnew && advance)
     findEarlyCopies(copy, earlier, [&](WindowOp early, int64_t behind) {
-      return getLead(first, early, moves, *drift) == behind;
+      return getLead(first, early, *advance) == behind;
     });
 
   ImplicitLocOpBuilder inside(copy.getLoc(), copy);

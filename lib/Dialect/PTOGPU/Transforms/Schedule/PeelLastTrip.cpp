@@ -75,7 +75,7 @@ static bool onlyAccumulates(scf::ForOp loop) {
   return llvm::all_of(*loop.getBody(), [&](Operation &op) {
     auto read = dyn_cast<ReadOp>(op);
     if (!read)
-      return isPure(&op) || isa<BarrierOp>(op) ||
+      return isMemoryEffectFree(&op) || isa<BarrierOp>(op) ||
              (isForLaterTrip(&op, loop) && !cast<scf::IfOp>(op).elseBlock());
     // Nothing else may see those zeros.
     AllocOp alloc = read.getViewOp().getAlloc();
@@ -192,7 +192,7 @@ static bool canPeelWithStore(scf::ForOp loop, StoreOp store, Kernel &kernel) {
          !contains<ReduceOp>(loop) &&
          llvm::all_of(*loop.getBody(), [&](Operation &op) {
            if (!isForLaterTrip(&op, loop))
-             return isPure(&op) || isa<ReadOp, BarrierOp>(op);
+             return isMemoryEffectFree(&op) || isa<ReadOp, BarrierOp>(op);
            auto branch = cast<scf::IfOp>(op);
            return !branch.elseBlock() ||
                   llvm::hasSingleElement(*branch.elseBlock());
@@ -267,7 +267,7 @@ static void peelOntoZeros(scf::ForOp loop, Epilogue after) {
 
 static LogicalResult peelLastTrips(Kernel &kernel) {
   for (scf::ForOp loop : kernel.collect<scf::ForOp>()) {
-    int64_t step = getConstantIntValue(loop.getStep()).value_or(0);
+    int64_t step = getConstantIntValue(loop.getStep()).value_or(INT64_MAX);
     // After this many trips, the stores are too small a part to be worth code.
     constexpr int64_t kManyTrips = 32;
     int64_t span =

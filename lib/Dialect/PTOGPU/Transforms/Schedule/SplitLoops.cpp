@@ -81,6 +81,52 @@ std::optional<int64_t> SteadyLoop::findGrowth(Value value) {
   return form.terms.lookup(progress);
 }
 
+/// Whether each trip adds the same to `value`, if `createMove` is called for
+/// it.
+bool SteadyLoop::movesEvenly(Value value) {
+  auto isEven = [&](Value term) {
+    std::optional<Quotient> quotient = Quotient::match(term);
+    // Narrower arithmetic may wrap around.
+    return term.getType().isIndex()
+               ? isLinear(quotient ? quotient->dividend : term, steady)
+               : getIncrement(term, steady) && isLinear(term, steady);
+  };
+  LinearForm form = LinearForm::of(value);
+  return findIncrement(value) ||
+         llvm::all_of(llvm::make_first_range(form.terms), isEven);
+}
+
+/// What that is, which only the launch may know. Keeps no trip if a quotient in
+/// `value` turns out to move unevenly.
+Int SteadyLoop::createMove(Value value) {
+  if (std::optional<int64_t> increment = findIncrement(value))
+    return Int::index(b, *increment);
+  auto getMove = [&](Value moving) {
+    IRMapping second;
+    second.map(steady.getInductionVar(), Int::i32(b, 1).get());
+    return Int(b, recompute(b, moving, steady, second)) - atFirstTrip(moving);
+  };
+  for (auto [term, coefficient] : LinearForm::of(value).terms) {
+    std::optional<Quotient> quotient = Quotient::match(term);
+    if (!quotient || isLinear(term, steady))
+      continue;
+    Int move = getMove(quotient->dividend);
+    require(atFirstTrip(quotient->dividend).isBelow(Facts::kModerate) &
+            move.isBelow(kMaxTrips) & move.isMultipleOf(quotient->divisor));
+  }
+  return getMove(value);
+}
+
+/// Slots would otherwise take a division on each trip.
+void SteadyLoop::foldTripNumber(arith::DivUIOp division) {
+  if (!step.getConstant() && division.getRhs() == original.getStep() &&
+      getDifference(division.getLhs(), progress) == 0) {
+    ImplicitLocOpBuilder inside(division.getLoc(), division);
+    division.replaceAllUsesWith(
+        Int(inside, steady.getInductionVar()).toIndex().get());
+  }
+}
+
 /// Keeps the trips `t` with `t * increment <= room`.
 void SteadyLoop::limitTrips(Int room, Int::Operand increment) {
   Int amount = room.like(0) + increment;
@@ -295,9 +341,7 @@ void SteadyLoop::keepInside(Operation *access) {
     if (growth) {
       keepOrder(first, limit - extent, /*mayBeEqual=*/true, *growth);
     } else {
-      IRMapping second;
-      second.map(steady.getInductionVar(), Int::i32(b, 1).get());
-      Int move = Int(b, recompute(b, origin, steady, second)) - first;
+      Int move = createMove(origin);
       require((move - 1).isBelow(kMaxStep));
       limitTrips(limit - extent - first, move.clamp(1, kMaxStep));
     }
@@ -366,6 +410,8 @@ void SteadyLoop::run() {
     else if (isa<arith::MinSIOp, arith::MaxSIOp, arith::MinUIOp,
                  arith::MaxUIOp>(op))
       foldMinMax(op);
+    else if (auto division = dyn_cast<arith::DivUIOp>(op))
+      foldTripNumber(division);
     else if (auto copy = dyn_cast<CopyOp>(op))
       (makeDirect(copy) ? direct : others) += 1;
     else if (isStream(op))

@@ -12,6 +12,12 @@ inline constexpr int64_t kMaxTrips = 1 << 30;
 /// Leaves room there for the trips that loads run ahead by.
 inline constexpr int64_t kMaxStep = kMaxTrips / (2 * PTOGPUDialect::kMaxStages);
 
+/// What each trip adds to the origin of a window, and to its offset.
+struct Advance {
+  Coord moves;
+  int64_t drift;
+};
+
 /// A copy that runs ahead into an edge, before the steady loop's own trips do.
 struct EdgeCopy {
   CopyOp copy;
@@ -55,6 +61,9 @@ private:
   Int atFirstTrip(Value value);
   std::optional<int64_t> findIncrement(Value value);
   std::optional<int64_t> findGrowth(Value value);
+  bool movesEvenly(Value value);
+  Int createMove(Value value);
+  void foldTripNumber(arith::DivUIOp division);
   void keepOrder(Int lesser, Int greater, bool mayBeEqual, int64_t growth);
   void keepInside(Operation *access);
   Int countTripsBelow(Value upper);
@@ -73,9 +82,8 @@ private:
                                   bool isUnsigned);
   void foldComparison(arith::CmpIOp cmp);
   void foldMinMax(Operation *op);
-  int64_t shareWindow(WindowOp &window, ViewType view, Coord moves,
-                      int64_t drift);
-  bool meetEdges(CopyOp copy, WindowOp first, Coord moves, HasTripOp guard);
+  int64_t shareWindow(WindowOp &window, ViewType view, Advance advance);
+  bool meetEdges(CopyOp copy, WindowOp first, IntPair moves, HasTripOp guard);
   bool makeDirect(CopyOp copy);
   bool makePiecesDirect(CopyOp copy, int64_t bands);
   void makeDirect(LoadOp stream);
