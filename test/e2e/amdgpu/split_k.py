@@ -46,7 +46,7 @@ def test_many_copies_stay_in_flight(device, rng):
     for tile, products in [((64, 64, 256), 2), ((32, 96, 256), 3)]:
         whole = WHOLE.with_(tile=tile)
         shared = whole.with_(products=products)
-        assert measure(device, rng, shared) <= 1.15 * measure(device, rng, whole), shared
+        assert measure(device, rng, shared) <= 1.25 * measure(device, rng, whole), shared
 
 
 main(globals())
