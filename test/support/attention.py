@@ -4,7 +4,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import numpy as np
-from formats import BF16, F32, I8
+from formats import BF16, F32, I8, I32
 from kernel import Kernel
 
 
@@ -35,6 +35,14 @@ class Attention:
     # Later keys are masked on every trip ("mask"), or only on the "diagonal". Or a branch is to
     # "skip" whole steps of them.
     causal: str = ""
+    # If set, a causal query sees only so many keys.
+    window: int = 0
+    # The type of a matrix that is added to the scores, if there is one.
+    bias: object = None
+    # If set, a table says where each page of so many keys is.
+    page: int = 0
+    # Whether the tiles of K and V have valid shapes too.
+    trims_keys: bool = False
     # Whether Q goes from its mat tile to a factor on every trip.
     moves_queries: bool = False
     # Whether the weights are summed after they are rounded.
@@ -67,9 +75,10 @@ class Builder:
             k.define(f"arith.index_cast {k.argument(n, 'i32')} : i32 to index", "index")
             for n in (spec.queries, spec.keys)
         )
+        stored = self.scatter_pages(rng, keys, values) if spec.page else (keys, values)
         self.pointers = {
             name: k.pointer(element.encode(x.T if name in spec.transposed else x), element)
-            for name, x in zip("qkv", (q, keys, values))
+            for name, x in zip("qkv", (q, *stored))
         }
         scale = spec.factor / spec.head**0.5
         self.scale = k.argument(1 / scale if spec.scale == "divided" else scale, "f32")
@@ -77,11 +86,25 @@ class Builder:
         self.diagonal = k.arith("addi", self.row, k.arith("subi", self.keys, self.queries))
 
         scores = q @ keys.T * scale
+        if spec.bias:
+            bias = rng.integers(-2, 3, scores.shape)
+            self.pointers["bias"] = k.pointer(spec.bias.encode(bias), spec.bias)
+            scores += bias
         if spec.causal:
-            scores[np.tri(spec.queries, spec.keys, spec.keys - spec.queries) == 0] = -np.inf
+            scores[np.tri(*scores.shape, spec.keys - spec.queries) == 0] = -np.inf
+        if spec.window:
+            scores[np.tri(*scores.shape, spec.keys - spec.queries - spec.window) == 1] = -np.inf
         weights = np.exp(scores - scores.max(axis=1, keepdims=True))
         expected = weights / weights.sum(axis=1, keepdims=True) @ values
         self.attend(k.output(expected, element, "O", rtol=2**-7, atol=5e-3))
+
+    def scatter_pages(self, rng, *matrices):
+        page = self.spec.page
+        table = rng.permutation(-(-self.spec.keys // page))
+        self.table, self.pages = self.k.pointer(I32.encode(table), I32), len(table)
+        places = (table[:, None] * page + np.arange(page)).ravel()
+        padded = (np.pad(x, ((0, len(places) - len(x)), (0, 0))) for x in matrices)
+        return [x[np.argsort(places)] for x in padded]
 
     def rows_of(self, pointer):
         spec = self.spec
@@ -125,32 +148,52 @@ class Builder:
             return
         if spec.first == "peeled":
             self.trip(k.index(0), is_first=True)
-        with k.loop(end, spec.step * (spec.first == "peeled"), spec.step) as key:
+        start = spec.step * (spec.first == "peeled")
+        if spec.window and not start:
+            unseen = k.arith("maxsi", k.arith("subi", self.diagonal, spec.window), 0)
+            start = k.arith("muli", k.arith("divsi", unseen, spec.step), spec.step)
+        with k.loop(end, start, spec.step) as key:
             guard = f"scf.if {k.compare('slt', key, last_seen)}"
             with k.region(guard) if spec.causal == "skip" else nullcontext():
                 self.trip(key, k.compare("eq", key, 0) if spec.first == "branch" else False)
 
-    def load(self, name, key):
-        """K as [head, step], or V as [step, head]."""
-        k, spec = self.k, self.spec
-        strides = [1, self.keys] if name in spec.transposed else [spec.head, 1]
-        parts = [[self.keys, spec.head], strides, [key, 0], [spec.step, spec.head]]
-        parts = [part[:: -1 if name == "k" else 1] for part in parts]
-        window = k.window(self.pointers[name], spec.element, *parts)
-        return k.op("tload", [window], k.tile(parts[-1], spec.element, "mat"))
+    def load(self, name, key, count):
+        """K as [head, step], or V as [step, head], with its valid shape."""
+        k, spec, turn = self.k, self.spec, -1 if name == "k" else 1
+        length, first = (self.pages * spec.page, 0) if spec.page else (self.keys, key)
+        strides = [1, length] if name in spec.transposed else [spec.head, 1]
+        valid = [count, spec.head][::turn] if spec.trims_keys else None
+        parts = [part[::turn] for part in ([length, spec.head], strides, [first, 0])]
+        shape = [spec.step, spec.head][::turn]
+        window = k.window(self.pointers[name], spec.element, *parts, valid or shape)
+        tile = k.tile(shape, spec.element, "mat", valid)
+        if not spec.page:
+            return k.op("tload", [window], tile), valid
+        place, row = (0, k.arith("divui", key, spec.page)), (1, spec.step // spec.page)
+        numbers = k.window(self.table, I32, (1, self.pages), None, place, row)
+        sources = [window, k.op("tload", [numbers], k.tile(row, I32))]
+        return k.op("mgather", sources, tile, f"axis = {int(name == 'k')}, run = {spec.page}"), valid
 
-    def multiply(self, left, mat, valid=None):
-        k, shape = self.k, (self.spec.rows, mat.shape[1])
-        right = k.op("tmov", [mat], k.tile(mat.shape, mat.element, "right"))
-        product = k.op("tmatmul", [left, right], k.tile(shape, F32, "acc"))
+    def multiply(self, left, loaded, valid=None):
+        k, (mat, trimmed) = self.k, loaded
+        shape = self.spec.rows, mat.shape[1]
+        right = k.op("tmov", [mat], k.tile(mat.shape, mat.element, "right", trimmed))
+        product = k.op("tmatmul", [left, right], k.tile(shape, F32, "acc", trimmed and valid))
         return k.op("tmov", [product], k.tile(shape, valid=valid))
 
-    def mask(self, scores, diagonal, valid):
+    def mask(self, scores, diagonal, valid, test="ne", hidden=None):
         k, spec = self.k, self.spec
         seen = k.op("ttri", [diagonal], k.tile(scores.shape, valid=valid))
         mask = k.tile((spec.rows, spec.step // 8), I8)
-        k.op("tcmps", [seen, k.constant(0, "f32")], mask, "cmpMode = #pto<cmp ne>")
-        k.op("tsels", [mask, scores, self.minus_infinity()], scores)
+        k.op("tcmps", [seen, k.constant(0, "f32")], mask, f"cmpMode = #pto<cmp {test}>")
+        k.op("tsels", [mask, scores, hidden or self.minus_infinity()], scores)
+
+    def add_bias(self, scores, key):
+        k, element = self.k, self.spec.bias
+        place = (self.queries, self.keys), (self.keys, 1), (self.row, key), scores.shape
+        window = k.window(self.pointers["bias"], element, *place)
+        bias = k.op("tload", [window], k.tile(scores.shape, element))
+        k.op("tadd", [scores, k.op("tcvt", [bias], k.tile(scores.shape))], scores)
 
     def score(self, key, keys, valid):
         k, spec, shape = self.k, self.spec, (self.spec.rows, self.spec.step)
@@ -159,7 +202,13 @@ class Builder:
         scores = self.multiply(self.q, keys, valid)
         if spec.scale != "difference":
             k.op("tdivs" if spec.scale == "divided" else "tmuls", [scores, self.scale], scores)
+        if spec.bias:
+            self.add_bias(scores, key)
         diagonal = k.arith("subi", self.diagonal, key)
+        if spec.window:
+            # A row may see nothing of a step, and needs a finite maximum all the same.
+            far, low = k.arith("subi", diagonal, spec.window), k.constant(-30000, "f32")
+            self.mask(scores, far, valid, "eq", low)
         if spec.causal == "diagonal":
             with k.region(f"scf.if {k.compare('slt', diagonal, spec.step - 1)}"):
                 self.mask(scores, diagonal, valid)
@@ -188,7 +237,7 @@ class Builder:
         k, spec, shape = self.k, self.spec, (self.spec.rows, self.spec.step)
         left_over = k.arith("minsi", k.arith("subi", self.keys, key), spec.step)
         valid = (spec.rows, left_over) if spec.edge == "valid" else None
-        keys, values = self.load("k", key), self.load("v", key)
+        keys, values = (self.load(name, key, left_over) for name in "kv")
         scores = self.score(key, keys, valid)
         maximum, shrink = k.op("trowmax", [scores], self.column()), self.column()
         is_early = spec.rescale == "early" and not spec.first

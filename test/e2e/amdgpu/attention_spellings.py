@@ -2,6 +2,7 @@
 """Attention is right at any edge, and costs the same however it is spelt."""
 
 from attention import Attention
+from formats import F16, F32
 from harness import main
 
 # The most modelled cycles of each, over those of the first.
@@ -22,6 +23,11 @@ SPELLINGS = [
     (dict(causal="diagonal"), 1.14),
     (dict(causal="mask"), 1.14),
     (dict(causal="skip"), 1.14),
+    (dict(causal="mask", window=768), 1.19),
+    (dict(trims_keys=True), 1.01),
+    (dict(page=16), 1.3),
+    (dict(page=16, rows=128, queries=128), 0.74),
+    (dict(bias=F16), 1.34),
     (dict(step=128), 1.2),
     (dict(head=64), 0.79),
 ]
@@ -55,6 +61,26 @@ def test_spellings_together_at_ragged_sizes(device, rng):
     for _ in range(12):
         changes = {key: values[rng.integers(len(values))] for key, values in choices.items()}
         Attention(**changes).check(device, rng)
+
+
+def test_pages_windows_and_biases_at_ragged_sizes(device, rng):
+    choices = dict(
+        queries=[1, 70, 128],
+        keys=[128, 129, 191, 333],
+        head=[64, 96],
+        rows=[16, 64, 128],
+        step=[32, 64],
+        transposed=["", "", "k"],
+        first=["", "branch", "peeled"],
+        page=[0, 1, 16, 32],
+        window=[0, 40, 150],
+        bias=[None, F16, F32],
+        trims_keys=[False, True],
+        chip=["gfx950", "gfx950", "gfx942"],
+    )
+    for _ in range(12):
+        changes = {key: values[rng.integers(len(values))] for key, values in choices.items()}
+        Attention(**changes, causal="mask").check(device, rng)
 
 
 def test_a_scale_of_any_size_wherever_it_is_applied(device, rng):

@@ -95,6 +95,8 @@ static std::pair<Operation *, WindowOp> findFill(ReadOp read) {
   return {fill, getAccessedWindow(source)};
 }
 
+bool ptogpu::isFilledWhole(ReadOp read) { return findFill(read).second; }
+
 CopyOp ptogpu::findOwnCopy(ReadOp read) {
   auto copy = dyn_cast_if_present<CopyOp>(findFill(read).first);
   FoldAttr fold = read.getViewOp().getFoldAttr();

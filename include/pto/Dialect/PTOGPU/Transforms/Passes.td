@@ -64,6 +64,7 @@ def Simplify : PTOGPU_Pass<"ptogpu-simplify"> {
       shrinks the total before the weights are made;
     - drops the extent of a window, and the depth of a product, if that only
       stops where the matrix does, and the `overhang` of a read that has none;
+    - lets a read take all of a buffer that its trip has filled;
     - folds a test of a tile of two constants to the condition that chose them;
     - drops a branch whose two sides do the same.
   }];

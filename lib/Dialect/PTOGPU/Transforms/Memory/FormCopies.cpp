@@ -337,15 +337,21 @@ static void stage(LoadOp load, ViewType type) {
   load.erase();
 }
 
-/// Of everything, with so many more bytes.
-static bool hasRoomForTwoSlots(int64_t bytes, Kernel &kernel) {
-  return 2 * (LdsPlan::get(kernel).totalBytes + bytes) <= kernel.chip.ldsBytes;
+/// Of all that `loop` fills, with so many more bytes.
+static bool hasRoomForTwoSlots(scf::ForOp loop, int64_t bytes, Kernel &kernel) {
+  Rings rings;
+  for (CopyOp copy : loop.getOps<CopyOp>())
+    rings[copy.getViewOp().getAlloc()] = {loop, /*slots=*/2};
+  return LdsPlan::get(kernel, rings).totalBytes + 2 * bytes <=
+         kernel.chip.ldsBytes;
 }
 
 /// Memory answers in order, so a wait for a load into registers would also be
 /// one for the copies that run further ahead, and a wait for a scalar load is
-/// one for all reads. Small tiles go through LDS with the copies instead.
-static void stageSmallLoads(scf::ForOp loop, Kernel &kernel) {
+/// one for all reads. Small tiles go through LDS with the copies instead. So
+/// does a mask or a bias for a product, of which a lane would load a few bytes
+/// of a row.
+static void stageOtherLoads(scf::ForOp loop, Kernel &kernel) {
   constexpr int64_t kMaxBytes = 2048;
   if (!isProductLoop(loop) || findObstacle(loop) ||
       llvm::any_of(getLoads(loop), [&](Operation *load) {
@@ -363,10 +369,13 @@ static void stageSmallLoads(scf::ForOp loop, Kernel &kernel) {
         padToDirectLoads(getShape(load), load.getType().getElementType());
     // There has to be room for two slots of everything, and for the sink.
     int64_t bytes = type.getSizeInBytes();
-    if (bytes > kMaxBytes || type.getElementBits() < 8 || window.getIndices() ||
-        isComputableFrom(window, loop, {}) || findObstacle(load, loop) ||
-        !CopyPlan::get(window, type, kernel) ||
-        !hasRoomForTwoSlots(kMaxBytes, kernel))
+    bool meetsProduct = llvm::any_of(loop.getOps<MmaOp>(), [&](MmaOp product) {
+      return getShape(product) == getShape(load);
+    });
+    if ((bytes > kMaxBytes && !meetsProduct) || type.getElementBits() < 8 ||
+        window.getIndices() || isComputableFrom(window, loop, {}) ||
+        findObstacle(load, loop) || !CopyPlan::get(window, type, kernel) ||
+        !hasRoomForTwoSlots(loop, std::max(kMaxBytes, bytes), kernel))
       continue;
     stage(load, type);
   }
@@ -385,7 +394,7 @@ static void stageWidenedFactors(scf::ForOp loop, Kernel &kernel) {
       auto type =
           ViewType::get(getShape(load), load.getType().getElementType());
       if (CopyPlan::get(load.getWindowOp(), type, kernel) &&
-          hasRoomForTwoSlots(type.getSizeInBytes(), kernel))
+          hasRoomForTwoSlots(loop, type.getSizeInBytes(), kernel))
         stage(load, type);
     }
   }
@@ -411,7 +420,7 @@ static LogicalResult formCopies(Kernel &kernel) {
     separateFills(alloc);
   for (scf::ForOp loop : kernel.collect<scf::ForOp>()) {
     stageWidenedFactors(loop, kernel);
-    stageSmallLoads(loop, kernel);
+    stageOtherLoads(loop, kernel);
   }
   return success();
 }

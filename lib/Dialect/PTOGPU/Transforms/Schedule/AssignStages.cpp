@@ -84,10 +84,14 @@ int64_t StageAssignment::chooseCopyLead() {
 bool StageAssignment::chooseEarlyProduct(const TripCost &cost) {
   auto counted = cast<scf::ForOp>(loop);
   auto products = llvm::to_vector(counted.getOps<MmaOp>());
+  // Indices and their offsets take registers too, which a shared SIMD would
+  // spill.
+  int64_t indices =
+      addresses.ops.empty() || kernel.getWavesPerSimd() == 1 ? 0 : 48;
   if (products.size() < 2 || !contains<ReduceOp>(loop) ||
       cost.isBoundByCopies(kernel) ||
       countSpareRegisters(counted, kernel) <
-          countRegisters(products[0].getType(), kernel))
+          countRegisters(products[0].getType(), kernel) + indices)
     return false;
   // The author may have carried it already.
   if (llvm::all_of(products[0]->getUsers(), llvm::IsaPred<scf::YieldOp>))

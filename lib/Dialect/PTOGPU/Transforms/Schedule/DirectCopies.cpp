@@ -239,9 +239,7 @@ bool SteadyLoop::makeDirect(CopyOp copy) {
   auto guard =
       padding ? padding.getCondition().getDefiningOp<HasTripOp>() : nullptr;
   if (guard && isOwn(guard) && guard.getAhead() < PTOGPUDialect::kMaxStages &&
-      isZeroInteger(padding.getFalseValue()) &&
-      (!window.getIndices() ||
-       steady.isDefinedOutsideOfLoop(window.getIndices()))) {
+      isZeroInteger(padding.getFalseValue())) {
     window = cast<WindowOp>(OpBuilder(window).clone(*window));
     window.getWidthMutable().set(padding.getTrueValue());
   } else {
@@ -299,7 +297,8 @@ bool SteadyLoop::makeDirect(CopyOp copy) {
   for (unsigned dim : {0, 1})
     require(atFirstTrip(copy.getBound()[dim]) >= view.getShape()[dim]);
 
-  bool isCutAtEdges = meetEdges(copy, first, moves, guard);
+  bool isCutAtEdges =
+      meetEdges(copy, first, moves, picksAnew ? nullptr : guard);
   reachesEnd &= isCutAtEdges;
   for (unsigned dim : {0, 1})
     elements = elements + geometry.getStride(dim) * moves[dim];
@@ -320,8 +319,13 @@ bool SteadyLoop::makeDirect(CopyOp copy) {
 
   ImplicitLocOpBuilder inside(copy.getLoc(), copy);
   if (picksAnew) {
+    // Its offsets change on each trip, and so cannot carry the mask of an edge.
+    Value width = shared.getWidth();
+    if (guard)
+      width = Int(inside, guard).select(width, 0);
     shared = cast<WindowOp>(inside.clone(*shared));
     shared.getIndicesMutable().assign(indices);
+    shared.getWidthMutable().set(width);
   }
   copy.getWindowMutable().set(shared);
   copy.getBoundMutable().assign(createWholeBound(b, view));

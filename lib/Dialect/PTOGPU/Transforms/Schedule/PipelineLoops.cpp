@@ -99,7 +99,7 @@ private:
   LogicalResult collectProduct(MmaOp product);
   Value multiply(Int number);
   void multiplyAhead(Value first, Int number);
-  void loadAhead(MutableArrayRef<EarlyLoad> group);
+  void loadAhead(MutableArrayRef<EarlyLoad> group, bool areGuarded = true);
 
   scf::ForOp loop;
   Kernel &kernel;
@@ -574,7 +574,7 @@ void Expansion::multiplyAhead(Value first, Int number) {
     op->erase();
 }
 
-void Expansion::loadAhead(MutableArrayRef<EarlyLoad> group) {
+void Expansion::loadAhead(MutableArrayRef<EarlyLoad> group, bool areGuarded) {
   for (EarlyLoad &load : group) {
     IRMapping trip = getLaterTrip(load.lead);
     Int exists = createHasTrip(b, loop, loop.getInductionVar(), load.lead);
@@ -582,9 +582,10 @@ void Expansion::loadAhead(MutableArrayRef<EarlyLoad> group) {
     Value none = load.op->getResult(0);
     if (!load.isRefill)
       none = UndefinedOp::create(b, none.getType());
-    Value newest = buildUpdateIf(b, exists, none, [&] {
-                     Value window =
-                         createWindow(load.op, Int::boolean(b, true), trip);
+    Int always = Int::boolean(b, true);
+    Value newest = buildUpdateIf(b, areGuarded ? exists : always, none, [&] {
+                     Value window = createWindow(
+                         load.op, areGuarded ? always : exists, trip);
                      return SmallVector<Value>{issueLoad(load, window)};
                    }).front();
     IRRewriter rewriter(loop);
@@ -611,7 +612,12 @@ LogicalResult Expansion::run() {
   buildPrologue();
   Value firstProduct = slice.empty() ? nullptr : multiply(Int::index(b, 0));
   b.setInsertionPointToStart(loop.getBody());
-  loadAhead(addresses);
+  // The barrier before the copies would wait for the indices too. And a guard
+  // would leave one trip more outside the steady loop.
+  bool startsWithBarrier = !addresses.empty() && !copies.empty() && !isEager;
+  if (startsWithBarrier)
+    BarrierOp::create(b, /*leaving=*/nullptr);
+  loadAhead(addresses, /*areGuarded=*/!startsWithBarrier);
   if (!copies.empty()) {
     // Memory answers in order. So indices go before the copies, which a wait
     // for them then leaves alone; but not if the trip waits right after those.

@@ -241,12 +241,14 @@ std::optional<bool> SteadyLoop::assumeOrder(Value lhs, Value rhs,
   return isLhsLess;
 }
 
-/// Whether `op` is a branch that does nothing but arithmetic, or only leads to
-/// the conditions of such.
+/// Whether `op` is a branch that does nothing but arithmetic, and none if its
+/// condition fails, or only leads to the conditions of such.
 static bool onlyMasks(Operation *op) {
   if (isa<arith::OrIOp>(op))
     return llvm::all_of(op->getUsers(), onlyMasks);
-  return isa<scf::IfOp>(op) && isPure(op) && !contains<MmaOp>(op);
+  auto branch = dyn_cast<scf::IfOp>(op);
+  return branch && isPure(op) && !contains<MmaOp>(op) &&
+         (!branch.elseBlock() || llvm::hasSingleElement(*branch.elseBlock()));
 }
 
 void SteadyLoop::foldComparison(arith::CmpIOp cmp) {
@@ -268,6 +270,9 @@ void SteadyLoop::foldComparison(arith::CmpIOp cmp) {
                                     APInt(8, rhs));
   };
   bool outcome = *left > *right ? holds(0, 1) : holds(1, 0);
+  // Nor is it worth leaving that loop as soon as a mask is no longer needed.
+  if (outcome && llvm::all_of(cmp->getUsers(), onlyMasks))
+    return;
   if (!assumeOrder(cmp.getLhs(), cmp.getRhs(), outcome == holds(0, 0),
                    cmp.getPredicate() >= CmpIPredicate::ult))
     return;

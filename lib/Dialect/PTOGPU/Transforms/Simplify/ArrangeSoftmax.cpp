@@ -10,13 +10,18 @@
 using namespace mlir;
 using namespace mlir::ptogpu;
 
-/// A causal mask leaves the scores of most trips as they are.
+/// A causal mask, or the far edge of a sliding window, leaves the scores of
+/// most trips as they are.
 static LogicalResult branchOnDiagonal(arith::SelectOp select,
                                       PatternRewriter &rewriter) {
   auto loop = dyn_cast<scf::ForOp>(select->getParentOp());
   auto merge = select.getCondition().getDefiningOp<MergeOp>();
   Value mask = merge ? merge.getInside() : select.getCondition();
-  auto triangle = mask.getDefiningOp<TriangleOp>();
+  auto inverse = mask.getDefiningOp<arith::XOrIOp>();
+  if (inverse && !matchPattern(inverse.getRhs(), m_One()))
+    return failure();
+  auto triangle =
+      (inverse ? inverse.getLhs() : mask).getDefiningOp<TriangleOp>();
   // A tile of ones and zeros is still on its way to be a mask.
   if (!loop || !triangle || matchPattern(select.getTrueValue(), m_Constant()) ||
       !hasSoftmax(loop) ||
@@ -24,7 +29,8 @@ static LogicalResult branchOnDiagonal(arith::SelectOp select,
     return failure();
   ImplicitLocOpBuilder b(select.getLoc(), rewriter);
   auto [rows, cols] = getShape(select);
-  Int hides = Int(b, triangle.getDiagonal()) < cols - 1;
+  Int diagonal(b, triangle.getDiagonal());
+  Int hides = inverse ? diagonal > -rows : diagonal < cols - 1;
   if (merge)
     hides = hides | (Int(b, merge.getRows()) < rows) |
             (Int(b, merge.getCols()) < cols);
@@ -33,9 +39,10 @@ static LogicalResult branchOnDiagonal(arith::SelectOp select,
   rewriter.replaceOp(
       select, buildUpdateIf(b, hides, select.getTrueValue(), [&] {
         IRMapping mapping;
-        b.clone(*triangle, mapping);
-        if (merge)
-          b.clone(*merge, mapping);
+        for (Operation *op :
+             std::array<Operation *, 3>{triangle, inverse, merge})
+          if (op)
+            b.clone(*op, mapping);
         return SmallVector<Value>(b.clone(*select, mapping)->getResults());
       }));
   return success();

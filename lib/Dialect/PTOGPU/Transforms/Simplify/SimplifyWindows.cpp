@@ -27,6 +27,22 @@ static LogicalResult dropImpliedExtent(WindowOp window,
   return failure();
 }
 
+/// What a read leaves unspecified may as well be what its buffer has.
+static LogicalResult dropReadBound(ReadOp read, PatternRewriter &rewriter) {
+  ViewType view = read.getView().getType();
+  for (unsigned dim : {0, 1}) {
+    if (getFacts(read.getBound()[dim]).min >= view.getShape()[dim] ||
+        !isFilledWhole(read))
+      continue;
+    ImplicitLocOpBuilder b(read.getLoc(), rewriter);
+    Value end = Int::index(b, view.getShape()[dim]);
+    rewriter.modifyOpInPlace(read,
+                             [&] { read.getBoundMutable()[dim].set(end); });
+    return success();
+  }
+  return failure();
+}
+
 /// Whether the factor and the scales of one side hold zeros beyond the depth of
 /// `product`, as their matrices end there.
 static bool endsWithMatrix(MmaOp product, unsigned side) {
@@ -40,16 +56,6 @@ static bool endsWithMatrix(MmaOp product, unsigned side) {
 }
 
 void ptogpu::unmaskSide(RewriterBase &rewriter, MmaOp product, unsigned side) {
-  for (ProductOperand operand : ProductOperand::get(product, side)) {
-    FactorSource source = *FactorSource::find(operand, product);
-    ImplicitLocOpBuilder b(source.read.getLoc(), rewriter);
-    b.setInsertionPoint(source.read);
-    Value end =
-        Int::index(b, source.read.getView().getType().getShape()[source.dim]);
-    rewriter.modifyOpInPlace(source.read, [&] {
-      source.read.getBoundMutable()[source.dim].set(end);
-    });
-  }
   auto padded = product->getContext()
                     ->getLoadedDialect<PTOGPUDialect>()
                     ->getPaddedAttrHelper();
@@ -101,5 +107,8 @@ static LogicalResult dropOverhang(ReadOp read, PatternRewriter &rewriter) {
 }
 
 void ptogpu::populateWindowPatterns(RewritePatternSet &patterns) {
-  patterns.add(dropImpliedExtent).add(dropImpliedDepth).add(dropOverhang);
+  patterns.add(dropImpliedExtent)
+      .add(dropReadBound)
+      .add(dropImpliedDepth)
+      .add(dropOverhang);
 }
