@@ -172,7 +172,8 @@ class Builder:
         place, row = (0, k.arith("divui", key, spec.page)), (1, spec.step // spec.page)
         numbers = k.window(self.table, I32, (1, self.pages), None, place, row)
         sources = [window, k.op("tload", [numbers], k.tile(row, I32))]
-        return k.op("mgather", sources, tile, f"axis = {int(name == 'k')}, run = {spec.page}"), valid
+        attributes = f"axis = {int(name == 'k')}, run = {spec.page}"
+        return k.op("mgather", sources, tile, attributes), valid
 
     def multiply(self, left, loaded, valid=None):
         k, (mat, trimmed) = self.k, loaded

@@ -55,9 +55,10 @@ class Builder:
         self.stride, self.is_scaled = product.stride or step, product.element.bits == 4
         factors = [self.add_factor(rng, rows) for rows in (m, n)]
         self.depth = self.number(product.depth)
+        bounds = dict(start=product.start, end=product.end, stride=self.stride)
         start, end, stride = (
             k.index(value) if name in product.known else self.number(value)
-            for name, value in dict(start=product.start, end=product.end, stride=self.stride).items()
+            for name, value in bounds.items()
         )
         width = n // product.products
         sums = [

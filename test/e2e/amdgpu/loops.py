@@ -2,7 +2,7 @@
 """However a GEMM's loop is written, it is right, and its copies overlap its products."""
 
 import numpy as np
-from formats import BF16, E8M0, F4, F8E4M3, F16, F32
+from formats import BF16, E8M0, F4, F8E4M3, F16, F32, I32
 from gemm import LOOPS, Builder, Gemm, mxfp4_operand
 from harness import EXAMPLES, check, count_trip_cycles, main, poison, run
 from kernel import Kernel
@@ -250,13 +250,26 @@ def test_a_step_that_does_not_fit_twice_is_halved(device, rng):
         assert whole <= 1.05 * half, (large, whole, half)
 
 
-def block_scaled_product(rng, rows, steps, element=F8E4M3, has_scalar=False):
-    """Each product is scaled and then added, with both roundings."""
+def block_scaled_product(rng, rows, steps, element=F8E4M3, has_scalar=False, picked=None):
+    """Each product is scaled and then added, with both roundings.
+
+    The rows of A and of its factors may be `picked`. Those that do not exist are zeros.
+    """
     k, depth = Kernel(), 128 * max(steps, 1)
     a, b = rng.integers(-4, 5, (rows, depth)), rng.integers(-4, 5, (128, depth))
     factors = rng.random((depth // 128, rows), np.float32)
     pa, pb = (k.pointer(element.encode(x), element) for x in [a, b])
-    pf = k.pointer(factors, F32)
+    pf, strides = k.pointer(factors, F32), (1, rows)
+    if picked is not None:
+        pf, strides = k.pointer(factors.T.copy(), F32), (depth // 128, 1)
+        indices, exists = k.load(picked[None], I32), (picked >= 0) & (picked < rows)
+        a, factors = a[picked % rows] * exists[:, None], factors[:, picked % rows] * exists
+
+    def load_rows(window, tile):
+        if picked is None:
+            return k.op("tload", [window], tile)
+        return k.op("mgather", [window, indices], tile, "axis = 0")
+
     if has_scalar:
         scalars = rng.random(depth // 128, np.float32)
         ps, factors = k.pointer(scalars, F32), factors * scalars[:, None]
@@ -265,10 +278,10 @@ def block_scaled_product(rng, rows, steps, element=F8E4M3, has_scalar=False):
         at = k.arith("muli", step, 128)
         wa = k.window(pa, element, (rows, depth), None, (0, at), (rows, 128))
         wb = k.window(pb, element, (depth, 128), (1, depth), (at, 0), (128, 128))
-        wf = k.window(pf, F32, (rows, depth // 128), (1, rows), (0, step), (rows, 1))
-        left = k.op("tload", [wa], k.tile((rows, 128), element, "left"))
+        wf = k.window(pf, F32, (rows, depth // 128), strides, (0, step), (rows, 1))
+        left = load_rows(wa, k.tile((rows, 128), element, "left"))
         right = k.op("tload", [wb], k.tile((128, 128), element, "right"))
-        factor = k.op("tload", [wf], k.tile((rows, 1)))
+        factor = load_rows(wf, k.tile((rows, 1)))
         if has_scalar:
             scalar = k.define(f"pto.load_scalar {ps}[{step}] : {ps.type} -> f32", "f32")
             k.op("tmuls", [factor, scalar], factor)
@@ -295,6 +308,19 @@ def test_a_scalar_factor_comes_with_the_copies(device, rng):
             device, counters=True
         )
         assert steps < 8 or sum(result.executed("s_load").values()) < steps, (rows, steps)
+
+
+def test_gathered_factors_come_with_the_copies(device, rng):
+    for rows in [16, 40, 128, 200]:
+        picked = rng.integers(-1, rows + 1, rows)
+        picked[:2] = -1, rows
+        for steps in [0, 1, 5]:
+            block_scaled_product(rng, rows, steps, picked=picked).check(device)
+        plain, gathered = (
+            count_trip_cycles(device, lambda n: block_scaled_product(rng, rows, n, picked=each))
+            for each in (None, picked)
+        )
+        assert gathered <= 1.2 * plain, (rows, gathered, plain)
 
 
 def test_no_more_slots_than_fit(device, rng):

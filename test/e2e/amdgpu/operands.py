@@ -460,11 +460,14 @@ def test_thin_products_get_enough_waves(device, rng):
         assert default <= 1.05 * min(others), (tile, default, others)
 
 
-def widened_product(rng, narrow, wide, steps=12):
-    """B is stored as `narrow`, and each trip converts its step."""
+def widened_product(rng, narrow, wide, steps=12, is_scaled=False):
+    """B is stored as `narrow`, and each trip converts its step, and may scale its columns."""
     k, (m, n, step) = Kernel(), (32, 128, 128)
     a, b = rng.integers(-2, 3, (m, steps * step)), rng.integers(-8, 9, (n, steps * step))
     pa, pb = k.pointer(wide.encode(a), wide), k.pointer(narrow.encode(b), narrow)
+    if is_scaled:
+        scales = rng.integers(1, 4, (steps, n))
+        ps, b = k.pointer(wide.encode(scales), wide), b * np.repeat(scales.T, step, axis=1)
     total = k.op("texpands", [k.constant(0, "f32")], k.tile((m, n), F32, "acc"))
     with k.loop(k.argument(steps * step), step=step) as at:
         wa = k.window(pa, wide, a.shape, None, (0, at), (m, step))
@@ -473,6 +476,9 @@ def widened_product(rng, narrow, wide, steps=12):
         right = k.op("tload", [wb], k.tile((step, n), narrow, "mat" if narrow is wide else "vec"))
         if narrow is not wide:
             right = k.op("tcvt", [right], k.tile((step, n), wide))
+        if is_scaled:
+            ws = k.window(ps, wide, scales.shape, None, (k.arith("divui", at, step), 0), (1, n))
+            k.op("tcolexpandmul", [right, k.op("tload", [ws], k.tile((1, n), wide))], right)
         right = k.op("tmov", [right], k.tile((step, n), wide, "right"))
         k.op("tmatmul.acc", [total, left, right], total)
     k.expect(total, a @ b.T)
@@ -487,6 +493,16 @@ def test_what_widening_weights_costs(device, rng):
     for narrow, wide, ceiling in [(F8E4M3, F16, 0.85), (I8, F16, 1.0), (I8, BF16, 1.35)]:
         assert measure(narrow, wide) <= ceiling * plain, (narrow, wide)
         widened_product(rng, narrow, wide, steps=2).check(device, "--chip=gfx942")
+
+
+def test_what_scaling_widened_weights_costs(device, rng):
+    plain, scaled = (
+        cycles(widened_product(rng, I8, F16, is_scaled=each).check(device, counters=True))
+        for each in (False, True)
+    )
+    assert scaled <= 1.3 * plain, (scaled, plain)
+    widened_product(rng, I8, BF16, steps=3, is_scaled=True).check(device)
+    widened_product(rng, I8, F16, steps=2, is_scaled=True).check(device, "--chip=gfx942")
 
 
 def test_scalars_do_not_hold_loads_back(device, rng):

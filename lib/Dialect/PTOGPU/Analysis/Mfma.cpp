@@ -209,6 +209,9 @@ static Value findVaryingOperand(Operation *op) {
   if (!op || (!isa<TransposeOp>(op) && !op->hasTrait<OpTrait::Elementwise>()))
     return nullptr;
   auto varying = llvm::filter_to_vector(op->getOperands(), [](Value operand) {
+    // Arithmetic on narrow floats extends its operands first.
+    if (auto extension = operand.getDefiningOp<arith::ExtFOp>())
+      operand = extension.getIn();
     return isTile(operand) &&
            !isa_and_present<BroadcastOp, SplatOp, arith::ConstantOp>(
                operand.getDefiningOp());

@@ -106,12 +106,12 @@ def FormCopies : PTOGPU_Pass<"ptogpu-form-copies"> {
     those in global memory do, and joins a load with its write into a
     `ptogpu.copy`, unless a write to that memory may come between, or the load
     can run ahead only in registers. Reads of a buffer that just holds a folded
-    matrix go through that fold instead. A small load beside a loop's products
-    and copies becomes a copy too, of single numbers only an `f32`, and so does a
-    factor of bytes that is widened. In a loop a buffer is padded to a whole
-    number of direct loads. Guarantees that where every read of a buffer sees one
-    particular write, each write has its own buffer, which lives no longer than
-    it must.
+    matrix go through that fold instead. A small load or gather beside a loop's
+    products and copies becomes a copy too, of single numbers only an `f32`. So
+    do a mask or a bias of a product's shape, and a factor of bytes that is
+    widened. In a loop a buffer is padded to a whole number of direct loads.
+    Guarantees that where every read of a buffer sees one particular write, each
+    write has its own buffer, which lives no longer than it must.
   }];
 }
 

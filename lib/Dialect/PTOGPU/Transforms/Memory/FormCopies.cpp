@@ -373,7 +373,7 @@ static void stageOtherLoads(scf::ForOp loop, Kernel &kernel) {
       return getShape(product) == getShape(load);
     });
     if ((bytes > kMaxBytes && !meetsProduct) || type.getElementBits() < 8 ||
-        window.getIndices() || isComputableFrom(window, loop, {}) ||
+        window.getEach() || isComputableFrom(window, loop, {}) ||
         findObstacle(load, loop) || !CopyPlan::get(window, type, kernel) ||
         !hasRoomForTwoSlots(loop, std::max(kMaxBytes, bytes), kernel))
       continue;
