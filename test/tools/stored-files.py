@@ -13,10 +13,11 @@ VERSION_SECTION = b"\x07\x03"
 
 class StoredFiles(ToolTest):
     def test_text_and_bytecode_hold_the_same(self):
-        text, bytecode = (
+        text, generic, bytecode = (
             self.succeed("pto-opt", INPUTS / f"version-1.{form}", "--mlir-print-op-generic")
-            for form in ["mlir", "mlirbc"]
+            for form in ["mlir", "generic.mlir", "mlirbc"]
         )
+        self.assertEqual(text, generic)
         self.assertEqual(text, bytecode)
         self.assertEqual(text.count(b'"pto.'), 205)
 

@@ -172,7 +172,7 @@ Int CopyLowering::findRowOfBand(int64_t instruction, Int band) {
 /// bands, and selects one on each trip.
 Int CopyLowering::findInBand(int64_t instruction,
                              function_ref<Int(Int)> finish) {
-  Int band(b, op.getBand());
+  Int band = Int(b, op.getBand()).toI32();
   if (!op.getDirect())
     return finish(findRowOfBand(instruction, band));
   auto find = [&](int64_t each) {

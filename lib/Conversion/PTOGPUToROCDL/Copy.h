@@ -55,7 +55,8 @@ private:
   }
   /// The rows of the window before those of the view.
   Int countSkippedRows() const {
-    return op.getBand() ? Int(b, op.getBand()) * view.getRows() : l.i32(0);
+    return op.getBand() ? Int(b, op.getBand()).toI32() * view.getRows()
+                        : l.i32(0);
   }
   /// Bands have many short rows, for which a mask each would cost too much.
   bool hasUnmaskedRows() const {

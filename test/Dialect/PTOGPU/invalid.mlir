@@ -111,7 +111,7 @@ func.func @edge_without_columns(%w: !ptogpu.window, %n: i32, %isCut: i1) {
 
 // -----
 
-func.func @band_without_indices(%p: !llvm.ptr<1>, %v: !ptogpu.view<64x64xbf16>, %n: index, %band: i32) {
+func.func @band_without_indices(%p: !llvm.ptr<1>, %v: !ptogpu.view<64x64xbf16>, %n: index, %band: index) {
   %w = ptogpu.window %p[%n] shape [%n, %n] strides [%n, %n] origin [%n, %n] extent [%n, %n] : !llvm.ptr<1>
   // expected-error @below {{names a band only of rows that are picked one by one}}
   ptogpu.copy %w, %v below [%n, %n] band %band : !ptogpu.view<64x64xbf16>

@@ -23,6 +23,11 @@ func.func @memory(%p: !llvm.ptr<1>, %n: index, %step: i32, %t: tensor<16x48xbf16
   ptogpu.copy %w, %v below [%c64, %c64] direct %step edge %true [%step, %step] {ptogpu.ends} : !view
   // CHECK: ptogpu.load %{{.*}} direct %[[STEP]] edge %true [%[[STEP]], %[[STEP]]] :
   %stream = ptogpu.load %w direct %step edge %true [%step, %step] : tensor<16x64xbf16>
+  %rows = arith.constant dense<0> : tensor<1x128xi64>
+  %picked = ptogpu.window %p[%c0] shape [%n, %n] strides [%n, %c1] origin [%c0, %c0] extent [%n, %c64]
+      picks(%rows : tensor<1x128xi64>) : !llvm.ptr<1>
+  // CHECK: ptogpu.copy %{{.*}} below [%c64, %c64] band %c1 direct %[[STEP]] :
+  ptogpu.copy %picked, %v below [%c64, %c64] band %c1 direct %step : !view
   // CHECK: ptogpu.barrier leaving 2
   ptogpu.barrier leaving 2
   // CHECK: ptogpu.read %{{.*}} below [%c64, %{{.*}}] overhang :

@@ -19,6 +19,23 @@ using namespace mlir::ptogpu;
 #include "pto/Dialect/PTOGPU/IR/PTOGPUTypes.cpp.inc"
 
 static ParseResult
+parsePart(OpAsmParser &parser,
+          SmallVectorImpl<OpAsmParser::UnresolvedOperand> &operands) {
+  if (parser.parseOperandList(operands, /*requiredOperandCount=*/2,
+                              AsmParser::Delimiter::Square))
+    return failure();
+  if (parser.parseOptionalKeyword("band"))
+    return success();
+  return parser.parseOperand(operands.emplace_back());
+}
+
+static void printPart(OpAsmPrinter &printer, CopyOp op, OperandRange) {
+  printer << "[" << op.getBound() << "]";
+  if (op.getBand())
+    printer << " band " << op.getBand();
+}
+
+static ParseResult
 parseSource(OpAsmParser &parser,
             SmallVectorImpl<OpAsmParser::UnresolvedOperand> &operands,
             SmallVectorImpl<Type> &types) {

@@ -224,7 +224,7 @@ LogicalResult CopyOp::verify() {
   if (WindowOp window = getWindowOp();
       getBand() && window && (!window.picks(0) || window.getRun() != 1))
     return emitOpError("names a band only of rows that are picked one by one");
-  return verifyPair(*this, getBound());
+  return verifyPair(*this, getPart().drop_back(getBand() ? 1 : 0));
 }
 
 //===----------------------------------------------------------------------===//

@@ -320,6 +320,7 @@ def PTOGPU_WriteAtOp : PTOGPU_Op<"write_at"> {
   let hasVerifier = 1;
 }
 
+// Stored generic text lists the sizes of exactly these four groups of operands.
 def PTOGPU_CopyOp : PTOGPU_Op<"copy", [AttrSizedOperandSegments]> {
   let summary = "Starts to copy a window into a buffer";
   let description = [{
@@ -337,7 +338,8 @@ def PTOGPU_CopyOp : PTOGPU_Op<"copy", [AttrSizedOperandSegments]> {
     nothing, and shifts them into place.
 
     No offset leads from one picked row to another. So a copy names the `band`
-    of those that it takes, and each band has as many rows as its view.
+    of those that it takes, and each band has as many rows as its view. Its `part`
+    is its bound, and then that number.
 
     ```mlir
     ptogpu.copy %w, %v below [%c64, %c64] direct %bytes
@@ -346,23 +348,28 @@ def PTOGPU_CopyOp : PTOGPU_Op<"copy", [AttrSizedOperandSegments]> {
   }];
   let arguments = (ins Arg<PTOGPU_Window, "", [MemRead]>:$window,
                        Arg<PTOGPU_View, "", [MemWrite<PTOGPU_Lds>]>:$view,
-                       Variadic<Index>:$bound,
-                       Variadic<AnyTypeOf<[I1, I32]>>:$source,
-                       Optional<I32>:$band);
+                       Variadic<Index>:$part,
+                       Variadic<AnyTypeOf<[I1, I32]>>:$source);
   let builders = [
     OpBuilder<(ins "::mlir::Value":$window, "::mlir::Value":$view,
-                   "::mlir::ValueRange":$bound,
-                   CArg<"::mlir::ValueRange", "{}">:$source), [{
-      build($_builder, $_state, window, view, bound, source, /*band=*/nullptr);
+                   "::mlir::ValueRange":$bound), [{
+      build($_builder, $_state, window, view, bound, /*source=*/{});
     }]>
   ];
   let assemblyFormat = [{
-    $window `,` $view `below` ` ` `[` $bound `]` (`band` $band^)?
+    $window `,` $view `below` custom<Part>($part)
     `` custom<Source>($source, type($source)) attr-dict
     `:` qualified(type($view))
   }];
   let extraClassDeclaration = !strconcat(WindowAccessor, ViewAccessor,
-                                         SourceAccessors, "bool getEnds();");
+                                         SourceAccessors, [{
+    ::mlir::OperandRange getBound() { return getPart().take_front(2); }
+    ::mlir::MutableOperandRange getBoundMutable() {
+      return getPartMutable().slice(0, 2);
+    }
+    Value getBand() { return getPart().size() > 2 ? getPart()[2] : Value(); }
+    bool getEnds();
+  }]);
   let hasVerifier = 1;
 }
 

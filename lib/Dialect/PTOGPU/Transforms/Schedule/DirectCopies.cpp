@@ -223,7 +223,7 @@ bool SteadyLoop::makePiecesDirect(CopyOp copy, int64_t bands) {
   copy.getWindowMutable().set(first);
   Int offset = column;
   if (copy.getBand())
-    copy.getBandMutable().assign(piece % bands);
+    copy.getPartMutable()[2].set((piece % bands).toIndex());
   else
     offset = piece % bands * (pitch * view.getRows()) + column;
   copy.getSourceMutable().assign((offset * elementBytes).get());
@@ -393,9 +393,8 @@ void SteadyLoop::startEarlyTrips() {
       });
       if (next.getIsCut() && getBands(next.getWindowOp()) == 1)
         source[1] = Int::boolean(b, isCut);
-      auto copy =
-          CopyOp::create(b, old.getLoc(), next.getWindow(), old.getView(),
-                         old.getBound(), source, old.getBand());
+      auto copy = CopyOp::create(b, old.getLoc(), next.getWindow(),
+                                 old.getView(), old.getPart(), source);
       kernel.getDialect().getAwaitedAttrHelper().setAttr(copy, b.getUnitAttr());
     }
   };

@@ -72,10 +72,14 @@ static bool onlyAccumulates(scf::ForOp loop) {
           (!comesFromRead(operand) || loop.isDefinedOutsideOfLoop(operand)))
         return false;
   }
+  // That is positive even if there is no trip, as other divisors need not be.
+  auto dividesByStep = [&](Operation &op) {
+    return isa<arith::DivUIOp>(op) && op.getOperand(1) == loop.getStep();
+  };
   return llvm::all_of(*loop.getBody(), [&](Operation &op) {
     auto read = dyn_cast<ReadOp>(op);
     if (!read)
-      return isMemoryEffectFree(&op) || isa<BarrierOp>(op) ||
+      return isPure(&op) || dividesByStep(op) || isa<BarrierOp>(op) ||
              (isForLaterTrip(&op, loop) && !cast<scf::IfOp>(op).elseBlock());
     // Nothing else may see those zeros.
     AllocOp alloc = read.getViewOp().getAlloc();

@@ -300,10 +300,10 @@ CopyOp Expansion::issuePiece(const EarlyLoad &copy, Int piece) {
   auto window = cast<WindowOp>(b.clone(*first));
   window.getOriginMutable().assign({row, col});
   window.getHeightMutable().set(height);
-  Value number = first.picks(0) ? band.toI32().get() : nullptr;
+  Value number = first.picks(0) ? band.toIndex().get() : nullptr;
   CopyOp issued = fill(b, copy.op, type, createSlot(copy, piece), window);
   if (number)
-    issued.getBandMutable().assign(number);
+    issued.getPartMutable().append(number);
   return issued;
 }
 
