@@ -7,15 +7,6 @@
 using namespace mlir;
 using namespace mlir::ptogpu;
 
-/// The row of the matrix for one of the window, if that picks it.
-Pick CopyLowering::findRow(Int row, bool isWide) const {
-  Pick found = op.getWindowOp().picks(0)
-                   ? Picks(l, op.getWindowOp()).get(row, isWide)
-                   : Pick{row, row >= geometry.getBegin(0)};
-  found.exists = found.exists & (row < geometry.getEnd(0));
-  return found;
-}
-
 /// How much of each row direct loads fetch.
 Int CopyLowering::getLoadedBytes() const {
   Int end = getEndInBytes();

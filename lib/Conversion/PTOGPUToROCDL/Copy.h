@@ -77,7 +77,11 @@ private:
   Int fillsView() const;
   /// Whether direct loads fetch all but the ends of rows.
   Int isDirect() const { return isUsable(geometry) & fillsView(); }
-  Pick findRow(Int row, bool isWide = false) const;
+  /// The row of the matrix for one of the view.
+  Pick findRow(Int row, bool isWide = false) const {
+    return Picks(l, op.getWindowOp())
+        .findRow(geometry, row + countSkippedRows(), isWide);
+  }
   Int getBound(const Geometry &geometry, int64_t slack) const;
   Value createDescriptor(int64_t slack);
   std::optional<Int> findNeighbor(int64_t instruction, Int skipped);

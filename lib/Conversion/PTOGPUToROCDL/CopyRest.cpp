@@ -26,7 +26,7 @@ SmallVector<Value> CopyLowering::loadRowEnds(Int thread) {
   SmallVector<Value> pieces;
   for (int64_t first = 0; first < view.getRows();
        first += kWaveSize * l.kernel.waves) {
-    Pick source = findRow(thread + first + countSkippedRows());
+    Pick source = findRow(thread + first);
     Int start = source.exists.select(source.coordinate * pitch, kMaskedOffset);
     for (int64_t bytes : getEndPieces()) {
       Int offset =
@@ -136,7 +136,7 @@ void CopyLowering::copyThroughRegisters(Int thread) {
   buildFor(b, l.i32(0), end, step, [&](Int first) {
     Int position = first + thread * chunkBytes;
     Int row = position / rowBytes;
-    Pick source = findRow(row + countSkippedRows(), /*isWide=*/true);
+    Pick source = findRow(row, /*isWide=*/true);
     buildIf(b, position < end, [&] {
       Int byte = position % rowBytes ^ getSwizzle(view, row);
       if (isFrugal)

@@ -2,8 +2,6 @@
 
 #include "Picks.h"
 
-#include "Dialect/PTOGPU/Utils/Geometry.h"
-
 using namespace mlir;
 using namespace mlir::ptogpu;
 
@@ -75,6 +73,13 @@ Pick Picks::get(Int position, bool isWide) const {
   Int start = fetch(position, std::nullopt,
                     [&](Int index) { return getStart(index, isWide); });
   return finish(start + (position % window.getRun()).cast(start.getType()));
+}
+
+Pick Picks::findRow(const Geometry &geometry, Int row, bool isWide) const {
+  Pick found = window.picks(0) ? get(row, isWide)
+                               : Pick{row, row >= geometry.getBegin(0)};
+  found.exists = found.exists & (row < geometry.getEnd(0));
+  return found;
 }
 
 Int Picks::getRunOffset(Int position, std::optional<Int> neighbor,

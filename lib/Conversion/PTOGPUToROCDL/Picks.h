@@ -5,6 +5,8 @@
 
 #include "Lowering.h"
 
+#include "Dialect/PTOGPU/Utils/Geometry.h"
+
 namespace mlir::ptogpu {
 
 /// A row or a column of a matrix.
@@ -26,6 +28,10 @@ public:
   /// As an `i32`, which serves a window that `checkRegular` accepts; or with
   /// `isWide`, as an index.
   Pick get(Int position, bool isWide = false) const;
+
+  /// As `get` if the window picks its rows, and otherwise `row` itself. It does
+  /// not exist beyond the window's extent either.
+  Pick findRow(const Geometry &geometry, Int row, bool isWide) const;
 
   /// For a regular window, the bytes from the matrix to the run that holds
   /// `position`. A run that is far outside the matrix comes out just outside.

@@ -23,7 +23,9 @@ public:
 
 private:
   bool picksRows() const { return op.getWindowOp().picks(0); }
-  Pick findRow(Int row) const;
+  Pick findRow(Int row) const {
+    return Picks(l, op.getWindowOp()).findRow(geometry, row, /*isWide=*/true);
+  }
   Int findPickedOffset(int64_t row);
   Int getColumn(Coord start) const;
   Int maskUnless(Int exists) const {
@@ -80,15 +82,6 @@ StreamLowering::StreamLowering(Lowering &l, LoadOp op)
   Digits order = getMemoryOrder(layout);
   for (int64_t first = 0; first < layout.getNumRegisters(); first += perPiece)
     starts.push_back(getCoord(order, first));
-}
-
-/// The row of the matrix for one of the window, if that picks it.
-Pick StreamLowering::findRow(Int row) const {
-  Pick found = picksRows()
-                   ? Picks(l, op.getWindowOp()).get(row, /*isWide=*/true)
-                   : Pick{row, row >= geometry.getBegin(0)};
-  found.exists = found.exists & (row < rows);
-  return found;
 }
 
 /// Of the row that a lane picks for the pieces at `row`.
