@@ -47,10 +47,7 @@ inline bool isRepacking(Operation *op) {
 inline std::optional<int64_t> getPiece(Operation *op) {
   if (!isa<LLVM::InlineAsmOp, ROCDL::RawPtrBufferLoadOp>(op))
     return std::nullopt;
-  IntegerAttr number = op->getContext()
-                           ->getLoadedDialect<PTOGPUDialect>()
-                           ->getPieceAttrHelper()
-                           .getAttr(op);
+  IntegerAttr number = getDialect(op).getPieceAttrHelper().getAttr(op);
   return number ? std::optional(number.getInt()) : std::nullopt;
 }
 

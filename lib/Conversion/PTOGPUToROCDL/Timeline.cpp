@@ -49,10 +49,7 @@ OpCost CostModel::get(Operation *op) const {
   };
   auto onMemoryPath = [&](int64_t laneBytes) -> OpCost {
     int64_t cycles = costs.getLeastLoadCycles(laneBytes);
-    if (auto segments = op->getContext()
-                            ->getLoadedDialect<PTOGPUDialect>()
-                            ->getSegmentsAttrHelper()
-                            .getAttr(op))
+    if (auto segments = getDialect(op).getSegmentsAttrHelper().getAttr(op))
       cycles = std::max(cycles, segments.getInt());
     return {OpCost::Memory, costs.slot, cycles * kernel.waves};
   };

@@ -15,10 +15,7 @@ bool ptogpu::hasUnitColumnStride(WindowOp window) {
 }
 
 int64_t ptogpu::getBands(WindowOp window) {
-  auto bands = window.getContext()
-                   ->getLoadedDialect<PTOGPUDialect>()
-                   ->getBandAttrHelper()
-                   .getAttr(window);
+  auto bands = getDialect(window).getBandAttrHelper().getAttr(window);
   return bands ? bands.getInt() : 1;
 }
 

@@ -118,8 +118,7 @@ Overlap ptogpu::getOverlap(const Access &a, const Access &b) {
 //===----------------------------------------------------------------------===//
 
 scf::IfOp ptogpu::findApartBranch(Operation *op) {
-  auto apart =
-      op->getContext()->getLoadedDialect<PTOGPUDialect>()->getApartAttrHelper();
+  auto apart = getDialect(op).getApartAttrHelper();
   for (; op->getParentOp(); op = op->getParentOp())
     if (auto branch = dyn_cast<scf::IfOp>(op->getParentOp());
         branch && apart.isAttrPresent(branch) &&

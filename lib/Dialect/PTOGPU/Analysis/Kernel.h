@@ -56,6 +56,10 @@ enum class Needs : uint8_t {
 LogicalResult forEachKernel(Operation *root, Needs needs,
                             function_ref<LogicalResult(Kernel &)> transform);
 
+inline PTOGPUDialect &getDialect(Operation *op) {
+  return *op->getContext()->getLoadedDialect<PTOGPUDialect>();
+}
+
 inline bool isTile(Value value) {
   return isa<RankedTensorType>(value.getType());
 }

@@ -9,10 +9,6 @@
 using namespace mlir;
 using namespace mlir::ptogpu;
 
-static PTOGPUDialect &getDialect(Operation *op) {
-  return *op->getContext()->getLoadedDialect<PTOGPUDialect>();
-}
-
 std::optional<unsigned> ptogpu::getUnsharedSide(MmaOp product) {
   IntegerAttr side =
       getDialect(product).getUnsharedAttrHelper().getAttr(product);

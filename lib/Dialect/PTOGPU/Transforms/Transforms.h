@@ -19,6 +19,11 @@ namespace mlir::ptogpu {
 /// canonicalization can delete them.
 void cutDeadCycles(Operation *root);
 
+/// Calls `rewrite` on each kernel under `root`, and simplifies those that it
+/// says it has changed.
+LogicalResult rewriteAndSimplify(Operation *root,
+                                 function_ref<bool(Kernel &)> rewrite);
+
 /// The passes of these names, for those that run them on a kernel themselves.
 FrozenRewritePatternSet getSimplifyPatterns(MLIRContext *context);
 void simplify(Kernel &kernel, const FrozenRewritePatternSet &patterns);

@@ -141,12 +141,10 @@ namespace {
 struct AnchorWindowsPass final
     : ptogpu::impl::AnchorWindowsBase<AnchorWindowsPass> {
   void runOnOperation() override {
-    auto run = [&](Kernel &kernel) {
-      if (llvm::count_if(kernel.collect<scf::ForOp>(), anchorWindows) != 0)
-        simplify(kernel, getSimplifyPatterns(&getContext()));
-      return success();
+    auto run = [](Kernel &kernel) {
+      return llvm::count_if(kernel.collect<scf::ForOp>(), anchorWindows) != 0;
     };
-    if (failed(forEachKernel(getOperation(), Needs::Structure, run)))
+    if (failed(rewriteAndSimplify(getOperation(), run)))
       signalPassFailure();
   }
 };

@@ -223,13 +223,11 @@ bool MatrixCutter::run() {
 namespace {
 struct CutMatricesPass final : ptogpu::impl::CutMatricesBase<CutMatricesPass> {
   void runOnOperation() override {
-    auto run = [&](Kernel &kernel) {
+    auto run = [](Kernel &kernel) {
       auto cut = [](scf::ForOp loop) { return MatrixCutter(loop).run(); };
-      if (llvm::count_if(kernel.collect<scf::ForOp>(), cut) != 0)
-        simplify(kernel, getSimplifyPatterns(&getContext()));
-      return success();
+      return llvm::count_if(kernel.collect<scf::ForOp>(), cut) != 0;
     };
-    if (failed(forEachKernel(getOperation(), Needs::Structure, run)))
+    if (failed(rewriteAndSimplify(getOperation(), run)))
       signalPassFailure();
   }
 };

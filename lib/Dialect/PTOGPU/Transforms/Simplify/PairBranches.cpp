@@ -61,12 +61,10 @@ namespace {
 struct PairBranchesPass final
     : ptogpu::impl::PairBranchesBase<PairBranchesPass> {
   void runOnOperation() override {
-    auto run = [&](Kernel &kernel) {
-      if (llvm::count_if(kernel.collect<scf::IfOp>(), pairWithPrevious) != 0)
-        simplify(kernel, getSimplifyPatterns(&getContext()));
-      return success();
+    auto run = [](Kernel &kernel) {
+      return llvm::count_if(kernel.collect<scf::IfOp>(), pairWithPrevious) != 0;
     };
-    if (failed(forEachKernel(getOperation(), Needs::Structure, run)))
+    if (failed(rewriteAndSimplify(getOperation(), run)))
       signalPassFailure();
   }
 };

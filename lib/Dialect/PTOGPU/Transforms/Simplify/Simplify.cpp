@@ -55,6 +55,15 @@ void ptogpu::simplify(Kernel &kernel, const FrozenRewritePatternSet &patterns) {
       break;
 }
 
+LogicalResult ptogpu::rewriteAndSimplify(Operation *root,
+                                         function_ref<bool(Kernel &)> rewrite) {
+  return forEachKernel(root, Needs::Structure, [&](Kernel &kernel) {
+    if (rewrite(kernel))
+      simplify(kernel, getSimplifyPatterns(root->getContext()));
+    return success();
+  });
+}
+
 namespace {
 struct SimplifyPass final : ptogpu::impl::SimplifyBase<SimplifyPass> {
   LogicalResult initialize(MLIRContext *context) override {

@@ -56,9 +56,7 @@ static bool endsWithMatrix(MmaOp product, unsigned side) {
 }
 
 void ptogpu::unmaskSide(RewriterBase &rewriter, MmaOp product, unsigned side) {
-  auto padded = product->getContext()
-                    ->getLoadedDialect<PTOGPUDialect>()
-                    ->getPaddedAttrHelper();
+  auto padded = getDialect(product).getPaddedAttrHelper();
   ImplicitLocOpBuilder b(product.getLoc(), rewriter);
   b.setInsertionPoint(product);
   rewriter.modifyOpInPlace(product, [&] {
@@ -70,10 +68,8 @@ void ptogpu::unmaskSide(RewriterBase &rewriter, MmaOp product, unsigned side) {
 }
 
 bool ptogpu::isUnmasked(MmaOp product, unsigned side) {
-  IntegerAttr padded = product->getContext()
-                           ->getLoadedDialect<PTOGPUDialect>()
-                           ->getPaddedAttrHelper()
-                           .getAttr(product);
+  IntegerAttr padded =
+      getDialect(product).getPaddedAttrHelper().getAttr(product);
   // A constant depth saves MFMAs.
   Facts depth = getFacts(product.getDepth());
   return depth.isConstant() || depth.min >= product.getK() ||

@@ -175,11 +175,9 @@ struct WidenIndicesPass final
     : ptogpu::impl::WidenIndicesBase<WidenIndicesPass> {
   void runOnOperation() override {
     auto run = [&](Kernel &kernel) {
-      if (Widener(&getContext()).run(kernel.function))
-        simplify(kernel, getSimplifyPatterns(&getContext()));
-      return success();
+      return Widener(&getContext()).run(kernel.function);
     };
-    if (failed(forEachKernel(getOperation(), Needs::Structure, run)))
+    if (failed(rewriteAndSimplify(getOperation(), run)))
       signalPassFailure();
   }
 };
