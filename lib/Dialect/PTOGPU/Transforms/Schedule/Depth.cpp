@@ -287,17 +287,16 @@ Depth DepthChooser::refillFourthSlot(const Depth &depth) const {
   return pays ? deeper : depth;
 }
 
-/// One of `shapes` with up to so many `bands`, that leaves room for at least
-/// the `fewest` workgroups.
-Depth DepthChooser::chooseCheapest(ArrayRef<Depth> shapes, int64_t bands,
-                                   int64_t fewest) const {
+/// One of `shapes`, with up to so many `bands`.
+Depth DepthChooser::chooseCheapest(ArrayRef<Depth> shapes,
+                                   int64_t bands) const {
   Depth best;
   double least = INFINITY;
   for (const Depth &banded : listBands(bands)) {
     for (Depth depth : shapes) {
       depth.bands = banded.bands;
       int64_t resident = countResident(depth);
-      if (resident < fewest)
+      if (resident == 0)
         continue;
       double cycles = estimateLoop(depth, resident);
       if (cycles < least)
@@ -324,10 +323,7 @@ Depth DepthChooser::chooseByCost() const {
       shapes.append({{.slots = 2, .refills = set},
                      {.slots = 3, .refills = set},
                      {.slots = 3, .refills = set, .areBandsLate = true}});
-  // Conversions wait for their reads, which only other waves can cover.
-  int64_t fewest =
-      widensFactors(loop) ? std::min<int64_t>(countResident({}), 2) : 1;
-  Depth best = chooseCheapest(shapes, kMaxBands, fewest);
+  Depth best = chooseCheapest(shapes, kMaxBands);
   best = refillFourthSlot(best);
   best.isCounted = !best.isEager && (best.slots > 2 || !best.refills.empty() ||
                                      !best.bands.empty());
@@ -343,7 +339,7 @@ Depth DepthChooser::chooseByCost() const {
 
 /// A stream leaves LDS room for wide bands, and no registers for refills.
 Depth DepthChooser::chooseBesideStream() const {
-  Depth best = chooseCheapest({{.slots = 2}, {.slots = 3}}, 2 * kMaxBands, 1);
+  Depth best = chooseCheapest({{.slots = 2}, {.slots = 3}}, 2 * kMaxBands);
   best.isCounted = true;
   return best;
 }

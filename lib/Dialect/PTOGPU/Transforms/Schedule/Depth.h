@@ -84,8 +84,7 @@ private:
                        int64_t latency) const;
   double estimateLoop(const Depth &depth, int64_t resident) const;
   Depth refillFourthSlot(const Depth &depth) const;
-  Depth chooseCheapest(ArrayRef<Depth> shapes, int64_t bands,
-                       int64_t fewest) const;
+  Depth chooseCheapest(ArrayRef<Depth> shapes, int64_t bands) const;
   Depth chooseByCost() const;
   Depth chooseBesideStream() const;
 
