@@ -95,7 +95,9 @@ static std::pair<Operation *, WindowOp> findFill(ReadOp read) {
   return {fill, getAccessedWindow(source)};
 }
 
-bool ptogpu::isFilledWhole(ReadOp read) { return findFill(read).second; }
+WindowOp ptogpu::findFillingWindow(ReadOp read) {
+  return findFill(read).second;
+}
 
 CopyOp ptogpu::findOwnCopy(ReadOp read) {
   auto copy = dyn_cast_if_present<CopyOp>(findFill(read).first);

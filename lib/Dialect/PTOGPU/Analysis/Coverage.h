@@ -52,8 +52,8 @@ struct FactorSource : Stretch {
   int64_t length, per;
 };
 
-/// Whether a window of the same trip has filled all of the buffer of `read`.
-bool isFilledWhole(ReadOp read);
+/// The window of the same trip that has filled all of the buffer of `read`.
+WindowOp findFillingWindow(ReadOp read);
 
 /// The copy of the same trip that `read` takes all of, if nothing else does.
 CopyOp findOwnCopy(ReadOp read);

@@ -12,19 +12,20 @@ using namespace mlir::ptogpu;
 /// one step is too short to cover the latency and the products of the other.
 static bool needsThreeSlots(const ProductLoop &loop, const Kernel &kernel) {
   const pto::amdgpu::IssueCosts &costs = kernel.chip.costs;
-  // With narrow loads, issuing them sets the pace.
-  if (kernel.chip.directLoadBytes < ViewType::kChunkBytes)
+  // With narrow loads, issuing them sets the pace. And loads into registers
+  // run just one trip ahead.
+  if (kernel.chip.directLoadBytes < ViewType::kChunkBytes || loop.loadsShared())
     return false;
   bool isScaled = false;
   for (const Feed &feed : loop.getFeeds()) {
     ViewType view = feed.getView(loop.getDepth());
-    isScaled |= feed.isScale;
+    isScaled |= feed.isScale();
     // Rows of less than a segment would take memory just as long.
     if (feed.getWindowDim() != 1 ||
-        (!feed.isScale && view.getRowBytes() < 2 * costs.segmentBytes))
+        (!feed.isScale() && view.getRowBytes() < 2 * costs.segmentBytes))
       return false;
     // Nor can many scales be fetched in bands, once they are padded.
-    if (feed.isScale && view.getRows() > 2 * kWaveSize &&
+    if (feed.isScale() && view.getRows() > 2 * kWaveSize &&
         view.getSizeInBytes() / 2 % (4 * kWaveSize) != 0)
       return false;
   }

@@ -38,34 +38,15 @@ ViewType Feed::getView(int64_t depth) const {
                                              : ViewType::get(shape, element);
 }
 
-/// What makes a factor of `product` from blocks along k, if anything does.
-static DequantizeOp findDequantization(MmaOp product, unsigned side) {
-  ProductOperand factor =
-      ProductOperand::get(product, side).front().skipTransposes();
-  auto op = factor.tile.getDefiningOp<DequantizeOp>();
-  return op && factor.dim == 1 && !product.isScaled() ? op : nullptr;
-}
-
-/// The factor of one side and any scales, as they are before they meet.
-static SmallVector<ProductOperand, 2> getInputs(MmaOp product, unsigned side) {
-  DequantizeOp op = findDequantization(product, side);
-  if (!op)
-    return ProductOperand::get(product, side);
-  return {
-      {op.getElements(), 1, getShape(op)[1] / getShape(op.getElements())[1]},
-      {op.getScales(), 1, MmaOp::kScaleBlock}};
-}
-
 /// The slice of a window that one product takes, with all of its rows.
-static std::optional<Feed> findSlice(MmaOp product, unsigned side,
-                                     bool isScale) {
-  auto source = FactorSource::find(getInputs(product, side)[isScale], product);
+static std::optional<Feed> findSlice(MmaOp product, ProductOperand input) {
+  auto source = FactorSource::find(input, product);
   if (!source || findLayout(source->read) ||
       !isZeroInteger(source->read.getOrigin()[1 - source->dim]) ||
       source->length * source->per != product.getK() ||
       getFacts(product.getDepth()).min < product.getK())
     return std::nullopt;
-  Feed feed = {*source, isScale, /*blocks=*/std::nullopt};
+  Feed feed = {*source, /*blocks=*/std::nullopt};
   if (feed.getFold() ? !(feed.blocks = Blocks::find(feed))
                      : getFacts(feed.window.getExtent()[feed.dim]).min <
                            feed.first + feed.length)
@@ -113,15 +94,17 @@ static std::optional<int64_t> getDistance(const Feed &earlier,
   return *distance + later.first - earlier.first;
 }
 
-bool ProductLoop::addOperand(ArrayRef<MmaOp> chain, unsigned side,
-                             bool isScale) {
-  std::optional<Feed> feed = findSlice(chain.front(), side, isScale);
+/// Adds the `slices` that the products of a `chain` take of one window.
+bool ProductLoop::addInput(ArrayRef<MmaOp> chain,
+                           ArrayRef<ProductOperand> slices) {
+  std::optional<Feed> feed = findSlice(chain.front(), slices.front());
   if (!feed || !llvm::all_of(getOtherOperands(*feed), [&](Value operand) {
         return loop.isDefinedOutsideOfLoop(operand);
       }))
     return false;
-  for (MmaOp product : chain.drop_front()) {
-    std::optional<Feed> next = findSlice(product, side, isScale);
+  for (auto [product, slice] :
+       llvm::drop_begin(llvm::zip_equal(chain, slices))) {
+    std::optional<Feed> next = findSlice(product, slice);
     if (!next || getDistance(*feed, *next, loop) != feed->length)
       return false;
     feed->length += next->length;
@@ -136,19 +119,46 @@ bool ProductLoop::addOperand(ArrayRef<MmaOp> chain, unsigned side,
   auto *same = llvm::find_if(feeds, [&](const Feed &other) {
     return other.read == feed->read && other.dim == feed->dim;
   });
-  operands.push_back(same - feeds.begin());
+  inputs.push_back(same - feeds.begin());
   if (same == feeds.end())
     feeds.push_back(*feed);
   return true;
 }
 
-static bool areAlike(MmaOp x, MmaOp y) {
-  return x.isScaled() == y.isScaled() &&
-         llvm::all_of(llvm::seq(2U), [&](unsigned side) {
-           return getInputs(x, side).size() == getInputs(y, side).size() &&
-                  getElementTypeOrSelf(x.getFactor(side)) ==
-                      getElementTypeOrSelf(y.getFactor(side));
-         });
+/// The factors of `product` and any scales, in the order of its operands.
+static SmallVector<std::pair<OpOperand *, ProductOperand>, 4>
+getOperands(MmaOp product) {
+  SmallVector<std::pair<OpOperand *, ProductOperand>, 4> operands;
+  for (unsigned side : {0, 1}) {
+    SmallVector<ProductOperand, 2> own = ProductOperand::get(product, side);
+    operands.emplace_back(side ? &product.getRhsMutable()
+                               : &product.getLhsMutable(),
+                          own.front());
+    if (product.isScaled())
+      operands.emplace_back(&(side ? product.getRhsScaleMutable()
+                                   : product.getLhsScaleMutable())[0],
+                            own.back());
+  }
+  return operands;
+}
+
+/// Adds the operand of that `number`, which all of the `chain` must make alike.
+bool ProductLoop::addOperand(ArrayRef<MmaOp> chain, size_t number) {
+  SmallVector<SmallVector<ProductOperand, 2>> inputs;
+  for (MmaOp product : chain) {
+    std::optional<Recipe> recipe =
+        Recipe::find(getOperands(product)[number].second);
+    if (!recipe || (!inputs.empty() && !recipe->isLike(recipes.back())))
+      return false;
+    if (inputs.empty())
+      recipes.push_back(*recipe);
+    inputs.push_back(recipe->getInputs());
+  }
+  for (size_t i = 0; i < inputs.front().size(); ++i)
+    if (!addInput(chain, llvm::map_to_vector(
+                             inputs, [&](auto &own) { return own[i]; })))
+      return false;
+  return true;
 }
 
 bool ProductLoop::addSum(Value total, Value carried) {
@@ -156,7 +166,7 @@ bool ProductLoop::addSum(Value total, Value carried) {
   for (; total != carried; total = chain.front().getAcc()) {
     auto product = total.getDefiningOp<MmaOp>();
     if (!product || product->getParentOp() != loop ||
-        (!chain.empty() && !areAlike(product, chain.front())))
+        (!chain.empty() && product.isScaled() != chain.front().isScaled()))
       return false;
     chain.insert(chain.begin(), product);
   }
@@ -164,11 +174,43 @@ bool ProductLoop::addSum(Value total, Value carried) {
   if (chain.empty())
     return false;
   products.push_back(chain.front());
-  for (unsigned side : {0, 1})
-    for (size_t i = 0; i < getInputs(chain.front(), side).size(); ++i)
-      if (!addOperand(chain, side, /*isScale=*/i == 1))
-        return false;
-  return true;
+  return llvm::all_of(llvm::seq(getOperands(chain.front()).size()),
+                      [&](size_t number) { return addOperand(chain, number); });
+}
+
+/// The window whose first elements `op` gives: as a load, or as a read of what
+/// a copy has just brought.
+static WindowOp findLoadedWindow(Operation *op) {
+  if (auto load = dyn_cast<LoadOp>(op))
+    return load.getWindowOp();
+  auto read = cast<ReadOp>(op);
+  bool isPlain =
+      !read.getViewOp().getFold() && !read.getOverhang() &&
+      llvm::all_of(read.getOrigin(), [](Value v) { return isZeroInteger(v); });
+  return isPlain ? findFillingWindow(read) : nullptr;
+}
+
+/// Whether what the recipes share can be had again for any trip.
+bool ProductLoop::findSharedSources() {
+  SmallVector<Value> shared, roots = {loop.getInductionVar()};
+  for (const Recipe &recipe : recipes)
+    shared.append(recipe.getShared());
+  auto isComputable = [&](Value value) {
+    return isComputableFrom(value, loop, roots);
+  };
+  for (Operation *op :
+       getSliceWithin(shared, loop.getBody()->begin(), loop.getBody()->end())) {
+    if (!isa<LoadOp, ReadOp>(op))
+      continue;
+    // A buffer that the loop makes is not computable.
+    WindowOp window = findLoadedWindow(op);
+    if (window ? !isComputable(window)
+               : !llvm::all_of(op->getOperands(), isComputable))
+      return false;
+    sharedSources.push_back(op);
+    roots.push_back(op->getResult(0));
+  }
+  return llvm::all_of(shared, isComputable);
 }
 
 /// Whether `loop` has no effect but on buffers of its own.
@@ -190,6 +232,8 @@ std::optional<ProductLoop> ProductLoop::match(scf::ForOp loop) {
        llvm::zip_equal(loop.getYieldedValues(), loop.getRegionIterArgs()))
     if (!found.addSum(total, carried))
       return std::nullopt;
+  if (!found.findSharedSources())
+    return std::nullopt;
   return found;
 }
 
@@ -201,15 +245,25 @@ int64_t ProductLoop::getBytes(int64_t depth) const {
 }
 
 bool ProductLoop::canTake(int64_t depth) const {
+  if (getDepth() % depth != 0 &&
+      !llvm::all_of(recipes, std::mem_fn(&Recipe::keepsZeros)))
+    return false;
   return llvm::all_of(feeds, [&](const Feed &feed) {
     return depth % feed.getLeastDepth() == 0;
   });
 }
 
 bool ProductLoop::canHalve(int64_t depth) const {
-  bool isNarrow = llvm::any_of(
-      feeds, [](const Feed &feed) { return getElementBits(feed.read) <= 8; });
-  return depth % (2 * (isNarrow ? 128 : 32)) == 0 && canTake(depth / 2);
+  constexpr int64_t kWordBits = 32, kSegmentBits = 8 * WindowOp::kSegmentBytes;
+  int64_t least = 32;
+  for (MmaOp product : products)
+    if (std::min(getElementBits(product.getLhs()),
+                 getElementBits(product.getRhs())) <= 8)
+      least = 128;
+  for (const Feed &feed : feeds)
+    least = std::max(least, (feed.isScale() ? kWordBits : kSegmentBits) *
+                                feed.per / getElementBits(feed.read));
+  return depth % (2 * least) == 0 && canTake(depth / 2);
 }
 
 bool ProductLoop::fitsSlots(int64_t slots, int64_t depth,
@@ -279,8 +333,29 @@ static Value readStep(const Feed &feed, int64_t depth, ViewOp view,
                         toValues({zero.like(bound[0]), zero.like(bound[1])}));
 }
 
-static Value turn(ImplicitLocOpBuilder &b, Value tile, bool transposes) {
-  return transposes ? TransposeOp::create(b, tile) : tile;
+/// Repeats what the recipes share, as it is on the old trip at `position`.
+IRMapping ProductLoop::repeatShared(ImplicitLocOpBuilder &b,
+                                    Value position) const {
+  IRMapping mapping;
+  mapping.map(loop.getInductionVar(), position);
+  for (Operation *source : sharedSources) {
+    b.setLoc(source->getLoc());
+    // The new loop's trips would not move a copy's window evenly.
+    if (WindowOp window = findLoadedWindow(source)) {
+      Value tile = source->getResult(0);
+      mapping.map(tile, LoadOp::create(b, tile.getType(),
+                                       recompute(b, window, loop, mapping))
+                            .getResult());
+      continue;
+    }
+    for (Value operand : source->getOperands())
+      (void)recompute(b, operand, loop, mapping);
+    b.clone(*source, mapping);
+  }
+  for (const Recipe &recipe : recipes)
+    for (Value value : recipe.getShared())
+      (void)recompute(b, value, loop, mapping);
+  return mapping;
 }
 
 scf::ForOp ProductLoop::rebuild(int64_t depth) && {
@@ -293,6 +368,12 @@ scf::ForOp ProductLoop::rebuild(int64_t depth) && {
       scf::ForOp::create(b, zero, trips, zero.like(1), loop.getInitArgs());
   b.setInsertionPoint(rebuilt);
   auto inside = ImplicitLocOpBuilder::atBlockEnd(b.getLoc(), rebuilt.getBody());
+
+  // These go first, so that a wait for them is none for the copies.
+  int64_t parts = std::max<int64_t>(getDepth() / depth, 1);
+  IRMapping shared = repeatShared(
+      inside, Int(inside, rebuilt.getInductionVar()) / parts * loop.getStep() +
+                  loop.getLowerBound());
 
   // In the order of the old loop's loads.
   auto order = llvm::to_vector(llvm::seq(feeds.size()));
@@ -311,31 +392,16 @@ scf::ForOp ProductLoop::rebuild(int64_t depth) && {
   }
 
   SmallVector<Value> totals;
-  ArrayRef<size_t> remaining = operands;
+  ArrayRef<size_t> numbers = inputs;
+  ArrayRef<Recipe> remaining = recipes;
+  auto takeInput = [&] { return tiles[numbers.consume_front()]; };
   for (auto [old, carried] :
        llvm::zip_equal(products, rebuilt.getRegionIterArgs())) {
     auto product = cast<MmaOp>(inside.clone(*old));
     ImplicitLocOpBuilder before(product.getLoc(), product);
-    auto takeTile = [&](unsigned dim) {
-      size_t index = remaining.consume_front();
-      return turn(before, tiles[index], feeds[index].dim != dim);
-    };
-    for (unsigned side : {0, 1}) {
-      OpOperand &factor =
-          side ? product.getRhsMutable() : product.getLhsMutable();
-      if (DequantizeOp op = findDequantization(old, side)) {
-        auto type = op.getType().clone({getShape(op)[0], depth});
-        Value elements = takeTile(1), scales = takeTile(1);
-        Value values =
-            DequantizeOp::create(before, op.getLoc(), type, elements, scales);
-        factor.set(turn(before, values, side == 1));
-        continue;
-      }
-      factor.set(takeTile(1 - side));
-      if (product.isScaled())
-        (side ? product.getRhsScaleMutable() : product.getLhsScaleMutable())
-            .assign(takeTile(1 - side));
-    }
+    for (OpOperand *operand : llvm::make_first_range(getOperands(product)))
+      operand->set(
+          remaining.consume_front().repeat(before, depth, takeInput, shared));
     product.getAccMutable().set(carried);
     product.getDepthMutable().set(zero.like(depth));
     totals.push_back(product);

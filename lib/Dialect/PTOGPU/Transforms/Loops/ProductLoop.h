@@ -8,9 +8,9 @@
 #ifndef PTO_LIB_DIALECT_PTOGPU_TRANSFORMS_LOOPS_PRODUCTLOOP_H
 #define PTO_LIB_DIALECT_PTOGPU_TRANSFORMS_LOOPS_PRODUCTLOOP_H
 
-#include "Dialect/PTOGPU/Transforms/Transforms.h"
+#include "Recipe.h"
 
-#include "Dialect/PTOGPU/Analysis/Coverage.h"
+#include "Dialect/PTOGPU/Transforms/Transforms.h"
 
 namespace mlir::ptogpu {
 
@@ -28,6 +28,7 @@ struct Blocks {
 
 /// The part of a window that a trip takes for a factor, or for its scales.
 struct Feed : FactorSource {
+  bool isScale() const { return per == MmaOp::kScaleBlock; }
   /// The dimension of the window that runs along k.
   unsigned getWindowDim() const { return blocks ? 1 : dim; }
   /// How far the window moves for so many elements along k, in whole blocks.
@@ -41,7 +42,6 @@ struct Feed : FactorSource {
   /// The view of a step of `depth`, padded to whole direct loads.
   ViewType getView(int64_t depth) const;
 
-  bool isScale;
   std::optional<Blocks> blocks;
 };
 
@@ -60,11 +60,16 @@ public:
   int64_t getDepth() const { return feeds.front().length * feeds.front().per; }
   /// Whether each sum takes just one product.
   bool isWhole() const { return !hasSlices; }
+  /// Whether a trip also loads what all of its step shares. A shorter step then
+  /// has to load that into registers.
+  bool loadsShared() const { return !sharedSources.empty(); }
   /// What a step of `depth` takes of LDS.
   int64_t getBytes(int64_t depth) const;
-  /// Whether a step of `depth` takes whole blocks of what is shuffled.
+  /// Whether a step of `depth` takes whole blocks of what is shuffled, and
+  /// either divides the old step or may be padded.
   bool canTake(int64_t depth) const;
-  /// Whether half of `depth` can be taken, and still fills the widest MFMA.
+  /// Whether half of `depth` can be taken, and still fills the widest MFMA, a
+  /// segment with each row of a factor, and a word with each row of scales.
   bool canHalve(int64_t depth) const;
   /// Whether LDS holds so many steps of `depth`, beside all else.
   bool fitsSlots(int64_t slots, int64_t depth, Kernel &kernel) const;
@@ -74,13 +79,20 @@ public:
 
 private:
   bool addSum(Value total, Value carried);
-  bool addOperand(ArrayRef<MmaOp> chain, unsigned side, bool isScale);
+  bool addOperand(ArrayRef<MmaOp> chain, size_t number);
+  bool addInput(ArrayRef<MmaOp> chain, ArrayRef<ProductOperand> slices);
+  bool findSharedSources();
+  IRMapping repeatShared(ImplicitLocOpBuilder &b, Value position) const;
 
   mutable scf::ForOp loop;
   SmallVector<Feed, 4> feeds;
   SmallVector<MmaOp, 2> products;
-  /// For each of those in turn, the feeds of each factor and its scales.
-  SmallVector<size_t> operands;
+  /// For each of those in turn, how each factor and its scales are made.
+  SmallVector<Recipe, 2> recipes;
+  /// For each of those in turn, the feeds of its inputs.
+  SmallVector<size_t> inputs;
+  /// The loads and reads of a trip that all of its step shares.
+  SmallVector<Operation *> sharedSources;
   bool hasSlices = false;
 };
 

@@ -17,7 +17,7 @@ using namespace mlir::ptogpu;
 static int64_t getSegmentDepth(const ProductLoop &loop, const Chip &chip) {
   int64_t depth = 0;
   for (const Feed &feed : loop.getFeeds())
-    if (!feed.isScale)
+    if (!feed.isScale())
       depth = std::max(depth, chip.costs.segmentBytes * 8 * feed.per /
                                   getElementBits(feed.read));
   return depth;

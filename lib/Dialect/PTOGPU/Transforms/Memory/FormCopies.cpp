@@ -1,6 +1,6 @@
 //===- FormCopies.cpp - Fill buffers straight from global memory ----------===//
 
-#include "Dialect/PTOGPU/Transforms/Transforms.h"
+#include "Dialect/PTOGPU/Transforms/Loops/ProductLoop.h"
 
 #include "Dialect/PTOGPU/Analysis/HandPipelines.h"
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
@@ -382,8 +382,11 @@ static void stageOtherLoads(scf::ForOp loop, Kernel &kernel) {
 }
 
 /// A factor of bytes that is widened would come a few bytes a lane into the
-/// registers of its MFMAs, and could not run far ahead.
-static void stageWidenedFactors(scf::ForOp loop, Kernel &kernel) {
+/// registers of its MFMAs, and could not run far ahead. Returns whether there
+/// was one without room for two slots.
+static bool stageWidenedFactors(scf::ForOp loop, bool needsRoom,
+                                Kernel &kernel) {
+  bool isLeft = false;
   for (MmaOp product : loop.getOps<MmaOp>()) {
     for (unsigned side : {0, 1}) {
       Value bytes = findWidenedBytes(product.getFactor(side));
@@ -393,11 +396,25 @@ static void stageWidenedFactors(scf::ForOp loop, Kernel &kernel) {
         continue;
       auto type =
           ViewType::get(getShape(load), load.getType().getElementType());
-      if (CopyPlan::get(load.getWindowOp(), type, kernel) &&
-          hasRoomForTwoSlots(loop, type.getSizeInBytes(), kernel))
+      if (!CopyPlan::get(load.getWindowOp(), type, kernel))
+        continue;
+      if (needsRoom && !hasRoomForTwoSlots(loop, type.getSizeInBytes(), kernel))
+        isLeft = true;
+      else
         stage(load, type);
     }
   }
+  return isLeft;
+}
+
+/// Whether the step of `loop` can be shortened, once all factors are staged.
+static bool canMakeRoom(scf::ForOp loop, Kernel &kernel) {
+  auto trial = cast<scf::ForOp>(OpBuilder(loop).clone(*loop));
+  stageWidenedFactors(trial, /*needsRoom=*/false, kernel);
+  std::optional<ProductLoop> found = ProductLoop::match(trial);
+  bool canHalve = found && found->canHalve(found->getDepth());
+  trial.erase();
+  return canHalve;
 }
 
 static LogicalResult formCopies(Kernel &kernel) {
@@ -419,7 +436,9 @@ static LogicalResult formCopies(Kernel &kernel) {
   for (AllocOp alloc : kernel.collect<AllocOp>())
     separateFills(alloc);
   for (scf::ForOp loop : kernel.collect<scf::ForOp>()) {
-    stageWidenedFactors(loop, kernel);
+    if (stageWidenedFactors(loop, /*needsRoom=*/true, kernel) &&
+        canMakeRoom(loop, kernel))
+      stageWidenedFactors(loop, /*needsRoom=*/false, kernel);
     stageOtherLoads(loop, kernel);
   }
   return success();

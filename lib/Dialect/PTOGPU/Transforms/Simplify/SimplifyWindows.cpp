@@ -32,7 +32,7 @@ static LogicalResult dropReadBound(ReadOp read, PatternRewriter &rewriter) {
   ViewType view = read.getView().getType();
   for (unsigned dim : {0, 1}) {
     if (getFacts(read.getBound()[dim]).min >= view.getShape()[dim] ||
-        !isFilledWhole(read))
+        !findFillingWindow(read))
       continue;
     ImplicitLocOpBuilder b(read.getLoc(), rewriter);
     Value end = Int::index(b, view.getShape()[dim]);

@@ -1,0 +1,55 @@
+//===- Recipe.h - How an operand of a product is made, for any depth ------===//
+//
+// Quantized weights are converted and scaled on their way to a product. Each
+// position along k is made in the same way from the same position of some
+// tiles, so the ops can be repeated for a step of another length.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PTO_LIB_DIALECT_PTOGPU_TRANSFORMS_LOOPS_RECIPE_H
+#define PTO_LIB_DIALECT_PTOGPU_TRANSFORMS_LOOPS_RECIPE_H
+
+#include "Dialect/PTOGPU/Analysis/Coverage.h"
+
+#include "mlir/IR/IRMapping.h"
+
+namespace mlir::ptogpu {
+
+class Recipe {
+public:
+  /// None, if it has no input or takes very many ops.
+  static std::optional<Recipe> find(ProductOperand operand);
+
+  /// The tiles that it starts from.
+  SmallVector<ProductOperand, 2> getInputs() const;
+  /// What is the same for all of a step, such as the scales of a group.
+  SmallVector<Value> getShared() const;
+  /// Whether inputs of zero bits make zero, so that a step may be padded.
+  bool keepsZeros() const;
+  /// Whether `other` does the same to its inputs, whatever their length.
+  bool isLike(const Recipe &other) const;
+
+  /// Makes the operand for a step of `depth`. `takeInput` gives each input in
+  /// turn, and `shared` replaces what is shared.
+  Value repeat(ImplicitLocOpBuilder &b, int64_t depth,
+               function_ref<Value()> takeInput, const IRMapping &shared) const;
+
+private:
+  /// A tile, after all that it is made from.
+  struct Step : ProductOperand {
+    /// Null for an input.
+    Operation *op;
+    /// For each operand of that, its step, or none if it is shared.
+    SmallVector<std::optional<size_t>, 2> sources;
+  };
+
+  std::optional<size_t> add(ProductOperand operand, size_t nesting);
+
+  SmallVector<Step, 1> steps;
+  /// The dimension of the operand that runs along k.
+  unsigned dim = 0;
+};
+
+} // namespace mlir::ptogpu
+
+#endif // PTO_LIB_DIALECT_PTOGPU_TRANSFORMS_LOOPS_RECIPE_H
