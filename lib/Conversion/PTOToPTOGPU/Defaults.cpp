@@ -12,13 +12,23 @@ using ptogpu::kWaveSize;
 
 static constexpr int64_t kLargeMfma = 32, kSmallMfma = 16;
 
+/// Whether nothing in `loop` looks at the sums of `product`.
+static bool onlyAccumulates(MatmulOpInterface product, Operation *loop) {
+  Value sums = product.getDst();
+  return !loop->isAncestor(sums.getParentBlock()->getParentOp()) &&
+         llvm::count(product->getOperands(), sums) > 1 &&
+         llvm::all_of(sums.getUsers(), [&](Operation *user) {
+           return isa<MatmulOpInterface>(user) || !loop->isAncestor(user);
+         });
+}
+
 /// The elementwise ops on tiles as large as a product's result, in the loop of
 /// that product.
 static int64_t countVectorWork(func::FuncOp kernel) {
   int64_t most = 0;
   kernel.walk([&](MatmulOpInterface product) {
     auto loop = product->getParentOfType<LoopLikeOpInterface>();
-    if (!loop)
+    if (!loop || onlyAccumulates(product, loop))
       return;
     int64_t ops = 0, size = product.getDst().getType().getNumElements();
     loop->walk([&](TileElementwiseOpInterface op) {

@@ -86,6 +86,20 @@ FailureOr<Mfma> Mfma::select(MmaOp op, const Chip &chip) {
 // Accumulators
 //===----------------------------------------------------------------------===//
 
+static bool isDequantized(Value factor) {
+  while (auto transpose = factor.getDefiningOp<TransposeOp>())
+    factor = transpose.getSource();
+  return factor.getDefiningOp<DequantizeOp>();
+}
+
+/// The MFMAs that take about as long as converting a `factor` for one of them.
+/// Floats take an instruction a pair, and integers several.
+static int64_t getWideningCost(Value factor) {
+  if (Value bytes = findWidenedBytes(factor))
+    return getElementTypeOrSelf(bytes).isInteger() ? 2 : 1;
+  return isDequantized(factor) ? 1 : 0;
+}
+
 Layout ptogpu::getAccumulatorLayout(MmaOp op, int64_t waves,
                                     bool keepRowsWhole) {
   Coord shape = getShape(op.getResult());
@@ -104,8 +118,12 @@ Layout ptogpu::getAccumulatorLayout(MmaOp op, int64_t waves,
     // Least padding first, unless LDS would then set the pace; then a square,
     // which reads the fewest factors.
     int64_t products = each[0] * each[1], reads = each[0] + each[1];
+    // Each wave that shares a widened factor converts it again.
+    int64_t work = products;
+    for (unsigned side : {0, 1})
+      work += each[side] * getWideningCost(op.getFactor(side));
     std::array<int64_t, 5> cost = {
-        keepRowsWhole ? products : std::max(products, reads * 3 / 2), products,
+        keepRowsWhole ? products : std::max(work, reads * 3 / 2), products,
         keepRowsWhole ? waves / rows : 0,
         size == 16 && each[runDim] % interleave != 0, reads};
     if (!best || cost < *best) {
@@ -195,12 +213,6 @@ static std::optional<KOrder> getOrder(Layout layout, unsigned side,
       !combine(order, side, mfma, accumulator).hasSameOwners(layout))
     return std::nullopt;
   return order;
-}
-
-static bool isDequantized(Value factor) {
-  while (auto transpose = factor.getDefiningOp<TransposeOp>())
-    factor = transpose.getSource();
-  return factor.getDefiningOp<DequantizeOp>();
 }
 
 /// The one operand of `op` that each of its elements is made from, beside
