@@ -203,10 +203,15 @@ int64_t DepthChooser::estimateTrip(const Depth &depth, const Usage &usage,
   int64_t started = 0;
   for (auto [lead, cycles] : llvm::enumerate(usage.memoryByLead)) {
     started += cycles;
+    if (cycles == 0 || depth.isEager)
+      continue;
     // With a lead of one trip, no trip can make up for another.
-    if (cycles != 0 && !depth.isEager)
-      trip = std::max<int64_t>(trip, (started + latency) / lead +
-                                         (lead == 1 ? started / 2 : 0));
+    int64_t last = lead == 1 ? started * 3 / 2 : started;
+    // Nor do all copies start at once.
+    if (depth.slots == 2 && depth.refills.empty())
+      last = std::max(last,
+                      work * int64_t(kernel.chip.distances.loadPercent) / 100);
+    trip = std::max<int64_t>(trip, (last + latency) / lead);
   }
   // Beside a stream, waves with few products drift apart, and the last one
   // starts its copies too late for the next trip.
@@ -314,9 +319,9 @@ Depth DepthChooser::chooseByCost() const {
                                {.slots = 4}};
   // Loads that all start at once hold up the products, of which there had
   // better be few.
-  if (Usage usage = getUsage({}); cost.isBoundByCopies(kernel) ||
-                                  (refills.empty() && !widensFactors(loop) &&
-                                   usage.products <= usage.memory))
+  if (Usage usage = getUsage({});
+      cost.isBoundByCopies(kernel) ||
+      (refills.empty() && usage.getSimdCycles() <= usage.memory))
     shapes.push_back({.slots = 2, .isEager = true});
   for (const auto &set : {refills, chooseRefills(/*parts=*/8)})
     if (!set.empty() && set != shapes.back().refills)
@@ -350,17 +355,17 @@ std::optional<Depth> DepthChooser::choose(bool canCount, bool hasStream) const {
     return refillSingleSlots();
   if (hasStream && canCount && cost.isAllDirect)
     return chooseBesideStream();
-  bool isShort = cost.products != 0 && !cost.coversCopies(kernel);
   // Factors that are read piecemeal leave no registers for anything else.
   int64_t read =
       llvm::sum_of(llvm::make_first_range(byReadRegisters), int64_t{0});
-  if (isShort && canCount && cost.isAllDirect &&
+  if (cost.products != 0 && canCount && cost.isAllDirect &&
       2 * read <= kernel.chip.registers)
     return chooseByCost();
 
   // If a second workgroup is not to be had anyway, the first may as well use
   // the rest of the LDS.
   int64_t left = countResident({.slots = 3});
+  bool isShort = cost.products != 0 && !cost.coversCopies(kernel);
   if (resident == 1 ? left == 1
                     : isShort && !cost.isBoundByCopies(kernel) && left >= 2 &&
                           left * kernel.waves >= 2 * int64_t{kernel.chip.simds})
