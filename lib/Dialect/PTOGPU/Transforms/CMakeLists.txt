@@ -30,6 +30,7 @@ pto_add_library(GPUTransforms
   Memory/StreamFactors.cpp
   Memory/TripRows.cpp
   Schedule/AssignStages.cpp
+  Schedule/BatchCopies.cpp
   Schedule/CheckOverlap.cpp
   Schedule/Depth.cpp
   Schedule/DirectCopies.cpp

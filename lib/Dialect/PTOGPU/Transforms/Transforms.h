@@ -59,6 +59,10 @@ void unmaskSide(RewriterBase &rewriter, MmaOp product, unsigned side);
 /// makes the halves trips of their own.
 void alternateHalves(scf::ForOp loop);
 
+/// Moves the reads for a trip's first product after all of its copies, if they
+/// would crowd the registers and their buffers fit side by side.
+void batchCopies(scf::ForOp loop, Kernel &kernel);
+
 /// Sets `ptogpu.stages` and `ptogpu.stage` in the loops that have none.
 LogicalResult assignStages(Kernel &kernel, bool remarks);
 

@@ -650,6 +650,10 @@ static LogicalResult pipelineLoops(Kernel &kernel) {
   for (scf::ForOp loop : kernel.collect<scf::ForOp>())
     if (failed(Expansion(loop, kernel).run()))
       return failure();
+  // What does not run ahead gets the room that the rings have left.
+  for (scf::ForOp loop :
+       llvm::filter_to_vector(kernel.collect<scf::ForOp>(), isProductLoop))
+    batchCopies(loop, kernel);
   return success();
 }
 
