@@ -232,6 +232,10 @@ void RunPlan::planRelease() {
     if (!isBefore(read) && read.due < time)
       reading += model.get(read.op).busy;
   }
+  // Most reads and loads come before it. They hold up that part's MFMAs, unless
+  // another wave has issue slots to spare.
+  if (kernel.getWavesPerSimd() == 1 || !arithmetic.empty())
+    time = time * int64_t(distances.releasePercent) / 100;
   productsBeforeRelease =
       std::clamp<size_t>(llvm::divideCeilSigned(time, period), 1, count);
   time = getTime(productsBeforeRelease);
