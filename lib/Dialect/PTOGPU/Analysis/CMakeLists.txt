@@ -13,6 +13,7 @@ pto_add_library(GPUAnalysis
   LinearForm.cpp
   Mfma.cpp
   MxLayouts.cpp
+  Recipe.cpp
   Skews.cpp
   Softmax.cpp
   Stages.cpp

@@ -2,6 +2,8 @@
 
 #include "Mfma.h"
 
+#include "Recipe.h"
+
 #include "Streams.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -86,20 +88,6 @@ FailureOr<Mfma> Mfma::select(MmaOp op, const Chip &chip) {
 // Accumulators
 //===----------------------------------------------------------------------===//
 
-static bool isDequantized(Value factor) {
-  while (auto transpose = factor.getDefiningOp<TransposeOp>())
-    factor = transpose.getSource();
-  return factor.getDefiningOp<DequantizeOp>();
-}
-
-/// The MFMAs that take about as long as converting a `factor` for one of them.
-/// Floats take an instruction a pair, and integers several.
-static int64_t getWideningCost(Value factor) {
-  if (Value bytes = findWidenedBytes(factor))
-    return getElementTypeOrSelf(bytes).isInteger() ? 2 : 1;
-  return isDequantized(factor) ? 1 : 0;
-}
-
 Layout ptogpu::getAccumulatorLayout(MmaOp op, int64_t waves,
                                     bool keepRowsWhole) {
   Coord shape = getShape(op.getResult());
@@ -107,6 +95,12 @@ Layout ptogpu::getAccumulatorLayout(MmaOp op, int64_t waves,
   // A lane's first four results are adjacent along `runDim`.
   unsigned runDim = op.getExchanged() ? 1 : 0, laneDim = 1 - runDim;
 
+  // Each wave that shares a factor converts it again. The four pairs that a
+  // lane passes take as many instructions as an MFMA has slots.
+  Coord conversions = {};
+  for (unsigned side : {0, 1})
+    if (std::optional<Recipe> recipe = findConversion(op, side))
+      conversions[side] = recipe->estimateCost();
   Coord grid = {}, repeats = {};
   std::optional<std::array<int64_t, 5>> best;
   std::optional<unsigned> unshared = getUnsharedSide(op);
@@ -118,10 +112,8 @@ Layout ptogpu::getAccumulatorLayout(MmaOp op, int64_t waves,
     // Least padding first, unless LDS would then set the pace; then a square,
     // which reads the fewest factors.
     int64_t products = each[0] * each[1], reads = each[0] + each[1];
-    // Each wave that shares a widened factor converts it again.
-    int64_t work = products;
-    for (unsigned side : {0, 1})
-      work += each[side] * getWideningCost(op.getFactor(side));
+    int64_t work =
+        products + each[0] * conversions[0] + each[1] * conversions[1];
     std::array<int64_t, 5> cost = {
         keepRowsWhole ? products : std::max(work, reads * 3 / 2), products,
         keepRowsWhole ? waves / rows : 0,
@@ -215,35 +207,18 @@ static std::optional<KOrder> getOrder(Layout layout, unsigned side,
   return order;
 }
 
-/// The one operand of `op` that each of its elements is made from, beside
-/// scales or the like that many of them share.
-static Value findVaryingOperand(Operation *op) {
-  if (!op || (!isa<TransposeOp>(op) && !op->hasTrait<OpTrait::Elementwise>()))
-    return nullptr;
-  auto varying = llvm::filter_to_vector(op->getOperands(), [](Value operand) {
-    // Arithmetic on narrow floats extends its operands first.
-    if (auto extension = operand.getDefiningOp<arith::ExtFOp>())
-      operand = extension.getIn();
-    return isTile(operand) &&
-           !isa_and_present<BroadcastOp, SplatOp, arith::ConstantOp>(
-               operand.getDefiningOp());
-  });
-  return varying.size() == 1 ? varying.front() : nullptr;
+static bool isDequantized(Value factor) {
+  while (auto transpose = factor.getDefiningOp<TransposeOp>())
+    factor = transpose.getSource();
+  return factor.getDefiningOp<DequantizeOp>();
 }
 
-Value ptogpu::findWidenedBytes(Value factor) {
-  Value source = factor;
-  while (Value next = findVaryingOperand(source.getDefiningOp()))
-    source = next;
-  bool isWidened = getElementBits(source) == 8 && getElementBits(factor) > 8;
-  return isWidened ? source : nullptr;
-}
-
-bool ptogpu::widensFactors(scf::ForOp loop) {
-  return contains<DequantizeOp>(loop) ||
-         llvm::any_of(loop.getOps<MmaOp>(), [](MmaOp op) {
-           return findWidenedBytes(op.getLhs()) ||
-                  findWidenedBytes(op.getRhs());
+/// Whether a factor is converted from elements of a byte.
+static bool widensBytes(MmaOp op, unsigned side) {
+  std::optional<Recipe> recipe = findConversion(op, side);
+  return recipe && getElementBits(op.getFactor(side)) > 8 &&
+         llvm::any_of(recipe->getInputs(), [](ProductOperand input) {
+           return getElementBits(input.tile) == 8;
          });
 }
 
@@ -282,7 +257,7 @@ FactorLayouts ptogpu::getFactorLayouts(MmaOp op, const Mfma &mfma,
     wanted = 4 * run;
   else if (isDequantized(op.getLhs()) || isDequantized(op.getRhs()))
     wanted = MmaOp::kScaleBlock;
-  else if (findWidenedBytes(op.getLhs()) || findWidenedBytes(op.getRhs()))
+  else if (widensBytes(op, 0) || widensBytes(op, 1))
     wanted = ViewType::kChunkBytes;
   int64_t joined = std::gcd(steps, wanted / run);
   auto makeOrder = [&](int64_t run) {

@@ -42,12 +42,6 @@ FactorLayouts getFactorLayouts(MmaOp op, const Mfma &mfma,
                                const Layout &accumulator,
                                std::array<const Layout *, 2> held);
 
-/// The tile of 8-bit elements that `factor` is converted from, if any.
-Value findWidenedBytes(Value factor);
-
-/// Whether `loop` dequantizes or widens factors on the way to its products.
-bool widensFactors(scf::ForOp loop);
-
 } // namespace mlir::ptogpu
 
 #endif // PTO_LIB_DIALECT_PTOGPU_ANALYSIS_MFMA_H

@@ -13,7 +13,6 @@ pto_add_library(GPUTransforms
   Loops/NormalizeLoops.cpp
   Loops/ProductLoop.cpp
   Loops/RaisePipelines.cpp
-  Loops/Recipe.cpp
   Loops/RegularizeSteps.cpp
   Loops/RerollFirstTrip.cpp
   Loops/SinkPrefetches.cpp
@@ -27,6 +26,7 @@ pto_add_library(GPUTransforms
   Memory/RunMove.cpp
   Memory/SliceLargeTiles.cpp
   Memory/SplitBuffers.cpp
+  Memory/StageLoads.cpp
   Memory/StreamFactors.cpp
   Memory/TripRows.cpp
   Schedule/AssignStages.cpp

@@ -8,9 +8,9 @@
 #ifndef PTO_LIB_DIALECT_PTOGPU_TRANSFORMS_LOOPS_PRODUCTLOOP_H
 #define PTO_LIB_DIALECT_PTOGPU_TRANSFORMS_LOOPS_PRODUCTLOOP_H
 
-#include "Recipe.h"
-
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
+
+#include "Dialect/PTOGPU/Analysis/Recipe.h"
 
 namespace mlir::ptogpu {
 

@@ -1,10 +1,9 @@
 //===- FormCopies.cpp - Fill buffers straight from global memory ----------===//
 
-#include "Dialect/PTOGPU/Transforms/Loops/ProductLoop.h"
+#include "StageLoads.h"
 
 #include "Dialect/PTOGPU/Analysis/HandPipelines.h"
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
-#include "Dialect/PTOGPU/Analysis/Mfma.h"
 #include "Dialect/PTOGPU/Utils/Geometry.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -140,20 +139,6 @@ static bool hasOnlyWholeViews(AllocOp alloc) {
            return view.getType().getSizeInBytes() == bytes &&
                   getFacts(view.getOffset()).isMultipleOf(bytes);
          });
-}
-
-/// Fills all of `view`, with zeros beyond what `load` would have given.
-static void copyPadded(ImplicitLocOpBuilder &b, LoadOp load, Value view) {
-  auto type = cast<ViewType>(view.getType());
-  WindowOp window = load.getWindowOp();
-  for (unsigned dim : {0, 1}) {
-    if (type.getShape()[dim] == getShape(load)[dim])
-      continue;
-    Value extent = Int(b, window.getExtent()[dim]).min(getShape(load)[dim]);
-    window = cast<WindowOp>(b.clone(*window));
-    window.getExtentMutable()[dim].set(extent);
-  }
-  CopyOp::create(b, window, view, createWholeBound(b, type));
 }
 
 /// Pads a factor that fills no whole number of direct loads, such as the scales
@@ -321,102 +306,6 @@ static void forwardFold(WriteOp write) {
   eraseIfUnused(alloc);
 }
 
-/// Has the tile of `load` pass through a new buffer of `type`.
-static void stage(LoadOp load, ViewType type) {
-  ImplicitLocOpBuilder b(load.getLoc(), load);
-  Value zero = Int::index(b, 0);
-  Value view = ViewOp::create(
-      b, type, AllocOp::create(b, type.getSizeInBytes(), /*staging=*/true),
-      zero);
-  auto whole = createWholeBound(b, type);
-  copyPadded(b, load, view);
-  load.replaceAllUsesWith(ReadOp::create(b, load.getType(), view,
-                                         ValueRange{zero, zero}, whole,
-                                         /*overhang=*/false)
-                              .getResult());
-  load.erase();
-}
-
-/// Of all that `loop` fills, with so many more bytes.
-static bool hasRoomForTwoSlots(scf::ForOp loop, int64_t bytes, Kernel &kernel) {
-  Rings rings;
-  for (CopyOp copy : loop.getOps<CopyOp>())
-    rings[copy.getViewOp().getAlloc()] = {loop, /*slots=*/2};
-  return LdsPlan::get(kernel, rings).totalBytes + 2 * bytes <=
-         kernel.chip.ldsBytes;
-}
-
-/// Memory answers in order, so a wait for a load into registers would also be
-/// one for the copies that run further ahead, and a wait for a scalar load is
-/// one for all reads. Small tiles go through LDS with the copies instead. So
-/// does a mask or a bias for a product, of which a lane would load a few bytes
-/// of a row.
-static void stageOtherLoads(scf::ForOp loop, Kernel &kernel) {
-  constexpr int64_t kMaxBytes = 2048;
-  if (!isProductLoop(loop) || findObstacle(loop) ||
-      llvm::any_of(getLoads(loop), [&](Operation *load) {
-        return !getAddressLoads(load, loop).empty();
-      }))
-    return;
-  for (LoadOp load : llvm::to_vector(loop.getOps<LoadOp>())) {
-    WindowOp window = load.getWindowOp();
-    // A single integer most likely steers the scalar unit, and less than a word
-    // is no direct load.
-    if (load.getType().getNumElements() <= 1 &&
-        !load.getType().getElementType().isF32())
-      continue;
-    ViewType type =
-        padToDirectLoads(getShape(load), load.getType().getElementType());
-    // There has to be room for two slots of everything, and for the sink.
-    int64_t bytes = type.getSizeInBytes();
-    bool meetsProduct = llvm::any_of(loop.getOps<MmaOp>(), [&](MmaOp product) {
-      return getShape(product) == getShape(load);
-    });
-    if ((bytes > kMaxBytes && !meetsProduct) || type.getElementBits() < 8 ||
-        window.getEach() || isComputableFrom(window, loop, {}) ||
-        findObstacle(load, loop) || !CopyPlan::get(window, type, kernel) ||
-        !hasRoomForTwoSlots(loop, std::max(kMaxBytes, bytes), kernel))
-      continue;
-    stage(load, type);
-  }
-}
-
-/// A factor of bytes that is widened would come a few bytes a lane into the
-/// registers of its MFMAs, and could not run far ahead. Returns whether there
-/// was one without room for two slots.
-static bool stageWidenedFactors(scf::ForOp loop, bool needsRoom,
-                                Kernel &kernel) {
-  bool isLeft = false;
-  for (MmaOp product : loop.getOps<MmaOp>()) {
-    for (unsigned side : {0, 1}) {
-      Value bytes = findWidenedBytes(product.getFactor(side));
-      auto load = bytes ? bytes.getDefiningOp<LoadOp>() : nullptr;
-      if (!load || load->getParentOp() != loop || !load->hasOneUse() ||
-          load.getWindowOp().getEach())
-        continue;
-      auto type =
-          ViewType::get(getShape(load), load.getType().getElementType());
-      if (!CopyPlan::get(load.getWindowOp(), type, kernel))
-        continue;
-      if (needsRoom && !hasRoomForTwoSlots(loop, type.getSizeInBytes(), kernel))
-        isLeft = true;
-      else
-        stage(load, type);
-    }
-  }
-  return isLeft;
-}
-
-/// Whether the step of `loop` can be shortened, once all factors are staged.
-static bool canMakeRoom(scf::ForOp loop, Kernel &kernel) {
-  auto trial = cast<scf::ForOp>(OpBuilder(loop).clone(*loop));
-  stageWidenedFactors(trial, /*needsRoom=*/false, kernel);
-  std::optional<ProductLoop> found = ProductLoop::match(trial);
-  bool canHalve = found && found->canHalve(found->getDepth());
-  trial.erase();
-  return canHalve;
-}
-
 static LogicalResult formCopies(Kernel &kernel) {
   if (llvm::any_of(kernel.collect<ViewOp>(),
                    [](ViewOp view) { return view.getFoldAttr(); })) {
@@ -435,12 +324,8 @@ static LogicalResult formCopies(Kernel &kernel) {
     joinWithLoad(write, kernel, earlyLoads);
   for (AllocOp alloc : kernel.collect<AllocOp>())
     separateFills(alloc);
-  for (scf::ForOp loop : kernel.collect<scf::ForOp>()) {
-    if (stageWidenedFactors(loop, /*needsRoom=*/true, kernel) &&
-        canMakeRoom(loop, kernel))
-      stageWidenedFactors(loop, /*needsRoom=*/false, kernel);
-    stageOtherLoads(loop, kernel);
-  }
+  for (scf::ForOp loop : kernel.collect<scf::ForOp>())
+    stageLoads(loop, kernel);
   return success();
 }
 

@@ -5,7 +5,7 @@
 #include "Dialect/PTOGPU/Analysis/Bands.h"
 #include "Dialect/PTOGPU/Analysis/Buffers.h"
 #include "Dialect/PTOGPU/Analysis/Induction.h"
-#include "Dialect/PTOGPU/Analysis/Mfma.h"
+#include "Dialect/PTOGPU/Analysis/Recipe.h"
 #include "Dialect/PTOGPU/Analysis/Streams.h"
 
 #include <cmath>
@@ -96,7 +96,7 @@ std::optional<Depth> DepthChooser::refillSingleSlots() const {
 SmallVector<Operation *> DepthChooser::chooseRefills(int64_t parts) const {
   // Dequantizing has to overlap the reads, so those cannot all come first.
   // And few products could not cover the reads.
-  if (widensFactors(loop) || cost.isBoundByCopies(kernel))
+  if (convertsFactors(loop) || cost.isBoundByCopies(kernel))
     return {};
   int64_t spare = countSpareRegisters(loop, kernel);
   auto countBytes = [&](ArrayRef<Operation *> ops) {
@@ -269,7 +269,7 @@ double DepthChooser::estimateLoop(const Depth &depth, int64_t resident) const {
 /// the largest buffer, which may keep room for as many workgroups.
 Depth DepthChooser::refillFourthSlot(const Depth &depth) const {
   if (depth.slots != 3 || !depth.refills.empty() || depth.areBandsLate ||
-      byReadRegisters.empty() || widensFactors(loop))
+      byReadRegisters.empty() || convertsFactors(loop))
     return depth;
   // A workgroup that leaves SIMDs empty counts on others to cover its waits.
   // And few trips, or many narrow loads, would not repay the second barrier.

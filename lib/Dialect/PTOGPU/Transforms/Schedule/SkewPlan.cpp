@@ -5,6 +5,7 @@
 #include "Dialect/PTOGPU/Analysis/Bands.h"
 #include "Dialect/PTOGPU/Analysis/Coverage.h"
 #include "Dialect/PTOGPU/Analysis/Mfma.h"
+#include "Dialect/PTOGPU/Analysis/Recipe.h"
 #include "Dialect/PTOGPU/Analysis/Streams.h"
 #include "Dialect/PTOGPU/Analysis/TripCost.h"
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
@@ -96,7 +97,7 @@ std::optional<SkewPlan> SkewPlan::get(scf::ForOp loop, Kernel &kernel) {
   auto runsAhead = [&](MmaOp product) {
     return kernel.getDialect().getStageAttrHelper().isAttrPresent(product);
   };
-  if (widensFactors(loop) || llvm::any_of(loop.getOps<MmaOp>(), runsAhead) ||
+  if (convertsFactors(loop) || llvm::any_of(loop.getOps<MmaOp>(), runsAhead) ||
       llvm::any_of(getGlobalAccesses(loop),
                    [](const Access &access) { return access.isWrite; }))
     return std::nullopt;

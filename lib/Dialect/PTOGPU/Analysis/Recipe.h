@@ -1,16 +1,17 @@
 //===- Recipe.h - How an operand of a product is made, for any depth ------===//
 //
-// Quantized weights are converted and scaled on their way to a product. Each
-// position along k is made in the same way from the same position of some
+// Weights and activations are converted and scaled on their way to a product.
+// Each position along k is made in the same way from the same position of some
 // tiles, so the ops can be repeated for a step of another length.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef PTO_LIB_DIALECT_PTOGPU_TRANSFORMS_LOOPS_RECIPE_H
-#define PTO_LIB_DIALECT_PTOGPU_TRANSFORMS_LOOPS_RECIPE_H
+#ifndef PTO_LIB_DIALECT_PTOGPU_ANALYSIS_RECIPE_H
+#define PTO_LIB_DIALECT_PTOGPU_ANALYSIS_RECIPE_H
 
-#include "Dialect/PTOGPU/Analysis/Coverage.h"
+#include "Coverage.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace mlir::ptogpu {
@@ -20,6 +21,10 @@ public:
   /// None, if it has no input or takes very many ops.
   static std::optional<Recipe> find(ProductOperand operand);
 
+  /// Whether it does anything, and only to what is loaded or read.
+  bool convertsMemory() const;
+  /// About the instructions that it takes for a pair of elements.
+  int64_t estimateCost() const;
   /// The tiles that it starts from.
   SmallVector<ProductOperand, 2> getInputs() const;
   /// What is the same for all of a step, such as the scales of a group.
@@ -50,6 +55,12 @@ private:
   unsigned dim = 0;
 };
 
+/// The recipe of a factor that is converted from memory beside its product.
+std::optional<Recipe> findConversion(MmaOp product, unsigned side);
+
+/// Whether `loop` dequantizes or converts factors on the way to its products.
+bool convertsFactors(scf::ForOp loop);
+
 } // namespace mlir::ptogpu
 
-#endif // PTO_LIB_DIALECT_PTOGPU_TRANSFORMS_LOOPS_RECIPE_H
+#endif // PTO_LIB_DIALECT_PTOGPU_ANALYSIS_RECIPE_H

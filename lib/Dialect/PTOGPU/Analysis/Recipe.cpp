@@ -2,6 +2,7 @@
 
 #include "Recipe.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -59,6 +60,28 @@ std::optional<Recipe> Recipe::find(ProductOperand operand) {
   if (!recipe.add(operand, /*nesting=*/0) || recipe.getInputs().empty())
     return std::nullopt;
   return recipe;
+}
+
+bool Recipe::convertsMemory() const {
+  return steps.size() > 1 &&
+         llvm::all_of(getInputs(), [](ProductOperand input) {
+           return isa_and_present<LoadOp, ReadOp>(input.tile.getDefiningOp());
+         });
+}
+
+int64_t Recipe::estimateCost() const {
+  constexpr int64_t kFunctionCost = 8;
+  // One conversion of floats is all that is left of several.
+  int64_t cost = 1;
+  for (const Step &step : steps) {
+    if (!step.op || !step.op->hasTrait<OpTrait::Elementwise>() ||
+        isa<arith::ExtFOp, arith::TruncFOp, arith::BitcastOp>(step.op))
+      continue;
+    bool isFunction = isa<arith::DivFOp>(step.op) ||
+                      isa<math::MathDialect>(step.op->getDialect());
+    cost += isFunction ? kFunctionCost : 1;
+  }
+  return cost;
 }
 
 SmallVector<ProductOperand, 2> Recipe::getInputs() const {
@@ -133,4 +156,19 @@ Value Recipe::repeat(ImplicitLocOpBuilder &b, int64_t depth,
     tiles.push_back(op->getResult(0));
   }
   return get(steps.size() - 1, dim);
+}
+
+std::optional<Recipe> ptogpu::findConversion(MmaOp product, unsigned side) {
+  ProductOperand factor = ProductOperand::get(product, side).front();
+  std::optional<Recipe> recipe = Recipe::find(factor);
+  bool isBeside =
+      factor.skipTransposes().tile.getParentBlock() == product->getBlock();
+  return recipe && isBeside && recipe->convertsMemory() ? recipe : std::nullopt;
+}
+
+bool ptogpu::convertsFactors(scf::ForOp loop) {
+  return contains<DequantizeOp>(loop) ||
+         llvm::any_of(loop.getOps<MmaOp>(), [](MmaOp op) {
+           return findConversion(op, 0) || findConversion(op, 1);
+         });
 }
