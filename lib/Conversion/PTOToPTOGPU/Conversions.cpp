@@ -15,6 +15,8 @@ using namespace mlir::pto;
 using namespace mlir::ptogpu;
 using arith::CmpFPredicate;
 
+static constexpr int64_t kF32Precision = 24;
+
 static Int compareFloats(ImplicitLocOpBuilder &b, CmpFPredicate predicate,
                          Value lhs, Value rhs) {
   return {b, arith::CmpFOp::create(b, predicate, lhs, rhs)};
@@ -93,8 +95,12 @@ static Value narrowFloat(ImplicitLocOpBuilder &b, Value x, FloatType to,
 static Value roundToWhole(ImplicitLocOpBuilder &b, Value x, RoundMode mode) {
   if (mode == RoundMode::NearestEven)
     return math::RoundEvenOp::create(b, x);
-  if (mode == RoundMode::NearestAway)
-    return math::RoundOp::create(b, x);
+  if (mode == RoundMode::NearestAway) {
+    // With just under a half, only a tie or more reaches the next number.
+    Value half = createFloat(b, x.getType(), std::nextafter(0.5F, 0.0F));
+    half = math::CopySignOp::create(b, half, x);
+    return math::TruncOp::create(b, arith::AddFOp::create(b, x, half));
+  }
   if (mode == RoundMode::Ceil)
     return math::CeilOp::create(b, x);
   if (mode == RoundMode::Trunc)
@@ -104,45 +110,46 @@ static Value roundToWhole(ImplicitLocOpBuilder &b, Value x, RoundMode mode) {
 
 static Value floatToInteger(ImplicitLocOpBuilder &b, Value x, IntegerType to,
                             RoundMode mode) {
-  Value whole = mode == RoundMode::Trunc ? x : roundToWhole(b, x, mode);
   bool isSigned = !to.isUnsigned();
   int width = static_cast<int>(to.getWidth());
-  double limit = std::ldexp(1.0, width - isSigned),
-         least = isSigned ? -limit : 0;
+  double limit = std::ldexp(1.0, width - isSigned);
+  auto constant = [&](double n) { return createFloat(b, x.getType(), n); };
+  x = compareFloats(b, CmpFPredicate::ORD, x, x).select(x, constant(0));
+  x = arith::MaxNumFOp::create(b, x, constant(isSigned ? -limit : 0));
+  // The largest of a wider type is no f32, and is put in afterwards.
+  bool isNarrow = width <= kF32Precision;
+  Int isHigh = compareFloats(b, CmpFPredicate::OGE, x, constant(limit));
+  if (isNarrow)
+    x = arith::MinNumFOp::create(b, x, constant(limit - 1));
+
+  Value whole = mode == RoundMode::Trunc ? x : roundToWhole(b, x, mode);
   Type wide =
       withElementType(x.getType(), b.getIntegerType(std::max(width, 32)));
-  auto constant = [&](double n) { return createFloat(b, x.getType(), n); };
-  // NaN passes neither test, and so counts as zero.
-  Int isLow = compareFloats(b, CmpFPredicate::OLT, x, constant(least));
-  Int isHigh = compareFloats(b, CmpFPredicate::OGE, whole, constant(limit));
-  Int isInside =
-      compareFloats(b, CmpFPredicate::OGE, x, constant(least)) & ~isHigh;
-  Value safe = isInside.select(whole, constant(0));
-  Int result(b, isSigned ? arith::FPToSIOp::create(b, wide, safe).getResult()
-                         : arith::FPToUIOp::create(b, wide, safe).getResult());
+  Int result(b, isSigned ? arith::FPToSIOp::create(b, wide, whole).getResult()
+                         : arith::FPToUIOp::create(b, wide, whole).getResult());
   if (mode == RoundMode::Odd)
     result = result | compareFloats(b, CmpFPredicate::ONE, whole, x)
                           .cast(getElementTypeOrSelf(wide), false);
   result = result.cast(getCarrierType(to));
-  result = isLow.select(isSigned ? llvm::minIntN(width) : 0, result);
-  return isHigh.select(isSigned ? llvm::maxIntN(width) : -1, result);
+  return isNarrow ? result
+                  : isHigh.select(isSigned ? llvm::maxIntN(width) : -1, result);
 }
 
 static Value integerToF32(ImplicitLocOpBuilder &b, Int x, IntegerType from,
                           RoundMode mode) {
-  constexpr int64_t kPrecision = 24;
   Type f32 = withElementType(x.getType(), b.getF32Type());
   auto fromUnsigned = [&](Int n) {
     return b.createOrFold<arith::UIToFPOp>(f32, n);
   };
-  if (mode == RoundMode::NearestEven || from.getWidth() <= kPrecision)
+  if (mode == RoundMode::NearestEven || from.getWidth() <= kF32Precision)
     return from.isUnsigned() ? fromUnsigned(x)
                              : b.createOrFold<arith::SIToFPOp>(f32, x);
 
   Int isNegative = from.isUnsigned() ? x.ne(x) : x < 0;
   Int magnitude = isNegative.select(x.like(0) - x, x);
   Int zeros(b, math::CountLeadingZerosOp::create(b, magnitude));
-  Int step = x.like(1) << (x.like(from.getWidth() - kPrecision) - zeros).max(0);
+  Int step =
+      x.like(1) << (x.like(from.getWidth() - kF32Precision) - zeros).max(0);
   Int rest = magnitude & (step - 1);
   Int up = rest.ne(0);
   up = up & (mode == RoundMode::NearestAway
@@ -153,6 +160,23 @@ static Value integerToF32(ImplicitLocOpBuilder &b, Int x, IntegerType from,
       arith::AddFOp::create(b, down, fromUnsigned(up.select(step, 0)));
   return isNegative.select(arith::NegFOp::create(b, result).getResult(),
                            result);
+}
+
+/// An f32 that rounds to the narrower `to` as `x` does, in any mode.
+static Value integerToNarrow(ImplicitLocOpBuilder &b, Int x, IntegerType from,
+                             FloatType to) {
+  // What f32 would round is then too large anyway.
+  if (APFloat::semanticsMaxExponent(to.getFloatSemantics()) < kF32Precision)
+    return integerToF32(b, x, from, RoundMode::NearestEven);
+  // Rounding to odd first keeps a second rounding from going wrong.
+  if (from.getWidth() != 32)
+    return integerToF32(b, x, from, RoundMode::Odd);
+  // Of a large number, the last byte only says whether it is exact.
+  constexpr int64_t kExact = 1 << kF32Precision;
+  Int isExact =
+      from.isUnsigned() ? x.isBelow(kExact) : (x + kExact).isBelow(2 * kExact);
+  return integerToF32(b, isExact.select(x, (x | ((x & 255) + 255)) & -256),
+                      from, RoundMode::NearestEven);
 }
 
 static Value convertInteger(Int x, IntegerType from, IntegerType to,
@@ -184,7 +208,9 @@ Value pto::convert(ImplicitLocOpBuilder &b, Value value, Type from, Type to,
                           mode.saturation != SaturationMode::Off);
   // Rounding to odd first keeps a second rounding from going wrong.
   RoundMode first = to.isF32() ? mode.rounding : RoundMode::Odd;
-  if (fromInteger)
+  if (fromInteger && to.getIntOrFloatBitWidth() < 32)
+    value = integerToNarrow(b, Int(b, value), fromInteger, cast<FloatType>(to));
+  else if (fromInteger)
     value = integerToF32(b, Int(b, value), fromInteger, first);
   else if (from.isF64())
     value = narrowFloat(b, value, b.getF32Type(), {first});
