@@ -4,7 +4,11 @@
 
 #include "Converter.h"
 
+#include "pto/Dialect/PTO/IR/BlockScaleOps.h"
 #include "pto/Dialect/PTO/IR/PTOInterfaces.h"
+#include "pto/Dialect/PTO/IR/TileOps.h"
+
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::pto;
@@ -68,6 +72,8 @@ struct Products {
   int64_t accumulator = 0;
   /// The bytes of a product's factors, if a loop loads those on each trip.
   int64_t stepBytes = 0;
+  /// The elements of a tile that such a loop converts, if it only accumulates.
+  int64_t converted = 0;
   bool isScaled = false;
   /// Whether the shares of eight waves would be thin, and so read much of LDS.
   bool dividesBadly = false;
@@ -97,6 +103,14 @@ void Products::add(MatmulOpInterface product) {
       held += cast<TileType>(each.getType()).getNumElements();
     accumulator = std::max(accumulator, held);
   }
+  if (onlyAccumulates(product, loop))
+    loop->walk([&](Operation *op) {
+      llvm::TypeSwitch<Operation *>(op).Case<TCvtOp, TDequantMxOp>(
+          [&](auto conversion) {
+            converted = std::max(
+                converted, conversion.getDst().getType().getNumElements());
+          });
+    });
   int64_t bytes = 0;
   for (Type type : product->getOperandTypes()) {
     auto tile = dyn_cast<TileType>(type);
@@ -113,8 +127,8 @@ void Products::add(MatmulOpInterface product) {
 
 int64_t Products::countSumsPerLane(bool hasVectorWork) const {
   // A wave that is held up by this many loads needs another beside it to feed
-  // the matrix pipe.
-  bool isHeavy = stepBytes >= (isScaled ? 48 : 72) * 1024;
+  // the matrix pipe, unless the two would convert the same factor.
+  bool isHeavy = converted == 0 && stepBytes >= (isScaled ? 48 : 72) * 1024;
   // Vector work keeps a second tile beside the sums.
   if (hasVectorWork)
     return isHeavy ? 80 : 112;
@@ -168,6 +182,7 @@ int64_t pto::chooseWaves(func::FuncOp kernel) {
         mfmas > 4 && mfmas <= kFewMfmas && (mfmas - 1) % 4 < 2 ? 2 : 4;
     return std::max({fit(sums / (kWaveSize * 16), most),
                      fit(products.stepBytes / kBytesPerWave, most),
+                     fit(products.converted / (kWaveSize * 16), most),
                      spread(sums, sumsPerLane, 8),
                      spread(vecElements, 256, 4)});
   }

@@ -77,9 +77,7 @@ bool ptogpu::coversMatrix(Value count, const Stretch &stretch, int64_t length,
                  isPlain ? size.terms.front().first : nullptr);
 }
 
-/// The one op that puts a window in the buffer of `read`, earlier in its trip,
-/// and that window.
-static std::pair<Operation *, WindowOp> findFill(ReadOp read) {
+std::pair<Operation *, WindowOp> ptogpu::findFill(ReadOp read) {
   AllocOp alloc = read.getViewOp().getAlloc();
   auto fills = llvm::filter_to_vector(getAccesses(alloc), std::not_fn(isRead));
   if (fills.size() != 1 || alloc->getBlock() != read->getBlock())
@@ -93,10 +91,6 @@ static std::pair<Operation *, WindowOp> findFill(ReadOp read) {
       int64_t(alloc.getBytes()) != read.getView().getType().getSizeInBytes())
     return {};
   return {fill, getAccessedWindow(source)};
-}
-
-WindowOp ptogpu::findFillingWindow(ReadOp read) {
-  return findFill(read).second;
 }
 
 CopyOp ptogpu::findOwnCopy(ReadOp read) {

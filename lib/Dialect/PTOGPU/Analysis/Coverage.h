@@ -52,8 +52,11 @@ struct FactorSource : Stretch {
   int64_t length, per;
 };
 
-/// The window of the same trip that has filled all of the buffer of `read`.
-WindowOp findFillingWindow(ReadOp read);
+/// The one op that puts a window in all of the buffer of `read`, earlier in its
+/// trip, and that window.
+std::pair<Operation *, WindowOp> findFill(ReadOp read);
+
+inline bool isFilledWhole(ReadOp read) { return findFill(read).second; }
 
 /// The copy of the same trip that `read` takes all of, if nothing else does.
 CopyOp findOwnCopy(ReadOp read);

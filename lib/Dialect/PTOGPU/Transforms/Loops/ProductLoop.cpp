@@ -178,16 +178,13 @@ bool ProductLoop::addSum(Value total, Value carried) {
                       [&](size_t number) { return addOperand(chain, number); });
 }
 
-/// The window whose first elements `op` gives: as a load, or as a read of what
-/// a copy has just brought.
-static WindowOp findLoadedWindow(Operation *op) {
-  if (auto load = dyn_cast<LoadOp>(op))
-    return load.getWindowOp();
-  auto read = cast<ReadOp>(op);
-  bool isPlain =
-      !read.getViewOp().getFold() && !read.getOverhang() &&
-      llvm::all_of(read.getOrigin(), [](Value v) { return isZeroInteger(v); });
-  return isPlain ? findFillingWindow(read) : nullptr;
+/// The copy of the same trip whose first elements `op` reads, if any.
+static CopyOp findSharedCopy(Operation *op) {
+  auto read = dyn_cast<ReadOp>(op);
+  if (!read || read.getViewOp().getFold() || read.getOverhang() ||
+      !llvm::all_of(read.getOrigin(), [](Value v) { return isZeroInteger(v); }))
+    return nullptr;
+  return dyn_cast_if_present<CopyOp>(findFill(read).first);
 }
 
 /// Whether what the recipes share can be had again for any trip.
@@ -202,10 +199,12 @@ bool ProductLoop::findSharedSources() {
        getSliceWithin(shared, loop.getBody()->begin(), loop.getBody()->end())) {
     if (!isa<LoadOp, ReadOp>(op))
       continue;
-    // A buffer that the loop makes is not computable.
-    WindowOp window = findLoadedWindow(op);
-    if (window ? !isComputable(window)
-               : !llvm::all_of(op->getOperands(), isComputable))
+    if (CopyOp copy = findSharedCopy(op)) {
+      roots.push_back(copy.getViewOp().getAlloc());
+      if (!llvm::all_of(copy->getOperands(), isComputable))
+        return false;
+    }
+    if (!llvm::all_of(op->getOperands(), isComputable))
       return false;
     sharedSources.push_back(op);
     roots.push_back(op->getResult(0));
@@ -333,24 +332,33 @@ static Value readStep(const Feed &feed, int64_t depth, ViewOp view,
                         toValues({zero.like(bound[0]), zero.like(bound[1])}));
 }
 
-/// Repeats what the recipes share, as it is on the old trip at `position`.
-IRMapping ProductLoop::repeatShared(ImplicitLocOpBuilder &b,
-                                    Value position) const {
+/// Repeats what the recipes share, for a new `trip` of which so many `parts`
+/// make an old one.
+IRMapping ProductLoop::repeatShared(ImplicitLocOpBuilder &b, Value trip,
+                                    int64_t parts) const {
   IRMapping mapping;
+  Value position = Int(b, trip) / parts * loop.getStep() + loop.getLowerBound();
   mapping.map(loop.getInductionVar(), position);
+  auto repeat = [&](Operation *op) {
+    for (Value operand : op->getOperands())
+      (void)recompute(b, operand, loop, mapping);
+    b.clone(*op, mapping);
+  };
   for (Operation *source : sharedSources) {
     b.setLoc(source->getLoc());
-    // The new loop's trips would not move a copy's window evenly.
-    if (WindowOp window = findLoadedWindow(source)) {
-      Value tile = source->getResult(0);
-      mapping.map(tile, LoadOp::create(b, tile.getType(),
-                                       recompute(b, window, loop, mapping))
-                            .getResult());
+    CopyOp copy = findSharedCopy(source);
+    if (copy && parts > 1) {
+      // A direct copy has to move on by the same amount on each trip.
+      Value tile = source->getResult(0),
+            window = recompute(b, copy.getWindow(), loop, mapping);
+      mapping.map(tile, LoadOp::create(b, tile.getType(), window).getResult());
       continue;
     }
-    for (Value operand : source->getOperands())
-      (void)recompute(b, operand, loop, mapping);
-    b.clone(*source, mapping);
+    if (copy) {
+      repeat(copy.getViewOp().getAlloc());
+      repeat(copy);
+    }
+    repeat(source);
   }
   for (const Recipe &recipe : recipes)
     for (Value value : recipe.getShared())
@@ -370,10 +378,8 @@ scf::ForOp ProductLoop::rebuild(int64_t depth) && {
   auto inside = ImplicitLocOpBuilder::atBlockEnd(b.getLoc(), rebuilt.getBody());
 
   // These go first, so that a wait for them is none for the copies.
-  int64_t parts = std::max<int64_t>(getDepth() / depth, 1);
-  IRMapping shared = repeatShared(
-      inside, Int(inside, rebuilt.getInductionVar()) / parts * loop.getStep() +
-                  loop.getLowerBound());
+  IRMapping shared = repeatShared(inside, rebuilt.getInductionVar(),
+                                  std::max<int64_t>(getDepth() / depth, 1));
 
   // In the order of the old loop's loads.
   auto order = llvm::to_vector(llvm::seq(feeds.size()));

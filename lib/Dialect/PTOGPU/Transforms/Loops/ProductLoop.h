@@ -82,7 +82,8 @@ private:
   bool addOperand(ArrayRef<MmaOp> chain, size_t number);
   bool addInput(ArrayRef<MmaOp> chain, ArrayRef<ProductOperand> slices);
   bool findSharedSources();
-  IRMapping repeatShared(ImplicitLocOpBuilder &b, Value position) const;
+  IRMapping repeatShared(ImplicitLocOpBuilder &b, Value trip,
+                         int64_t parts) const;
 
   mutable scf::ForOp loop;
   SmallVector<Feed, 4> feeds;

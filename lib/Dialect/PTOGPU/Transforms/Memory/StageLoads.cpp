@@ -13,8 +13,8 @@
 
 #include "Dialect/PTOGPU/Analysis/AccessPlans.h"
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
+#include "Dialect/PTOGPU/Analysis/Recipe.h"
 #include "Dialect/PTOGPU/Analysis/TripCost.h"
-#include "Dialect/PTOGPU/Transforms/Loops/ProductLoop.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -104,14 +104,12 @@ static ViewType getStagedType(LoadOp load) {
 
 /// Whether `recipe` starts from loads of `loop` that could be copies.
 static bool canStage(const Recipe &recipe, scf::ForOp loop, Kernel &kernel) {
-  return recipe.convertsMemory() &&
-         llvm::all_of(recipe.getInputs(), [&](ProductOperand input) {
-           auto load = input.tile.getDefiningOp<LoadOp>();
-           return load && load->getParentOp() == loop &&
-                  !load.getWindowOp().getEach() &&
-                  CopyPlan::get(load.getWindowOp(), getStagedType(load),
-                                kernel);
-         });
+  return llvm::all_of(recipe.getInputs(), [&](ProductOperand input) {
+    auto load = input.tile.getDefiningOp<LoadOp>();
+    return load && load->getParentOp() == loop &&
+           !load.getWindowOp().getEach() &&
+           CopyPlan::get(load.getWindowOp(), getStagedType(load), kernel);
+  });
 }
 
 namespace {
@@ -216,7 +214,8 @@ Conversions Conversions::find(scf::ForOp loop, Kernel &kernel) {
       if (detour)
         factor.tile = detour->write.getValue();
       std::optional<Recipe> recipe = Recipe::find(factor);
-      if (!recipe || !canStage(*recipe, loop, kernel))
+      if (!recipe || !(detour || recipe->convertsMemory()) ||
+          !canStage(*recipe, loop, kernel))
         continue;
       auto slicesWhole = [&](ProductOperand input) {
         return llvm::all_of(detour->reads, [&](ReadOp read) {
@@ -271,29 +270,9 @@ void Conversions::apply() {
   (void)runRegionDCE(rewriter, loop.getRegion());
 }
 
-/// Whether LDS holds two steps of `loop` once its conversions are staged, or
-/// else the step can be shortened.
-static bool hasRoomToStage(scf::ForOp loop, const Conversions &conversions,
-                           Kernel &kernel) {
-  int64_t bytes = 0;
-  for (LoadOp load : conversions.loads)
-    bytes += getStagedType(load).getSizeInBytes();
-  if (hasRoomForTwoSlots(loop, bytes, kernel))
-    return true;
-  IRMapping mapping;
-  OwningOpRef<Operation *> copy = kernel.function->clone(mapping);
-  Kernel trial = kernel;
-  trial.function = cast<FunctionOpInterface>(*copy);
-  loop = cast<scf::ForOp>(mapping.lookup(loop.getOperation()));
-  Conversions::find(loop, trial).apply();
-  std::optional<ProductLoop> found = ProductLoop::match(loop);
-  return (found && found->canHalve(found->getDepth())) ||
-         hasRoomForTwoSlots(loop, /*bytes=*/0, trial);
-}
-
 void ptogpu::stageLoads(scf::ForOp loop, Kernel &kernel) {
   Conversions conversions = Conversions::find(loop, kernel);
-  if (!conversions.loads.empty() && hasRoomToStage(loop, conversions, kernel))
+  if (!conversions.loads.empty())
     conversions.apply();
   stageOtherLoads(loop, kernel);
 }

@@ -36,7 +36,7 @@ static llvm::SetVector<Operation *> findWaiting(Operation *last) {
   };
   for (Operation *op = last; (op = op->getPrevNode());) {
     auto read = dyn_cast<ReadOp>(op);
-    bool isFree = read ? findFillingWindow(read) != nullptr
+    bool isFree = read ? isFilledWhole(read)
                        : isPure(op) && llvm::any_of(op->getResults(), isTile);
     if (isFree && llvm::all_of(op->getUsers(), isLater))
       waiting.insert(op);

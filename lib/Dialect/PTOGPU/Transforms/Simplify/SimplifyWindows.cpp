@@ -2,7 +2,7 @@
 
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 
-#include "Dialect/PTOGPU/Analysis/Coverage.h"
+#include "Dialect/PTOGPU/Analysis/Recipe.h"
 
 #include "mlir/IR/PatternMatch.h"
 
@@ -32,7 +32,7 @@ static LogicalResult dropReadBound(ReadOp read, PatternRewriter &rewriter) {
   ViewType view = read.getView().getType();
   for (unsigned dim : {0, 1}) {
     if (getFacts(read.getBound()[dim]).min >= view.getShape()[dim] ||
-        !findFillingWindow(read))
+        !isFilledWhole(read))
       continue;
     ImplicitLocOpBuilder b(read.getLoc(), rewriter);
     Value end = Int::index(b, view.getShape()[dim]);
@@ -52,7 +52,12 @@ static bool endsWithMatrix(MmaOp product, unsigned side) {
            coversMatrix(product.getDepth(), *source, source->length,
                         source->per);
   };
-  return llvm::all_of(ProductOperand::get(product, side), ends);
+  return llvm::all_of(ProductOperand::get(product, side),
+                      [&](ProductOperand operand) {
+                        std::optional<Recipe> recipe = Recipe::find(operand);
+                        return recipe && recipe->keepsZeros() &&
+                               llvm::all_of(recipe->getInputs(), ends);
+                      });
 }
 
 void ptogpu::unmaskSide(RewriterBase &rewriter, MmaOp product, unsigned side) {
