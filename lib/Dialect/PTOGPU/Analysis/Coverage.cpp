@@ -120,6 +120,15 @@ ProductOperand ProductOperand::skipTransposes() const {
   return source;
 }
 
+ProductOperand ProductOperand::skipCasts() const {
+  ProductOperand source = skipTransposes();
+  while (isCast(source.tile.getDefiningOp())) {
+    source.tile = source.tile.getDefiningOp()->getOperand(0);
+    source = source.skipTransposes();
+  }
+  return source;
+}
+
 std::optional<FactorSource> FactorSource::find(ProductOperand operand,
                                                MmaOp product) {
   auto [tile, dim, per] = operand.skipTransposes();

@@ -24,12 +24,20 @@ struct Stretch {
 bool coversMatrix(Value count, const Stretch &stretch, int64_t length,
                   int64_t per = 1);
 
+/// Whether `op` converts each element to another type, and zero to zero.
+inline bool isCast(Operation *op) {
+  return isa_and_present<arith::ExtFOp, arith::TruncFOp, arith::SIToFPOp,
+                         arith::UIToFPOp, arith::ExtSIOp, arith::ExtUIOp>(op);
+}
+
 /// A tile that a product takes, whose `dim` has `per` values of k in each
 /// element.
 struct ProductOperand {
   /// A factor and any scales of it.
   static SmallVector<ProductOperand, 2> get(MmaOp product, unsigned side);
   ProductOperand skipTransposes() const;
+  /// The same, and casts too. Where that tile is zero, so is this.
+  ProductOperand skipCasts() const;
 
   Value tile;
   unsigned dim;

@@ -103,10 +103,7 @@ SmallVector<Value> Recipe::getShared() const {
 
 bool Recipe::keepsZeros() const {
   return llvm::all_of(steps, [](const Step &step) {
-    if (!step.op || isa<DequantizeOp>(step.op))
-      return true;
-    return isa<arith::ExtFOp, arith::TruncFOp, arith::SIToFPOp, arith::UIToFPOp,
-               arith::ExtSIOp, arith::ExtUIOp>(step.op);
+    return !step.op || isa<DequantizeOp>(step.op) || isCast(step.op);
   });
 }
 

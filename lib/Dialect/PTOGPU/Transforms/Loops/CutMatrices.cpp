@@ -159,6 +159,9 @@ static bool isOnlyTakenTo(ProductOperand operand, Value depth) {
   return llvm::all_of(operand.tile.getUsers(), [&](Operation *user) {
     if (auto transpose = dyn_cast<TransposeOp>(user))
       return isOnlyTakenTo({transpose, 1 - operand.dim, operand.per}, depth);
+    if (isCast(user))
+      return isOnlyTakenTo({user->getResult(0), operand.dim, operand.per},
+                           depth);
     auto product = dyn_cast<MmaOp>(user);
     if (!product || product.getDepth() != depth ||
         product.getAcc() == operand.tile)
@@ -179,9 +182,10 @@ bool MatrixCutter::cutAtDepth(MmaOp product, unsigned side) {
     return false;
   SmallVector<std::pair<FactorSource, Int>, 2> cuts;
   for (ProductOperand operand : ProductOperand::get(product, side)) {
+    operand = operand.skipCasts();
     std::optional<FactorSource> source = FactorSource::find(operand, product);
     if (!source || source->getFold() || !findOwnCopy(source->read) ||
-        !isOnlyTakenTo(operand.skipTransposes(), product.getDepth()))
+        !isOnlyTakenTo(operand, product.getDepth()))
       return false;
     std::optional<int64_t> move = findMove(source->window, source->dim);
     Int length = move ? findStart({product.getDepth(), source->per,

@@ -192,8 +192,7 @@ static bool mayRepeat(const Recipe &recipe, MmaOp product, unsigned side,
                    kernel.chip.costs.slot / kernel.chip.simds;
   return cycles * (sharing - 1) <=
          std::max(estimateProductCycles(product, kernel),
-                  estimateMemoryCycles(loop, kernel)) *
-             atoi(getenv("G") ?: "100") / 100;
+                  estimateMemoryCycles(loop, kernel));
 }
 
 Conversions Conversions::find(scf::ForOp loop, Kernel &kernel) {

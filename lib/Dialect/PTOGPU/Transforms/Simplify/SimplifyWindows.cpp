@@ -2,7 +2,7 @@
 
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 
-#include "Dialect/PTOGPU/Analysis/Recipe.h"
+#include "Dialect/PTOGPU/Analysis/Coverage.h"
 
 #include "mlir/IR/PatternMatch.h"
 
@@ -47,17 +47,12 @@ static LogicalResult dropReadBound(ReadOp read, PatternRewriter &rewriter) {
 /// `product`, as their matrices end there.
 static bool endsWithMatrix(MmaOp product, unsigned side) {
   auto ends = [&](ProductOperand operand) {
-    auto source = FactorSource::find(operand, product);
+    auto source = FactorSource::find(operand.skipCasts(), product);
     return source && !source->getFold() &&
            coversMatrix(product.getDepth(), *source, source->length,
                         source->per);
   };
-  return llvm::all_of(ProductOperand::get(product, side),
-                      [&](ProductOperand operand) {
-                        std::optional<Recipe> recipe = Recipe::find(operand);
-                        return recipe && recipe->keepsZeros() &&
-                               llvm::all_of(recipe->getInputs(), ends);
-                      });
+  return llvm::all_of(ProductOperand::get(product, side), ends);
 }
 
 void ptogpu::unmaskSide(RewriterBase &rewriter, MmaOp product, unsigned side) {
