@@ -18,6 +18,8 @@ class Attention:
     rows: int = 256
     step: int = 64
     element: object = BF16
+    # If set, K and V are stored as this, and converted on their way to a `mat` tile.
+    cache: object = None
     # Those of "kv" that are stored with the keys along the unit stride.
     transposed: str = ""
     # What is multiplied by the scale: "scores", or their "difference" from the maximum. Or the
@@ -67,9 +69,10 @@ class Builder:
     def __init__(self, spec, rng):
         self.spec, self.k = spec, Kernel()
         k, element = self.k, spec.element
+        self.stored = dict(q=element, k=spec.cache or element, v=spec.cache or element)
         q, keys, values = (
-            element.round(rng.normal(size=(rows, spec.head)))
-            for rows in (spec.queries, spec.keys, spec.keys)
+            element.round(self.stored[name].round(rng.normal(size=(rows, spec.head))))
+            for name, rows in zip("qkv", (spec.queries, spec.keys, spec.keys))
         )
         self.queries, self.keys = (
             k.define(f"arith.index_cast {k.argument(n, 'i32')} : i32 to index", "index")
@@ -77,8 +80,8 @@ class Builder:
         )
         stored = self.scatter_pages(rng, keys, values) if spec.page else (keys, values)
         self.pointers = {
-            name: k.pointer(element.encode(x.T if name in spec.transposed else x), element)
-            for name, x in zip("qkv", (q, *stored))
+            name: k.pointer(kind.encode(x.T if name in spec.transposed else x), kind)
+            for (name, kind), x in zip(self.stored.items(), (q, *stored))
         }
         scale = spec.factor / spec.head**0.5
         self.scale = k.argument(1 / scale if spec.scale == "divided" else scale, "f32")
@@ -165,15 +168,23 @@ class Builder:
         valid = [count, spec.head][::turn] if spec.trims_keys else None
         parts = [part[::turn] for part in ([length, spec.head], strides, [first, 0])]
         shape = [spec.step, spec.head][::turn]
-        window = k.window(self.pointers[name], spec.element, *parts, valid or shape)
-        tile = k.tile(shape, spec.element, "mat", valid)
-        if not spec.page:
-            return k.op("tload", [window], tile), valid
+        window = k.window(self.pointers[name], self.stored[name], *parts, valid or shape)
+        tile = k.tile(shape, self.stored[name], "vec" if spec.cache else "mat", valid)
+        if spec.page:
+            self.gather(window, key, tile, axis=int(name == "k"))
+        else:
+            k.op("tload", [window], tile)
+        if spec.cache:
+            wide = k.op("tcvt", [tile], k.tile(shape, spec.element, valid=valid))
+            tile = k.op("tmov", [wide], k.tile(shape, spec.element, "mat", valid))
+        return tile, valid
+
+    def gather(self, window, key, tile, axis):
+        k, spec = self.k, self.spec
         place, row = (0, k.arith("divui", key, spec.page)), (1, spec.step // spec.page)
         numbers = k.window(self.table, I32, (1, self.pages), None, place, row)
         sources = [window, k.op("tload", [numbers], k.tile(row, I32))]
-        attributes = f"axis = {int(name == 'k')}, run = {spec.page}"
-        return k.op("mgather", sources, tile, attributes), valid
+        k.op("mgather", sources, tile, f"axis = {axis}, run = {spec.page}")
 
     def multiply(self, left, loaded, valid=None):
         k, (mat, trimmed) = self.k, loaded

@@ -178,21 +178,37 @@ static std::optional<Detour> findDetour(ProductOperand factor,
   return detour;
 }
 
+/// About how many waves will read each element of a factor.
+static int64_t countSharing(MmaOp product, unsigned side, scf::ForOp loop,
+                            const Kernel &kernel) {
+  auto [rows, cols] = getShape(product);
+  // Sums that are reduced keep their rows whole.
+  if (contains<ReduceOp>(loop)) {
+    int64_t down =
+        std::clamp<int64_t>(rows / product.getSize(), 1, kernel.waves);
+    return side == 1 ? down : kernel.waves / down;
+  }
+  auto [own, other] = side == 0 ? Coord{rows, cols} : Coord{cols, rows};
+  // With less of this factor, a wave would read too much of the other.
+  int64_t least =
+      product.getSize() * (other > product.getSize() * kernel.waves ? 2 : 1);
+  return std::max<int64_t>(kernel.waves * least / own, 1);
+}
+
 /// Whether the waves can afford to each convert what they read of a factor,
 /// where they now share that work.
 static bool mayRepeat(const Recipe &recipe, MmaOp product, unsigned side,
                       scf::ForOp loop, const Kernel &kernel) {
+  const pto::amdgpu::IssueCosts &costs = kernel.chip.costs;
   Coord shape = getShape(product.getFactor(side));
-  // A wave that had fewer rows would read too much of the other factor.
-  int64_t rows =
-      product.getSize() *
-      (getShape(product)[1 - side] > product.getSize() * kernel.waves ? 2 : 1);
-  int64_t sharing = std::max<int64_t>(kernel.waves * rows / shape[side], 1);
-  int64_t cycles = shape[0] * shape[1] / kWaveSize * recipe.estimateCost() *
-                   kernel.chip.costs.slot / kernel.chip.simds;
-  return cycles * (sharing - 1) <=
-         std::max(estimateProductCycles(product, kernel),
-                  estimateMemoryCycles(loop, kernel));
+  int64_t once = shape[0] * shape[1] / kWaveSize * recipe.estimateCost() *
+                 costs.slot / kernel.chip.simds;
+  // It then runs beside the products and the loads, and no longer waits for
+  // those.
+  int64_t saved =
+      costs.memoryLatency / 2 + std::max(estimateProductCycles(product, kernel),
+                                         estimateMemoryCycles(loop, kernel));
+  return once * (countSharing(product, side, loop, kernel) - 1) <= saved;
 }
 
 Conversions Conversions::find(scf::ForOp loop, Kernel &kernel) {
