@@ -227,6 +227,9 @@ def test_rounding_and_saturation(device, rng):
         (BF16, F16),
         (I32, F32),
         (I32, F16),
+        (I32, BF16),
+        (U32, BF16),
+        (I32, F8E4M3),
         (I32, I8),
         (I16, U8),
         (U32, I16),
@@ -241,6 +244,27 @@ def test_rounding_and_saturation(device, rng):
             result = k.op("tcvt", [tile], k.tile(SHAPE, target), attributes)
             expected = target.round(x, mode, saturate=saturation == "ON")
             k.expect(result, expected, f"from {source}, {mode}, saturation {saturation}")
+        k.check(device)
+
+
+def test_rounding_next_to_ties_and_limits(device, rng):
+    """Each is on, or one step from, a point at which a conversion changes its result."""
+    points = [0.5, 1.5, 126.5, 127.5, 128.5, 255.5, 32767.5, 2**22 + 0.5, 2**23 + 1, 2**31, 2**32]
+    points = np.array(points + [np.inf, np.nan, 0], np.float32)
+    floats = np.concatenate([points, np.nextafter(points, 0), np.nextafter(points, np.inf)])
+    ties = [(2**8 + odd) << shift for odd in (0, 1, 3) for shift in (15, 16, 17, 22)]
+    integers = np.add.outer(ties + [65504, 65520, 2**31 - 257], [-256, -255, -1, 0, 1, 255, 256])
+    for source, x, targets in [
+        (F32, np.stack([floats, -floats], dtype=float), [I8, U8, I16, I32, U32]),
+        (I32, np.concatenate([integers, -integers]), [F16, BF16]),
+        (U32, np.concatenate([integers, 2**32 - integers]), [BF16]),
+    ]:
+        k = Kernel()
+        tile = k.load(x, source)
+        for target, mode in itertools.product(targets, ROUNDINGS):
+            attribute = f"rmode = #pto<round_mode {mode}>"
+            result = k.op("tcvt", [tile], k.tile(x.shape, target), attribute)
+            k.expect(result, target.round(x, mode), f"from {source}, {mode}")
         k.check(device)
 
 

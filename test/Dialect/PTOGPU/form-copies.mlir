@@ -111,3 +111,35 @@ func.func @factor_beside_a_product(%p: !llvm.ptr<1>, %n: index)
   }
   return %results#0, %results#1, %results#2 : tensor<64x64xf32>, tensor<1x1xf32>, tensor<1x1xi32>
 }
+
+// The bytes are copied, and each read converts its own half of them.
+// CHECK-LABEL: @converted_factor
+// CHECK: ptogpu.copy {{.*}} !ptogpu.view<64x128xi8>
+// CHECK-NOT: ptogpu.write
+// CHECK: %[[LOW:.*]] = ptogpu.read %{{.*}}[%c0{{.*}}, %c0{{.*}}] {{.*}} -> tensor<64x64xi8>
+// CHECK-NEXT: arith.sitofp %[[LOW]]
+// CHECK: %[[HIGH:.*]] = ptogpu.read %{{.*}}[%c0{{.*}}, %c64{{.*}}] {{.*}} -> tensor<64x64xi8>
+// CHECK-NEXT: arith.sitofp %[[HIGH]]
+func.func @converted_factor(%p: !llvm.ptr<1>, %n: index) -> tensor<64x64xf32>
+    attributes {ptogpu.waves = 4} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c64 = arith.constant 64 : index
+  %c128 = arith.constant 128 : index
+  %start = arith.constant dense<0.0> : tensor<64x64xf32>
+  %b = arith.constant dense<1.0> : tensor<64x64xf16>
+  %sum = scf.for %k = %c0 to %n step %c128 iter_args(%sums = %start) -> tensor<64x64xf32> {
+    %w = ptogpu.window %p[%c0] shape [%n, %n] strides [%n, %c1] origin [%c0, %k] extent [%c64, %c128] : !llvm.ptr<1>
+    %bytes = ptogpu.load %w : tensor<64x128xi8>
+    %wide = arith.sitofp %bytes : tensor<64x128xi8> to tensor<64x128xf16>
+    %buffer = ptogpu.alloc 16384 staging
+    %view = ptogpu.view %buffer[%c0] : !ptogpu.view<64x128xf16>
+    ptogpu.write %wide, %view[%c0, %c0] below [%c64, %c128] : tensor<64x128xf16>, !ptogpu.view<64x128xf16>
+    %low = ptogpu.read %view[%c0, %c0] below [%c64, %c128] : !ptogpu.view<64x128xf16> -> tensor<64x64xf16>
+    %high = ptogpu.read %view[%c0, %c64] below [%c64, %c128] : !ptogpu.view<64x128xf16> -> tensor<64x64xf16>
+    %half = ptogpu.mma %low, %b, %sums depth %c64 : tensor<64x64xf16>, tensor<64x64xf16> -> tensor<64x64xf32>
+    %next = ptogpu.mma %high, %b, %half depth %c64 : tensor<64x64xf16>, tensor<64x64xf16> -> tensor<64x64xf32>
+    scf.yield %next : tensor<64x64xf32>
+  }
+  return %sum : tensor<64x64xf32>
+}

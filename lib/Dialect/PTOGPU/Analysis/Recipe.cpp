@@ -123,38 +123,6 @@ bool Recipe::isLike(const Recipe &other) const {
          getShared() == other.getShared();
 }
 
-Value Recipe::repeat(ImplicitLocOpBuilder &b, int64_t depth,
-                     function_ref<Value()> takeInput,
-                     const IRMapping &shared) const {
-  SmallVector<Value> tiles;
-  auto get = [&](size_t number, unsigned along) -> Value {
-    return steps[number].dim == along ? tiles[number]
-                                      : TransposeOp::create(b, tiles[number]);
-  };
-  for (const Step &step : steps) {
-    if (!step.op) {
-      tiles.push_back(takeInput());
-      continue;
-    }
-    SmallVector<Value> operands;
-    for (auto [old, source] :
-         llvm::zip_equal(step.op->getOperands(), step.sources))
-      operands.push_back(source ? get(*source, step.dim)
-                                : shared.lookupOrDefault(old));
-    Coord shape = getShape(step.tile);
-    shape[step.dim] = depth / step.per;
-    ShapedType type = cast<ShapedType>(step.tile.getType()).clone(shape);
-    Operation *op = b.clone(*step.op);
-    op->setOperands(operands);
-    op->getResult(0).setType(type);
-    if (auto constant = dyn_cast<arith::ConstantOp>(op))
-      constant.setValueAttr(
-          DenseElementsAttr::get(type, getSplatValue(step.op)));
-    tiles.push_back(op->getResult(0));
-  }
-  return get(steps.size() - 1, dim);
-}
-
 std::optional<Recipe> ptogpu::findConversion(MmaOp product, unsigned side) {
   ProductOperand factor = ProductOperand::get(product, side).front();
   std::optional<Recipe> recipe = Recipe::find(factor);

@@ -12,15 +12,26 @@
 #include "Coverage.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/IR/IRMapping.h"
 
 namespace mlir::ptogpu {
 
 class Recipe {
 public:
+  /// A tile, after all that it is made from.
+  struct Step : ProductOperand {
+    /// Null for an input.
+    Operation *op;
+    /// For each operand of that, its step, or none if it is shared.
+    SmallVector<std::optional<size_t>, 2> sources;
+  };
+
   /// None, if it has no input or takes very many ops.
   static std::optional<Recipe> find(ProductOperand operand);
 
+  /// The last is the operand, or its transpose.
+  ArrayRef<Step> getSteps() const { return steps; }
+  /// The dimension of the operand that runs along k.
+  unsigned getDim() const { return dim; }
   /// Whether it does anything, and only to what is loaded or read.
   bool convertsMemory() const;
   /// About the instructions that it takes for a pair of elements.
@@ -34,24 +45,10 @@ public:
   /// Whether `other` does the same to its inputs, whatever their length.
   bool isLike(const Recipe &other) const;
 
-  /// Makes the operand for a step of `depth`. `takeInput` gives each input in
-  /// turn, and `shared` replaces what is shared.
-  Value repeat(ImplicitLocOpBuilder &b, int64_t depth,
-               function_ref<Value()> takeInput, const IRMapping &shared) const;
-
 private:
-  /// A tile, after all that it is made from.
-  struct Step : ProductOperand {
-    /// Null for an input.
-    Operation *op;
-    /// For each operand of that, its step, or none if it is shared.
-    SmallVector<std::optional<size_t>, 2> sources;
-  };
-
   std::optional<size_t> add(ProductOperand operand, size_t nesting);
 
   SmallVector<Step, 1> steps;
-  /// The dimension of the operand that runs along k.
   unsigned dim = 0;
 };
 

@@ -4,6 +4,7 @@ pto_add_library(GPUUtils
   Int.cpp
   Loops.cpp
   OverlapCheck.cpp
+  Recipes.cpp
   Variables.cpp
   Versions.cpp
   Views.cpp

@@ -108,8 +108,10 @@ def FormCopies : PTOGPU_Pass<"ptogpu-form-copies"> {
     can run ahead only in registers. Reads of a buffer that just holds a folded
     matrix go through that fold instead. A small load or gather beside a loop's
     products and copies becomes a copy too, of single numbers only an `f32`. So
-    do a mask or a bias of a product's shape, and a factor of bytes that is
-    widened. In a loop a buffer is padded to a whole number of direct loads.
+    do a mask or a bias of a product's shape, and the loads that a factor is
+    converted from. If a buffer just holds that factor, each of its reads converts
+    those instead, unless the waves would repeat too much work. In a loop a buffer
+    is padded to a whole number of direct loads.
     Guarantees that where every read of a buffer sees one particular write, each
     write has its own buffer, which lives no longer than it must.
   }];
@@ -225,13 +227,14 @@ def RegularizeSteps : PTOGPU_Pass<"ptogpu-regularize-steps"> {
   let description = [{
     Expects a normalized loop without layouts that only adds products to its
     sums, of factors and scales from windows that follow each other along k, with
-    at most a dequantization between. It may count down or go round, and a trip
-    may take its part in slices, from one buffer or several, and through a fold
-    whose blocks lie side by side. Guarantees one whole product for each sum, and
+    only elementwise ops or a dequantization between. It may count down or go
+    round, and a trip may take its part in slices, from one buffer or several, and
+    through a fold whose blocks lie side by side. Guarantees one whole product for each sum, and
     steps in order. The depth stays if it is a power of two with rows of 128 bytes
     or more, and otherwise becomes one with rows of 128 bytes, or of 64 where
     those do as well. That of a thin MX product is doubled if a factor can then
-    skip LDS. Matrices are cut off where the old loop ended.
+    skip LDS. Matrices are cut off where the old loop ended, so unless the ops
+    between keep zeros, a new depth has to divide the old.
   }];
   let options = [Remarks<"Say which loops change their depth or order">];
 }
@@ -424,6 +427,8 @@ def PipelineLoops : PTOGPU_Pass<"ptogpu-pipeline-loops"> {
     Tiles in registers are carried until their trip comes. An eager loop gets a
     barrier after its early copies, which leaves those in flight, and a counted
     loop one at the start of each trip. An early product is carried too.
+    Where no copy runs ahead, reads that would crowd the registers follow all of
+    the trip's copies, if LDS holds those side by side.
   }];
 }
 

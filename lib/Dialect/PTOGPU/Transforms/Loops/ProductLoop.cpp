@@ -4,6 +4,7 @@
 
 #include "Dialect/PTOGPU/Analysis/AccessPlans.h"
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
+#include "Dialect/PTOGPU/Utils/Recipes.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -406,8 +407,8 @@ scf::ForOp ProductLoop::rebuild(int64_t depth) && {
     auto product = cast<MmaOp>(inside.clone(*old));
     ImplicitLocOpBuilder before(product.getLoc(), product);
     for (OpOperand *operand : llvm::make_first_range(getOperands(product)))
-      operand->set(
-          remaining.consume_front().repeat(before, depth, takeInput, shared));
+      operand->set(repeatRecipe(before, remaining.consume_front(), depth,
+                                takeInput, shared));
     product.getAccMutable().set(carried);
     product.getDepthMutable().set(zero.like(depth));
     totals.push_back(product);

@@ -13,8 +13,8 @@
 
 #include "Dialect/PTOGPU/Analysis/AccessPlans.h"
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
-#include "Dialect/PTOGPU/Analysis/Recipe.h"
 #include "Dialect/PTOGPU/Analysis/TripCost.h"
+#include "Dialect/PTOGPU/Utils/Recipes.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -269,7 +269,7 @@ static void bypass(Detour detour) {
       slice.getResult().setType(slice.getType().clone(shape));
       return slice;
     };
-    read.replaceAllUsesWith(recipe.repeat(b, depth, readInput, IRMapping()));
+    read.replaceAllUsesWith(repeatRecipe(b, recipe, depth, readInput));
     read.erase();
   }
   AllocOp alloc = write.getViewOp().getAlloc();

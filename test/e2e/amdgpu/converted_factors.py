@@ -1,0 +1,127 @@
+# RUN: %python %s emu
+"""A factor that is converted in the loop costs the same however it gets to the product."""
+
+from attention import Attention
+from converted_product import ConvertedProduct, Factor
+from formats import BF16, F8E4M3, F16, F32, I8
+from harness import main
+from queue_kernel import QueueKernel
+
+DEPTH = 1536
+PLAIN = ConvertedProduct(depth=DEPTH)
+WEIGHTS = PLAIN.with_(b=Factor(I8))
+GROUPS = PLAIN.with_(b=Factor(I8, ("zero_points", "groups")))
+ACTIVATIONS = PLAIN.with_(a=Factor(F32))
+NORMALIZED = PLAIN.with_(a=Factor(F16, ("rows", "gains"), F32))
+
+
+def cycles(kernel, device, *arguments):
+    result = kernel.check(device, *arguments, counters=True)
+    assert not result.executed("scratch_"), kernel
+    return result.counters["modelled_cycles"]
+
+
+def test_what_a_conversion_costs(device, rng):
+    """The table of docs/loops.md."""
+    for tile, ceilings in [
+        ((16, 128, 128), [0.96, 1.47, 1.10, 1.26]),
+        ((64, 128, 128), [0.94, 1.32, 1.32, 1.43]),
+        ((128, 256, 128), [1.18, 1.38, 1.16, 1.25]),
+    ]:
+        plain = cycles(PLAIN.with_(tile=tile), device, rng)
+        for product, ceiling in zip([WEIGHTS, GROUPS, ACTIVATIONS, NORMALIZED], ceilings):
+            ratio = cycles(product.with_(tile=tile), device, rng) / plain
+            assert ratio <= ceiling, (product, tile, ratio)
+
+
+def test_spellings_cost_the_same(device, rng):
+    for product in [WEIGHTS, ACTIVATIONS]:
+        usual = cycles(product, device, rng)
+        for changes in [
+            dict(tile=(64, 128, 32)),
+            dict(tile=(64, 128, 96)),
+            dict(tile=(64, 128, 512)),
+            dict(tile=(64, 128, 512), slices=4, loops_over_slices=True),
+            dict(valid="mk"),
+        ]:
+            assert cycles(product.with_(**changes), device, rng) <= 1.1 * usual, changes
+    usual = cycles(GROUPS, device, rng)
+    for changes in [dict(b=Factor(I8, GROUPS.b.ops, via_mat=False)), dict(slices=2)]:
+        assert cycles(GROUPS.with_(**changes), device, rng) <= 1.03 * usual, changes
+
+
+def test_a_step_that_does_not_fit_twice_is_halved(device, rng):
+    plain = cycles(PLAIN.with_(tile=(256, 256, 64)), device, rng)
+    for product, ceiling in [(WEIGHTS, 1.05), (PLAIN.with_(b=Factor(I8, ("groups",))), 1.24)]:
+        ratio = cycles(product.with_(tile=(256, 256, 128)), device, rng) / plain
+        assert ratio <= ceiling, (product, ratio)
+
+
+def test_a_step_of_shifted_factors_is_not_padded(device, rng):
+    """Both are 1 beyond the end, so a longer last step would add to the sums."""
+    shifted = Factor(I8, ("offset",))
+    for step in [32, 96]:
+        ConvertedProduct(shifted, shifted, tile=(32, 64, step), depth=5 * step).check(device, rng)
+
+
+def test_a_loop_that_cannot_run_ahead_does_not_spill(device, rng):
+    product = PLAIN.with_(b=Factor(I8, ("offset",)), tile=(256, 256, 160), depth=480)
+    assert "is not pipelined" in product.check(device, rng, "--remarks").stderr
+    cycles(product, device, rng)
+
+
+def test_a_factor_that_is_also_summed_goes_straight_to_lds(device, rng):
+    assert cycles(PLAIN.with_(sums_rows=True), device, rng) <= 1.2 * cycles(PLAIN, device, rng)
+
+
+def through_a_queue(rng, tile, is_b):
+    """The vector cores each convert half of the rows of a factor's tile."""
+    k, (m, n, step) = QueueKernel(), tile
+    a, b = rng.integers(-2, 3, (m, DEPTH)), rng.integers(-8, 9, (DEPTH, n))
+    stored = [F16, I8] if is_b else [F32, F16]
+    pointers = [k.pointer(kind.encode(x), kind) for kind, x in zip(stored, (a, b))]
+    shapes, output = [(m, step), (step, n)], k.output(a @ b, F32)
+    queue, end = k.queue(to_vector=False), k.argument(DEPTH)
+
+    def load(side, at, space, rows, first=0):
+        shape = rows, shapes[side][1]
+        origin = (k.arith("addi", at, first), 0) if side else (first, at)
+        window = k.window(pointers[side], stored[side], (a, b)[side].shape, None, origin, shape)
+        return k.op("tload", [window], k.tile(shape, stored[side], space))
+
+    with k.cube():
+        total = k.op("texpands", [k.constant(0, "f32")], k.tile((m, n), F32, "acc"))
+        with k.loop(end, step=step) as at:
+            factors = []
+            for side, (shape, space) in enumerate(zip(shapes, ["left", "right"])):
+                mat = k.pop(queue, shape) if side == is_b else load(side, at, "mat", shape[0])
+                factors.append(k.op("tmov", [mat], k.tile(shape, F16, space)))
+            k.free(queue)
+            k.op("tmatmul.acc", [total, *factors], total)
+        k.op("tstore", [total], k.window(output, F32, (m, n)))
+    with k.vector() as subblock, k.loop(end, step=step) as at:
+        half = shapes[is_b][0] // 2
+        part = load(is_b, at, "vec", half, k.arith("muli", subblock, half))
+        k.push(queue, k.op("tcvt", [part], k.tile(part.shape, F16)))
+    return k
+
+
+def test_a_factor_from_the_vector_cores(device, rng):
+    for is_b, product in [
+        (False, ACTIVATIONS.with_(b=Factor(is_tall=True))),
+        (True, PLAIN.with_(b=Factor(I8, is_tall=True))),
+    ]:
+        queued = cycles(through_a_queue(rng, product.tile, is_b), device)
+        assert queued <= cycles(product, device, rng), is_b
+
+
+def test_attention_to_a_cache_of_bytes(device, rng):
+    for rows, cache, ceiling in [(16, F8E4M3, 0.9), (16, I8, 1.27), (256, F8E4M3, 1.35)]:
+        attention = Attention(queries=rows, rows=rows, keys=1024, element=BF16)
+        narrow = cycles(attention.with_(cache=cache), device, rng)
+        assert narrow <= ceiling * cycles(attention, device, rng), (rows, cache)
+    for changes in [dict(page=16), dict(trims_keys=True, transposed="k"), dict(chip="gfx942")]:
+        Attention(70, 333, 64, 64, cache=I8, causal="mask", **changes).check(device, rng)
+
+
+main(globals())
