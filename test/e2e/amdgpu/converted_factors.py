@@ -64,6 +64,15 @@ def test_a_step_of_shifted_factors_is_not_padded(device, rng):
         ConvertedProduct(shifted, shifted, tile=(32, 64, step), depth=5 * step).check(device, rng)
 
 
+def test_long_steps_that_stay_whole(device, rng):
+    """Their sources do not fit LDS, or a wave's share of a factor is at the limit."""
+    for a, b, tile in [
+        (Factor(), Factor(F32, ("gate", "gains")), (64, 128, 384)),
+        (Factor(F8E4M3), Factor(F16, ("rows",), via_mat=False), (80, 112, 384)),
+    ]:
+        ConvertedProduct(a, b, tile=tile, depth=800, valid="k").check(device, rng, "--mfma=32")
+
+
 def test_a_loop_that_cannot_run_ahead_does_not_spill(device, rng):
     product = PLAIN.with_(b=Factor(I8, ("offset",)), tile=(256, 256, 160), depth=480)
     assert "is not pipelined" in product.check(device, rng, "--remarks").stderr

@@ -33,6 +33,10 @@ struct LdsPlan {
   int64_t totalBytes = 0;
 };
 
+inline bool fitsLds(Kernel &kernel) {
+  return LdsPlan::get(kernel).totalBytes <= kernel.chip.ldsBytes;
+}
+
 /// The bytes of the *sink* that each wave needs. Lanes with nothing to write
 /// write there, which takes no branch and keeps instruction counts uniform.
 int64_t getSinkBytesPerWave(Kernel &kernel, const Rings &rings = Rings());

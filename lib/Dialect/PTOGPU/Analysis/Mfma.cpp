@@ -96,10 +96,13 @@ Layout ptogpu::getAccumulatorLayout(MmaOp op, int64_t waves,
   unsigned runDim = op.getExchanged() ? 1 : 0, laneDim = 1 - runDim;
 
   // Each wave that shares a factor converts it again. The four pairs that a
-  // lane passes take as many instructions as an MFMA has slots.
+  // lane passes take as many instructions as an MFMA has slots. But to spare
+  // that, a wave may have to hold all of the other factor.
+  constexpr int64_t kMaxHeldElements = 512 * kWaveSize;
   Coord conversions = {};
   for (unsigned side : {0, 1})
-    if (std::optional<Recipe> recipe = findConversion(op, side))
+    if (std::optional<Recipe> recipe = findConversion(op, side);
+        recipe && shape[1 - side] * op.getK() <= kMaxHeldElements)
       conversions[side] = recipe->estimateCost();
   Coord grid = {}, repeats = {};
   std::optional<std::array<int64_t, 5>> best;

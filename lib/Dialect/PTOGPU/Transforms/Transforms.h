@@ -32,6 +32,20 @@ void sinkPrefetches(Kernel &kernel);
 void rerollFirstTrips(Kernel &kernel);
 void regularizeSteps(Kernel &kernel, bool remarks);
 
+/// A copy of a kernel, for rewrites that may not work out.
+struct Trial : Kernel {
+  explicit Trial(const Kernel &kernel)
+      : Kernel(kernel), copy(kernel.function->clone()) {
+    function = cast<FunctionOpInterface>(*copy);
+  }
+
+  OwningOpRef<Operation *> copy;
+};
+
+/// Returns whether all loops with products have come out plain, and fit LDS.
+/// If not, the kernel may be worse off.
+bool flattenPanels(Kernel &kernel);
+
 /// Replaces any layouts that the kernel's tiles have, except those of
 /// `ptogpu.wrap`.
 LogicalResult assignLayouts(Kernel &kernel);

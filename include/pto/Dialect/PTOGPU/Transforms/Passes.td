@@ -110,8 +110,9 @@ def FormCopies : PTOGPU_Pass<"ptogpu-form-copies"> {
     products and copies becomes a copy too, of single numbers only an `f32`. So
     do a mask or a bias of a product's shape, and the loads that a factor is
     converted from. If a buffer just holds that factor, each of its reads converts
-    those instead, unless the waves would repeat too much work. In a loop a buffer
-    is padded to a whole number of direct loads.
+    those instead, unless the waves would repeat too much work. Those loads stay
+    as they are if LDS cannot hold them even with a shorter step. In a loop a
+    buffer is padded to a whole number of direct loads.
     Guarantees that where every read of a buffer sees one particular write, each
     write has its own buffer, which lives no longer than it must.
   }];

@@ -6,6 +6,7 @@
 #include "Dialect/PTOGPU/Analysis/AccessPlans.h"
 #include "Dialect/PTOGPU/Analysis/Mfma.h"
 #include "Dialect/PTOGPU/Analysis/MxLayouts.h"
+#include "Dialect/PTOGPU/Analysis/Recipe.h"
 
 #include <map>
 
@@ -76,7 +77,7 @@ private:
   void assignOthers();
   void demandMxLayouts(Operation *op, MxTiles tiles);
   void demandLinkedLayouts();
-  LogicalResult checkSize(LayoutClass &tiles);
+  LogicalResult checkSize(LayoutClass &tiles, const DenseSet<Value> &converted);
   void meetDemands();
 
   Kernel &kernel;
@@ -332,7 +333,20 @@ void Assignment::meetDemands() {
   }
 }
 
-LogicalResult Assignment::checkSize(LayoutClass &tiles) {
+/// The tiles on the way from reads to the factors that are made of those.
+static DenseSet<Value> findConvertedTiles(Kernel &kernel) {
+  DenseSet<Value> tiles;
+  for (MmaOp product : kernel.collect<MmaOp>())
+    for (unsigned side : {0, 1})
+      if (std::optional<Recipe> recipe = findConversion(product, side))
+        for (const Recipe::Step &step : recipe->getSteps())
+          if (step.op)
+            tiles.insert(step.tile);
+  return tiles;
+}
+
+LogicalResult Assignment::checkSize(LayoutClass &tiles,
+                                    const DenseSet<Value> &converted) {
   auto *product = llvm::find_if(tiles.ops, [&](Operation *op) {
     return isa<MmaOp>(op) && &classes.of(op->getResult(0)) == &tiles;
   });
@@ -344,11 +358,12 @@ LogicalResult Assignment::checkSize(LayoutClass &tiles) {
                                  registers * 3 / 4 / kernel.getWavesPerSimd())
                       : kMaxElementsPerLane;
   int64_t needed = tiles.layout->getNumRegisters();
-  // Factors stream from LDS. Other tiles beyond a wave's share of the registers
-  // would be all spills, which take LLVM minutes.
+  // Factors stream from LDS, and are converted on the way. Other tiles beyond a
+  // wave's share of the registers would be all spills, which take LLVM minutes.
   for (Value tile : tiles.tiles)
-    if (!isAccumulator && !isa_and_present<ReadOp, TransposeOp, DequantizeOp>(
-                              tile.getDefiningOp()))
+    if (!isAccumulator && !converted.contains(tile) &&
+        !isa_and_present<ReadOp, TransposeOp, DequantizeOp>(
+            tile.getDefiningOp()))
       limit = std::min(limit, registers / kernel.getWavesPerSimd() * 32 /
                                   getElementBits(tile));
   if (needed <= limit)
@@ -404,8 +419,9 @@ LogicalResult Assignment::run() {
     return failure();
   assignIndices();
   assignOthers();
+  DenseSet<Value> converted = findConvertedTiles(kernel);
   for (LayoutClass &tiles : classes.getAll()) {
-    if (failed(checkSize(tiles)))
+    if (failed(checkSize(tiles, converted)))
       return failure();
     for (Value tile : tiles.tiles)
       setLayout(tile, *tiles.layout);

@@ -14,10 +14,6 @@
 using namespace mlir;
 using namespace mlir::ptogpu;
 
-static bool fits(Kernel &kernel) {
-  return LdsPlan::get(kernel).totalBytes <= kernel.chip.ldsBytes;
-}
-
 /// Whether `loop` is a short one that copies, within another over its sums.
 static bool isNested(scf::ForOp loop) {
   auto outer = dyn_cast<scf::ForOp>(loop->getParentOp());
@@ -27,8 +23,9 @@ static bool isNested(scf::ForOp loop) {
          });
 }
 
-/// Returns whether all loops with products have come out plain, and fit.
-static bool flatten(Kernel &kernel, const FrozenRewritePatternSet &patterns) {
+bool ptogpu::flattenPanels(Kernel &kernel) {
+  FrozenRewritePatternSet patterns =
+      getSimplifyPatterns(kernel.function->getContext());
   unrollInnerLoops(kernel, /*mayLoad=*/true);
   simplify(kernel, patterns);
   sinkPrefetches(kernel);
@@ -47,7 +44,7 @@ static bool flatten(Kernel &kernel, const FrozenRewritePatternSet &patterns) {
          loop->getBytes(depth) > kernel.chip.ldsBytes;)
       loop = ProductLoop::match(std::move(*loop).rebuild(depth /= 2));
   }
-  return fits(kernel);
+  return fitsLds(kernel);
 }
 
 namespace mlir::ptogpu {
@@ -62,12 +59,10 @@ struct FlattenPanelsPass final
     auto run = [&](Kernel &kernel) {
       SmallVector<scf::ForOp> loops = kernel.collect<scf::ForOp>();
       if (llvm::none_of(loops, isProductLoop) ||
-          (fits(kernel) && llvm::none_of(loops, isNested)))
+          (fitsLds(kernel) && llvm::none_of(loops, isNested)))
         return success();
-      OwningOpRef<Operation *> copy = kernel.function->clone();
-      Kernel trial = kernel;
-      trial.function = cast<FunctionOpInterface>(*copy);
-      if (flatten(trial, getSimplifyPatterns(&getContext())))
+      Trial trial(kernel);
+      if (flattenPanels(trial))
         kernel.function.getFunctionBody().takeBody(
             trial.function.getFunctionBody());
       return success();

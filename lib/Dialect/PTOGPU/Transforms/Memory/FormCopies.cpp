@@ -324,8 +324,7 @@ static LogicalResult formCopies(Kernel &kernel) {
     joinWithLoad(write, kernel, earlyLoads);
   for (AllocOp alloc : kernel.collect<AllocOp>())
     separateFills(alloc);
-  for (scf::ForOp loop : kernel.collect<scf::ForOp>())
-    stageLoads(loop, kernel);
+  stageLoads(kernel);
   return success();
 }
 

@@ -285,9 +285,27 @@ void Conversions::apply() {
   (void)runRegionDCE(rewriter, loop.getRegion());
 }
 
-void ptogpu::stageLoads(scf::ForOp loop, Kernel &kernel) {
-  Conversions conversions = Conversions::find(loop, kernel);
-  if (!conversions.loads.empty())
-    conversions.apply();
-  stageOtherLoads(loop, kernel);
+static void stageConversions(Kernel &kernel) {
+  for (scf::ForOp loop : kernel.collect<scf::ForOp>())
+    if (Conversions conversions = Conversions::find(loop, kernel);
+        !conversions.loads.empty())
+      conversions.apply();
+}
+
+/// The sources of a factor may be wider than it is, or have needed no LDS.
+static bool hasRoomForConversions(Kernel &kernel) {
+  Trial trial(kernel);
+  stageConversions(trial);
+  return fitsLds(trial) || flattenPanels(trial);
+}
+
+void ptogpu::stageLoads(Kernel &kernel) {
+  auto converts = [&](scf::ForOp loop) {
+    return !Conversions::find(loop, kernel).loads.empty();
+  };
+  if (llvm::any_of(kernel.collect<scf::ForOp>(), converts) &&
+      hasRoomForConversions(kernel))
+    stageConversions(kernel);
+  for (scf::ForOp loop : kernel.collect<scf::ForOp>())
+    stageOtherLoads(loop, kernel);
 }

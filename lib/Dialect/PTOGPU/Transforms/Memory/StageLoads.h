@@ -11,8 +11,8 @@ namespace mlir::ptogpu {
 void copyPadded(ImplicitLocOpBuilder &b, LoadOp load, Value view);
 
 /// Makes copies of the loads into registers that would hold up the products of
-/// `loop`.
-void stageLoads(scf::ForOp loop, Kernel &kernel);
+/// a loop.
+void stageLoads(Kernel &kernel);
 
 } // namespace mlir::ptogpu
 

@@ -60,7 +60,7 @@ void ptogpu::batchCopies(scf::ForOp loop, Kernel &kernel) {
       waiting, [](Operation *op) { return op->getNextNode(); });
   for (Operation *op : waiting)
     op->moveAfter(last);
-  if (LdsPlan::get(kernel).countResidentWorkgroups(kernel.chip) == 0)
+  if (!fitsLds(kernel))
     for (auto [op, place] : llvm::zip_equal(waiting, places))
       op->moveBefore(place);
 }
