@@ -1,11 +1,11 @@
 """Builds products whose factors are converted, scaled or shifted in the loop."""
 
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from formats import F16, F32
-from kernel import Kernel, Value
+from kernel import Kernel, Spec, Value
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Factor:
 
 
 @dataclass(frozen=True)
-class ConvertedProduct:
+class ConvertedProduct(Spec):
     """One tile of A * B. All values are small integers, so that each op is exact."""
 
     a: Factor = Factor()
@@ -46,14 +46,8 @@ class ConvertedProduct:
     # Whether the loop also adds up the rows of A, as it is before its last conversion.
     sums_rows: bool = False
 
-    def with_(self, **changes):
-        return replace(self, **changes)
-
-    def check(self, device, rng, *flags, **options):
-        try:
-            return Builder(self, rng).k.check(device, *flags, **options)
-        except AssertionError as error:
-            raise AssertionError(f"{self}\n{error}") from None
+    def build(self, rng):
+        return Builder(self, rng).k
 
 
 class Side:
@@ -119,6 +113,19 @@ class Side:
 
     def apply_zero_points(self, x, values):
         return self.apply_groups(x, values, "sub")
+
+    def apply_pairs(self, x, values):
+        """A scale and a zero point for each step, which are loaded as one tile."""
+        builder, step = self.builder, self.builder.step
+        numbers = builder.rng.integers(1, 3, (self.count, values.shape[1] // step * 2))
+        first = self.k.arith("muli", self.k.arith("divui", builder.at, step), 2)
+        both = self.load(numbers, x.element, first, 2, 2, True)
+        for column, op in enumerate(["mul", "sub"]):
+            corner = self.turn((self.k.index(0), self.k.index(column)))
+            part = self.k.op("textract", [both, *corner], self.tile(x.element, length=1))
+            self.expand(op, x, part, is_along_k=False)
+        scales, zeros = (np.repeat(numbers[:, column::2], step, axis=1) for column in (0, 1))
+        return values * scales - zeros
 
     def apply_gains(self, x, values):
         gains, numbers = self.load_step(x.element, 1, 3, rows=1)

@@ -233,6 +233,19 @@ class Kernel:
         return result
 
 
+class Spec:
+    """A dataclass from which `build(rng)` makes a kernel."""
+
+    def with_(self, **changes):
+        return replace(self, **changes)
+
+    def check(self, device, rng, *flags, **options):
+        try:
+            return self.build(rng).check(device, *flags, **options)
+        except AssertionError as error:
+            raise AssertionError(f"{self}\n{error}") from None
+
+
 def untouched(shape, element):
     """The values of an output that nothing wrote to."""
     return element.decode(harness.poison(shape, element))

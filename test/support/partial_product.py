@@ -1,14 +1,14 @@
 """Builds products over a part of K, as the blocks of a split take it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from formats import E8M0, F4, F32
-from kernel import Kernel, Value
+from kernel import Kernel, Spec, Value
 
 
 @dataclass
-class PartialProduct:
+class PartialProduct(Spec):
     """One tile of A * B, over the steps that start in `range(start, end, stride)`."""
 
     element: object = F4
@@ -31,14 +31,8 @@ class PartialProduct:
     # Whether K runs down the rows of the matrices.
     is_tall: bool = False
 
-    def with_(self, **changes):
-        return replace(self, **changes)
-
-    def check(self, device, rng, *flags, **options):
-        try:
-            return Builder(self, rng).k.check(device, *flags, **options)
-        except AssertionError as error:
-            raise AssertionError(f"{self}\n{error}") from None
+    def build(self, rng):
+        return Builder(self, rng).k
 
 
 def take(matrix, first, count):

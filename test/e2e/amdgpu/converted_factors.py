@@ -3,8 +3,10 @@
 
 from attention import Attention
 from converted_product import ConvertedProduct, Factor
-from formats import BF16, F8E4M3, F16, F32, I8
+from formats import BF16, E8M0, F4X2, F8E4M3, F16, F32, I8
+from gemm import mxfp4_operand
 from harness import main
+from kernel import Kernel
 from queue_kernel import QueueKernel
 
 DEPTH = 1536
@@ -57,6 +59,12 @@ def test_a_step_that_does_not_fit_twice_is_halved(device, rng):
         assert ratio <= ceiling, (product, ratio)
 
 
+def test_scales_and_zero_points_in_one_tile(device, rng):
+    product = PLAIN.with_(b=Factor(I8, ("pairs",)), depth=1100)
+    for changes in [dict(tile=(128, 128, 512)), dict(slices=2)]:
+        product.with_(**changes).check(device, rng)
+
+
 def test_a_step_of_shifted_factors_is_not_padded(device, rng):
     """Both are 1 beyond the end, so a longer last step would add to the sums."""
     shifted = Factor(I8, ("offset",))
@@ -81,6 +89,32 @@ def test_a_loop_that_cannot_run_ahead_does_not_spill(device, rng):
 
 def test_a_factor_that_is_also_summed_goes_straight_to_lds(device, rng):
     assert cycles(PLAIN.with_(sums_rows=True), device, rng) <= 1.2 * cycles(PLAIN, device, rng)
+
+
+def test_activations_that_are_dequantized_on_their_way_to_a_mat_tile(device, rng):
+    """In slices of whole blocks of scales, and of half a block."""
+    for length in [64, 16]:
+        k, (m, n, step), depth = Kernel(), (64, 64, 128), 640
+        (pairs, scales, a), b = mxfp4_operand(rng, m, depth), rng.integers(-2, 3, (depth, n))
+        sources = [(k.pointer(pairs, F4X2), F4X2, 2), (k.pointer(scales, E8M0), E8M0, 32)]
+        weights = k.pointer(BF16.encode(b), BF16)
+        total = k.op("texpands", [k.constant(0, "f32")], k.tile((m, n), F32, "acc"))
+        with k.loop(k.argument(depth), step=step) as at:
+            tiles = []
+            for pointer, kind, per in sources:
+                place = (0, k.arith("divui", at, per)), (m, step // per)
+                window = k.window(pointer, kind, (m, depth // per), None, *place)
+                tiles.append(k.op("tload", [window], k.tile(place[1], kind)))
+            wide = k.op("tdequant.mx", tiles, k.tile((m, step), BF16))
+            mat = k.op("tmov", [wide], k.tile((m, step), BF16, "mat"))
+            for first in range(0, step, length):
+                corner, row = [k.index(0), k.index(first)], k.arith("addi", at, first)
+                left = k.op("textract", [mat, *corner], k.tile((m, length), BF16, "left"))
+                window = k.window(weights, BF16, b.shape, None, (row, 0), (length, n))
+                right = k.op("tload", [window], k.tile((length, n), BF16, "right"))
+                k.op("tmatmul.acc", [total, left, right], total)
+        k.expect(total, a @ b)
+        assert bool(k.check(device, counters=True).executed("ds_write_b")) == (length < 32)
 
 
 def through_a_queue(rng, tile, is_b):

@@ -16,7 +16,7 @@ def choose(seed):
     def choose_factor():
         if r.random() < 0.3:
             return Factor(element, is_tall=r.random() < 0.2)
-        ops = ["offset", "rows", "groups", "zero_points", "gains", "gate"]
+        ops = ["offset", "rows", "groups", "zero_points", "pairs", "gains", "gate"]
         return Factor(
             stored=r.choice([element, F32, I8, I8] + [F8E4M3] * (chip == "gfx950")),
             ops=tuple(r.sample(ops, r.choice([0, 0, 1, 1, 2, 3]))),

@@ -13,6 +13,7 @@ pto_add_library(GPUTransforms
   Loops/NormalizeLoops.cpp
   Loops/ProductLoop.cpp
   Loops/RaisePipelines.cpp
+  Loops/RebuildProductLoop.cpp
   Loops/RegularizeSteps.cpp
   Loops/RerollFirstTrip.cpp
   Loops/SinkPrefetches.cpp

@@ -78,6 +78,9 @@ public:
   scf::ForOp rebuild(int64_t depth) &&;
 
 private:
+  /// The factors of `product` and any scales, each with the operand that it is.
+  static SmallVector<std::pair<OpOperand *, ProductOperand>, 4>
+  getOperands(MmaOp product);
   bool addSum(Value total, Value carried);
   bool addOperand(ArrayRef<MmaOp> chain, size_t number);
   bool addInput(ArrayRef<MmaOp> chain, ArrayRef<ProductOperand> slices);
@@ -92,8 +95,9 @@ private:
   SmallVector<Recipe, 2> recipes;
   /// For each of those in turn, the feeds of its inputs.
   SmallVector<size_t> inputs;
-  /// The loads and reads of a trip that all of its step shares.
-  SmallVector<Operation *> sharedSources;
+  /// The loads and reads of a trip that all of its step shares. A read has the
+  /// copy that fills its buffer, if the trip does that.
+  SmallVector<std::pair<Operation *, CopyOp>> sharedSources;
   bool hasSlices = false;
 };
 

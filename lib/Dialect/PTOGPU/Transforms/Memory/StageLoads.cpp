@@ -178,6 +178,18 @@ static std::optional<Detour> findDetour(ProductOperand factor,
   return detour;
 }
 
+/// Whether no read of `detour` cuts through a pair of nibbles or a block of
+/// scales.
+static bool takesWholeBlocks(const Detour &detour, const Recipe &recipe) {
+  int64_t block = 1;
+  for (const Recipe::Step &step : recipe.getSteps())
+    block = std::max(block, step.per);
+  return llvm::all_of(detour.reads, [&](ReadOp read) {
+    return getShape(read)[detour.dim] % block == 0 &&
+           getFacts(read.getOrigin()[detour.dim]).isMultipleOf(block);
+  });
+}
+
 /// About how many waves will read each element of a factor.
 static int64_t countSharing(MmaOp product, unsigned side, scf::ForOp loop,
                             const Kernel &kernel) {
@@ -232,17 +244,12 @@ Conversions Conversions::find(scf::ForOp loop, Kernel &kernel) {
       if (!recipe || !(detour || recipe->convertsMemory()) ||
           !canStage(*recipe, loop, kernel))
         continue;
-      auto slicesWhole = [&](ProductOperand input) {
-        return llvm::all_of(detour->reads, [&](ReadOp read) {
-          return getShape(read)[factor.dim] % input.per == 0 &&
-                 getFacts(read.getOrigin()[factor.dim]).isMultipleOf(input.per);
-        });
-      };
-      if (detour && (!llvm::all_of(recipe->getInputs(), slicesWhole) ||
-                     !mayRepeat(*recipe, product, side, loop, kernel)))
-        continue;
-      if (detour)
+      if (detour) {
+        if (!takesWholeBlocks(*detour, *recipe) ||
+            !mayRepeat(*recipe, product, side, loop, kernel))
+          continue;
         found.detours.push_back(*detour);
+      }
       for (ProductOperand input : recipe->getInputs())
         found.loads.insert(input.tile.getDefiningOp<LoadOp>());
     }
