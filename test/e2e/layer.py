@@ -23,7 +23,7 @@ CEILINGS = {
     "paged_decode": 27_600,
     "causal_gqa": 165_500,
     "block_scale_gemm": 49_500,
-    "weight_only_gemm": 20_200,
+    "weight_only_gemm": 19_200,
 }
 
 
