@@ -232,9 +232,9 @@ void RunPlan::planRelease() {
     if (!isBefore(read) && read.due < time)
       reading += model.get(read.op).busy;
   }
-  // Most reads and loads come before it. They hold up that part's MFMAs, unless
-  // another wave has issue slots to spare.
-  if (kernel.getWavesPerSimd() == 1 || !arithmetic.empty())
+  // Most reads and loads come before it. They crowd arithmetic out from under
+  // that part's MFMAs, which then start further apart.
+  if (!arithmetic.empty())
     time = time * int64_t(distances.releasePercent) / 100;
   productsBeforeRelease =
       std::clamp<size_t>(llvm::divideCeilSigned(time, period), 1, count);

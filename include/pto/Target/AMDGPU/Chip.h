@@ -38,7 +38,8 @@ struct IssueDistances {
   size_t loadPercent;
   /// The share on either side of a barrier that frees slots within the run.
   size_t refillLoadPercent;
-  /// The share of the time before that barrier which goes to MFMAs.
+  /// The share of the time before that barrier which goes to MFMAs, if there is
+  /// arithmetic too.
   size_t releasePercent;
   /// The share in a run that follows a branch, late in its trip.
   size_t lateLoadPercent;

@@ -208,7 +208,7 @@ int64_t DepthChooser::estimateTrip(const Depth &depth, const Usage &usage,
     // With a lead of one trip, no trip can make up for another.
     int64_t last = lead == 1 ? started * 3 / 2 : started;
     // Nor do all copies start at once.
-    if (depth.slots == 2 && depth.refills.empty())
+    if (depth.slots == 2 && depth.refills.empty() && streamLoads == 0)
       last = std::max(last,
                       work * int64_t(kernel.chip.distances.loadPercent) / 100);
     trip = std::max<int64_t>(trip, (last + latency) / lead);
@@ -355,17 +355,18 @@ std::optional<Depth> DepthChooser::choose(bool canCount, bool hasStream) const {
     return refillSingleSlots();
   if (hasStream && canCount && cost.isAllDirect)
     return chooseBesideStream();
+  bool isShort = cost.products != 0 && !cost.coversCopies(kernel);
   // Factors that are read piecemeal leave no registers for anything else.
   int64_t read =
       llvm::sum_of(llvm::make_first_range(byReadRegisters), int64_t{0});
-  if (cost.products != 0 && canCount && cost.isAllDirect &&
+  // A trip that converts only looks long, as most of those ops fold away.
+  if ((isShort || convertsFactors(loop)) && canCount && cost.isAllDirect &&
       2 * read <= kernel.chip.registers)
     return chooseByCost();
 
   // If a second workgroup is not to be had anyway, the first may as well use
   // the rest of the LDS.
   int64_t left = countResident({.slots = 3});
-  bool isShort = cost.products != 0 && !cost.coversCopies(kernel);
   if (resident == 1 ? left == 1
                     : isShort && !cost.isBoundByCopies(kernel) && left >= 2 &&
                           left * kernel.waves >= 2 * int64_t{kernel.chip.simds})
