@@ -166,8 +166,9 @@ Value Side::getFormat() {
 
 static bool hasExpectedLayouts(MmaOp op, const Mfma &mfma, int64_t waves) {
   const Layout &sums = *findLayout(op);
-  if (sums != getAccumulatorLayout(op, waves, /*keepRowsWhole=*/false) &&
-      sums != getAccumulatorLayout(op, waves, /*keepRowsWhole=*/true))
+  if (llvm::none_of(listWaveGrids(op, waves), [&](Coord grid) {
+        return sums == getAccumulatorLayout(op, grid);
+      }))
     return false;
   FactorLayouts expected = getFactorLayouts(
       op, mfma, sums, {findLayout(op.getLhs()), findLayout(op.getRhs())});

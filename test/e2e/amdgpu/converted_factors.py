@@ -117,6 +117,25 @@ def test_activations_that_are_dequantized_on_their_way_to_a_mat_tile(device, rng
         assert bool(k.check(device, counters=True).executed("ds_write_b")) == (length < 32)
 
 
+def test_converted_and_plain_products_add_to_one_sum(device, rng):
+    """As with an adapter of low rank. Alone, each would share the tile in another way."""
+    k, side, depth = Kernel(), 128, 384
+    a, b = (rng.integers(-2, 3, shape) for shape in [(side, depth), (depth, side)])
+    left, right = k.load(a[:, :32], F16, space="left"), k.load(b[:32], F16, space="right")
+    total = k.op("tmatmul", [left, right], k.tile((side, side), F32, "acc"))
+    pa, pb = k.pointer(F16.encode(a), F16), k.pointer(I8.encode(b), I8)
+    with k.loop(k.argument(depth), step=side) as at:
+        wa = k.window(pa, F16, a.shape, None, (0, at), total.shape)
+        wb = k.window(pb, I8, b.shape, None, (at, 0), total.shape)
+        left = k.op("tload", [wa], k.tile(total.shape, F16, "left"))
+        narrow = k.op("tload", [wb], k.tile(total.shape, I8))
+        wide = k.op("tcvt", [narrow], k.tile(total.shape, F16))
+        right = k.op("tmov", [wide], k.tile(total.shape, F16, "right"))
+        k.op("tmatmul.acc", [total, left, right], total)
+    k.expect(total, a @ b + a[:, :32] @ b[:32])
+    k.check(device)
+
+
 def through_a_queue(rng, tile, is_b):
     """The vector cores each convert half of the rows of a factor's tile."""
     k, (m, n, step) = QueueKernel(), tile
@@ -158,13 +177,15 @@ def test_a_factor_from_the_vector_cores(device, rng):
         assert queued <= cycles(product, device, rng), is_b
 
 
-def test_attention_to_a_cache_of_bytes(device, rng):
+def test_attention_to_a_cache_of_another_type(device, rng):
     for rows, cache, ceiling in [(16, F8E4M3, 0.9), (16, I8, 1.27), (256, F8E4M3, 1.35)]:
         attention = Attention(queries=rows, rows=rows, keys=1024, element=BF16)
         narrow = cycles(attention.with_(cache=cache), device, rng)
         assert narrow <= ceiling * cycles(attention, device, rng), (rows, cache)
     for changes in [dict(page=16), dict(trims_keys=True, transposed="k"), dict(chip="gfx942")]:
         Attention(70, 333, 64, 64, cache=I8, causal="mask", **changes).check(device, rng)
+    # A step of these would leave no LDS for the rows that waves share.
+    Attention(16, 200, rows=16, cache=F32, chip="gfx942").check(device, rng)
 
 
 main(globals())

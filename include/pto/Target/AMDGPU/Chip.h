@@ -136,6 +136,8 @@ struct Chip {
   bool hasScaledMfma;
   /// `v_cvt_scalef32_pk_*`, to and from 4-bit and OCP 8-bit floats.
   bool hasScaledConversions;
+  /// `v_cvt_pk_bf16_f32`.
+  bool hasBf16Conversion;
   /// MFMAs that take 16 bytes of f16, bf16 or i8 from each lane.
   bool hasWideMfma;
   /// Whether 8-bit floats are the OCP formats, as opposed to FNUZ.

@@ -88,13 +88,26 @@ FailureOr<Mfma> Mfma::select(MmaOp op, const Chip &chip) {
 // Accumulators
 //===----------------------------------------------------------------------===//
 
-Layout ptogpu::getAccumulatorLayout(MmaOp op, int64_t waves,
-                                    bool keepRowsWhole) {
-  Coord shape = getShape(op.getResult());
-  int64_t size = op.getSize(), interleave = op.getInterleave();
-  // A lane's first four results are adjacent along `runDim`.
-  unsigned runDim = op.getExchanged() ? 1 : 0, laneDim = 1 - runDim;
+SmallVector<Coord> ptogpu::listWaveGrids(MmaOp op, int64_t waves) {
+  SmallVector<Coord> grids;
+  std::optional<unsigned> unshared = getUnsharedSide(op);
+  for (int64_t rows = 1; rows <= waves; rows *= 2)
+    if (!unshared || rows == (unshared == 0U ? waves : 1))
+      grids.push_back({rows, waves / rows});
+  return grids;
+}
 
+/// The MFMAs of a wave along each dimension.
+static Coord countRepeats(MmaOp op, Coord grid) {
+  return {llvm::divideCeilSigned(getShape(op)[0], op.getSize() * grid[0]),
+          llvm::divideCeilSigned(getShape(op)[1], op.getSize() * grid[1])};
+}
+
+/// A lane's first four results are adjacent along this dimension.
+static unsigned getRunDim(MmaOp op) { return op.getExchanged() ? 1 : 0; }
+
+Coord ptogpu::chooseWaveGrid(MmaOp op, const Kernel &kernel,
+                             bool keepRowsWhole) {
   // Each wave that shares a factor converts it again. The four pairs that a
   // lane passes take as many instructions as an MFMA has slots. But to spare
   // that, a wave may have to hold all of the other factor.
@@ -102,32 +115,29 @@ Layout ptogpu::getAccumulatorLayout(MmaOp op, int64_t waves,
   Coord conversions = {};
   for (unsigned side : {0, 1})
     if (std::optional<Recipe> recipe = findConversion(op, side);
-        recipe && shape[1 - side] * op.getK() <= kMaxHeldElements)
-      conversions[side] = recipe->estimateCost();
-  Coord grid = {}, repeats = {};
-  std::optional<std::array<int64_t, 5>> best;
-  std::optional<unsigned> unshared = getUnsharedSide(op);
-  for (int64_t rows = 1; rows <= waves; rows *= 2) {
-    if (unshared && rows != (unshared == 0U ? waves : 1))
-      continue;
-    Coord each = {llvm::divideCeilSigned(shape[0], size * rows),
-                  llvm::divideCeilSigned(shape[1], size * waves / rows)};
-    // Least padding first, unless LDS would then set the pace; then a square,
-    // which reads the fewest factors.
+        recipe && getShape(op)[1 - side] * op.getK() <= kMaxHeldElements)
+      conversions[side] = recipe->estimateCost(kernel.chip);
+  // Least padding first, unless LDS would then set the pace; then a square,
+  // which reads the fewest factors.
+  auto getCost = [&](Coord grid) -> std::array<int64_t, 5> {
+    Coord each = countRepeats(op, grid);
     int64_t products = each[0] * each[1], reads = each[0] + each[1];
     int64_t work =
         products + each[0] * conversions[0] + each[1] * conversions[1];
-    std::array<int64_t, 5> cost = {
-        keepRowsWhole ? products : std::max(work, reads * 3 / 2), products,
-        keepRowsWhole ? waves / rows : 0,
-        size == 16 && each[runDim] % interleave != 0, reads};
-    if (!best || cost < *best) {
-      best = cost;
-      grid = {rows, waves / rows};
-      repeats = each;
-    }
-  }
+    return {keepRowsWhole ? products : std::max(work, reads * 3 / 2), products,
+            keepRowsWhole ? grid[1] : 0,
+            op.getSize() == 16 && each[getRunDim(op)] % op.getInterleave() != 0,
+            reads};
+  };
+  SmallVector<Coord> grids = listWaveGrids(op, kernel.waves);
+  return *llvm::min_element(
+      grids, [&](Coord x, Coord y) { return getCost(x) < getCost(y); });
+}
 
+Layout ptogpu::getAccumulatorLayout(MmaOp op, Coord grid) {
+  int64_t size = op.getSize(), interleave = op.getInterleave();
+  unsigned runDim = getRunDim(op), laneDim = 1 - runDim;
+  Coord repeats = countRepeats(op, grid);
   Layout layout;
   appendSteps(layout.registers, runDim, 1, 4);
   appendSteps(layout.lanes, laneDim, 1, size);

@@ -25,9 +25,15 @@ struct Mfma {
   bool isF8F6F4 = false;
 };
 
+/// The ways in which `waves` can share the results of `op`: so many along each
+/// dimension.
+SmallVector<Coord> listWaveGrids(MmaOp op, int64_t waves);
+
 /// With `keepRowsWhole`, waves split the rows before they split the columns, so
 /// that a row reduces, or becomes a left factor, within one wave.
-Layout getAccumulatorLayout(MmaOp op, int64_t waves, bool keepRowsWhole);
+Coord chooseWaveGrid(MmaOp op, const Kernel &kernel, bool keepRowsWhole);
+
+Layout getAccumulatorLayout(MmaOp op, Coord grid);
 
 /// The registers of a factor are ordered by k within an instruction, then by
 /// instruction along k, then by row or column. Scales lack the first.

@@ -69,17 +69,27 @@ bool Recipe::convertsMemory() const {
          });
 }
 
-int64_t Recipe::estimateCost() const {
-  constexpr int64_t kFunctionCost = 8;
+/// Whether `op` takes a sequence of instructions.
+static bool isCompound(Operation *op, const Chip &chip) {
+  if (isa<DequantizeOp>(op))
+    return !chip.hasScaledConversions;
+  if (isa<arith::TruncFOp>(op))
+    return !chip.hasBf16Conversion &&
+           getElementTypeOrSelf(op->getResult(0)).isBF16();
+  return isa<arith::DivFOp>(op) || isa<math::MathDialect>(op->getDialect());
+}
+
+int64_t Recipe::estimateCost(const Chip &chip) const {
+  constexpr int64_t kCompoundCost = 8;
   // One conversion of floats is all that is left of several.
   int64_t cost = 1;
   for (const Step &step : steps) {
-    if (!step.op || !step.op->hasTrait<OpTrait::Elementwise>() ||
-        isa<arith::ExtFOp, arith::TruncFOp, arith::BitcastOp>(step.op))
+    if (!step.op)
       continue;
-    bool isFunction = isa<arith::DivFOp>(step.op) ||
-                      isa<math::MathDialect>(step.op->getDialect());
-    cost += isFunction ? kFunctionCost : 1;
+    if (isCompound(step.op, chip))
+      cost += kCompoundCost;
+    else if (step.op->hasTrait<OpTrait::Elementwise>())
+      cost += !isa<arith::ExtFOp, arith::TruncFOp, arith::BitcastOp>(step.op);
   }
   return cost;
 }

@@ -35,7 +35,7 @@ public:
   /// Whether it does anything, and only to what is loaded or read.
   bool convertsMemory() const;
   /// About the instructions that it takes for a pair of elements.
-  int64_t estimateCost() const;
+  int64_t estimateCost(const Chip &chip) const;
   /// The tiles that it starts from.
   SmallVector<ProductOperand, 2> getInputs() const;
   /// What is the same for all of a step, such as the scales of a group.

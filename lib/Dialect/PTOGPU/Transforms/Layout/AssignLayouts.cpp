@@ -7,6 +7,7 @@
 #include "Dialect/PTOGPU/Analysis/Mfma.h"
 #include "Dialect/PTOGPU/Analysis/MxLayouts.h"
 #include "Dialect/PTOGPU/Analysis/Recipe.h"
+#include "Dialect/PTOGPU/Analysis/Streams.h"
 
 #include <map>
 
@@ -153,8 +154,19 @@ LogicalResult Assignment::assignProducts() {
   // One choice for the kernel lets products share their rows' statistics.
   bool keepRowsWhole = llvm::any_of(
       products, [&](MmaOp op) { return needsWholeRows(classes.of(op)); });
+  // Of products that add to one another, the most particular has its way.
+  auto getSay = [](MmaOp op) {
+    return std::pair(getUnsharedSide(op).has_value(),
+                     findConversion(op, 0) || findConversion(op, 1));
+  };
+  DenseMap<LayoutClass *, MmaOp> leaders;
+  for (MmaOp op : products)
+    if (MmaOp &leader = leaders[&classes.of(op)];
+        !leader || getSay(op) > getSay(leader))
+      leader = op;
   auto getWanted = [&](MmaOp op) {
-    return getAccumulatorLayout(op, kernel.waves, keepRowsWhole);
+    return getAccumulatorLayout(
+        op, chooseWaveGrid(leaders[&classes.of(op)], kernel, keepRowsWhole));
   };
   for (MmaOp op : products)
     if (!classes.of(op).layout)

@@ -213,8 +213,9 @@ static bool mayRepeat(const Recipe &recipe, MmaOp product, unsigned side,
                       scf::ForOp loop, const Kernel &kernel) {
   const pto::amdgpu::IssueCosts &costs = kernel.chip.costs;
   Coord shape = getShape(product.getFactor(side));
-  int64_t once = shape[0] * shape[1] / kWaveSize * recipe.estimateCost() *
-                 costs.slot / kernel.chip.simds;
+  int64_t once = shape[0] * shape[1] / kWaveSize *
+                 recipe.estimateCost(kernel.chip) * costs.slot /
+                 kernel.chip.simds;
   // It then runs beside the products and the loads, and no longer waits for
   // those.
   int64_t saved =
@@ -303,7 +304,10 @@ static void stageConversions(Kernel &kernel) {
 static bool hasRoomForConversions(Kernel &kernel) {
   Trial trial(kernel);
   stageConversions(trial);
-  return fitsLds(trial) || flattenPanels(trial);
+  // Unless a loop has nothing but products, its layouts may need LDS too.
+  return 4 * LdsPlan::get(trial).totalBytes <=
+             3 * int64_t{kernel.chip.ldsBytes} ||
+         flattenPanels(trial);
 }
 
 void ptogpu::stageLoads(Kernel &kernel) {

@@ -179,8 +179,8 @@ static bool tryToUnshare(MmaOp product, unsigned side, Passage passage,
     return false;
   auto unshared = kernel.getDialect().getUnsharedAttrHelper();
   unshared.setAttr(product, Builder(product).getI64IntegerAttr(side));
-  Layout sums =
-      getAccumulatorLayout(product, kernel.waves, /*keepRowsWhole=*/false);
+  Layout sums = getAccumulatorLayout(
+      product, listWaveGrids(product, kernel.waves).front());
   FactorLayouts layouts = getFactorLayouts(product, mfma, sums, {});
   if (fitsRegisters(product, sums, layouts, kernel) &&
       passage.plan(layouts.factors[side], kernel.chip))
