@@ -16,12 +16,17 @@ using ptogpu::kWaveSize;
 
 static constexpr int64_t kLargeMfma = 32, kSmallMfma = 16;
 
-/// Whether nothing in `loop` looks at the sums of `product`.
-static bool onlyAccumulates(MatmulOpInterface product, Operation *loop) {
+/// Whether `product` adds to sums that the trips of `loop` hand on.
+static bool accumulates(MatmulOpInterface product, Operation *loop) {
   Value sums = product.getDst();
-  return !loop->isAncestor(sums.getParentBlock()->getParentOp()) &&
-         llvm::count(product->getOperands(), sums) > 1 &&
-         llvm::all_of(sums.getUsers(), [&](Operation *user) {
+  return llvm::count(product->getOperands(), sums) > 1 &&
+         !loop->isAncestor(sums.getParentBlock()->getParentOp());
+}
+
+/// Whether it does, and nothing else in `loop` looks at them.
+static bool onlyAccumulates(MatmulOpInterface product, Operation *loop) {
+  return accumulates(product, loop) &&
+         llvm::all_of(product.getDst().getUsers(), [&](Operation *user) {
            return isa<MatmulOpInterface>(user) || !loop->isAncestor(user);
          });
 }
@@ -94,10 +99,8 @@ void Products::add(MatmulOpInterface product) {
   if (!loop)
     return;
   // Such as the gate and up projections, which are held side by side.
-  Value dst = product.getDst();
-  if (llvm::count(product->getOperands(), dst) > 1 &&
-      !loop->isAncestor(dst.getParentBlock()->getParentOp())) {
-    running[loop].insert(dst);
+  if (accumulates(product, loop)) {
+    running[loop].insert(product.getDst());
     int64_t held = 0;
     for (Value each : running[loop])
       held += cast<TileType>(each.getType()).getNumElements();

@@ -5,6 +5,8 @@
 
 #include "Kernel.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
 namespace mlir::ptogpu {
 
 /// The view that a read, write or copy touches, and null for other ops.
@@ -30,6 +32,13 @@ inline bool isIndexed(Operation *op) { return isa<ReadAtOp, WriteAtOp>(op); }
 /// The type of all the views of `alloc`, if they are whole, separate slots of
 /// one type. Then how a slot is arranged in LDS cannot be observed.
 ViewType getSlotType(AllocOp alloc);
+
+/// Whether a read, a write or a window starts at row 0 and column 0.
+template <typename OpT>
+bool startsAtCorner(OpT access) {
+  return llvm::all_of(access.getOrigin(),
+                      [](Value v) { return isZeroInteger(v); });
+}
 
 /// Whether `op` writes every element of its view.
 bool writesWholeView(Operation *op);

@@ -97,7 +97,7 @@ CopyOp ptogpu::findOwnCopy(ReadOp read) {
   auto copy = dyn_cast_if_present<CopyOp>(findFill(read).first);
   FoldAttr fold = read.getViewOp().getFoldAttr();
   if (!copy || getAccesses(read.getViewOp().getAlloc()).size() != 2 ||
-      !llvm::all_of(read.getOrigin(), [](Value v) { return isZeroInteger(v); }))
+      !startsAtCorner(read))
     return nullptr;
   Coord whole =
       fold ? fold.getValue().getShape() : copy.getView().getType().getShape();

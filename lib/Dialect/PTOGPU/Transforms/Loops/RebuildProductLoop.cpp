@@ -4,8 +4,6 @@
 
 #include "Dialect/PTOGPU/Utils/Recipes.h"
 
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
-
 using namespace mlir;
 using namespace mlir::ptogpu;
 
@@ -68,8 +66,7 @@ static Value readStep(const Feed &feed, int64_t depth, ViewOp view,
 /// Whether `read` gives what a load of the window in its buffer would.
 static bool readsCorner(ReadOp read) {
   return !read.getViewOp().getFold() && !read.getOverhang() &&
-         llvm::all_of(read.getOrigin(),
-                      [](Value v) { return isZeroInteger(v); });
+         startsAtCorner(read);
 }
 
 /// Repeats what the recipes share, for a new `trip` of which so many `parts`

@@ -6,8 +6,6 @@
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
 #include "Dialect/PTOGPU/Utils/Geometry.h"
 
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
-
 using namespace mlir;
 using namespace mlir::ptogpu;
 
@@ -89,8 +87,7 @@ static LoadOp findFillingLoad(WriteOp write, bool mayBeTransposed) {
   if (!load || load.getWindowOp().getEach() || write.getMask() ||
       load->getBlock() != write->getBlock() ||
       getShape(value) != write.getView().getType().getShape() ||
-      !llvm::all_of(write.getOrigin(),
-                    [](Value v) { return isZeroInteger(v); }))
+      !startsAtCorner(write))
     return nullptr;
   return load;
 }

@@ -99,9 +99,7 @@ static bool fillsCell(WriteOp write, Cell &cell) {
   if (write.getMask())
     return false;
   return !cell.alloc.getStaging() ||
-         (getShape(write.getValue()) == cell.shape &&
-          llvm::all_of(write.getOrigin(),
-                       [](Value v) { return isZeroInteger(v); }));
+         (getShape(write.getValue()) == cell.shape && startsAtCorner(write));
 }
 
 static bool covers(const Freshness &fresh, const Bounds &wanted) {

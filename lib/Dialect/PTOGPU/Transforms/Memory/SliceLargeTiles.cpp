@@ -350,10 +350,7 @@ static LogicalResult sliceLargeTiles(Kernel &kernel, bool remarks) {
   std::multimap<uint64_t, AllocOp, std::greater<>> bySize;
   for (AllocOp alloc : kernel.collect<AllocOp>())
     bySize.emplace(alloc.getBytes(), alloc);
-  auto fits = [&] {
-    return LdsPlan::get(kernel).totalBytes <= kernel.chip.ldsBytes;
-  };
-  if (fits())
+  if (fitsLds(kernel))
     return success();
   auto writes = llvm::filter_to_vector(getGlobalAccesses(kernel.function),
                                        [](Access a) { return a.isWrite; });
@@ -379,7 +376,7 @@ static LogicalResult sliceLargeTiles(Kernel &kernel, bool remarks) {
                "fetched; {llvm.noalias} on either argument saves that check";
     }
     Slicer(alloc, llvm::to_vector(clobbers.keys())).run(kernel);
-    if (fits())
+    if (fitsLds(kernel))
       break;
   }
   return success();

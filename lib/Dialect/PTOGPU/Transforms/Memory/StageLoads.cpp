@@ -16,7 +16,6 @@
 #include "Dialect/PTOGPU/Analysis/TripCost.h"
 #include "Dialect/PTOGPU/Utils/Recipes.h"
 
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
@@ -163,8 +162,7 @@ static std::optional<Detour> findDetour(ProductOperand factor,
   if (write->getParentOp() != loop || write.getMask() ||
       write.getViewOp().getFold() ||
       getShape(write.getValue()) != write.getView().getType().getShape() ||
-      !llvm::all_of(write.getOrigin(),
-                    [](Value v) { return isZeroInteger(v); }))
+      !startsAtCorner(write))
     return std::nullopt;
   Detour detour = {write, factor.dim};
   for (Operation *op : accesses) {

@@ -32,8 +32,7 @@ bool TripRows::canSpreadAccess(Operation *access) {
            llvm::all_of(
                llvm::concat<Value>(window.getShape(), window.getExtent()),
                [](Value v) { return isOneInteger(v); }) &&
-           llvm::all_of(window.getOrigin(),
-                        [](Value v) { return isZeroInteger(v); }) &&
+           startsAtCorner(window) &&
            isComputableFrom(window.getOffset(), loop, loop.getInductionVar()) &&
            (getIncrement(window.getOffset(), loop) ||
             (getClampedIncrement(window.getOffset(), loop) &&
