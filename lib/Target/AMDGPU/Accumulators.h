@@ -13,6 +13,10 @@ namespace mlir::pto::amdgpu {
 /// in AGPRs there across branches. Runs just before SSA form ends.
 bool pinAccumulators(llvm::MachineFunction &function);
 
+/// Moves sums from AGPRs to the VGPRs that allocation has left unused, where
+/// arithmetic needs no copy of them. Runs just after it.
+bool moveSumsToSpareVgprs(llvm::MachineFunction &function);
+
 } // namespace mlir::pto::amdgpu
 
 #endif // PTO_LIB_TARGET_AMDGPU_ACCUMULATORS_H

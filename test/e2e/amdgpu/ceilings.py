@@ -66,9 +66,10 @@ def test_other_tiles(device, rng):
 def test_four_waves_keep_their_sums_in_agprs(device, rng):
     for name, ceiling in [("mxfp4 256x256x8192", 76_200), ("bf16 256x256x8192", 290_000)]:
         result = check_row(device, name, [ceiling], "--waves=4")
-        # Each of a lane's 256 sums is set and read outside the loop, which has 32 trips or more.
+        # Of a lane's 256 sums, half or more find a spare VGPR. Each of the others is set and
+        # read outside the loop, which has 32 trips or more.
         copies = sum(result.executed("v_accvgpr").values())
-        assert 4 * 256 <= copies <= 4 * 256 * 4, f"{name}: {copies}"
+        assert 0 < copies <= 4 * 128 * 2, f"{name}: {copies}"
 
 
 def run_unrolled_gemm(device, rng, shape, first_slice=0, grid=2):

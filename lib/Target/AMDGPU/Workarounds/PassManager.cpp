@@ -54,6 +54,8 @@ void PatchedPassManager::add(llvm::Pass *pass) {
     PassManager::add(new MachineWorkaround<foldOrWithAllOnes>);
   else if (name == "detect-dead-lanes")
     PassManager::add(new MachineWorkaround<pinAccumulators>);
+  else if (name == "amdgpu-mark-last-scratch-load")
+    PassManager::add(new MachineWorkaround<moveSumsToSpareVgprs>);
   else if (name == "si-pre-emit-peephole")
     PassManager::add(new MachineWorkaround<recomputeSccOfMasks>);
 
