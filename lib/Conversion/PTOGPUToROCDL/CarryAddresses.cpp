@@ -41,7 +41,7 @@ static size_t countSteps(Value value, scf::ForOp loop) {
 scf::ForOp ptogpu::carryAddresses(scf::ForOp loop) {
   SmallVector<Operation *> body(llvm::make_pointer_range(*loop.getBody()));
   auto loads = getLeadingNarrowLoads(body);
-  if (loads.empty())
+  if (loads.empty() && llvm::none_of(body, isRefill))
     return loop;
   // The counters of rings.
   SmallVector<Value> counters = {loop.getInductionVar()};

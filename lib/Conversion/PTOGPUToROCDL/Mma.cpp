@@ -183,21 +183,22 @@ static bool hasExpectedLayouts(MmaOp op, const Mfma &mfma, int64_t waves) {
 /// that stays, for each instruction of a product.
 static SmallVector<std::array<int64_t, 3>>
 orderProducts(MmaOp op, int64_t steps, int64_t rows, int64_t cols) {
+  constexpr int64_t kMaxHeldFragments = 16;
+  bool canHoldSide = cols * steps <= kMaxHeldFragments;
   // A new product can finish its sums in turn, if it has little to hold for
   // that. Arithmetic on them starts early, and frees their registers.
-  constexpr int64_t kMaxHeldFragments = 16;
   bool isElementwiseNext =
       llvm::all_of(op->getUsers(),
                    [](Operation *user) {
                      return user->hasTrait<OpTrait::Elementwise>();
                    }) &&
       op->getBlock()->getOps<ReduceOp>().empty();
-  bool finishesInTurn =
-      matchPattern(op.getAcc(), m_Constant()) &&
-      (cols == 1 || (isElementwiseNext && cols * steps <= kMaxHeldFragments));
-  // A factor from memory is used up in the order in which it arrives.
+  bool finishesInTurn = matchPattern(op.getAcc(), m_Constant()) &&
+                        (cols == 1 || (isElementwiseNext && canHoldSide));
+  // A factor from memory is used up in the order in which it arrives, unless
+  // that would crowd many reads of the other under its first MFMAs.
   bool isStreamed = getUnsharedSide(op).has_value();
-  int64_t depth = finishesInTurn || isStreamed ? steps : 1;
+  int64_t depth = finishesInTurn || (isStreamed && canHoldSide) ? steps : 1;
   // In one pass over k, the last quarter of the sums and the first then share
   // no fragment, so a loop can read for one while it works on the other.
   bool hasQuarters = !isStreamed && depth == steps && rows > 2 && cols > 1;

@@ -48,7 +48,10 @@ RunPlan::RunPlan(const Run &run, const CostModel &model)
     planRelease();
   findSources();
   followTakes();
-  hastenRefills();
+  if (!takes.empty() && release.empty()) {
+    hastenCopies();
+    hastenRefills();
+  }
   MutableArrayRef<Task> both = loads;
   planLoads(both.take_front(loadsBeforeRelease), 0, productsBeforeRelease);
   planLoads(both.drop_front(loadsBeforeRelease), productsBeforeRelease, count);
@@ -385,20 +388,37 @@ void RunPlan::followTakes() {
   }
 }
 
+/// Whether `load` is a copy that the next barrier leaves in flight.
+static bool mayWait(const RunPlan::Task &load) {
+  IntegerAttr lead = getDialect(load.op).getLeadAttrHelper().getAttr(load.op);
+  return lead && lead.getInt() > 1;
+}
+
+/// A copy that the next barrier waits for overtakes the refills for which
+/// memory would idle until their last MFMAs are done.
+void RunPlan::hastenCopies() {
+  auto isUrgent = [](const Task &load) {
+    return !isRefill(load.op) && !mayWait(load);
+  };
+  int64_t busy = 0;
+  for (auto *next = loads.begin(); next != loads.end(); ++next) {
+    auto *copy = std::find_if(next, loads.end(), isUrgent);
+    if (copy != loads.end() && getTime(next->products) > busy)
+      std::rotate(next, copy, copy + 1);
+    busy += model.get(next->op).busy;
+  }
+}
+
 /// A refill has one trip to arrive in. If that is short, it overtakes the
 /// copies that have two, since the wait for those covers all loads of their
 /// trip.
 void RunPlan::hastenRefills() {
   auto countCycles = [&](const Task &load) { return model.get(load.op).busy; };
-  auto mayWait = [&](const Task &load) {
-    IntegerAttr lead = kernel.getDialect().getLeadAttrHelper().getAttr(load.op);
-    return lead && lead.getInt() > 1;
-  };
   // Without held MFMAs, only copies can keep memory busy during the first
   // reads.
   bool startsIdle = products.front().reads != 0 &&
                     isa<scf::ForOp>(products.front().op->getParentOp());
-  if (takes.empty() || !release.empty() || startsIdle)
+  if (startsIdle)
     return;
   int64_t total = llvm::sum_of(llvm::map_range(loads, countCycles)), done = 0;
   int64_t slack = std::max(getTime(count), total) -

@@ -74,6 +74,7 @@ private:
   void findSources();
   void followHeldFactors();
   void followTakes();
+  void hastenCopies();
   void hastenRefills();
 
   const Run &run;

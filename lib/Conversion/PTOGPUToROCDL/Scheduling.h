@@ -187,8 +187,8 @@ scf::ForOp carryEdgeMasks(scf::ForOp loop, Kernel &kernel);
 /// each trip to find. Returns the new loop.
 scf::ForOp carryRemainders(scf::ForOp loop);
 
-/// If trips start by loading bands, has each compute those addresses for the
-/// next. Returns the new loop.
+/// If trips start by loading bands, or have a stream, has each compute the
+/// first addresses of the next. Returns the new loop.
 scf::ForOp carryAddresses(scf::ForOp loop);
 
 /// If it pays, puts a loop before `loop` that takes several of its trips at

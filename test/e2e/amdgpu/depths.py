@@ -84,7 +84,7 @@ def test_ceilings_at_other_tiles(device, rng):
 
 def test_depth_leaves_room_for_a_second_workgroup(device, rng):
     """It does where that costs the first one little."""
-    for gemm in [Gemm((128, 128, 256)), mxfp4((32, 128, 256), 1024)]:
+    for gemm in [Gemm((128, 128, 256)), mxfp4((32, 128, 256), 1024), mxfp4((96, 128, 256), 1024)]:
         result = gemm.check(device, rng, "--stats")
         taken = re.search(r"LDS +(\d+) bytes", result.stdout + result.stderr)
         assert int(taken[1]) <= 80 << 10, (gemm, taken[0])

@@ -32,7 +32,7 @@ def test_every_type_and_side(device, rng):
 
 
 def test_every_number_of_trips_around_a_group_of_scales(device, rng):
-    for tile in [(64, 512, 256), (32, 384, 256)]:
+    for tile in [(64, 512, 256), (32, 384, 256), (96, 128, 256)]:
         for trips in range(1, 11):
             depth = 256 * trips - 32 * (trips % 3)
             check(device, rng, MXFP4.with_(shape=(tile[0] - 1, tile[1] - 3, depth), tile=tile))
@@ -140,6 +140,8 @@ def test_a_thin_tile_takes_a_longer_step_to_skip_lds(device, rng):
         ((60, 500, 1312), (64, 256, 256)),
         ((192, 30, 32), (192, 32, 128)),
         ((63, 250, 2880), (64, 128, 256)),
+        ((95, 250, 2880), (96, 128, 256)),
+        ((128, 90, 4128), (128, 96, 256)),
     ]:
         check(device, rng, MXFP4.with_(shape=shape, tile=tile))
 
@@ -164,6 +166,7 @@ def test_ceilings(device, rng):
         ((16, 1024, 256), 81_500),
         ((32, 128, 256), 15_300),
         ((64, 128, 256), 17_900),
+        ((96, 128, 256), 21_200),
         ((64, 384, 256), 37_000),
         ((64, 512, 256), 46_200),
         ((96, 512, 256), 59_000),

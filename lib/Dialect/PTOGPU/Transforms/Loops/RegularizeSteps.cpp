@@ -70,14 +70,16 @@ static bool streamsIfDoubled(const ProductLoop &loop, int64_t depth,
            8;
   };
   int64_t inFlight = kernel.chip.costs.bytesInFlight;
+  int64_t wide = countBytes(side), other = countBytes(1 - side);
   // Shuffled scales have long rows anyway, so only the room in LDS would count.
   if (llvm::any_of(loop.getFeeds(),
                    [](const Feed &f) { return f.blocks.has_value(); }) &&
-      8 * countBytes(1 - side) <= inFlight)
+      8 * other <= inFlight)
     return false;
+  // A step that is too short to keep memory busy has more to gain.
+  int64_t mostOther = wide + other < inFlight ? 3 * inFlight / 8 : inFlight / 3;
   return getShape(product)[side] % (product.getSize() * kernel.waves) == 0 &&
-         inFlight / 2 <= countBytes(side) && countBytes(side) <= inFlight &&
-         3 * countBytes(1 - side) <= inFlight;
+         inFlight / 2 <= wide && wide <= inFlight && other <= mostOther;
 }
 
 /// Whether a longer step, however often it is halved, would not fit LDS, or

@@ -8,6 +8,7 @@
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
 
 #include "Dialect/PTOGPU/Analysis/AccessPlans.h"
+#include "Dialect/PTOGPU/Analysis/Bands.h"
 #include "Dialect/PTOGPU/Analysis/Coverage.h"
 #include "Dialect/PTOGPU/Analysis/LdsPlan.h"
 #include "Dialect/PTOGPU/Analysis/Mfma.h"
@@ -74,12 +75,18 @@ static bool canCountCopies(scf::ForOp loop, const Kernel &kernel) {
 }
 
 /// The workgroups for which LDS holds so many slots of what `loop` copies, but
-/// for `streamed`.
+/// for `streamed`. Rows that are shorter than a segment may have more.
 static int64_t countResident(scf::ForOp loop, int64_t slots, CopyOp streamed,
-                             Kernel &kernel) {
+                             Kernel &kernel, int64_t narrowSlots = 0) {
   Rings rings;
-  for (CopyOp copy : loop.getOps<CopyOp>())
-    rings[copy.getViewOp().getAlloc()] = {loop, copy == streamed ? 0 : slots};
+  for (CopyOp copy : loop.getOps<CopyOp>()) {
+    bool isNarrow =
+        copy.getView().getType().getRowBytes() < kernel.chip.costs.segmentBytes;
+    rings[copy.getViewOp().getAlloc()] = {
+        loop, copy == streamed ? 0
+              : isNarrow       ? std::max(slots, narrowSlots)
+                               : slots};
+  }
   return LdsPlan::get(kernel, rings).countResidentWorkgroups(kernel.chip);
 }
 
@@ -142,11 +149,12 @@ static bool isWorthStreaming(MmaOp product, unsigned side, Passage passage,
     return false;
   // With room for three slots, LDS is as fast. But a long step there may leave
   // none for a second workgroup.
-  if (int64_t resident = countResident(loop, 3, /*streamed=*/nullptr, kernel))
-    return hasLongRows && product.isScaled() && resident == 1 &&
-           countResident(loop, 3, passage.copy, kernel) > 1;
-  if (view.getSizeInBytes() == chip.costs.bytesInFlight)
-    return false;
+  int64_t resident = countResident(loop, 3, /*streamed=*/nullptr, kernel);
+  if (resident != 0 || view.getSizeInBytes() == chip.costs.bytesInFlight)
+    return hasLongRows && product.isScaled() && resident <= 1 &&
+           countResident(
+               loop, 2, passage.copy, kernel,
+               countSlots(/*lead=*/2, /*isRefill=*/false, /*bands=*/2)) > 1;
   if (passage.read.getViewOp().getFold() ||
       chip.directLoadBytes < ViewType::kChunkBytes)
     return true;

@@ -31,7 +31,7 @@ private:
   int64_t chooseLoadLead();
   int64_t getStages() const {
     return std::max({copies.lead, refills.lead, factors.lead, loads.lead,
-                     streams.lead, addresses.lead}) +
+                     streams.lead, addresses.lead, narrow.lead}) +
            1;
   }
 
@@ -43,10 +43,10 @@ private:
   Group copies, refills, loads, streams, addresses;
   /// A product that runs a trip ahead, and the copies of its factors.
   Group product, factors;
-  /// The copies that are in bands, and those of them that have no room to run
-  /// as far ahead as the others.
+  /// The copies that are in bands, and those of them that have a lead of their
+  /// own.
   llvm::SmallMapVector<Operation *, int64_t, 4> bands;
-  Group lateBands;
+  Group narrow;
   bool isEager = false, isCounted = false, drains = false;
   /// Each with the loop or the load that it stops.
   SmallVector<std::pair<Operation *, Obstacle>> obstacles;
@@ -67,10 +67,10 @@ int64_t StageAssignment::chooseCopyLead() {
     return 0;
   rings = chooser.getRings(*depth);
   refills = {depth->refills, depth->refills.empty() ? 0 : depth->refillLead};
-  lateBands = {llvm::filter_to_vector(
-                   all, [&](Operation *copy) { return depth->isLate(copy); }),
-               depth->areBandsLate};
-  for (Operation *copy : llvm::concat<Operation *>(refills.ops, lateBands.ops))
+  narrow = {llvm::filter_to_vector(
+                all, [&](Operation *copy) { return depth->hasBandLead(copy); }),
+            depth->bandLead.value_or(0)};
+  for (Operation *copy : llvm::concat<Operation *>(refills.ops, narrow.ops))
     llvm::erase(copies.ops, copy);
   bands = depth->bands;
   isEager = depth->isEager;
@@ -176,7 +176,7 @@ void StageAssignment::record() {
   PTOGPUDialect &dialect = kernel.getDialect();
   Builder b(loop);
   dialect.getStagesAttrHelper().setAttr(loop, b.getI64IntegerAttr(getStages()));
-  for (const Group *group : {&copies, &refills, &lateBands, &factors, &product,
+  for (const Group *group : {&copies, &refills, &narrow, &factors, &product,
                              &loads, &streams, &addresses})
     if (group->lead != 0)
       for (Operation *op : group->ops)
@@ -208,7 +208,7 @@ void StageAssignment::explain() {
   }
   StringRef separator;
   for (auto [group, place] :
-       {std::pair(&copies, "into LDS"), std::pair(&lateBands, "of narrow rows"),
+       {std::pair(&copies, "into LDS"), std::pair(&narrow, "of narrow rows"),
         std::pair(&factors, "for the first product"),
         std::pair(&refills, "into slots just read"),
         std::pair(&loads, "into registers"),

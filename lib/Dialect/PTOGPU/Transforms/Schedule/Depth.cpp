@@ -35,7 +35,9 @@ static int64_t estimateTrips(scf::ForOp loop) {
 }
 
 int64_t Depth::getLead(Operation *copy) const {
-  return isRefill(copy) ? refillLead : isLate(copy) ? 1 : slots - 1;
+  return isRefill(copy)      ? refillLead
+         : hasBandLead(copy) ? *bandLead
+                             : slots - 1;
 }
 
 Rings DepthChooser::getRings(const Depth &depth) const {
@@ -313,10 +315,8 @@ Depth DepthChooser::chooseCheapest(ArrayRef<Depth> shapes,
 
 Depth DepthChooser::chooseByCost() const {
   SmallVector<Operation *> refills = chooseRefills(/*parts=*/3);
-  SmallVector<Depth> shapes = {{.slots = 2},
-                               {.slots = 3},
-                               {.slots = 3, .areBandsLate = true},
-                               {.slots = 4}};
+  SmallVector<Depth> shapes = {
+      {.slots = 2}, {.slots = 3}, {.slots = 3, .bandLead = 1}, {.slots = 4}};
   // Loads that all start at once hold up the products, of which there had
   // better be few.
   if (Usage usage = getUsage({});
@@ -327,7 +327,7 @@ Depth DepthChooser::chooseByCost() const {
     if (!set.empty() && set != shapes.back().refills)
       shapes.append({{.slots = 2, .refills = set},
                      {.slots = 3, .refills = set},
-                     {.slots = 3, .refills = set, .areBandsLate = true}});
+                     {.slots = 3, .refills = set, .bandLead = 1}});
   Depth best = chooseCheapest(shapes, kMaxBands);
   best = refillFourthSlot(best);
   best.isCounted = !best.isEager && (best.slots > 2 || !best.refills.empty() ||
@@ -336,15 +336,18 @@ Depth DepthChooser::chooseByCost() const {
   // Where products set the pace, they cover the empty copies. And a late band
   // would still hold up the last trip, as would the prologue's empty copies.
   best.drains = best.isCounted && !contains<ReduceOp>(loop) &&
-                (best.slots > 2 || !best.refills.empty()) &&
-                !best.areBandsLate && trips > 2 &&
-                usage.memory >= usage.getSimdCycles();
+                (best.slots > 2 || !best.refills.empty()) && !best.bandLead &&
+                trips > 2 && usage.memory >= usage.getSimdCycles();
   return best;
 }
 
 /// A stream leaves LDS room for wide bands, and no registers for refills.
 Depth DepthChooser::chooseBesideStream() const {
-  Depth best = chooseCheapest({{.slots = 2}, {.slots = 3}}, 2 * kMaxBands);
+  SmallVector<Depth> shapes = {{.slots = 2}, {.slots = 3}};
+  // If a third slot would cost the second workgroup, bands alone may have one.
+  if (countResident({.slots = 3}) < 2)
+    shapes.push_back({.slots = 2, .bandLead = 2});
+  Depth best = chooseCheapest(shapes, 2 * kMaxBands);
   best.isCounted = true;
   return best;
 }

@@ -19,8 +19,8 @@ struct Depth {
   bool isRefill(Operation *copy) const {
     return llvm::is_contained(refills, copy);
   }
-  bool isLate(Operation *copy) const {
-    return areBandsLate && bands.count(copy) && !isRefill(copy);
+  bool hasBandLead(Operation *copy) const {
+    return bandLead && bands.count(copy) && !isRefill(copy);
   }
 
   /// Of each buffer that is not refilled.
@@ -29,8 +29,9 @@ struct Depth {
   SmallVector<Operation *> refills;
   int64_t refillLead = 2;
   llvm::SmallMapVector<Operation *, int64_t, 4> bands;
-  /// Whether bands run only one trip ahead, which saves a third of their LDS.
-  bool areBandsLate = false;
+  /// If it is not that of the other copies. A shorter one saves a third of the
+  /// bands' LDS, and a longer one lets those others start first.
+  std::optional<int64_t> bandLead;
   bool isEager = false, isCounted = false;
   /// Whether the last trips do without the empty copies that waits count on.
   bool drains = false;
