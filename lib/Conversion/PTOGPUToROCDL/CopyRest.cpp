@@ -23,6 +23,9 @@ SmallVector<int64_t> CopyLowering::getEndPieces() const {
 SmallVector<Value> CopyLowering::loadRowEnds(Int thread) {
   Value descriptor = createDescriptor(/*slack=*/0);
   Int end = getEndInBytes(), pitch = toBytes(geometry.getStride(0).toI32());
+  // Each piece would take two scalar registers, of which a rare path has few.
+  if (!end.getConstant())
+    end = Int(b, hide(b, end, kInVgprs));
   SmallVector<Value> pieces;
   for (int64_t first = 0; first < view.getRows();
        first += kWaveSize * l.kernel.waves) {

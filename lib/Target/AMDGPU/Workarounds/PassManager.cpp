@@ -3,6 +3,7 @@
 #include "Workarounds.h"
 
 #include "Target/AMDGPU/Accumulators.h"
+#include "Target/AMDGPU/RareBranches.h"
 
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/PassInfo.h"
@@ -52,6 +53,8 @@ void PatchedPassManager::add(llvm::Pass *pass) {
     PassManager::add(new IRWorkaround<removeMemoryClobbers>);
   else if (name == "si-fold-operands")
     PassManager::add(new MachineWorkaround<foldOrWithAllOnes>);
+  else if (name == "early-machinelicm")
+    PassManager::add(new MachineWorkaround<addProfile>);
   else if (name == "detect-dead-lanes")
     PassManager::add(new MachineWorkaround<pinAccumulators>);
   else if (name == "amdgpu-mark-last-scratch-load")
@@ -66,6 +69,8 @@ void PatchedPassManager::add(llvm::Pass *pass) {
   } else if (name == "finalize-isel") {
     PassManager::add(new MachineWorkaround<restoreMemoryClobbers>);
     PassManager::add(new MachineWorkaround<legalizeScalarAsmOperands>);
+  } else if (name == "early-machinelicm") {
+    PassManager::add(new MachineWorkaround<dropProfile>);
   } else if (name == "post-RA-hazard-rec") {
     PassManager::add(new MachineWorkaround<commutePackedF32>);
     PassManager::add(new MachineWorkaround<completeWaitStates>);
