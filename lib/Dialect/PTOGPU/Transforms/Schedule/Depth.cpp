@@ -196,7 +196,13 @@ int64_t DepthChooser::estimateTrip(const Depth &depth, const Usage &usage,
   if (llvm::any_of(llvm::make_second_range(depth.bands),
                    [](int64_t bands) { return bands >= kMaxBands; }))
     work += 12 * costs.slot;
-  int64_t trip = std::max(work, usage.getMemoryCycles(latency, costs));
+  int64_t flight = usage.getFlightCycles(latency, costs);
+  int64_t trip = std::max({work, usage.memory, flight});
+  // While narrow rows hold the path, no other copy gets under way.
+  int64_t narrow =
+      usage.memory - usage.storing - usage.bytes / costs.segmentBytes;
+  int64_t stall =
+      streamLoads == 0 ? std::max<int64_t>(flight + narrow - trip, 0) : 0;
   if (depth.isEager)
     trip =
         std::max(trip, (latency + usage.memory + work) / 2) + costs.ldsLatency;
@@ -220,7 +226,7 @@ int64_t DepthChooser::estimateTrip(const Depth &depth, const Usage &usage,
   if (streamLoads != 0 && depth.slots == 2)
     trip += std::max<int64_t>(usage.memory / 3 - usage.products, 0);
   // No overlap is perfect.
-  trip += std::min(work, usage.memory) / 8;
+  trip += std::min(work, usage.memory) / 8 + stall;
   if (depth.refills.empty())
     return trip;
   // Refills wait for their reads and a second barrier, as arithmetic does.
@@ -245,16 +251,18 @@ double DepthChooser::estimateLoop(const Depth &depth, int64_t resident) const {
   double usual = estimateAt(costs.memoryLatency);
   double alone = (3 * usual + estimateAt(2 * costs.memoryLatency)) / 4;
 
+  // Sums in AGPRs leave no registers for a second workgroup.
+  if (llvm::any_of(loop.getOps<MmaOp>(),
+                   [&](MmaOp op) { return belongsInAgprs(op, kernel); }))
+    return alone;
+
   // Workgroups that share a unit cover each other's waits, as far as it goes.
   int64_t simds = kernel.chip.simds;
   // Registers seldom leave room for more than two waves on each SIMD.
   resident = std::min(resident, std::max<int64_t>(2 * simds / kernel.waves, 2));
-  if (llvm::any_of(loop.getOps<MmaOp>(),
-                   [&](MmaOp op) { return belongsInAgprs(op, kernel); }))
-    resident = 1;
-  int64_t busiest =
-      std::max({usage.getSimdCycles() * std::min(kernel.waves, simds) / simds,
-                usage.lds, usage.getMemoryCycles(costs.memoryLatency, costs)});
+  int64_t busiest = std::max(
+      {usage.getSimdCycles() * std::min(kernel.waves, simds) / simds, usage.lds,
+       usage.memory, usage.getFlightCycles(costs.memoryLatency, costs)});
   // Refills hold the memory path in bursts, which the others queue behind.
   if (!depth.refills.empty())
     busiest = (busiest + estimateTrip(depth, usage, costs.memoryLatency)) / 2;
@@ -270,7 +278,7 @@ double DepthChooser::estimateLoop(const Depth &depth, int64_t resident) const {
 /// If three slots leave the latency exposed, registers serve as a fourth for
 /// the largest buffer, which may keep room for as many workgroups.
 Depth DepthChooser::refillFourthSlot(const Depth &depth) const {
-  if (depth.slots != 3 || !depth.refills.empty() || depth.areBandsLate ||
+  if (depth.slots != 3 || !depth.refills.empty() || depth.bandLead ||
       byReadRegisters.empty() || convertsFactors(loop))
     return depth;
   // A workgroup that leaves SIMDs empty counts on others to cover its waits.

@@ -61,10 +61,11 @@ private:
       return std::max(products, (products + vector) / 2);
     }
 
-    int64_t getMemoryCycles(int64_t latency,
+    /// The least that the limit on bytes in flight allows.
+    int64_t getFlightCycles(int64_t latency,
                             const pto::amdgpu::IssueCosts &costs) const {
       int64_t flight = costs.flight + (latency - costs.memoryLatency);
-      return std::max(memory, bytes * flight / costs.bytesInFlight);
+      return bytes * flight / costs.bytesInFlight;
     }
 
     int64_t products = 0, vector = 0, lds = 0, memory = 0, bytes = 0;
