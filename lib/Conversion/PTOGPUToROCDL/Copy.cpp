@@ -325,12 +325,13 @@ LogicalResult CopyLowering::start() {
 }
 
 /// Copies that finish together hold scalar registers until then, of which a
-/// rare path has few. A rare loop may still take each ragged last trip.
+/// rare path has few. A rare loop may still take each ragged last trip, so it
+/// finishes two, unless a stream needs the registers of one.
 static size_t getMaxUnfinished(CopyOp op, Kernel &kernel) {
   auto rare = kernel.getDialect().getRareAttrHelper();
   auto loop = op->getParentOfType<scf::ForOp>();
   if (loop && rare.isAttrPresent(loop))
-    return 2;
+    return loop.getOps<TakeOp>().empty() ? 2 : 1;
   return rare.isAttrPresent(op->getParentOp()) ? 1 : SIZE_MAX;
 }
 

@@ -59,6 +59,11 @@ def test_rmsnorm(device, rng):
 def test_other_tiles(device, rng):
     check_row(device, "mxfp4 128x256x8192", [40_400, 44_900, 58_900])
     check_row(device, "mxfp4 128x128x8192", [23_890])
+    check_row(device, "mxfp4 96x128x8192", [20_760, 27_000, 36_500])
+    check_row(device, "mxfp4 32x128x8192", [14_900])
+    check_row(device, "mxfp4 128x384x8192", [57_000, 59_940, 78_000])
+    check_row(device, "mxfp4 96x512x8192", [58_380])
+    check_row(device, "mxfp4 96x640x8192", [72_190])
     check_row(device, "mxfp4 256x768x512 in tiles of 192", [31_200])
     check_row(device, "bf16 128x128x8192", [78_500])
 
