@@ -64,6 +64,17 @@ def test_or_with_a_word_of_ones(device, rng):
         k.has_bits(device, k.apply("tors", x, ones), a | ones)
 
 
+def test_a_wide_scalar_product_needs_no_or(device, rng):
+    k, factors = Kernel(), rng.integers(2**30, 2**31, 2)
+    x, y = (k.define(f"arith.extui {k.argument(n, 'i32')} : i32 to i64", "i64") for n in factors)
+    product = k.define(f"arith.muli {x}, {y} : i64", "i64")
+    out = k.output(factors[:1] * factors[1], I64)
+    k.emit(f"pto.store_scalar {product}, {out}[{k.index(0)}] : {out.type}, i64")
+    for chip in CHIPS:
+        result = k.check(device, chip, counters=True)
+        assert result.executed("s_mul_hi") and not result.executed("s_or_b64")
+
+
 def test_shift_and_saturate(device, rng):
     for element in (U8, I8):
         k, a = TileKernel(), rng.integers(-6000, 6000, SHAPE, np.int32)

@@ -1,8 +1,11 @@
-//===- FoldOr.cpp - An `or` with all ones ---------------------------------===//
+//===- FoldOr.cpp - An `or` with all ones, or of separate words -----------===//
 //
 // When LLVM folds machine operands, it takes `x | -1` for x (189655). Such an
 // `or` is left where a wider one was split into words. It folds constants as it
 // goes, so we find every one that it could, and fold the `or` first.
+//
+// Selection.cpp turns off the combine that splits a wide `or`. So we also fold
+// those that only join two words, as each wide scalar product ends in one.
 //
 //===----------------------------------------------------------------------===//
 
@@ -127,7 +130,37 @@ void KnownWords::visit(const MachineInstr &inst) {
     words[{result, 0}] = *value;
 }
 
-bool mlir::pto::amdgpu::foldOrWithAllOnes(MachineFunction &function) {
+/// Replaces a wide `or`, if one operand has the low word and one the high.
+static bool joinWords(MachineInstr &inst, const KnownWords &known) {
+  MachineRegisterInfo &virtuals = inst.getMF()->getRegInfo();
+  MachineOperand *low = &inst.getOperand(1), *high = &inst.getOperand(2);
+  if (known.get(*high, 0) != 0U || known.get(*low, 1) != 0U)
+    std::swap(low, high);
+  if (known.get(*high, 0) != 0U || known.get(*low, 1) != 0U)
+    return false;
+  SmallVector<MachineOperand, 4> parts;
+  for (auto [word, source] : enumerate(std::array{low, high})) {
+    MachineInstr *pair = source->isReg() && !source->getSubReg()
+                             ? virtuals.getVRegDef(source->getReg())
+                             : nullptr;
+    if (!pair || !pair->isRegSequence() || pair->getNumOperands() != 5 ||
+        virtuals.getTargetRegisterInfo()->getSubRegIdxOffset(
+            pair->getOperand(2).getImm()) != 0)
+      return false;
+    MachineOperand &part = pair->getOperand(1 + 2 * word);
+    virtuals.clearKillFlags(part.getReg());
+    parts.append({part, pair->getOperand(2 + 2 * word)});
+  }
+  BuildMI(*inst.getParent(), inst, inst.getDebugLoc(),
+          inst.getMF()->getSubtarget().getInstrInfo()->get(
+              TargetOpcode::REG_SEQUENCE),
+          inst.getOperand(0).getReg())
+      .add(parts);
+  inst.eraseFromParent();
+  return true;
+}
+
+bool mlir::pto::amdgpu::foldOrs(MachineFunction &function) {
   const TargetInstrInfo &info = *function.getSubtarget().getInstrInfo();
   static const unsigned kScalarMove = findOpcode(info, "S_MOV_B32");
   static const unsigned kVectorMove = findOpcode(info, "V_MOV_B32_e32");
@@ -140,9 +173,13 @@ bool mlir::pto::amdgpu::foldOrWithAllOnes(MachineFunction &function) {
       known.visit(inst);
       auto [operation, type] = parseName(inst);
       // LLVM leaves an `or` alone whose SCC is used.
-      if (operation != "OR" || type != "B32" ||
-          !inst.allImplicitDefsAreDead() ||
-          known.get(inst.getOperand(0)) != kAllOnes)
+      if (operation != "OR" || !inst.allImplicitDefsAreDead())
+        continue;
+      if (type == "B64") {
+        changed |= joinWords(inst, known);
+        continue;
+      }
+      if (type != "B32" || known.get(inst.getOperand(0)) != kAllOnes)
         continue;
       bool isScalar = getOpcodeName(inst).starts_with("S_");
       BuildMI(*block, inst, inst.getDebugLoc(),

@@ -52,7 +52,7 @@ void PatchedPassManager::add(llvm::Pass *pass) {
   if (name == "amdgpu-unify-divergent-exit-nodes")
     PassManager::add(new IRWorkaround<removeMemoryClobbers>);
   else if (name == "si-fold-operands")
-    PassManager::add(new MachineWorkaround<foldOrWithAllOnes>);
+    PassManager::add(new MachineWorkaround<foldOrs>);
   else if (name == "early-machinelicm")
     PassManager::add(new MachineWorkaround<addProfile>);
   else if (name == "detect-dead-lanes")

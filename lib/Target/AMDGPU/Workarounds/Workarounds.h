@@ -65,8 +65,8 @@ bool restoreMemoryClobbers(llvm::MachineFunction &function);
 /// Moves what inline assembly wants in scalar registers there.
 bool legalizeScalarAsmOperands(llvm::MachineFunction &function);
 
-/// Replaces `x | -1` by -1.
-bool foldOrWithAllOnes(llvm::MachineFunction &function);
+/// Replaces `x | -1` by -1, and a wide `or` that joins two words by their pair.
+bool foldOrs(llvm::MachineFunction &function);
 
 /// Computes SCC anew after each `s_and_b64` that may be removed as needless.
 bool recomputeSccOfMasks(llvm::MachineFunction &function);
