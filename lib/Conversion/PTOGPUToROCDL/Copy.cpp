@@ -2,6 +2,10 @@
 
 #include "Copy.h"
 
+#include "Dialect/PTOGPU/Analysis/Bands.h"
+
+#include "llvm/Support/SaveAndRestore.h"
+
 #include <numeric>
 
 using namespace mlir;
@@ -285,6 +289,19 @@ void CopyLowering::copyDirectly() {
   }
 }
 
+void CopyLowering::copyInWidestLanes() {
+  std::optional<CopyPlan> wide = planWideGroup(op, l.kernel);
+  if (!wide)
+    return copyDirectly();
+  Int endsInLane = ~getEndInBytes().isMultipleOf(wide->laneBytes);
+  buildIf(
+      b, l.expectFalse(endsInLane), [&] { copyDirectly(); },
+      [&] {
+        llvm::SaveAndRestore widened(plan, wide);
+        copyDirectly();
+      });
+}
+
 /// Direct loads write all of the view.
 Int CopyLowering::fillsView() const {
   Int fills = Int(b, op.getViewOp().getOffset()).isMultipleOf(plan->laneBytes);
@@ -316,7 +333,7 @@ LogicalResult CopyLowering::start() {
   }
   // Loading regardless keeps the usual path free of branches, and lets a loop
   // share its addresses with the copy before it.
-  buildIf(b, fillsView(), [&] { copyDirectly(); });
+  buildIf(b, fillsView(), [&] { copyInWidestLanes(); });
   // LLVM would compute the addresses of all copies before it starts any.
   ROCDL::SchedBarrier::create(b, 0);
   if (!isSkewed())

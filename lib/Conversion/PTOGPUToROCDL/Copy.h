@@ -96,6 +96,7 @@ private:
   Int countMissingBytes();
   void alignRowEnds();
   void copyDirectly();
+  void copyInWidestLanes();
   SmallVector<int64_t> getEndPieces() const;
   SmallVector<Value> loadRowEnds(Int thread);
   void writeRowEnds(Int thread, ArrayRef<Value> pieces);

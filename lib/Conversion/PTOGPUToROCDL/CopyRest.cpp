@@ -2,6 +2,7 @@
 
 #include "Copy.h"
 
+#include "Dialect/PTOGPU/Analysis/Bands.h"
 #include "Dialect/PTOGPU/Utils/Loops.h"
 
 #include <numeric>
@@ -169,7 +170,7 @@ void CopyLowering::finish(Lowering &l, ArrayRef<CopyOp> ops) {
     if (copy.reachesBack() && !isRagged.isFalse())
       isRagged = (copy.getEndInBytes() ^ copy.getLoadedBytes()).ne(0);
     bool isWhole = isIndirect.isFalse() && isRagged.isFalse();
-    followers = isWhole ? followers + copy.plan->perWave : 0;
+    followers = isWhole ? followers + countFewestLoads(op, l.kernel) : 0;
     // Ends that are sure to be there need not queue behind the later copies.
     ends.push_back(isRagged.isTrue() ? copy.loadRowEnds(l.getThread())
                                      : SmallVector<Value>());

@@ -38,6 +38,17 @@ def test_every_number_of_trips_around_a_group_of_scales(device, rng):
             check(device, rng, MXFP4.with_(shape=(tile[0] - 1, tile[1] - 3, depth), tile=tile))
 
 
+def test_the_first_scales_take_wide_lanes_if_their_rows_fill_them(device, rng):
+    """Narrow lanes take 32 loads of each wave, and wide ones 8."""
+    for gap in [0, 6]:
+        gemms = [MXFP4.with_(shape=(64, 509, depth), gap=gap) for depth in (768, 512, 1024)]
+        narrow, *wide = (gemm.check(device, rng, counters=True).counters for gemm in gemms)
+        for counters in wide:
+            loads = [each["instructions"]["buffer_load_dword"] for each in (narrow, counters)]
+            assert loads[0] - loads[1] >= 4 * 24, loads
+    assert check(device, rng, MXFP4.with_(shape=(64, 512, 512))) <= 7_600
+
+
 def test_rows_may_end_within_a_lane(device, rng):
     """That takes one more load, unless the whole row is shorter than a lane."""
     gemm = Gemm((64, 512, 1024), (64, 512, 128), I8, I8, I32, gap=1)

@@ -41,6 +41,30 @@ std::optional<CopyPlan> ptogpu::planPiece(CopyOp copy, int64_t bands,
                        bands);
 }
 
+std::optional<CopyPlan> ptogpu::planWideGroup(CopyOp copy,
+                                              const Kernel &kernel) {
+  // With fewer, the waves would only wait longer for memory.
+  constexpr int64_t kLeastSaved = 16;
+  WindowOp window = copy.getWindowOp();
+  if (getBands(window) == 1 || window.picks(0) || copy.getDirect())
+    return std::nullopt;
+  ViewType view = copy.getView().getType();
+  std::optional<CopyPlan> usual = CopyPlan::get(window, view, kernel),
+                          wide =
+                              CopyPlan::get(window, view, kernel, /*bands=*/1);
+  if (!usual || wide->instructions % kernel.waves != 0 ||
+      usual->perWave - wide->perWave < kLeastSaved)
+    return std::nullopt;
+  return wide;
+}
+
+int64_t ptogpu::countFewestLoads(CopyOp copy, const Kernel &kernel) {
+  std::optional<CopyPlan> plan = planWideGroup(copy, kernel);
+  if (!plan)
+    plan = CopyPlan::get(copy.getWindowOp(), copy.getView().getType(), kernel);
+  return plan ? plan->perWave : 0;
+}
+
 int64_t ptogpu::countBandOffsets(CopyOp copy, int64_t bands,
                                  const Kernel &kernel) {
   return bands > 1 && copy.getWindowOp().picks(0)

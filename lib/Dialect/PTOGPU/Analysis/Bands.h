@@ -48,6 +48,14 @@ std::optional<CopyPlan> planGroup(CopyOp copy, int64_t bands,
 std::optional<CopyPlan> planPiece(CopyOp copy, int64_t bands,
                                   const Kernel &kernel);
 
+/// The lanes of a band are no wider than one trip's part of a row. These are
+/// the loads that the copy of a first group takes instead, if its rows turn out
+/// to fill wider ones. None, unless that saves many instructions.
+std::optional<CopyPlan> planWideGroup(CopyOp copy, const Kernel &kernel);
+
+/// The direct loads that each wave has for `copy`, whichever plan it takes.
+int64_t countFewestLoads(CopyOp copy, const Kernel &kernel);
+
 /// The registers that hold the offsets of a gather's bands. Other bands share
 /// theirs.
 int64_t countBandOffsets(CopyOp copy, int64_t bands, const Kernel &kernel);

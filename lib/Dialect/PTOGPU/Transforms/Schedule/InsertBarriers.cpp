@@ -11,7 +11,7 @@
 
 #include "Hazards.h"
 
-#include "Dialect/PTOGPU/Analysis/AccessPlans.h"
+#include "Dialect/PTOGPU/Analysis/Bands.h"
 
 using namespace mlir;
 using namespace mlir::ptogpu;
@@ -189,11 +189,8 @@ void Inserter::resolve(ArrayRef<PlacedAccess> accesses, Operation *before,
 /// registers do not count, since LLVM may delete or move them. A copy that
 /// takes its slow path waits for everything before it.
 static int64_t countFollowers(Operation *op, const Kernel &kernel) {
-  if (auto copy = dyn_cast<CopyOp>(op); copy && !copy.getEnds()) {
-    std::optional<CopyPlan> plan =
-        CopyPlan::get(copy.getWindowOp(), copy.getView().getType(), kernel);
-    return plan ? plan->perWave : 0;
-  }
+  if (auto copy = dyn_cast<CopyOp>(op); copy && !copy.getEnds())
+    return countFewestLoads(copy, kernel);
   auto store = dyn_cast<StoreOp>(op);
   const Layout *layout = store ? findLayout(store.getValue()) : nullptr;
   if (!layout || layout->hasCopiesAcrossWaves())
