@@ -1,10 +1,7 @@
 #!/usr/bin/python3
-"""Times the compilation of a GEMM as front ends print it: unrolled, in nested branches.
+"""Times the compilation of a GEMM as front ends print it: unrolled, in nested branches."""
 
-Usage: benchmark/unrolled_gemm.py [BUILD_FOLDER]
-"""
-
-import sys
+import argparse
 import tempfile
 from pathlib import Path
 
@@ -132,7 +129,11 @@ def write_kernel(first_slice: int = 0) -> str:
 
 
 def main() -> None:
-    build = Path(sys.argv[1]) if len(sys.argv) > 1 else ROOT / "build"
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", nargs="?", type=Path, default=ROOT / "build")
+    build = parser.parse_args().build
+    if not (build / "bin" / "pto-run").exists():
+        parser.exit(1, f"error: {build} has no bin/pto-run; run utils/build first\n")
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         source = work / "gemm.mlir"

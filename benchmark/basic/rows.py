@@ -143,11 +143,11 @@ def shuffled_row(aiter: Path | None) -> Row:
                assembly(aiter, "mxfp4", "_256x256") if aiter else [], latencies=LATENCIES)
 
 
-def assembly_row(aiter: Path | None, m: int, width: int, tiles: int = 1) -> Row:
+def assembly_row(aiter: Path | None, m: int, width: int, k: int, tiles: int = 1) -> Row:
     """One of AITER's other tiles, against AITER alone."""
     n = width * tiles
-    return Row(f"mxfp4 {m}x{n}x{LONG_K}" + f" in tiles of {width}" * (tiles > 1),
-               partial(problems.mxfp4_gemm, m=m, n=n, k=LONG_K),
+    return Row(f"mxfp4 {m}x{n}x{k}" + f" in tiles of {width}" * (tiles > 1),
+               partial(problems.mxfp4_gemm, m=m, n=n, k=k),
                our_gemm("mxfp4", [our_tile((m, width, 256))]),
                assembly(aiter, "mxfp4", f"_{m}x{width}$") if aiter else [], latencies=LATENCIES)
 
@@ -205,8 +205,9 @@ def list_unit_rows(aiter: Path | None) -> list[Row]:
         *tile_rows(aiter, "mxfp4", (256, 192, 256)),
         *tile_rows(aiter, "mxfp4", (128, 256, 256)),
         *tile_rows(aiter, "mxfp4", (128, 128, 256)),
-        *(assembly_row(aiter, m, n) for n, heights in OTHER_TILES.items() for m in heights),
-        *(assembly_row(aiter, m, 128, tiles=6) for m in (96, 64, 32)),
+        *(assembly_row(aiter, m, n, k) for k in (LONG_K, SHORT_K)
+          for n, heights in OTHER_TILES.items() for m in heights),
+        *(assembly_row(aiter, m, 128, LONG_K, tiles=6) for m in (96, 64, 32)),
         *tile_rows(aiter, "bf16", (256, 256, 64), busy=0.85),
         *tile_rows(aiter, "bf16", (256, 128, 64)),
         *tile_rows(aiter, "bf16", (128, 128, 64), instructions=0.8),
