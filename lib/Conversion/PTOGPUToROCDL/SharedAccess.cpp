@@ -95,9 +95,15 @@ Addresses::Addresses(Lowering &l, ViewOp view, ValueRange origin,
 }
 
 std::pair<Int, int64_t> Addresses::get(Coord coord) {
+  // A run of one nibble keeps its half of the byte.
+  Coord last = {type.getRows() - 1, type.getCols() - run};
   Coord low = coord, high = {0, 0};
+  std::array<bool, 2> mayLeave;
   for (unsigned dim : {0, 1}) {
-    if (!isClamped[dim]) {
+    mayLeave[dim] =
+        isClamped[dim] &&
+        !getFacts(position[dim]).isWithin(0, last[dim] - coord[dim]);
+    if (!mayLeave[dim]) {
       low[dim] = coord[dim] % period[dim];
       if (dim == 1 && low[1] % block < room)
         low[1] -= low[1] % block;
@@ -107,11 +113,10 @@ std::pair<Int, int64_t> Addresses::get(Coord coord) {
   auto [base, isNew] = bases.try_emplace(low);
   if (isNew) {
     Int row = position[0] + low[0], col = position[1] + low[1];
-    if (isClamped[0])
-      row = row.apply<arith::MinUIOp>(type.getRows() - 1);
-    // A run of one nibble keeps its half of the byte.
-    if (isClamped[1])
-      col = col.apply<arith::MinUIOp>(type.getCols() - run);
+    if (mayLeave[0])
+      row = row.apply<arith::MinUIOp>(last[0]);
+    if (mayLeave[1])
+      col = col.apply<arith::MinUIOp>(last[1]);
     Int inRow = toBytes(col) ^ getSwizzle(type, row);
     base->second = row * type.getRowBytes() + inRow + fixedOffset + offset;
   }

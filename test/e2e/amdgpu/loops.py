@@ -311,7 +311,7 @@ def test_a_scalar_factor_comes_with_the_copies(device, rng):
 
 
 def test_gathered_factors_come_with_the_copies(device, rng):
-    for rows, ceiling in [(16, 1.15), (40, 1.15), (128, 1.15), (200, 1.16)]:
+    for rows in [16, 40, 128, 200]:
         picked = rng.integers(-1, rows + 1, rows)
         picked[:2] = -1, rows
         for steps in [0, 1, 5]:
@@ -320,7 +320,7 @@ def test_gathered_factors_come_with_the_copies(device, rng):
             count_trip_cycles(device, lambda n: block_scaled_product(rng, rows, n, picked=each))
             for each in (None, picked)
         )
-        assert gathered <= ceiling * plain, (rows, gathered, plain)
+        assert gathered <= 1.15 * plain, (rows, gathered, plain)
 
 
 def test_no_more_slots_than_fit(device, rng):
