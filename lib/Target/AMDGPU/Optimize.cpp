@@ -86,34 +86,54 @@ struct ReloadArgumentsPass : PassInfoMixin<ReloadArgumentsPass> {
                [](Argument &argument) { return argument.hasByRefAttr(); }))
       return PreservedAnalyses::all();
     const DataLayout &layout = function.getDataLayout();
-    uint64_t offset = 0;
+    SmallVector<uint64_t> offsets;
+    uint64_t end = 0;
     for (Argument &argument : function.args()) {
-      Align alignment = layout.getABITypeAlign(argument.getType());
-      offset = alignTo(offset, alignment);
-      for (User *user : make_early_inc_range(argument.users())) {
-        auto *call = dyn_cast<CallInst>(user);
-        auto *hiding =
-            call ? dyn_cast<InlineAsm>(call->getCalledOperand()) : nullptr;
-        if (!hiding || !hiding->getAsmString().empty() ||
-            hiding->getConstraintString() != kInSgprs)
+      offsets.push_back(
+          alignTo(end, layout.getABITypeAlign(argument.getType())));
+      end = offsets.back() + layout.getTypeAllocSize(argument.getType());
+    }
+    for (BasicBlock &block : function) {
+      // Those of a block load together, and so take one latency.
+      Instruction *segment = nullptr;
+      for (Instruction &op : make_early_inc_range(block)) {
+        Argument *argument = getHiddenArgument(op);
+        if (!argument)
           continue;
-        IRBuilder<> b(call);
-        Value *segment =
-            b.CreateIntrinsic(Intrinsic::amdgcn_kernarg_segment_ptr, {});
-        Type *pointer = segment->getType();
-        segment =
-            b.CreateCall(InlineAsm::get(FunctionType::get(pointer, pointer,
-                                                          /*isVarArg=*/false),
-                                        "", kInSgprs, /*hasSideEffects=*/true),
-                         segment);
-        call->replaceAllUsesWith(b.CreateAlignedLoad(
-            argument.getType(),
-            b.CreateConstGEP1_64(b.getInt8Ty(), segment, offset), alignment));
-        call->eraseFromParent();
+        if (!segment)
+          segment = hideSegment(op);
+        IRBuilder<> b(segment->getNextNode());
+        op.replaceAllUsesWith(
+            b.CreateLoad(argument->getType(),
+                         b.CreateConstGEP1_64(b.getInt8Ty(), segment,
+                                              offsets[argument->getArgNo()])));
+        op.eraseFromParent();
       }
-      offset += layout.getTypeAllocSize(argument.getType());
     }
     return PreservedAnalyses::none();
+  }
+
+private:
+  static Argument *getHiddenArgument(Instruction &op) {
+    auto *call = dyn_cast<CallInst>(&op);
+    auto *hiding =
+        call ? dyn_cast<InlineAsm>(call->getCalledOperand()) : nullptr;
+    return hiding && hiding->getAsmString().empty() &&
+                   hiding->getConstraintString() == kInSgprs
+               ? dyn_cast<Argument>(call->getArgOperand(0))
+               : nullptr;
+  }
+
+  /// The address of the arguments, with no loads in common with earlier ones.
+  static Instruction *hideSegment(Instruction &before) {
+    IRBuilder<> b(&before);
+    Value *segment =
+        b.CreateIntrinsic(Intrinsic::amdgcn_kernarg_segment_ptr, {});
+    Type *pointer = segment->getType();
+    return b.CreateCall(
+        InlineAsm::get(FunctionType::get(pointer, pointer, /*isVarArg=*/false),
+                       "", kInSgprs, /*hasSideEffects=*/true),
+        segment);
   }
 };
 } // namespace
