@@ -79,9 +79,7 @@ void ptogpu::chooseCounters(Operation *root) {
   root->walk([](scf::ForOp loop) {
     Value counter = loop.getInductionVar();
     Type type = counter.getType();
-    auto fitsI32 = [](Value bound) {
-      return getFacts(bound).isWithin(INT32_MIN, INT32_MAX);
-    };
+    auto fitsI32 = [](Value bound) { return getFacts(bound).fitsI32(); };
     if (loop.getUnsignedCmp() || !isTrackedInteger(type) ||
         !hasHeadroom(counter, 1, loop.getStep(), getIntegerWidth(type)))
       saturateCounter(loop);

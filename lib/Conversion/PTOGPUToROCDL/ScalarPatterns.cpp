@@ -11,9 +11,7 @@
 using namespace mlir;
 using namespace mlir::ptogpu;
 
-static bool fitsI32(Value value) {
-  return getFacts(value).isWithin(INT32_MIN, INT32_MAX);
-}
+static bool fitsI32(Value value) { return getFacts(value).fitsI32(); }
 
 /// Given a shift, LLVM would turn tests of this word back into 64-bit ones.
 static Int getHighWord(ImplicitLocOpBuilder &b, Int wide) {
@@ -40,8 +38,7 @@ static Int applyToLowWords(ImplicitLocOpBuilder &b, Operation *op) {
 }
 
 /// `min(max(x, 0), limit)` for a small limit, which is how edges are found.
-/// Left as it is, even in 32 bits, LLVM selects `v_med3` for it, and whatever
-/// depends on it, such as a descriptor, ends up in vector registers.
+/// Only the vector unit could compare a wide `x` as a whole.
 static Value narrowClamp(ImplicitLocOpBuilder &b, arith::MinSIOp op) {
   if (!getFacts(op.getRhs()).isWithin(0, INT32_MAX))
     return nullptr;
@@ -50,7 +47,9 @@ static Value narrowClamp(ImplicitLocOpBuilder &b, arith::MinSIOp op) {
   if (!hasFloor && getFacts(op.getLhs()).min < 0)
     return nullptr;
   Int wide(b, hasFloor ? floor.getLhs() : op.getLhs());
-  Int low = wide.toI32(), high = fitsI32(wide) ? low : getHighWord(b, wide);
+  if (fitsI32(wide))
+    return nullptr;
+  Int low = wide.toI32(), high = getHighWord(b, wide);
   if (getFacts(wide).max > UINT32_MAX)
     low = high.eq(0).select(low, -1);
   Int clamped = low.apply<arith::MinUIOp>(Int(b, op.getRhs()).toI32());

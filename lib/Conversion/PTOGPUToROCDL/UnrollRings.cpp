@@ -211,7 +211,7 @@ scf::ForOp ptogpu::unrollRings(scf::ForOp loop, const Kernel &kernel) {
   int64_t times = chooseTimes(loop, kernel);
   int64_t first = getConstantIntValue(loop.getLowerBound()).value_or(-1);
   if (times == 1 || first < 0 || getConstantIntValue(loop.getStep()) != 1 ||
-      !getFacts(loop.getUpperBound()).isWithin(INT32_MIN, INT32_MAX))
+      !getFacts(loop.getUpperBound()).fitsI32())
     return nullptr;
   ImplicitLocOpBuilder b(loop.getLoc(), loop);
   Int end(b, loop.getUpperBound());

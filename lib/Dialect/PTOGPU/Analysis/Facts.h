@@ -19,6 +19,7 @@ struct Facts {
   bool isWithin(int64_t low, int64_t high) const {
     return low <= min && max <= high;
   }
+  bool fitsI32() const { return isWithin(INT32_MIN, INT32_MAX); }
   /// Whether sums and differences of two such integers fit in 64 bits.
   bool isModerate() const { return isWithin(-kModerate, kModerate - 1); }
   bool isMultipleOf(int64_t n) const {

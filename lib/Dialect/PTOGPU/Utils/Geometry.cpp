@@ -28,6 +28,14 @@ static Int narrow(Int value) {
   return value.toI32().cast(value.getType(), /*isSigned=*/false);
 }
 
+/// How many of the `most` positions from `first` on are below `size`, as `i32`.
+static Int countInside(Int size, Int first, int64_t most) {
+  // A difference would need 64 bits.
+  if (most == 1 && getFacts(size).fitsI32() && getFacts(first).fitsI32())
+    return (first < size).select(size.toI32().like(1), 0);
+  return (size - first).clamp(0, most).toI32();
+}
+
 Geometry::Geometry(ImplicitLocOpBuilder &b, WindowOp window, Coord shape,
                    int64_t elementBits)
     : b(b), window(window), base(window.getBase()), shape(shape),
@@ -42,9 +50,10 @@ Geometry::Geometry(ImplicitLocOpBuilder &b, WindowOp window, Coord shape,
       end[dim] = extent.clamp(0, shape[dim]).toI32();
       continue;
     }
-    Int room = Int(b, window.getShape()[dim]) - origin[dim];
-    Int inside = window.isInside(dim) ? Int::i32(b, shape[dim])
-                                      : room.clamp(0, shape[dim]).toI32();
+    Int inside = window.isInside(dim)
+                     ? Int::i32(b, shape[dim])
+                     : countInside(Int(b, window.getShape()[dim]), origin[dim],
+                                   shape[dim]);
     end[dim] = inside.min(extent.clamp(0, shape[dim]).toI32());
     first = first + origin[dim] * strides[dim];
   }

@@ -57,7 +57,9 @@ static Int shouldSkew(ImplicitLocOpBuilder &b, const SkewPlan &plan,
     return SmallVector<Value>{objections.eq(0) & repays};
   };
   // Other rows wait for this one test alone.
-  Int mayGain = (alignment & kMaxHeadBytes).ne(0);
+  Int mayGain =
+      (alignment & (plan.tripsForHalf ? kMaxHeadBytes : ViewType::kChunkBytes))
+          .ne(0);
   return {
       b, buildUpdateIf(b, mayGain, Int::boolean(b, false).get(), checkRest)[0]};
 }
