@@ -39,7 +39,7 @@ def test_every_number_of_trips_around_a_group_of_scales(device, rng):
 
 
 def test_the_first_scales_take_wide_lanes_if_their_rows_fill_them(device, rng):
-    """Narrow lanes take 32 loads of each wave, and wide ones 8."""
+    """Narrow lanes take 32 loads of each of the four waves, and wide ones 8."""
     for gap in [0, 6]:
         gemms = [MXFP4.with_(shape=(64, 509, depth), gap=gap) for depth in (768, 512, 1024)]
         narrow, *wide = (gemm.check(device, rng, counters=True).counters for gemm in gemms)

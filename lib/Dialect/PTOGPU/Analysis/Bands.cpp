@@ -41,12 +41,20 @@ std::optional<CopyPlan> ptogpu::planPiece(CopyOp copy, int64_t bands,
                        bands);
 }
 
+/// The pieces before a loop follow that group in the ring, and those in it run
+/// ahead.
+static bool isFirstGroup(CopyOp copy) {
+  return getBands(copy.getWindowOp()) > 1 && !copy.getDirect() &&
+         getFacts(copy.getViewOp().getOffset()).isWithin(0, 0) &&
+         !getDialect(copy).getLeadAttrHelper().isAttrPresent(copy);
+}
+
 std::optional<CopyPlan> ptogpu::planWideGroup(CopyOp copy,
                                               const Kernel &kernel) {
   // With fewer, the waves would only wait longer for memory.
   constexpr int64_t kLeastSaved = 16;
   WindowOp window = copy.getWindowOp();
-  if (getBands(window) == 1 || window.picks(0) || copy.getDirect())
+  if (!isFirstGroup(copy) || window.picks(0))
     return std::nullopt;
   ViewType view = copy.getView().getType();
   std::optional<CopyPlan> usual = CopyPlan::get(window, view, kernel),
