@@ -196,16 +196,9 @@ CopyLowering::Place CopyLowering::findPlace(Int lane, int64_t instruction) {
   int64_t phase = instruction * stepBytes % period;
   Int start =
       l.getWave() * (plan->perWave * stepBytes) + lane * plan->laneBytes;
-  // A swizzle is linear. So a phase of whole rows that has no bit in common
-  // with `start` only flips some bits.
-  int64_t flip = 0, waveBytes = plan->perWave * stepBytes;
-  if (stepBytes % rowBytes == 0 &&
-      (waveBytes % period == 0 || llvm::isPowerOf2_64(waveBytes)))
-    flip =
-        getSwizzleBytes(view.getSwizzle(), std::exchange(phase, 0) / rowBytes);
   Int row = (start + phase) / rowBytes;
   int64_t rows = (instruction * stepBytes - phase) / rowBytes;
-  Int byte = (start + phase) % rowBytes ^ getSwizzle(view, row) ^ flip;
+  Int byte = (start + phase) % rowBytes ^ getSwizzle(view, row);
   if (std::optional<int64_t> skew = op.getWindowOp().getSkew())
     byte = geometry.isEarly(row, rows, byte).select(byte + *skew, byte);
   return {row, rows, byte};

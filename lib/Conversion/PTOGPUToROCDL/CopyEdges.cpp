@@ -40,13 +40,12 @@ void CopyLowering::alignRowEnds() {
     Type wide = b.getIntegerType(plan->laneBytes * 8);
     int64_t threads = kWaveSize * l.kernel.waves;
     // Adjacent shifts take different waves, and so run at once.
+    int64_t &taken = countBands() > 1 ? l.shiftedBandRows : l.shiftedRows;
     Int thread =
-        (Int(b, hide(b, l.getThread(), kInVgprs)) + (threads - l.shiftedRows)) %
+        (Int(b, hide(b, l.getThread(), kInVgprs)) + (threads - taken)) %
         threads;
-    l.shiftedRows = (l.shiftedRows +
-                     llvm::alignTo(view.getRows() * countBands(), kWaveSize)) %
-                    threads;
     int64_t rows = view.getRows() * countBands();
+    taken = (taken + llvm::alignTo(rows, kWaveSize)) % threads;
     for (int64_t first = 0; first < rows; first += threads) {
       Int row = thread + first;
       buildIf(b, row < Int(b, op.getEdge()[0]).min(rows), [&] {

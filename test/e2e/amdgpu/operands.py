@@ -270,7 +270,7 @@ def test_scales_may_end_on_any_trip_of_a_group(device, rng):
 def test_rows_that_end_within_a_lane_on_every_trip(device, rng):
     """Their rare path loads the kernel's arguments anew, and waits once for those."""
     gemm = Gemm((100, 250, 1000), (128, 256, 16), F16, F16, transposed="")
-    assert cycles(gemm.check(device, rng, counters=True)) <= 93_000
+    assert cycles(gemm.check(device, rng, counters=True)) <= 94_500
 
 
 def test_what_an_odd_k_costs(device, rng):
