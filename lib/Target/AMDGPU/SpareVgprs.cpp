@@ -169,11 +169,14 @@ static void forwardCopy(MachineInstr &copy, const TargetRegisterInfo &info) {
 }
 
 bool amdgpu::moveSumsToSpareVgprs(MachineFunction &function) {
-  RegisterFile vgprs(function, "VGPR_32"), agprs(function, "AGPR_32");
+  RegisterFile agprs(function, "AGPR_32");
   unsigned count = agprs.findSpare().begin;
+  if (count == 0)
+    return false;
+  RegisterFile vgprs(function, "VGPR_32");
   Span spare = vgprs.findSpare();
   spare.begin = alignTo(spare.begin, 2);
-  if (count == 0 || spare.begin >= spare.end)
+  if (spare.begin >= spare.end)
     return false;
   unsigned first = findFirstToMove(
       function, agprs, count - std::min(count, spare.end - spare.begin), count);

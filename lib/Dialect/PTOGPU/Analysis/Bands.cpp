@@ -8,6 +8,8 @@
 #include "Induction.h"
 #include "Swizzles.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
 using namespace mlir;
 using namespace mlir::ptogpu;
 
@@ -45,7 +47,7 @@ std::optional<CopyPlan> ptogpu::planPiece(CopyOp copy, int64_t bands,
 /// ahead.
 static bool isFirstGroup(CopyOp copy) {
   return getBands(copy.getWindowOp()) > 1 && !copy.getDirect() &&
-         getFacts(copy.getViewOp().getOffset()).isWithin(0, 0) &&
+         isZeroInteger(copy.getViewOp().getOffset()) &&
          !getDialect(copy).getLeadAttrHelper().isAttrPresent(copy);
 }
 

@@ -134,9 +134,12 @@ void KnownWords::visit(const MachineInstr &inst) {
 static bool joinWords(MachineInstr &inst, const KnownWords &known) {
   MachineRegisterInfo &virtuals = inst.getMF()->getRegInfo();
   MachineOperand *low = &inst.getOperand(1), *high = &inst.getOperand(2);
-  if (known.get(*high, 0) != 0U || known.get(*low, 1) != 0U)
+  auto areApart = [&] {
+    return known.get(*high, 0) == 0U && known.get(*low, 1) == 0U;
+  };
+  if (!areApart())
     std::swap(low, high);
-  if (known.get(*high, 0) != 0U || known.get(*low, 1) != 0U)
+  if (!areApart())
     return false;
   SmallVector<MachineOperand, 4> parts;
   for (auto [word, source] : enumerate(std::array{low, high})) {
