@@ -15,6 +15,8 @@ class Attention:
     queries: int = 256
     keys: int = 512
     head: int = 128
+    # If set, the matrices have only so many of the tiles' columns, which only the launch knows.
+    columns: int = 0
     rows: int = 256
     step: int = 64
     element: object = BF16
@@ -68,10 +70,11 @@ class Attention:
 class Builder:
     def __init__(self, spec, rng):
         self.spec, self.k = spec, Kernel()
-        k, element = self.k, spec.element
+        k, element, columns = self.k, spec.element, spec.columns or spec.head
+        self.columns = k.argument(columns) if spec.columns else columns
         self.stored = dict(q=element, k=spec.cache or element, v=spec.cache or element)
         q, keys, values = (
-            element.round(self.stored[name].round(rng.normal(size=(rows, spec.head))))
+            element.round(self.stored[name].round(rng.normal(size=(rows, columns))))
             for name, rows in zip("qkv", (spec.queries, spec.keys, spec.keys))
         )
         self.queries, self.keys = (
@@ -111,8 +114,8 @@ class Builder:
 
     def rows_of(self, pointer):
         spec = self.spec
-        shape, sizes = [self.queries, spec.head], [spec.rows, spec.head]
-        return self.k.window(pointer, spec.element, shape, [spec.head, 1], [self.row, 0], sizes)
+        shape, sizes = [self.queries, self.columns], [spec.rows, spec.head]
+        return self.k.window(pointer, spec.element, shape, [self.columns, 1], [self.row, 0], sizes)
 
     def column(self):
         return self.k.tile((self.spec.rows, 1), extra="blayout=col_major")
@@ -164,9 +167,9 @@ class Builder:
         """K as [head, step], or V as [step, head], with its valid shape."""
         k, spec, turn = self.k, self.spec, -1 if name == "k" else 1
         length, first = (self.pages * spec.page, 0) if spec.page else (self.keys, key)
-        strides = [1, length] if name in spec.transposed else [spec.head, 1]
+        strides = [1, length] if name in spec.transposed else [self.columns, 1]
         valid = [count, spec.head][::turn] if spec.trims_keys else None
-        parts = [part[::turn] for part in ([length, spec.head], strides, [first, 0])]
+        parts = [part[::turn] for part in ([length, self.columns], strides, [first, 0])]
         shape = [spec.step, spec.head][::turn]
         window = k.window(self.pointers[name], self.stored[name], *parts, valid or shape)
         tile = k.tile(shape, self.stored[name], "vec" if spec.cache else "mat", valid)

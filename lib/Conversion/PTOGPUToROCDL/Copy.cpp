@@ -14,7 +14,8 @@ using namespace mlir::ptogpu;
 /// How much of each row direct loads fetch.
 Int CopyLowering::getLoadedBytes() const {
   Int end = getEndInBytes();
-  if (isSkewed() || end.isMultipleOf(plan->laneBytes).isTrue())
+  if (isSkewed() || (op.getDirect() && reachesBack()) ||
+      end.isMultipleOf(plan->laneBytes).isTrue())
     return end;
   Int whole = end & -plan->laneBytes;
   // Twice the whole lanes are more than all of a row, unless there is none.
@@ -26,7 +27,7 @@ Int CopyLowering::isUsable(const Geometry &geometry) const {
     return Int::boolean(b, true);
   Int objections =
       geometry.checkDirect(splitsRows() || reachesBack() ? 1 : plan->laneBytes);
-  if (!splitsRows() && reachesBack())
+  if (!splitsRows() && reachesBack() && !op.getDirect())
     objections = objections | (getEndInBytes() ^ getLoadedBytes());
   if (hasUnmaskedRows() && !op.getDirect())
     objections = objections | geometry.checkRowsApart(geometry.getEnd(1));
@@ -70,10 +71,10 @@ Value CopyLowering::createDescriptor(int64_t slack) {
   if (op.getDirect())
     l.leaveLoop(window->getOperands().drop_back(window.getIndices() ? 1 : 0));
   Value unshared;
-  Value &known =
-      op.getDirect()
-          ? l.directDescriptors[{op.getWindow(), view, b.getInsertionBlock()}]
-          : unshared;
+  Value &known = op.getDirect()
+                     ? l.directDescriptors[{op.getWindow(), view, reachesBack(),
+                                            b.getInsertionBlock()}]
+                     : unshared;
   if (known)
     return known;
   Geometry geometry(b, window, {view.getRows() * countBands(), view.getCols()},

@@ -67,6 +67,7 @@ public:
   void leave(scf::IfOp guard);
   void rotate(scf::ForOp drain, ArrayRef<Operation *> last, Operation *barrier);
   void skip(scf::ForOp rare);
+  void skip(scf::IfOp guard);
   void addBefore(Operation *next);
 
 private:
@@ -152,22 +153,26 @@ void HeldProducts::rotate(scf::ForOp drain, ArrayRef<Operation *> last,
 
 /// Only a path on which `rare` has a trip adds them before that.
 void HeldProducts::skip(scf::ForOp rare) {
-  auto numbers = llvm::map_to_vector(sums, [&](Value sum) {
-    return rare.getTiedLoopResult(&getUse(sum)).getResultNumber();
-  });
   scf::IfOp guard = guardLoop(rare);
-  // The other side has to pass on the sums as they are.
+  ImplicitLocOpBuilder b(guard.getLoc(), guard);
+  guard.getConditionMutable().set(
+      LLVM::ExpectOp::create(b, guard.getCondition(), Int::boolean(b, false)));
+  skip(guard);
+}
+
+/// The same for a branch whose other side passes the sums on as they are.
+void HeldProducts::skip(scf::IfOp guard) {
   SmallVector<Value> unchanged = guard.elseYield().getOperands();
+  auto numbers = llvm::map_to_vector(sums, [&](Value sum) {
+    return llvm::find(unchanged, sum) - unchanged.begin();
+  });
   guard.elseYield().getResultsMutable().clear();
-  addBefore(rare);
+  addBefore(&guard.thenBlock()->front());
   guard.elseYield().getResultsMutable().assign(unchanged);
   guard = addResults(guard, createZerosBefore(guard.thenYield()), factors);
   for (auto [sum, number] : llvm::zip_equal(sums, numbers))
     sum = guard.getResult(number);
   factors = guard.getResults().take_back(factors.size());
-  ImplicitLocOpBuilder b(guard.getLoc(), guard);
-  guard.getConditionMutable().set(
-      LLVM::ExpectOp::create(b, guard.getCondition(), Int::boolean(b, false)));
 }
 
 /// The op that is the only user of each of `sums`, if it is an `OpT`.
@@ -178,6 +183,31 @@ static OpT findOnlyUser(ValueRange sums) {
           llvm::map_range(sums, [](Value sum) { return *sum.user_begin(); })))
     return nullptr;
   return dyn_cast<OpT>(*sums.front().user_begin());
+}
+
+/// The branch that uses each of `sums` once on its first side, and otherwise
+/// yields it. Replaces them with its results.
+static scf::IfOp passThroughBranch(MutableArrayRef<Value> sums) {
+  auto findYield = [](Value sum) -> OpOperand * {
+    for (OpOperand &use : sum.getUses())
+      if (auto branch = dyn_cast<scf::IfOp>(use.getOwner()->getParentOp());
+          branch && branch.elseBlock() &&
+          use.getOwner() == branch.elseYield() && sum.hasNUses(2) &&
+          llvm::all_of(sum.getUsers(), [&](Operation *user) {
+            return user->getParentOp() == branch;
+          }))
+        return &use;
+    return nullptr;
+  };
+  auto yields = llvm::map_to_vector(sums, findYield);
+  if (llvm::is_contained(yields, nullptr) ||
+      !llvm::all_equal(llvm::map_range(
+          yields, [](OpOperand *use) { return use->getOwner(); })))
+    return nullptr;
+  auto branch = cast<scf::IfOp>(yields.front()->getOwner()->getParentOp());
+  for (auto [sum, use] : llvm::zip_equal(sums, yields))
+    sum = branch.getResult(use->getOperandNumber());
+  return branch;
 }
 
 /// The barrier after which MFMAs first add to each of `sums`, and nothing else
@@ -269,6 +299,7 @@ void ptogpu::holdForLastTrip(ArrayRef<Operation *> held, const Kernel &kernel) {
       return;
     passThrough(drain);
   }
+  scf::IfOp ragged = passThroughBranch(sums);
   auto rare = findOnlyUser<scf::ForOp>(sums);
   if (rare) {
     if (!rareMark.isAttrPresent(rare) ||
@@ -285,6 +316,8 @@ void ptogpu::holdForLastTrip(ArrayRef<Operation *> held, const Kernel &kernel) {
     products.leave(guard);
   if (drainBarrier)
     products.rotate(drain, last, drainBarrier);
+  if (ragged)
+    products.skip(ragged);
   if (rare)
     products.skip(rare);
   products.addBefore(barrier->getNextNode());

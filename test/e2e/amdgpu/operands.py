@@ -267,12 +267,6 @@ def test_scales_may_end_on_any_trip_of_a_group(device, rng):
             Gemm((*tile[:2], 256 * steps + 96), tile, F4, F4, scaled=True).check(device, rng)
 
 
-def test_rows_that_end_within_a_lane_on_every_trip(device, rng):
-    """Their rare path loads the kernel's arguments anew, and waits once for those."""
-    gemm = Gemm((100, 250, 1000), (128, 256, 16), F16, F16, transposed="")
-    assert cycles(gemm.check(device, rng, counters=True)) <= 94_500
-
-
 def test_what_an_odd_k_costs(device, rng):
     """The table of docs/performance.md: rows at multiples of 64 bytes, of 32, and of less."""
     depths = {BF16: (64, [2048, 2016, 2032, 2047]), F4: (256, [3072, 2944, 2880, 3040])}

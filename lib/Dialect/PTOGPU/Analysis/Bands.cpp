@@ -8,8 +8,6 @@
 #include "Induction.h"
 #include "Swizzles.h"
 
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
-
 using namespace mlir;
 using namespace mlir::ptogpu;
 
@@ -43,20 +41,13 @@ std::optional<CopyPlan> ptogpu::planPiece(CopyOp copy, int64_t bands,
                        bands);
 }
 
-/// The pieces before a loop follow that group in the ring, and those in it run
-/// ahead.
-static bool isFirstGroup(CopyOp copy) {
-  return getBands(copy.getWindowOp()) > 1 && !copy.getDirect() &&
-         isZeroInteger(copy.getViewOp().getOffset()) &&
-         !getDialect(copy).getLeadAttrHelper().isAttrPresent(copy);
-}
-
 std::optional<CopyPlan> ptogpu::planWideGroup(CopyOp copy,
                                               const Kernel &kernel) {
   // With fewer, the waves would only wait longer for memory.
   constexpr int64_t kLeastSaved = 16;
   WindowOp window = copy.getWindowOp();
-  if (!isFirstGroup(copy) || window.picks(0))
+  if (!getDialect(copy).getGroupAttrHelper().isAttrPresent(copy) ||
+      window.picks(0))
     return std::nullopt;
   ViewType view = copy.getView().getType();
   std::optional<CopyPlan> usual = CopyPlan::get(window, view, kernel),

@@ -146,7 +146,7 @@ LogicalResult PTOGPUDialect::verifyOperationAttribute(Operation *op,
            getSteadyAttrHelper().getName(), getEdgeAttrHelper().getName(),
            getEndsAttrHelper().getName(), getReachesAttrHelper().getName(),
            getDrainsAttrHelper().getName(), getChosenAttrHelper().getName(),
-           getApartAttrHelper().getName()},
+           getApartAttrHelper().getName(), getGroupAttrHelper().getName()},
           attr.getName()))
     return success();
   return op->emitError("unknown attribute ") << attr.getName();

@@ -40,7 +40,8 @@ def PTOGPU_Dialect : Dialect {
     | `ptogpu.unroll = N` | `scf.for` | Its carried tiles are back in their registers after N trips |
     | `ptogpu.steady` | `scf.for` | It is the steady state of a loop, and all its copies are direct |
     | `ptogpu.ends` | a copy with an edge | It only shifts the ends of rows into place |
-    | `ptogpu.reaches` | the first copy of bands | If its rows fill a lane, its direct loads leave their ends as at an edge |
+    | `ptogpu.group` | the first copy of bands | It fetches all rows, for the first trips |
+    | `ptogpu.reaches` | that copy, or a direct one | Its loads leave the ends of rows as at an edge; a group's only if its rows fill a lane |
     | `ptogpu.band = N` | a copy, and its first window | Each trip fetches 1/N of its rows, for N trips |
     | `ptogpu.rare` | `scf.if`, `scf.for` | Its first region seldom runs, and should take no registers from the rest |
     | `ptogpu.apart` | `scf.if` | Within one run of its first region, all arguments are as if `llvm.noalias` |
@@ -74,6 +75,7 @@ def PTOGPU_Dialect : Dialect {
                               "::mlir::UnitAttr":$awaited,
                               "::mlir::UnitAttr":$edge,
                               "::mlir::UnitAttr":$ends,
+                              "::mlir::UnitAttr":$group,
                               "::mlir::UnitAttr":$reaches,
                               "::mlir::UnitAttr":$eager,
                               "::mlir::UnitAttr":$steady);

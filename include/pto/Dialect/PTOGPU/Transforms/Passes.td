@@ -460,6 +460,9 @@ def SplitLoops : PTOGPU_Pass<"ptogpu-split-loops"> {
     farthest copies would be empty get a loop without them. If it is unrolled, the
     windows of its loads and stores are known to be inside. A loop around it is
     marked `ptogpu.crowded` if its tiles take over half of the registers.
+
+    If a copy moves down rows that may end within a lane, a `ptogpu.rare` loop of
+    direct copies comes before the original. It shifts those ends on each trip.
   }];
 }
 

@@ -230,6 +230,27 @@ bool SteadyLoop::makePiecesDirect(CopyOp copy, int64_t bands) {
   return true;
 }
 
+/// Direct loads must reach the `first` window of `copy`. Its rows must fill
+/// their lanes too, unless every trip can shift their ends alike.
+void SteadyLoop::checkColumns(CopyOp copy, WindowOp first, bool keepsColumns) {
+  ViewType view = copy.getView().getType();
+  int64_t laneBytes = CopyPlan::get(first, view, kernel)->laneBytes,
+          perLane = laneBytes * 8 / view.getElementBits();
+  Geometry geometry(b, first, view.getShape(), view.getElementBits());
+  Int cols = geometry.getEnd(1);
+  if (!keepsColumns || !contains<MmaOp>(steady) ||
+      getFacts(cols).isMultipleOf(perLane)) {
+    objections = objections | geometry.checkDirect(laneBytes);
+    return;
+  }
+  // A lane that reaches back must stay within its row.
+  Int length =
+      first.getIndices() ? cols : cols + Int(b, first.getFirstCol()).toI32();
+  objections = objections | geometry.checkDirect(1) | (length - perLane) >> 31;
+  raggedness = raggedness | checkMultiple(cols, perLane);
+  raggedCopies.push_back({copy, first, cols});
+}
+
 bool SteadyLoop::makeDirect(CopyOp copy) {
   if (IntegerAttr bands = kernel.getDialect().getBandAttrHelper().getAttr(copy))
     return !copy.getDirect() && makePiecesDirect(copy, bands.getInt());
@@ -293,7 +314,7 @@ bool SteadyLoop::makeDirect(CopyOp copy) {
   WindowOp shared = first;
   int64_t earlier = advance ? shareWindow(shared, view, *advance) : 0;
   Geometry geometry(b, shared, view.getShape(), view.getElementBits());
-  objections = objections | geometry.checkDirect(plan->laneBytes);
+  checkColumns(copy, shared, /*keepsColumns=*/increments[1] == 0);
   for (unsigned dim : {0, 1})
     require(atFirstTrip(copy.getBound()[dim]) >= view.getShape()[dim]);
 
@@ -365,7 +386,7 @@ void SteadyLoop::startEarlyTrips() {
   if (last.size() != all)
     earlyCopies.clear();
   earlyCopies.append(last);
-  Int problems = objections | firstIndirect >> 31;
+  Int problems = objections | raggedness | firstIndirect >> 31;
   for (EdgeCopy &cut : edgeCopies)
     for (const EarlyCopy &early : llvm::reverse(earlyCopies))
       if (early.next == cut.copy)

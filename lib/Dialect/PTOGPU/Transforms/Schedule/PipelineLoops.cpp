@@ -286,7 +286,8 @@ void Expansion::startBands(EarlyLoad &copy) {
   kernel.getDialect().getBandAttrHelper().setAttr(
       window, b.getI64IntegerAttr(copy.bands));
   copy.firstGroup = window;
-  fill(b, copy.op, group, Int::index(b, 0), window);
+  kernel.getDialect().getGroupAttrHelper().setAttr(
+      fill(b, copy.op, group, Int::index(b, 0), window), b.getUnitAttr());
 }
 
 CopyOp Expansion::issuePiece(const EarlyLoad &copy, Int piece) {

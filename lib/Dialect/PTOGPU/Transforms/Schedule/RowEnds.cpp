@@ -1,8 +1,9 @@
-//===- RowEnds.cpp - Shift the ends of rows after a steady loop -----------===//
+//===- RowEnds.cpp - Shift the ends of rows into place --------------------===//
 //
 // A direct load cannot stop within a lane. So the lane in which a row ends
 // takes the row's last bytes, which are shifted into place before the trip that
-// reads them.
+// reads them. If a copy moves along its rows, that is once, after the steady
+// loop. If it moves down them, it is on every trip, in a loop of its own.
 //
 //===----------------------------------------------------------------------===//
 
@@ -23,13 +24,22 @@ static void createShift(ImplicitLocOpBuilder &b, CopyOp copy, Value window,
   dialect->getAwaitedAttrHelper().setAttr(ends, b.getUnitAttr());
 }
 
+/// The barrier at which a trip waits for its own copies alone, if there is one.
+BarrierOp SteadyLoop::findCountedWait() {
+  if (isCounted())
+    for (BarrierOp wait : steady.getOps<BarrierOp>())
+      if (wait.getLeaving())
+        return wait;
+  return nullptr;
+}
+
 /// If the next trip is the one to read them, its own wait is enough. That
 /// leaves the empty copies after them in flight.
 void SteadyLoop::waitForRowEnds(Int done) {
-  auto waits = steady.getOps<BarrierOp>();
+  BarrierOp wait = findCountedWait();
   // A copy that runs one trip ahead has only just started.
   Int areNext =
-      Int::boolean(b, isCounted() && !drains() && !waits.empty() &&
+      Int::boolean(b, wait && !drains() &&
                           llvm::none_of(edgeCopies, [](const EdgeCopy &cut) {
                             return cut.lead == getPieceLead(1, cut.bands);
                           }));
@@ -37,7 +47,7 @@ void SteadyLoop::waitForRowEnds(Int done) {
     if (!areNext.isFalse())
       areNext = areNext & (cut.raggedTrip + cut.lead <= done);
   buildIf(
-      b, areNext, [&] { b.clone(**waits.begin()); },
+      b, areNext, [&] { b.clone(*wait); },
       [&] { BarrierOp::create(b, b.getI32IntegerAttr(0)); });
 }
 
@@ -130,5 +140,72 @@ void SteadyLoop::alignRowEnds(Int done) {
       for (EdgeCopy &cut : edgeCopies)
         buildIf(b, cut.excess.ne(0), [&] { alignRowEnds(cut, done); });
     });
+  });
+}
+
+static int64_t getLead(CopyOp copy) {
+  IntegerAttr lead = getDialect(copy).getLeadAttrHelper().getAttr(copy);
+  return lead ? lead.getInt() : 0;
+}
+
+static void shiftEnds(ImplicitLocOpBuilder &b, RaggedCopy ragged, Value view) {
+  ViewType type = ragged.copy.getView().getType();
+  createShift(b, ragged.copy, ragged.first, view,
+              {Int::i32(b, 0), Int::boolean(b, true),
+               Int::i32(b, type.getRows()), ragged.cols});
+}
+
+/// For the copy that runs ahead of `reader`, unless the prologue has made it.
+static void shiftEndsFor(ImplicitLocOpBuilder &b, RaggedCopy ragged,
+                         scf::ForOp loop, Int reader) {
+  Int trip = reader - getLead(ragged.copy);
+  buildIf(b, trip >= 0, [&] {
+    IRMapping mapping;
+    mapping.map(loop.getInductionVar(), trip.get());
+    shiftEnds(b, ragged, recompute(b, ragged.copy.getView(), loop, mapping));
+  });
+}
+
+/// Has each trip of the steady loop shift the ends that the next one reads.
+void SteadyLoop::shiftOnEveryTrip() {
+  auto end =
+      ImplicitLocOpBuilder::atBlockTerminator(b.getLoc(), steady.getBody());
+  if (BarrierOp wait = findCountedWait())
+    end.clone(*wait);
+  else if (llvm::any_of(raggedCopies, [](RaggedCopy each) {
+             return getLead(each.copy) != 0;
+           }))
+    BarrierOp::create(end, end.getI32IntegerAttr(0));
+  for (RaggedCopy ragged : raggedCopies) {
+    kernel.getDialect().getReachesAttrHelper().setAttr(ragged.copy,
+                                                       b.getUnitAttr());
+    if (getLead(ragged.copy) != 0) {
+      shiftEndsFor(end, ragged, steady, Int(end, steady.getInductionVar()) + 1);
+      continue;
+    }
+    ImplicitLocOpBuilder next(ragged.copy.getLoc(), ragged.copy->getNextNode());
+    BarrierOp::create(next, next.getI32IntegerAttr(0));
+    shiftEnds(next, ragged, ragged.copy.getView());
+  }
+}
+
+/// Takes the `done` trips that the usual loop has left out for their ragged
+/// rows. Returns what it makes of the `carried` values.
+SmallVector<Value> SteadyLoop::addRaggedLoop(ValueRange carried, Int done) {
+  if (raggedCopies.empty())
+    return carried;
+  shiftOnEveryTrip();
+  Int isRagged = raggedness.ne(0);
+  return buildUpdateIf(b, isRagged, carried, [&] {
+    markRare(b, isRagged);
+    scf::ForOp loop =
+        repeatBody(steady, trips, period, [](Int trip) { return trip; });
+    loop.getInitArgsMutable().assign(carried);
+    kernel.getDialect().getSteadyAttrHelper().setAttr(loop, b.getUnitAttr());
+    BarrierOp::create(b, b.getI32IntegerAttr(0));
+    for (RaggedCopy ragged : raggedCopies)
+      for (int64_t ahead = 1; ahead < getLead(ragged.copy); ++ahead)
+        shiftEndsFor(b, ragged, steady, done + ahead);
+    return SmallVector<Value>(loop.getResults());
   });
 }

@@ -13,11 +13,12 @@ using namespace mlir;
 using namespace mlir::ptogpu;
 using arith::CmpIPredicate;
 
-/// Makes a loop over i32, with `source`'s body `times` times for each trip.
-scf::ForOp SteadyLoop::repeatBody(scf::ForOp source, int64_t times,
+/// Makes a loop over i32 for up to `count` of `source`'s trips, so many `times`
+/// in each of its own.
+scf::ForOp SteadyLoop::repeatBody(scf::ForOp source, Int count, int64_t times,
                                   function_ref<Value(Int)> getPosition) {
   OpBuilder::InsertionGuard guard(b);
-  auto loop = scf::ForOp::create(b, Int::i32(b, 0), trips / times,
+  auto loop = scf::ForOp::create(b, Int::i32(b, 0), count / times,
                                  Int::i32(b, 1), source.getInitArgs());
   if (!loop.getBody()->empty())
     loop.getBody()->clear();
@@ -34,13 +35,14 @@ scf::ForOp SteadyLoop::repeatBody(scf::ForOp source, int64_t times,
 SteadyLoop::SteadyLoop(scf::ForOp original, Kernel &kernel)
     : original(original), kernel(kernel), b(original.getLoc(), original),
       step(b, original.getStep()), trips(Int::i32(b, kMaxTrips)),
-      objections(Int::i32(b, 0)), firstCut(trips), firstIndirect(trips) {
+      objections(Int::i32(b, 0)), raggedness(objections), firstCut(trips),
+      firstIndirect(trips) {
   Int lower(b, original.getLowerBound()), upper(b, original.getUpperBound());
   // So that the position where the original goes on cannot overflow.
   require((lower < Facts::kModerate) & (step < kMaxStep));
   step = step.clamp(1, kMaxStep);
   keepBelow(lower, upper, /*mayBeEqual=*/false, step);
-  steady = repeatBody(original, 1, [&](Int trip) {
+  steady = repeatBody(original, trips, 1, [&](Int trip) {
     progress = trip.toIndex() * step;
     return position = Int(b, progress) + lower;
   });
@@ -433,13 +435,14 @@ void SteadyLoop::run() {
     require(objections.eq(0));
     markEdges();
     startEarlyTrips();
-    scf::ForOp unrolled =
-        repeatBody(steady, period, [](Int trip) { return trip; });
+    scf::ForOp unrolled = repeatBody(steady, raggedness.eq(0).select(trips, 0),
+                                     period, [](Int trip) { return trip; });
     kernel.getDialect().getSteadyAttrHelper().setAttr(unrolled,
                                                       b.getUnitAttr());
     b.setInsertionPoint(original);
-    Int done = Int(b, unrolled.getUpperBound()) * period;
-    ValueRange results = drains() ? drain(unrolled) : unrolled.getResults();
+    Int done = trips / period * period;
+    SmallVector<Value> results =
+        addRaggedLoop(drains() ? drain(unrolled) : unrolled.getResults(), done);
     alignRowEnds(done);
     // The original's last trip starts no copies.
     if (reachesEnd && others == 0 && period == 1)

@@ -32,6 +32,14 @@ struct EdgeCopy {
   Int firstTrip;
 };
 
+/// A copy that keeps its columns, which may end within a lane on every trip.
+struct RaggedCopy {
+  CopyOp copy;
+  /// Its window on the first trip, and the columns that exist.
+  WindowOp first;
+  Int cols;
+};
+
 /// The prologue's copy of a whole group of bands, whose rows may end in it.
 struct FirstGroup {
   CopyOp copy;
@@ -91,12 +99,16 @@ private:
   void findEarlyCopies(CopyOp next, int64_t lead,
                        function_ref<bool(WindowOp, int64_t)> isBehindBy = {});
   void startEarlyTrips();
+  void checkColumns(CopyOp copy, WindowOp first, bool keepsColumns);
+  BarrierOp findCountedWait();
+  void shiftOnEveryTrip();
+  SmallVector<Value> addRaggedLoop(ValueRange carried, Int done);
   void waitForRowEnds(Int done);
   void alignRowEnds(EdgeCopy cut, Int done);
   void alignRowEnds(Int done);
   int64_t findPeriod();
   ValueRange drain(scf::ForOp loaded);
-  scf::ForOp repeatBody(scf::ForOp source, int64_t times,
+  scf::ForOp repeatBody(scf::ForOp source, Int count, int64_t times,
                         function_ref<Value(Int)> getPosition);
 
   scf::ForOp original, steady;
@@ -112,6 +124,9 @@ private:
   SmallVector<RangeCondition> conditions;
   /// To any of the copies being direct.
   Int objections;
+  /// To the rows of `raggedCopies` filling their last lanes.
+  Int raggedness;
+  SmallVector<RaggedCopy, 2> raggedCopies;
   /// After how many trips the body repeats.
   int64_t period = 1;
   SmallVector<EdgeCopy> edgeCopies;
