@@ -72,13 +72,21 @@ SmallVector<Value> CopyLowering::maskAtEdge(ArrayRef<Value> offsets) {
     return Int(b, hide(b, l.getThread(), kInVgprs)) % kWaveSize;
   };
   return l.maskAtEdge(op.getIsCut(), offsets, [&] {
-    if (offsets.size() == 1)
-      return maskLanes(offsets, getLane());
     // On most of these trips, a copy is still whole or is already empty.
-    int64_t cols = view.getCols() + getSkewReach(op.getWindowOp(), bits);
-    Int isPartial =
-        (edge[1] - 1).isBelow(cols - 1) | (edge[0] < view.getRows());
-    Int ifEmpty = (edge[1] - 1) & kMaskedOffset;
+    Coord whole = view.getShape();
+    whole[1] += getSkewReach(op.getWindowOp(), bits);
+    Int isPartial = Int::boolean(b, false), ifEmpty = l.i32(0);
+    for (unsigned dim : {0, 1}) {
+      Facts facts = getFacts(edge[dim]);
+      if (facts.min >= whole[dim])
+        continue;
+      ifEmpty = ifEmpty | ((edge[dim] - 1) & kMaskedOffset);
+      if (!facts.isMultipleOf(whole[dim]))
+        isPartial = isPartial | (edge[dim] - 1).isBelow(whole[dim] - 1);
+    }
+    // A branch would cost a single offset more than its mask.
+    if (offsets.size() == 1 && !isPartial.isFalse())
+      return maskLanes(offsets, getLane());
     SmallVector<Value> masked = llvm::map_to_vector(
         offsets, [&](Value offset) -> Value { return ifEmpty | offset; });
     return buildUpdateIf(b, l.expectFalse(isPartial), masked,
