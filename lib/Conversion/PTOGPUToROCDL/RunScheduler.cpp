@@ -389,7 +389,9 @@ bool RunScheduler::fillSlot() {
     consider(plan.loads[issuedLoads], margins.earlyLoad + spare - yielding,
              margins.lateLoad + yielding);
   if (issuedStores < plan.stores.size() &&
-      plan.stores[issuedStores].products + kernel.chip.distances.resultLag <=
+      plan.stores[issuedStores].products +
+              scaleDistance(kernel.chip.distances.resultLag,
+                            plan.products[0].op) <=
           started.size())
     if (!best && room > 0 && plan.stores[issuedStores].reads <= awaitedReads)
       best = &plan.stores[issuedStores], step = findStoreStep(best->op);

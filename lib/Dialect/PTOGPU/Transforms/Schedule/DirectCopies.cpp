@@ -251,6 +251,26 @@ void SteadyLoop::checkColumns(CopyOp copy, WindowOp first, bool keepsColumns) {
   raggedCopies.push_back({copy, first, cols});
 }
 
+/// Keeps the trips that one scalar can take a copy to, if that has been moving
+/// by `bytes` since so many trips `earlier`.
+void SteadyLoop::keepWithinSpan(Int bytes, int64_t earlier) {
+  auto limit = [&] {
+    Int reach = Int::i32(b, Geometry::kMaxSpanBytes) / bytes.max(1);
+    return SmallVector<Value>{trips.min((reach - earlier).max(0))};
+  };
+  // A division by what only the launch knows would delay each kernel's start.
+  Int isLong = Int::boolean(b, true);
+  if (!bytes.getConstant()) {
+    auto widen = [&](Int value) {
+      return value.cast(b.getIndexType(), /*isSigned=*/false);
+    };
+    isLong = checkBelow(widen(trips + earlier) * widen(bytes),
+                        Geometry::kMaxSpanBytes)
+                 .ne(0);
+  }
+  trips = Int(b, buildUpdateIf(b, isLong, trips.get(), limit).front());
+}
+
 bool SteadyLoop::makeDirect(CopyOp copy) {
   if (IntegerAttr bands = kernel.getDialect().getBandAttrHelper().getAttr(copy))
     return !copy.getDirect() && makePiecesDirect(copy, bands.getInt());
@@ -328,8 +348,7 @@ bool SteadyLoop::makeDirect(CopyOp copy) {
       objections | checkMultiple(elements, std::max<int64_t>(8 / bits, 1));
   objections = objections | checkBelow(elements, Geometry::kMaxSpanBytes / 8);
   Int bytes = (bits < 8 ? elements / 2 : elements * (bits / 8)).toI32();
-  Int reach = Int::i32(b, Geometry::kMaxSpanBytes) / bytes.max(1);
-  trips = trips.min((reach - earlier).max(0));
+  keepWithinSpan(bytes, earlier);
 
   // The prologue's windows need not advance as the steady ones do: a clamp may
   // have stopped them.

@@ -100,6 +100,7 @@ private:
                        function_ref<bool(WindowOp, int64_t)> isBehindBy = {});
   void startEarlyTrips();
   void checkColumns(CopyOp copy, WindowOp first, bool keepsColumns);
+  void keepWithinSpan(Int bytes, int64_t earlier);
   BarrierOp findCountedWait();
   void shiftOnEveryTrip();
   SmallVector<Value> addRaggedLoop(ValueRange carried, Int done);
