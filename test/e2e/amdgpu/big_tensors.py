@@ -17,12 +17,12 @@ def product_of_last_tiles():
     """C[row:, col:] = A[row:, :] * B, for one tile of C that the arguments place."""
     k = Kernel()
     a, b, c = (k.argument(None, "!pto.ptr<bf16>") for _ in range(3))
-    m, n, depth, a_pitch, c_pitch, row, col = (k.argument(None) for _ in range(7))
+    m, n, depth, a_pitch, b_pitch, c_pitch, row, col = (k.argument(None) for _ in range(8))
     acc = k.tile((TILE, TILE), F32, "acc")
     with k.loop(depth, step=TILE) as start:
         windows = [
             k.window(a, BF16, (m, depth), (a_pitch, 1), (row, start), (TILE, TILE)),
-            k.window(b, BF16, (depth, TILE), (TILE, 1), (start, 0), (TILE, TILE)),
+            k.window(b, BF16, (depth, TILE), (b_pitch, 1), (start, 0), (TILE, TILE)),
         ]
         factors = []
         for window, space in zip(windows, ["left", "right"]):
@@ -61,7 +61,7 @@ def test_far_tiles_and_huge_pitches(device, rng):
                 "pto-run",
                 folder / "kernel.mlir",
                 f"--device={device}",
-                *(f"--arg={x}" for x in [*arguments, m, n, depth, pitch, pitch, row, col]),
+                *(f"--arg={x}" for x in [*arguments, m, n, depth, pitch, TILE, pitch, row, col]),
                 f"--save=2:{folder}/c.npy",
                 f"--counters={folder}/counters.json",
             )
@@ -69,6 +69,30 @@ def test_far_tiles_and_huge_pitches(device, rng):
             check(BF16.decode(c), BF16.round(a @ b[:, :cols]), f"{m} rows of pitch {pitch}")
             # So nothing went anywhere else.
             assert json.loads((folder / "counters.json").read_text())["bytes_stored"] == c.nbytes
+
+
+def test_a_loop_that_moves_over_a_gibibyte(device, rng):
+    """One scalar takes its copies only so far. The pitch of B decides how many trips that is."""
+    depth = 40 * TILE
+    a, b = rng.integers(-2, 3, (TILE, depth)), rng.integers(-2, 3, (depth, TILE))
+    for pitch in [2**17, 2**19 + 8]:
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            (folder / "kernel.mlir").write_text(product_of_last_tiles())
+            np.save(folder / "a.npy", BF16.encode(a))
+            sparse = np.lib.format.open_memmap(folder / "b.npy", "w+", np.uint16, (depth, pitch))
+            sparse[:, :TILE] = BF16.encode(b)
+            sparse.flush()
+            arrays = [folder / "a.npy", folder / "b.npy", f"zeros:{TILE}x{TILE}xbf16"]
+            numbers = [TILE, TILE, depth, depth, pitch, TILE, 0, 0]
+            tool(
+                "pto-run",
+                folder / "kernel.mlir",
+                f"--device={device}",
+                *(f"--arg={x}" for x in arrays + numbers),
+                f"--save=2:{folder}/c.npy",
+            )
+            check(BF16.decode(np.load(folder / "c.npy")), BF16.round(a @ b), f"pitch {pitch}")
 
 
 main(globals())

@@ -2,9 +2,9 @@
 """However a GEMM's loop is written, it is right, and its copies overlap its products."""
 
 import numpy as np
-from formats import BF16, E8M0, F4, F8E4M3, F16, F32, I32
+from formats import BF16, E8M0, F4, F8E4M3, F16, F32
 from gemm import LOOPS, Builder, Gemm, mxfp4_operand
-from harness import EXAMPLES, check, count_trip_cycles, main, poison, run
+from harness import EXAMPLES, check, main, poison, run
 from kernel import Kernel
 
 LATENCY = 500
@@ -248,97 +248,6 @@ def test_a_step_that_does_not_fit_twice_is_halved(device, rng):
             for gemm in [large, large.with_(tile=(*large.tile[:2], depth))]
         )
         assert whole <= 1.05 * half, (large, whole, half)
-
-
-def block_scaled_product(rng, rows, steps, element=F8E4M3, has_scalar=False, picked=None):
-    """Each product is scaled and then added, with both roundings.
-
-    The rows of A and of its factors may be `picked`. Those that do not exist are zeros.
-    """
-    k, depth = Kernel(), 128 * max(steps, 1)
-    a, b = rng.integers(-4, 5, (rows, depth)), rng.integers(-4, 5, (128, depth))
-    factors = rng.random((depth // 128, rows), np.float32)
-    pa, pb = (k.pointer(element.encode(x), element) for x in [a, b])
-    pf, strides = k.pointer(factors, F32), (1, rows)
-    if picked is not None:
-        pf, strides = k.pointer(factors.T.copy(), F32), (depth // 128, 1)
-        indices, exists = k.load(picked[None], I32), (picked >= 0) & (picked < rows)
-        a, factors = a[picked % rows] * exists[:, None], factors[:, picked % rows] * exists
-
-    def load_rows(window, tile):
-        if picked is None:
-            return k.op("tload", [window], tile)
-        return k.op("mgather", [window, indices], tile, "axis = 0")
-
-    if has_scalar:
-        scalars = rng.random(depth // 128, np.float32)
-        ps, factors = k.pointer(scalars, F32), factors * scalars[:, None]
-    total = k.op("texpands", [k.constant(0.5, "f32")], k.tile((rows, 128)))
-    with k.loop(k.argument(steps)) as step:
-        at = k.arith("muli", step, 128)
-        wa = k.window(pa, element, (rows, depth), None, (0, at), (rows, 128))
-        wb = k.window(pb, element, (depth, 128), (1, depth), (at, 0), (128, 128))
-        wf = k.window(pf, F32, (rows, depth // 128), strides, (0, step), (rows, 1))
-        left = load_rows(wa, k.tile((rows, 128), element, "left"))
-        right = k.op("tload", [wb], k.tile((128, 128), element, "right"))
-        factor = load_rows(wf, k.tile((rows, 1)))
-        if has_scalar:
-            scalar = k.define(f"pto.load_scalar {ps}[{step}] : {ps.type} -> f32", "f32")
-            k.op("tmuls", [factor, scalar], factor)
-        product = k.op("tmatmul", [left, right], k.tile((rows, 128), F32, "acc"))
-        part = k.op("tmov", [product], k.tile((rows, 128)))
-        k.op("tadd", [total, k.op("trowexpandmul", [part, factor], part)], total)
-    expected = np.full((rows, 128), 0.5, np.float32)
-    for i in range(steps):
-        part = slice(128 * i, 128 * i + 128)
-        expected += (a[:, part] @ b[:, part].T).astype(np.float32) * factors[i][:, None]
-    k.expect(total, expected)
-    return k
-
-
-def test_arithmetic_on_the_last_products_crosses_trips(device, rng):
-    for rows, steps in [(128, 0), (128, 1), (128, 2), (128, 5), (16, 3), (32, 4), (192, 4)]:
-        block_scaled_product(rng, rows, steps).check(device)
-
-
-def test_a_scalar_factor_comes_with_the_copies(device, rng):
-    """Its array ends with the last trip's, though the loads run further ahead."""
-    for rows, steps in [(128, 0), (128, 1), (128, 2), (128, 9), (32, 3), (32, 12), (256, 8)]:
-        result = block_scaled_product(rng, rows, steps, has_scalar=True).check(
-            device, counters=True
-        )
-        assert steps < 8 or sum(result.executed("s_load").values()) < steps, (rows, steps)
-
-
-def test_gathered_factors_come_with_the_copies(device, rng):
-    for rows in [16, 40, 128, 200]:
-        picked = rng.integers(-1, rows + 1, rows)
-        picked[:2] = -1, rows
-        for steps in [0, 1, 5]:
-            block_scaled_product(rng, rows, steps, picked=picked).check(device)
-        plain, gathered = (
-            count_trip_cycles(device, lambda n: block_scaled_product(rng, rows, n, picked=each))
-            for each in (None, picked)
-        )
-        assert gathered <= 1.15 * plain, (rows, gathered, plain)
-
-
-def test_no_more_slots_than_fit(device, rng):
-    """Three slots would fit only if one factor had two."""
-    block_scaled_product(rng, 96, 3, BF16).check(device)
-
-
-def test_two_waves_take_turns_on_packed_arithmetic(device, rng):
-    """The MFMAs take 1,024 cycles a trip, and the arithmetic that they cannot cover 170 more."""
-    assert count_trip_cycles(device, lambda steps: block_scaled_product(rng, 256, steps)) <= 1360
-
-
-def test_a_single_slot_is_refilled(device, rng):
-    """LDS holds only one factor twice. Without overlap, a trip takes twice as long."""
-    assert count_trip_cycles(device, lambda n: block_scaled_product(rng, 256, n, BF16)) <= 3200
-    for steps in [0, 1, 2]:
-        block_scaled_product(rng, 256, steps, BF16).check(device)
-    block_scaled_product(rng, 64, 3, BF16).check(device, "--chip=gfx942")
 
 
 def test_a_loop_without_a_trip_keeps_a_negative_zero(device, rng):

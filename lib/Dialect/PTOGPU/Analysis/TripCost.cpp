@@ -118,7 +118,8 @@ bool ptogpu::belongsInAgprs(MmaOp product, const Kernel &kernel) {
   int64_t file = kernel.chip.registers / 2;
   int64_t registers = countTileRegisters(product, kernel);
   // A streamed factor takes much of the other file.
-  int64_t parts = getUnsharedSide(product) ? 4 : 2;
+  int64_t parts =
+      getUnsharedSide(product) && !isUniform(product.getAcc()) ? 4 : 2;
   return kernel.getWavesPerSimd() == 1 && parts * registers > file &&
          registers <= file;
 }

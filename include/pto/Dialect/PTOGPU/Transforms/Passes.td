@@ -244,7 +244,8 @@ def ChooseStreams : PTOGPU_Pass<"ptogpu-choose-streams"> {
   let summary = "Decide which factors skip LDS";
   let description = [{
     Expects a normalized loop without layouts that only adds one product to a
-    sum, and whose loads are all direct copies that can run ahead. Marks the
+    sum, perhaps after vector work on it. Its loads must all be direct copies
+    that can run ahead, or be small enough to become such. Marks the
     product `ptogpu.unshared` along its longer side if that side's factor is more
     than memory can have in flight, LDS has no room for three steps, halving them
     would not do as well, and a wave's registers hold its part of that factor

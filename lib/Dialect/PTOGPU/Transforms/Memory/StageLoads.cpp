@@ -51,46 +51,53 @@ static void stage(LoadOp load, ViewType type) {
 }
 
 /// Of all that `loop` fills, with so many more bytes.
-static bool hasRoomForTwoSlots(scf::ForOp loop, int64_t bytes, Kernel &kernel) {
+static bool hasRoomForTwoSlots(scf::ForOp loop, int64_t bytes, CopyOp streamed,
+                               Kernel &kernel) {
   Rings rings;
   for (CopyOp copy : loop.getOps<CopyOp>())
-    rings[copy.getViewOp().getAlloc()] = {loop, /*slots=*/2};
+    rings[copy.getViewOp().getAlloc()] = {loop,
+                                          /*slots=*/copy == streamed ? 0 : 2};
   return LdsPlan::get(kernel, rings).totalBytes + 2 * bytes <=
          kernel.chip.ldsBytes;
 }
 
-/// Memory answers in order, so a wait for a load into registers would also be
-/// one for the copies that run further ahead, and a wait for a scalar load is
-/// one for all reads. Small tiles go through LDS with the copies instead. So
-/// does a mask or a bias for a product, of which a lane would load a few bytes
-/// of a row.
-static void stageOtherLoads(scf::ForOp loop, Kernel &kernel) {
-  constexpr int64_t kMaxBytes = 2048;
+/// Loads of up to this many bytes are always worth their LDS.
+static constexpr int64_t kSmallBytes = 2048;
+
+static ViewType getPaddedType(LoadOp load) {
+  return padToDirectLoads(getShape(load), load.getType().getElementType());
+}
+
+bool ptogpu::shouldJoinCopies(LoadOp load, scf::ForOp loop, Kernel &kernel) {
+  // A single integer most likely steers the scalar unit, and less than a word
+  // is no direct load.
+  if (load.getType().getNumElements() <= 1 &&
+      !load.getType().getElementType().isF32())
+    return false;
+  WindowOp window = load.getWindowOp();
+  ViewType type = getPaddedType(load);
+  bool meetsProduct = llvm::any_of(loop.getOps<MmaOp>(), [&](MmaOp product) {
+    return getShape(product) == getShape(load);
+  });
+  return (type.getSizeInBytes() <= kSmallBytes || meetsProduct) &&
+         load->getParentOp() == loop && type.getElementBits() >= 8 &&
+         !window.getEach() && !isComputableFrom(window, loop, {}) &&
+         !findObstacle(load, loop) && CopyPlan::get(window, type, kernel);
+}
+
+void ptogpu::stageOtherLoads(scf::ForOp loop, Kernel &kernel, CopyOp streamed) {
   if (!isProductLoop(loop) || findObstacle(loop) ||
       llvm::any_of(getLoads(loop), [&](Operation *load) {
         return !getAddressLoads(load, loop).empty();
       }))
     return;
   for (LoadOp load : llvm::to_vector(loop.getOps<LoadOp>())) {
-    WindowOp window = load.getWindowOp();
-    // A single integer most likely steers the scalar unit, and less than a word
-    // is no direct load.
-    if (load.getType().getNumElements() <= 1 &&
-        !load.getType().getElementType().isF32())
-      continue;
-    ViewType type =
-        padToDirectLoads(getShape(load), load.getType().getElementType());
     // There has to be room for two slots of everything, and for the sink.
-    int64_t bytes = type.getSizeInBytes();
-    bool meetsProduct = llvm::any_of(loop.getOps<MmaOp>(), [&](MmaOp product) {
-      return getShape(product) == getShape(load);
-    });
-    if ((bytes > kMaxBytes && !meetsProduct) || type.getElementBits() < 8 ||
-        window.getEach() || isComputableFrom(window, loop, {}) ||
-        findObstacle(load, loop) || !CopyPlan::get(window, type, kernel) ||
-        !hasRoomForTwoSlots(loop, std::max(kMaxBytes, bytes), kernel))
-      continue;
-    stage(load, type);
+    if (shouldJoinCopies(load, loop, kernel) &&
+        hasRoomForTwoSlots(
+            loop, std::max(kSmallBytes, getPaddedType(load).getSizeInBytes()),
+            streamed, kernel))
+      stage(load, getPaddedType(load));
   }
 }
 

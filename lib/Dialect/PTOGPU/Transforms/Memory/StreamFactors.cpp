@@ -5,7 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Dialect/PTOGPU/Transforms/Transforms.h"
+#include "StageLoads.h"
 
 #include "Dialect/PTOGPU/Analysis/AccessPlans.h"
 #include "Dialect/PTOGPU/Analysis/Bands.h"
@@ -63,14 +63,18 @@ std::optional<Layout> Passage::plan(Layout factor, const Chip &chip) {
   return stored;
 }
 
-/// Whether all that `loop` loads are direct copies that can run ahead, so that
-/// its waits can count them.
-static bool canCountCopies(scf::ForOp loop, const Kernel &kernel) {
+/// Whether all that `loop` loads can be direct copies that run ahead, so that
+/// its waits can count them. A whole tile for each product would crowd LDS.
+static bool canCountCopies(scf::ForOp loop, Kernel &kernel) {
   return llvm::all_of(getLoads(loop), [&](Operation *op) {
-    auto copy = dyn_cast<CopyOp>(op);
-    return copy && !findObstacle(op, loop) &&
-           getAddressLoads(op, loop).empty() &&
-           CopyPlan::get(copy.getWindowOp(), copy.getView().getType(), kernel);
+    if (findObstacle(op, loop) || !getAddressLoads(op, loop).empty())
+      return false;
+    if (auto load = dyn_cast<LoadOp>(op))
+      return getShape(load) != getShape(loop.getResult(0)) &&
+             shouldJoinCopies(load, loop, kernel);
+    auto copy = cast<CopyOp>(op);
+    return CopyPlan::get(copy.getWindowOp(), copy.getView().getType(), kernel)
+        .has_value();
   });
 }
 
@@ -90,6 +94,13 @@ static int64_t countResident(scf::ForOp loop, int64_t slots, CopyOp streamed,
   return LdsPlan::get(kernel, rings).countResidentWorkgroups(kernel.chip);
 }
 
+/// Otherwise vector work adds it to the sum, as with a scale for each step.
+static bool continuesSum(MmaOp product) {
+  auto loop = cast<scf::ForOp>(product->getParentOp());
+  return product.getAcc() == loop.getRegionIterArg(0) &&
+         loop.getYieldedValues()[0] == product;
+}
+
 /// Whether a wave can hold all of both factors beside its sums.
 static bool fitsRegisters(MmaOp product, const Layout &sums,
                           const FactorLayouts &layouts, const Kernel &kernel) {
@@ -101,6 +112,12 @@ static bool fitsRegisters(MmaOp product, const Layout &sums,
     taken += layouts.factors[side].getNumRegisters() *
              getElementBits(product.getFactor(side)) / 32;
   int64_t file = kernel.chip.registers / 2;
+  // The vector unit cannot add to sums in AGPRs. Those only take a little of
+  // the rest, unless the sums leave it no room at all.
+  constexpr int64_t kMaxSpilled = 32;
+  if (!continuesSum(product))
+    return kernel.getWavesPerSimd() == 1 && 2 * sums.getNumRegisters() < file &&
+           taken + sums.getNumRegisters() <= file + kMaxSpilled;
   if (kernel.getWavesPerSimd() == 1)
     return std::max(taken, sums.getNumRegisters()) <= file;
   return taken + sums.getNumRegisters() <=
@@ -109,9 +126,13 @@ static bool fitsRegisters(MmaOp product, const Layout &sums,
 
 /// Whether `product` is all that its loop adds to a sum, and all that does.
 static bool isOnlyProduct(MmaOp product, scf::ForOp loop, Kernel &kernel) {
-  return loop.getNumResults() == 1 &&
-         product.getAcc() == loop.getRegionIterArg(0) &&
-         loop.getYieldedValues()[0] == product &&
+  if (loop.getNumResults() != 1 || !isTile(loop.getResult(0)) ||
+      getShape(loop.getResult(0)) != getShape(product))
+    return false;
+  bool isScaledOnItsWay = matchPattern(product.getAcc(), m_Constant()) &&
+                          llvm::hasSingleElement(loop.getOps<MmaOp>()) &&
+                          !contains<ReduceOp>(loop);
+  return (continuesSum(product) || isScaledOnItsWay) &&
          llvm::count_if(kernel.collect<MmaOp>(), [&](MmaOp other) {
            return getShape(other) == getShape(product);
          }) == 1;
@@ -166,6 +187,9 @@ static bool isWorthStreaming(MmaOp product, unsigned side, Passage passage,
   if (hasLongRows && pitch.isConstant() &&
       !pitch.isMultipleOf(alignment * 8 / view.getElementBits()))
     return false;
+  // Such a loop keeps its step.
+  if (!continuesSum(product))
+    return true;
   // LDS is also as fast with steps halved to a segment of each row, unless that
   // leaves the rows of scales too short.
   auto [rows, cols] = getShape(product);
@@ -220,8 +244,9 @@ static LogicalResult chooseStreams(Kernel &kernel) {
     FailureOr<Mfma> mfma = Mfma::select(product, kernel.chip);
     if (failed(mfma))
       return failure();
-    if (!isWorthStreaming(product, side, *passage, kernel) ||
-        !isOnlyProduct(product, loop, kernel) || !canCountCopies(loop, kernel))
+    if (!isOnlyProduct(product, loop, kernel) ||
+        !isWorthStreaming(product, side, *passage, kernel) ||
+        !canCountCopies(loop, kernel))
       continue;
     Kernel fewer = kernel;
     fewer.waves = kernel.chip.simds;
@@ -231,6 +256,8 @@ static LogicalResult chooseStreams(Kernel &kernel) {
           kernel.function, Builder(product).getI64IntegerAttr(fewer.waves));
     else
       tryToUnshare(product, side, *passage, *mfma, kernel);
+    if (getUnsharedSide(product))
+      stageOtherLoads(loop, kernel, passage->copy);
   }
   if (dialect.getChosenAttrHelper().isAttrPresent(kernel.function))
     dialect.getChosenAttrHelper().removeAttr(kernel.function);
