@@ -141,6 +141,18 @@ Value GlobalTile::moveElement(ArrayRef<Vector> row, Int index, Move move) {
       .front();
 }
 
+/// The index in `row` at which a lane's rest starts. Of a regular window, that
+/// is just the vector which straddles the edge.
+Int GlobalTile::findFirstLeft(ArrayRef<Vector> row) {
+  Int first = l.i32(0), cols = geometry.getEnd(1);
+  if (isRegular.isFalse() || cols.isMultipleOf(run).isTrue())
+    return first;
+  Int straddling = (cols & -run) - getPosition(row.front().lanes)[1];
+  for (auto [number, vector] : llvm::drop_begin(llvm::enumerate(row)))
+    first = straddling.eq(vector.coord[1]).select(int64_t(number) * run, first);
+  return isRegular.select(first, 0);
+}
+
 SmallVector<ArrayRef<Vector>> ptogpu::getRows(ArrayRef<Vector> vectors) {
   SmallVector<ArrayRef<Vector>> rows;
   while (!vectors.empty()) {
@@ -165,23 +177,22 @@ SmallVector<Value> GlobalTile::moveRest(ArrayRef<Vector> vectors,
 
   return buildUpdateIf(
       b, l.expectFalse(hasRest), carried, [&]() -> SmallVector<Value> {
-        auto loop = scf::ForOp::create(b, l.i32(0), l.i32(longest * run),
-                                       l.i32(1), carried);
+        auto firsts = llvm::map_to_vector(
+            rows, [&](ArrayRef<Vector> row) { return findFirstLeft(row); });
+        // Of a straddling vector, only the first few elements exist.
+        Int count =
+            isRegular.select(geometry.getEnd(1) % run, l.i32(longest * run));
+        auto loop = scf::ForOp::create(b, l.i32(0), count, l.i32(1), carried);
         OpBuilder::InsertionGuard guard(b);
         loop.getBody()->clear();
         b.setInsertionPointToStart(loop.getBody());
-        Int index(b, loop.getInductionVar());
-        ValueRange values = loop.getRegionIterArgs();
-        // Of a straddling vector, only the first few elements exist.
-        Int isNeeded = ~isRegular | (index % run < geometry.getEnd(1) % run);
-        scf::YieldOp::create(b, buildUpdateIf(b, isNeeded, values, [&] {
-                               auto moved = llvm::map_to_vector(
-                                   rows, [&](ArrayRef<Vector> row) {
-                                     return moveElement(row, index, move);
-                                   });
-                               return finish ? finish(values, moved, index)
-                                             : SmallVector<Value>();
-                             }));
+        Int step(b, loop.getInductionVar());
+        SmallVector<Value> moved;
+        for (auto [row, first] : llvm::zip_equal(rows, firsts))
+          moved.push_back(moveElement(row, step + first, move));
+        scf::YieldOp::create(b, finish ? finish(loop.getRegionIterArgs(), moved,
+                                                step + firsts.front())
+                                       : SmallVector<Value>());
         return loop.getResults();
       });
 }

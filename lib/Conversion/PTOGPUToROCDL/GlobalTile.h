@@ -39,7 +39,8 @@ public:
   /// Calls `move` for each element that the descriptor does not cover, with its
   /// address, its row of vectors and its index among their elements. `move`
   /// returns a value for the row, which is zero where it was not called, and
-  /// `finish` folds those into the values that are carried along.
+  /// `finish` folds those into the values that are carried along, if all rows
+  /// have the same columns.
   using Move = function_ref<Value(Value, ArrayRef<Vector>, Int)>;
   using Finish =
       function_ref<SmallVector<Value>(ValueRange, ArrayRef<Value>, Int)>;
@@ -50,6 +51,7 @@ private:
   IntPair getPosition(ArrayRef<Digit> lanes);
   Int getOwnIndex(const Vector &vector);
   Pick getPick(const Vector &vector);
+  Int findFirstLeft(ArrayRef<Vector> row);
   Value moveElement(ArrayRef<Vector> row, Int index, Move move);
 
   Lowering &l;
