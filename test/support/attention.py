@@ -220,15 +220,16 @@ class Builder:
         if spec.bias:
             self.add_bias(scores, key)
         diagonal = k.arith("subi", self.diagonal, key)
+        # A row may see nothing of its first step, and needs a finite maximum all the same.
+        low = k.constant(-30000, "f32")
         if spec.window:
-            # A row may see nothing of a step, and needs a finite maximum all the same.
-            far, low = k.arith("subi", diagonal, spec.window), k.constant(-30000, "f32")
-            self.mask(scores, far, valid, "eq", low)
+            self.mask(scores, k.arith("subi", diagonal, spec.window), valid, "eq", low)
+        hidden = low if spec.backwards else None
         if spec.causal == "diagonal":
             with k.region(f"scf.if {k.compare('slt', diagonal, spec.step - 1)}"):
-                self.mask(scores, diagonal, valid)
+                self.mask(scores, diagonal, valid, hidden=hidden)
         elif spec.causal:
-            self.mask(scores, diagonal, valid)
+            self.mask(scores, diagonal, valid, hidden=hidden)
         if spec.edge == "valid":
             return scores
         extents = [spec.rows, k.arith("subi", self.keys, key)]

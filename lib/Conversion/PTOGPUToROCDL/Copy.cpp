@@ -23,13 +23,13 @@ Int CopyLowering::getLoadedBytes() const {
 }
 
 Int CopyLowering::isUsable(const Geometry &geometry) const {
-  if (isSkewed())
+  if (isSkewed() || op.getDirect())
     return Int::boolean(b, true);
   Int objections =
       geometry.checkDirect(splitsRows() || reachesBack() ? 1 : plan->laneBytes);
-  if (!splitsRows() && reachesBack() && !op.getDirect())
+  if (!splitsRows() && reachesBack())
     objections = objections | (getEndInBytes() ^ getLoadedBytes());
-  if (hasUnmaskedRows() && !op.getDirect())
+  if (hasUnmaskedRows())
     objections = objections | geometry.checkRowsApart(geometry.getEnd(1));
   return objections.eq(0);
 }
@@ -71,10 +71,10 @@ Value CopyLowering::createDescriptor(int64_t slack) {
   if (op.getDirect())
     l.leaveLoop(window->getOperands().drop_back(window.getIndices() ? 1 : 0));
   Value unshared;
-  Value &known = op.getDirect()
-                     ? l.directDescriptors[{op.getWindow(), view, reachesBack(),
-                                            b.getInsertionBlock()}]
-                     : unshared;
+  Value &known =
+      op.getDirect()
+          ? l.directDescriptors[{op.getWindow(), view, b.getInsertionBlock()}]
+          : unshared;
   if (known)
     return known;
   Geometry geometry(b, window, {view.getRows() * countBands(), view.getCols()},
@@ -90,7 +90,8 @@ Value CopyLowering::createDescriptor(int64_t slack) {
       l.createDescriptor(base, isUsed.select(getBound(geometry, slack), 0));
   // LLVM would keep the words that descriptors share just once, and move them
   // into place on every trip.
-  return known = op.getDirect() ? hide(b, descriptor, kInSgprs) : descriptor;
+  bool isKept = op.getDirect() && b.getInsertionBlock() != op->getBlock();
+  return known = isKept ? hide(b, descriptor, kInSgprs) : descriptor;
 }
 
 /// A row whose index is in the same register as those of all lanes of a direct

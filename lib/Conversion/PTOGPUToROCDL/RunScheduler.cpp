@@ -38,6 +38,7 @@ private:
   bool hasMatured(size_t products) const;
   int64_t getRoom() const;
   void findChores();
+  void startExchanges();
   bool replacesLiveValue(Operation *op) const;
   bool isStillUsed(Value value) const;
   Operation *chooseChore();
@@ -520,6 +521,20 @@ void RunScheduler::findChores() {
   std::reverse(chores.begin(), chores.end());
 }
 
+/// The offsets of a gather come from other lanes, with the latency of a read.
+void RunScheduler::startExchanges() {
+  if (!run.followsBarrier)
+    return;
+  DenseSet<Operation *> unvisited = waiting;
+  for (const Task &load : plan.loads)
+    visitWithOperands(load.op, unvisited, [&](Operation *op) {
+      if (isa<ROCDL::DsBpermuteOp>(op)) {
+        place(op);
+        pin();
+      }
+    });
+}
+
 SmallVector<Operation *> RunScheduler::schedule() {
   for (auto [index, task] : llvm::enumerate(plan.arithmetic))
     unready.emplace(task.products, index);
@@ -527,6 +542,7 @@ SmallVector<Operation *> RunScheduler::schedule() {
 
   // LLVM would move the first MFMA above a barrier.
   ROCDL::SchedBarrier::create(b, 0);
+  startExchanges();
   while (started.size() < plan.count)
     placeProduct();
   issueReads(plan.reads.size());

@@ -1,4 +1,4 @@
-//===- WidenBytes.cpp - From 8 bits to 16, without f32 between ------------===//
+//===- WidenBytes.cpp - From 8 bits to 16, without any rounding -----------===//
 //
 // Weights and caches of bytes are converted on every trip, so these few
 // instructions set the pace of their loops. All are exact.
@@ -12,20 +12,49 @@
 using namespace mlir;
 using namespace mlir::ptogpu;
 
+/// The bytes that `selection` numbers among those of `low` and then `high`.
+static Value permuteBytes(Lowering &l, Value high, Value low,
+                          int32_t selection) {
+  return LLVM::CallIntrinsicOp::create(l.b, l.b.getI32Type(),
+                                       l.b.getStringAttr("llvm.amdgcn.perm"),
+                                       ValueRange{high, low, l.i32(selection)})
+      .getResult(0);
+}
+
+/// A byte in f32 is its upper half, where rounding would take several steps.
+static SmallVector<Value, 2> widenToBf16(Lowering &l, Int word, bool isSigned) {
+  ImplicitLocOpBuilder &b = l.b;
+  auto widen = [&](int64_t byte) {
+    Value wide = isSigned
+                     ? arith::SIToFPOp::create(
+                           b, b.getF32Type(),
+                           (word << (24 - 8 * byte)).apply<arith::ShRSIOp>(24))
+                           .getResult()
+                     : arith::UIToFPOp::create(b, b.getF32Type(),
+                                               word >> 8 * byte & 0xFF)
+                           .getResult();
+    return bitcast(b, wide, b.getI32Type());
+  };
+  SmallVector<Value, 2> pairs;
+  for (int64_t byte : {0, 2}) {
+    Value low = widen(byte), high = widen(byte + 1);
+    pairs.push_back(bitcast(b, permuteBytes(l, high, low, 0x07060302),
+                            VectorType::get(2, b.getBF16Type())));
+  }
+  return pairs;
+}
+
 /// A byte as the low bits of 1024 in f16 is added to that.
-static SmallVector<Value, 2> widenIntegers(Lowering &l, Int word,
-                                           bool isSigned) {
+static SmallVector<Value, 2> widenToF16(Lowering &l, Int word, bool isSigned) {
   ImplicitLocOpBuilder &b = l.b;
   auto pair = VectorType::get(2, b.getF16Type());
   if (isSigned)
     word = word ^ int32_t(0x80808080);
   SmallVector<Value, 2> pairs;
   for (int32_t bytes : {0x04010400, 0x04030402}) {
-    auto joined = LLVM::CallIntrinsicOp::create(
-        b, b.getI32Type(), b.getStringAttr("llvm.amdgcn.perm"),
-        ValueRange{l.i32(0x64), word, l.i32(bytes)});
+    Value joined = permuteBytes(l, l.i32(0x64), word, bytes);
     pairs.push_back(arith::SubFOp::create(
-        b, bitcast(b, joined.getResult(0), pair),
+        b, bitcast(b, joined, pair),
         createFloat(b, pair, isSigned ? 1024 + 128 : 1024)));
   }
   return pairs;
@@ -56,11 +85,12 @@ bool ptogpu::lowerWidenedBytes(Lowering &l, Operation *op) {
   const Registers &bytes = l.get(op->getOperand(0));
   Type from = getElementTypeOrSelf(op->getOperand(0)),
        to = getElementTypeOrSelf(truncation);
-  bool hasInstructions = from.isInteger(8)
-                             ? to.isF16()
-                             : isa<Float8E4M3FNType, Float8E5M2Type>(from) &&
-                                   (to.isF16() || to.isBF16()) &&
-                                   l.kernel.chip.hasScaledConversions;
+  const Chip &chip = l.kernel.chip;
+  bool hasInstructions =
+      from.isInteger(8)
+          ? to.isF16() || (to.isBF16() && !chip.hasBf16Conversion)
+          : isa<Float8E4M3FNType, Float8E5M2Type>(from) &&
+                (to.isF16() || to.isBF16()) && chip.hasScaledConversions;
   if (!hasInstructions || bytes.size() % 4 != 0)
     return false;
 
@@ -68,7 +98,8 @@ bool ptogpu::lowerWidenedBytes(Lowering &l, Operation *op) {
   for (Value four : bytes.getRuns(l.b, 4, l.b.getI32Type())) {
     Int word(l.b, four);
     pairs.append(
-        from.isInteger() ? widenIntegers(l, word, isa<arith::SIToFPOp>(op))
+        from.isInteger() ? (to.isF16() ? widenToF16 : widenToBf16)(
+                               l, word, isa<arith::SIToFPOp>(op))
         : to.isF16()
             ? widenFloats<ROCDL::CvtScaleF32PkF16Fp8Op,
                           ROCDL::CvtScaleF32PkF16Bf8Op>(l, word, from, to)

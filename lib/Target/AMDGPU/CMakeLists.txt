@@ -7,6 +7,7 @@ pto_add_library(TargetAMDGPU
   Link.cpp
   LongKernels.cpp
   Optimize.cpp
+  SignedBytes.cpp
   SpareVgprs.cpp
   Workarounds/Division.cpp
   Workarounds/FoldOr.cpp

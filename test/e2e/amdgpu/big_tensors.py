@@ -75,7 +75,7 @@ def test_a_loop_that_moves_over_a_gibibyte(device, rng):
     """One scalar takes its copies only so far. The pitch of B decides how many trips that is."""
     depth = 40 * TILE
     a, b = rng.integers(-2, 3, (TILE, depth)), rng.integers(-2, 3, (depth, TILE))
-    for pitch in [2**17, 2**19 + 8]:
+    for pitch in [2**18, 2**19 + 8]:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             (folder / "kernel.mlir").write_text(product_of_last_tiles())

@@ -36,6 +36,13 @@ def test_what_a_conversion_costs(device, rng):
             assert ratio <= ceiling, (product, tile, ratio)
 
 
+def test_bytes_to_bf16(device, rng):
+    """Each takes one conversion, and half an instruction more to join its neighbour."""
+    product = PLAIN.with_(a=Factor(BF16, work=BF16), b=Factor(I8, work=BF16), element=BF16)
+    for chip, ceiling in [("gfx950", 10_800), ("gfx942", 12_000)]:
+        assert cycles(product.with_(tile=(16, 128, 128)), device, rng, f"--chip={chip}") <= ceiling
+
+
 def test_spellings_cost_the_same(device, rng):
     for product in [WEIGHTS, ACTIVATIONS]:
         usual = cycles(product, device, rng)
@@ -178,7 +185,7 @@ def test_a_factor_from_the_vector_cores(device, rng):
 
 
 def test_attention_to_a_cache_of_another_type(device, rng):
-    for rows, cache, ceiling in [(16, F8E4M3, 0.9), (16, I8, 1.27), (256, F8E4M3, 1.35)]:
+    for rows, cache, ceiling in [(16, F8E4M3, 0.9), (16, I8, 1.12), (256, F8E4M3, 1.35)]:
         attention = Attention(queries=rows, rows=rows, keys=1024, element=BF16)
         narrow = cycles(attention.with_(cache=cache), device, rng)
         assert narrow <= ceiling * cycles(attention, device, rng), (rows, cache)

@@ -24,6 +24,16 @@ def test_it_costs_nothing(device, rng):
         assert pointers <= 1.03 * partitions, (gemm, pointers, partitions)
 
 
+def test_a_pointer_that_moves_backward(device, rng):
+    for transposed in ["b", ""]:
+        gemm = Gemm((128, 128, 2048), transposed=transposed, loop="backward")
+        partitions, pointers = (
+            each.check(device, rng, counters=True).counters["modelled_cycles"]
+            for each in [gemm, gemm.with_(by_pointer=True)]
+        )
+        assert pointers <= 1.1 * partitions, (transposed, pointers, partitions)
+
+
 def test_views_that_touch_overlap_or_leave_gaps(device, rng):
     """Only those that touch, and are whole, make one matrix."""
     size, step, pitch = 64, 16, 256

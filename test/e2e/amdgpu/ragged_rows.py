@@ -39,7 +39,7 @@ def test_other_types_and_loops(device, rng):
 
 def test_what_an_odd_n_costs(device, rng):
     """The figures of docs/performance.md: over an N that is a multiple of 16."""
-    for tile, ceiling in [((256, 256, 64), 1.35), ((128, 128, 64), 2.0), ((64, 64, 64), 2.25)]:
+    for tile, ceiling in [((256, 256, 64), 1.32), ((128, 128, 64), 1.95), ((64, 64, 64), 2.2)]:
         gemm = Gemm(tile=tile, transposed="")
         whole, odd = (
             cycles(gemm.with_(shape=(tile[0], tile[1] - missing, 2048)), device, rng)

@@ -4,6 +4,7 @@
 
 #include "Target/AMDGPU/Accumulators.h"
 #include "Target/AMDGPU/RareBranches.h"
+#include "Target/AMDGPU/SignedBytes.h"
 
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/PassInfo.h"
@@ -55,6 +56,8 @@ void PatchedPassManager::add(llvm::Pass *pass) {
     PassManager::add(new MachineWorkaround<foldOrs>);
   else if (name == "early-machinelicm")
     PassManager::add(new MachineWorkaround<addProfile>);
+  else if (name == "amdgpu-prepare-agpr-alloc")
+    PassManager::add(new MachineWorkaround<selectSignedBytes>);
   else if (name == "detect-dead-lanes")
     PassManager::add(new MachineWorkaround<pinAccumulators>);
   else if (name == "amdgpu-mark-last-scratch-load")

@@ -462,6 +462,9 @@ def SplitLoops : PTOGPU_Pass<"ptogpu-split-loops"> {
     windows of its loads and stores are known to be inside. A loop around it is
     marked `ptogpu.crowded` if its tiles take over half of the registers.
 
+    A copy that may go backward moves its window instead. If the loop then starts
+    with a short step, that trip takes a copy of the original first.
+
     If a copy moves down rows that may end within a lane, a `ptogpu.rare` loop of
     direct copies comes before the original. It shifts those ends on each trip.
   }];

@@ -5,6 +5,7 @@
 #include "Dialect/PTOGPU/Analysis/Bands.h"
 #include "Dialect/PTOGPU/Utils/Geometry.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
@@ -76,6 +77,17 @@ int64_t SteadyLoop::shareWindow(WindowOp &window, ViewType view,
   return 0;
 }
 
+/// Keeps the trips on which a window that goes `back` from `origin` has not
+/// passed the start of its matrix. Those that `guard` empties may.
+void SteadyLoop::keepAfterStart(Int origin, int64_t back, HasTripOp guard) {
+  Int inside = origin.clamp(0, kMaxTrips).toI32() / back + 1;
+  if (guard) {
+    Int whole = countTripsBelow(guard.getUpper()) - guard.getAhead();
+    inside = (whole <= inside).select(kMaxTrips, inside);
+  }
+  trips = trips.min(inside);
+}
+
 /// The window must not reach the edge that it moves toward, unless it runs
 /// ahead: then it is cut there, and only its own trip is left to the original.
 /// Returns whether it is cut at every edge.
@@ -96,6 +108,12 @@ bool SteadyLoop::meetEdges(CopyOp copy, WindowOp first, IntPair moves,
       continue;
     Int extent = Int(b, first.getExtent()[dim]).clamp(0, view.getShape()[dim]);
     Int room = Int(b, first.getShape()[dim]) - first.getOrigin()[dim];
+    if (int64_t move = moves[dim].getConstant().value_or(0); move < 0) {
+      require(room >= extent);
+      keepAfterStart(Int(b, first.getOrigin()[dim]), -move, guard);
+      stops = true;
+      continue;
+    }
     // Only one trip is cut short if the windows do not overlap.
     Int isApart = (moves[dim] >= view.getShape()[dim]) &
                   (moves[dim] <= kMaxStep) &
@@ -111,7 +129,9 @@ bool SteadyLoop::meetEdges(CopyOp copy, WindowOp first, IntPair moves,
     Int move = moves[dim].clamp(1, kMaxStep).toI32();
     // As the first trip's own window sees it, which all leads have in common.
     Int ahead = move * cut.lead;
-    Int left = (room + ahead.toIndex()).clamp(0, INT32_MAX).toI32();
+    Int own = Int(b, first.getOrigin()[dim]) - ahead.toIndex();
+    Int left =
+        (Int(b, first.getShape()[dim]) - own).clamp(0, INT32_MAX).toI32();
     Int whole = (left.min(kMaxTrips) + move - extent.toI32()) / move;
     // Missing rows need nothing but their masks, so the loop can go on.
     trips = trips.min(dim == 0 ? whole + PTOGPUDialect::kMaxStages : whole);
@@ -136,7 +156,6 @@ bool SteadyLoop::meetEdges(CopyOp copy, WindowOp first, IntPair moves,
   }
   if (guard) {
     Int count = countTripsBelow(guard.getUpper());
-    trips = trips.min(count);
     firstCut = firstCut.min(count - guard.getAhead());
     cut.edge[1] = (trip < count - guard.getAhead()).select(cut.edge[1], 0);
     if (kernel.getDialect().getDrainsAttrHelper().isAttrPresent(original) &&
@@ -243,32 +262,33 @@ void SteadyLoop::checkColumns(CopyOp copy, WindowOp first, bool keepsColumns) {
     objections = objections | geometry.checkDirect(laneBytes);
     return;
   }
-  // A lane that reaches back must stay within its row.
-  Int length =
-      first.getIndices() ? cols : cols + Int(b, first.getFirstCol()).toI32();
-  objections = objections | geometry.checkDirect(1) | (length - perLane) >> 31;
+  objections = objections | geometry.checkDirect(1);
   raggedness = raggedness | checkMultiple(cols, perLane);
-  raggedCopies.push_back({copy, first, cols});
+  raggedCopies.push_back({copy, first, cols, perLane});
 }
 
-/// Keeps the trips that one scalar can take a copy to, if that has been moving
-/// by `bytes` since so many trips `earlier`.
-void SteadyLoop::keepWithinSpan(Int bytes, int64_t earlier) {
-  auto limit = [&] {
-    Int reach = Int::i32(b, Geometry::kMaxSpanBytes) / bytes.max(1);
-    return SmallVector<Value>{trips.min((reach - earlier).max(0))};
-  };
-  // A division by what only the launch knows would delay each kernel's start.
-  Int isLong = Int::boolean(b, true);
-  if (!bytes.getConstant()) {
-    auto widen = [&](Int value) {
-      return value.cast(b.getIndexType(), /*isSigned=*/false);
-    };
-    isLong = checkBelow(widen(trips + earlier) * widen(bytes),
-                        Geometry::kMaxSpanBytes)
-                 .ne(0);
+/// Keeps the trips to which one scalar can take a copy that has been moving by
+/// so many `elements` since some trips `earlier`. Returns those in bytes.
+Int SteadyLoop::keepWithinSpan(Int elements, int64_t bits, int64_t earlier,
+                               bool movesPastItsRows) {
+  objections = objections | checkBelow(elements, Geometry::kMaxSpanBytes / 8);
+  Int bytes = (bits < 8 ? elements / 2 : elements * (bits / 8)).toI32(), reach;
+  if (movesPastItsRows) {
+    // Its lanes then add about one trip's bytes, which leaves it nearly all of
+    // the descriptor. So a shift will do, where a division would delay the
+    // start.
+    Int zeros(b, LLVM::CountLeadingZerosOp::create(b, b.getI32Type(),
+                                                   bytes.max(2) - 1,
+                                                   /*is_zero_poison=*/true));
+    Int span = Int::i32(b, INT32_MAX - (1 << 20));
+    reach = (bytes.getConstant() ? span / bytes.max(1)
+                                 : span >> (Int::i32(b, 32) - zeros)) -
+            1;
+  } else {
+    reach = Int::i32(b, Geometry::kMaxSpanBytes) / bytes.max(1);
   }
-  trips = Int(b, buildUpdateIf(b, isLong, trips.get(), limit).front());
+  trips = trips.min((reach - earlier).max(0));
+  return bytes;
 }
 
 bool SteadyLoop::makeDirect(CopyOp copy) {
@@ -303,8 +323,13 @@ bool SteadyLoop::makeDirect(CopyOp copy) {
   auto increments =
       llvm::map_to_vector(places, [&](Value v) { return findIncrement(v); });
   if (!llvm::all_of(places, [&](Value v) { return movesEvenly(v); }) ||
-      increments[0].value_or(0) < 0 || increments[1].value_or(0) < 0)
+      std::min(increments[0].value_or(0), increments[1].value_or(0)) <
+          -kMaxStep)
     return false;
+  // An offset whose move only the launch knows may fall too.
+  bool mayGoBack = increments[0].value_or(0) < 0 ||
+                   increments[1].value_or(0) < 0 ||
+                   increments[2].value_or(-1) < 0;
   Value indices = window.getIndices();
   if (indices && (increments[2] != 0 || increments[window.getAxis()] != 0))
     return false;
@@ -332,7 +357,9 @@ bool SteadyLoop::makeDirect(CopyOp copy) {
     mapping.map(indices, UndefinedOp::create(b, indices.getType()).getResult());
   auto first = recompute(b, window, steady, mapping).getDefiningOp<WindowOp>();
   WindowOp shared = first;
-  int64_t earlier = advance ? shareWindow(shared, view, *advance) : 0;
+  // The first trip of one that goes back may be at an edge.
+  int64_t earlier =
+      advance && !mayGoBack ? shareWindow(shared, view, *advance) : 0;
   Geometry geometry(b, shared, view.getShape(), view.getElementBits());
   checkColumns(copy, shared, /*keepsColumns=*/increments[1] == 0);
   for (unsigned dim : {0, 1})
@@ -346,9 +373,12 @@ bool SteadyLoop::makeDirect(CopyOp copy) {
   int64_t bits = view.getElementBits();
   objections =
       objections | checkMultiple(elements, std::max<int64_t>(8 / bits, 1));
-  objections = objections | checkBelow(elements, Geometry::kMaxSpanBytes / 8);
-  Int bytes = (bits < 8 ? elements / 2 : elements * (bits / 8)).toI32();
-  keepWithinSpan(bytes, earlier);
+  // A scalar offset has no sign, so a copy that goes back moves its window.
+  Int bytes =
+      mayGoBack
+          ? Int::i32(b, 0)
+          : keepWithinSpan(elements, bits, earlier,
+                           advance && advance->moves[0] >= view.getRows());
 
   // The prologue's windows need not advance as the steady ones do: a clamp may
   // have stopped them.
@@ -366,6 +396,12 @@ bool SteadyLoop::makeDirect(CopyOp copy) {
     shared = cast<WindowOp>(inside.clone(*shared));
     shared.getIndicesMutable().assign(indices);
     shared.getWidthMutable().set(width);
+  }
+  if (mayGoBack) {
+    Value offset = Int(inside, steady.getInductionVar()).toIndex() * elements +
+                   shared.getOffset();
+    shared = cast<WindowOp>(inside.clone(*shared));
+    shared.getOffsetMutable().set(offset);
   }
   copy.getWindowMutable().set(shared);
   copy.getBoundMutable().assign(createWholeBound(b, view));

@@ -189,23 +189,37 @@ void SteadyLoop::shiftOnEveryTrip() {
   }
 }
 
-/// Takes the `done` trips that the usual loop has left out for their ragged
-/// rows. Returns what it makes of the `carried` values.
-SmallVector<Value> SteadyLoop::addRaggedLoop(ValueRange carried, Int done) {
+/// Takes the trips that the usual loop has left out for their ragged rows, and
+/// sets how many are `done`. Returns what it makes of the `carried` values.
+SmallVector<Value> SteadyLoop::addRaggedLoop(ValueRange carried, Int &done) {
   if (raggedCopies.empty())
     return carried;
   shiftOnEveryTrip();
   Int isRagged = raggedness.ne(0);
-  return buildUpdateIf(b, isRagged, carried, [&] {
+  SmallVector<Value> values(carried);
+  values.push_back(done);
+  values = buildUpdateIf(b, isRagged, values, [&] {
     markRare(b, isRagged);
+    // A lane that reaches back must stay within its row.
+    Int count = trips;
+    for (auto [copy, first, cols, perLane] : raggedCopies) {
+      Int length =
+          first.getIndices() ? cols : cols.toIndex() + first.getFirstCol();
+      count = (length >= perLane).select(count, 0);
+    }
     scf::ForOp loop =
-        repeatBody(steady, trips, period, [](Int trip) { return trip; });
+        repeatBody(steady, count, period, [](Int trip) { return trip; });
     loop.getInitArgsMutable().assign(carried);
     kernel.getDialect().getSteadyAttrHelper().setAttr(loop, b.getUnitAttr());
     BarrierOp::create(b, b.getI32IntegerAttr(0));
+    Int taken = Int(b, loop.getUpperBound()) * period;
     for (RaggedCopy ragged : raggedCopies)
       for (int64_t ahead = 1; ahead < getLead(ragged.copy); ++ahead)
-        shiftEndsFor(b, ragged, steady, done + ahead);
-    return SmallVector<Value>(loop.getResults());
+        shiftEndsFor(b, ragged, steady, taken + ahead);
+    SmallVector<Value> results(loop.getResults());
+    results.push_back(taken);
+    return results;
   });
+  done = Int(b, values.pop_back_val());
+  return values;
 }

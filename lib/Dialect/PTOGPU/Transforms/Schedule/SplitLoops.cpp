@@ -136,16 +136,20 @@ void SteadyLoop::limitTrips(Int room, Int::Operand increment) {
   trips = trips.min(reach / amount.toI32());
 }
 
-/// The trips that the original has below `upper`. If they are too many to
-/// count, still far more than the steady loop takes.
+/// Keeps and returns the trips that the original has below `upper`. If they are
+/// too many to count, still far more than the steady loop takes.
 Int SteadyLoop::countTripsBelow(Value upper) {
-  Int lower(b, original.getLowerBound());
+  Int lower(b, original.getLowerBound()), &count = tripCounts[upper];
+  if (count.get())
+    return count;
   if (!getFacts(lower).isModerate() || !getFacts(upper).isModerate())
     require(lower <= upper);
   // A difference that is too large only looks negative, and leaves no trips.
   Int span = (Int(b, upper) - lower).clamp(0, INT32_MAX).toI32();
   Int amount = step.toI32();
-  return (span + (amount - 1)) / amount;
+  count = (span + (amount - 1)) / amount;
+  trips = trips.min(count);
+  return count;
 }
 
 /// Keeps the trips before `lesser`, which gains `closing` on each, catches up.
@@ -207,8 +211,8 @@ static bool onlyPads(HasTripOp guard) {
 void SteadyLoop::foldGuard(HasTripOp guard) {
   if (!isOwn(guard))
     return;
-  trips =
-      trips.min((countTripsBelow(guard.getUpper()) - guard.getAhead()).max(0));
+  Int count = countTripsBelow(guard.getUpper());
+  trips = trips.min((count - guard.getAhead()).max(0));
   guard.replaceAllUsesWith(Int::boolean(b, true).get());
 }
 
@@ -281,7 +285,34 @@ void SteadyLoop::foldComparison(arith::CmpIOp cmp) {
   cmp.replaceAllUsesWith(Int::boolean(b, outcome).get());
 }
 
+/// The distance to an edge that `loop` moves away from, if `op` limits that to
+/// one step. Only a first step can then be short.
+static Value findDistanceBehind(Operation *op, scf::ForOp loop) {
+  auto count = dyn_cast<arith::MinSIOp>(op);
+  if (!count || !count.getType().isIndex())
+    return nullptr;
+  Value distance = count.getLhs();
+  if (auto natural = distance.getDefiningOp<arith::MaxSIOp>();
+      natural && isZeroInteger(natural.getRhs()))
+    distance = natural.getLhs();
+  int64_t whole = getConstantIntValue(count.getRhs()).value_or(0);
+  return whole > 0 &&
+                 isComputableFrom(distance, loop, loop.getInductionVar()) &&
+                 getIncrement(distance, loop) == whole
+             ? distance
+             : nullptr;
+}
+
 void SteadyLoop::foldMinMax(Operation *op) {
+  if (Value distance = findDistanceBehind(op, steady)) {
+    Int first = atFirstTrip(distance);
+    require((first >= op->getOperand(1)) & (first < Facts::kModerate));
+    return op->getResult(0).replaceAllUsesWith(op->getOperand(1));
+  }
+  if (llvm::any_of(op->getUsers(), [&](Operation *user) {
+        return findDistanceBehind(user, steady) == op->getOperand(0);
+      }))
+    return;
   if (std::optional<bool> isLhsLess =
           assumeOrder(op->getOperand(0), op->getOperand(1), /*mayBeEqual=*/true,
                       isa<arith::MinUIOp, arith::MaxUIOp>(op)))
@@ -440,7 +471,7 @@ void SteadyLoop::run() {
     kernel.getDialect().getSteadyAttrHelper().setAttr(unrolled,
                                                       b.getUnitAttr());
     b.setInsertionPoint(original);
-    Int done = trips / period * period;
+    Int done = Int(b, unrolled.getUpperBound()) * period;
     SmallVector<Value> results =
         addRaggedLoop(drains() ? drain(unrolled) : unrolled.getResults(), done);
     alignRowEnds(done);
@@ -462,6 +493,30 @@ void SteadyLoop::run() {
   steady.erase();
 }
 
+/// Gives the first trip a loop of its own, if it turns out to be at an edge.
+static void splitOffShortStart(scf::ForOp loop) {
+  ImplicitLocOpBuilder b(loop.getLoc(), loop);
+  Int lower(b, loop.getLowerBound()), isShort = Int::boolean(b, false);
+  for (arith::MinSIOp count : loop.getOps<arith::MinSIOp>())
+    if (Value distance = findDistanceBehind(count, loop))
+      isShort = isShort | (Int(b, recomputeFirst(b, distance, loop)) <
+                           *getConstantIntValue(count.getRhs()));
+  // Bands are numbered from the loop's first trip.
+  loop->walk([&](CopyOp copy) {
+    if (getBands(copy.getWindowOp()) > 1)
+      isShort = Int::boolean(b, false);
+  });
+  if (isShort.isFalse())
+    return;
+  Int second = (isShort & createHasTrip(b, loop, lower, 1))
+                   .select(lower + loop.getStep(), lower);
+  auto start = cast<scf::ForOp>(b.clone(*loop));
+  start.setUpperBound(second);
+  getDialect(loop).getRareAttrHelper().setAttr(start, b.getUnitAttr());
+  loop.setLowerBound(second);
+  loop.getInitArgsMutable().assign(start.getResults());
+}
+
 static LogicalResult splitLoops(Kernel &kernel) {
   for (scf::ForOp loop : kernel.collect<scf::ForOp>())
     if (findLoadingInnerLoop(loop) && isCrowded(loop, kernel))
@@ -472,8 +527,10 @@ static LogicalResult splitLoops(Kernel &kernel) {
         kernel.getDialect().getStagesAttrHelper().getAttr(loop);
     bool isPipelined = stages && stages.getInt() > 1;
     if (isNormalized(loop) && (isPipelined || isProductLoop(loop)) &&
-        !findLoadingInnerLoop(loop))
+        !findLoadingInnerLoop(loop)) {
+      splitOffShortStart(loop);
       SteadyLoop(loop, kernel).run();
+    }
   }
   return success();
 }

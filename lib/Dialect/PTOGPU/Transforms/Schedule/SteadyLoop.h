@@ -38,6 +38,7 @@ struct RaggedCopy {
   /// Its window on the first trip, and the columns that exist.
   WindowOp first;
   Int cols;
+  int64_t perLane;
 };
 
 /// The prologue's copy of a whole group of bands, whose rows may end in it.
@@ -91,6 +92,9 @@ private:
   void foldComparison(arith::CmpIOp cmp);
   void foldMinMax(Operation *op);
   int64_t shareWindow(WindowOp &window, ViewType view, Advance advance);
+  void keepAfterStart(Int origin, int64_t back, HasTripOp guard);
+  Int keepWithinSpan(Int elements, int64_t bits, int64_t earlier,
+                     bool movesPastItsRows);
   bool meetEdges(CopyOp copy, WindowOp first, IntPair moves, HasTripOp guard);
   bool makeDirect(CopyOp copy);
   bool makePiecesDirect(CopyOp copy, int64_t bands);
@@ -100,10 +104,9 @@ private:
                        function_ref<bool(WindowOp, int64_t)> isBehindBy = {});
   void startEarlyTrips();
   void checkColumns(CopyOp copy, WindowOp first, bool keepsColumns);
-  void keepWithinSpan(Int bytes, int64_t earlier);
   BarrierOp findCountedWait();
   void shiftOnEveryTrip();
-  SmallVector<Value> addRaggedLoop(ValueRange carried, Int done);
+  SmallVector<Value> addRaggedLoop(ValueRange carried, Int &done);
   void waitForRowEnds(Int done);
   void alignRowEnds(EdgeCopy cut, Int done);
   void alignRowEnds(Int done);
@@ -121,6 +124,8 @@ private:
   Value position, progress;
   /// If only the launch knows the step, how far the counter may come.
   Int mostProgress;
+  /// By the bound that they are below.
+  llvm::SmallDenseMap<Value, Int> tripCounts;
   /// What the increments that were last found depend on.
   SmallVector<RangeCondition> conditions;
   /// To any of the copies being direct.
