@@ -20,12 +20,6 @@ static Int getHighWord(ImplicitLocOpBuilder &b, Int wide) {
   return {b, extractBits(b, words, 32, 32)};
 }
 
-static Value skipCasts(Value value) {
-  while (isa_and_present<CastOpInterface>(value.getDefiningOp()))
-    value = value.getDefiningOp()->getOperand(0);
-  return value;
-}
-
 /// The same op on the low words.
 static Int applyToLowWords(ImplicitLocOpBuilder &b, Operation *op) {
   IRMapping mapping;
@@ -124,26 +118,6 @@ static Value narrow(ImplicitLocOpBuilder &b, Operation *op) {
       .Default([](Operation *) { return nullptr; });
 }
 
-/// LLVM fuses nested minima of one signedness into an instruction that
-/// only the vector unit has, and then keeps what follows there, descriptors
-/// included. Where signedness makes no difference, alternating it avoids that.
-static void keepMinimaScalar(Operation *root) {
-  root->walk([](arith::MinSIOp op) {
-    if (!op.getType().isInteger(32) ||
-        llvm::none_of(op->getOperands(),
-                      [](Value operand) {
-                        return isa_and_present<arith::MinSIOp>(
-                            skipCasts(operand).getDefiningOp());
-                      }) ||
-        getFacts(op.getLhs()).min < 0 || getFacts(op.getRhs()).min < 0)
-      return;
-    ImplicitLocOpBuilder b(op.getLoc(), op);
-    op.replaceAllUsesWith(
-        arith::MinUIOp::create(b, op.getLhs(), op.getRhs()).getResult());
-    op.erase();
-  });
-}
-
 void ptogpu::guardDivisors(Operation *root) {
   root->walk([](Operation *op) {
     if (!hidesDivisionByZero(op))
@@ -178,7 +152,6 @@ void ptogpu::narrowIntegers(Operation *root) {
       op->erase();
     }
   }
-  keepMinimaScalar(root);
 }
 
 void ptogpu::expandCeilDivisions(Operation *root) {

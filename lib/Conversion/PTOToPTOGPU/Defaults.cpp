@@ -57,12 +57,11 @@ static bool isLikeAttention(func::FuncOp kernel) {
 }
 
 /// Whether each of so many waves can have whole rows of large MFMAs, so that
-/// none has to share the rows that it reduces.
+/// none has to share the rows that it reduces. Padding their columns pays.
 static bool hasLargeRows(func::FuncOp kernel, int64_t waves) {
   WalkResult result = kernel.walk([&](MatmulOpInterface product) -> WalkResult {
-    auto shape = product.getDst().getType().getShape();
-    return success(shape[0] % (kLargeMfma * waves) == 0 &&
-                   shape[1] % kLargeMfma == 0);
+    int64_t rows = product.getDst().getType().getShape()[0];
+    return success(rows % (kLargeMfma * waves) == 0);
   });
   return !result.wasInterrupted();
 }

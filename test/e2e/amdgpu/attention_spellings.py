@@ -30,6 +30,7 @@ SPELLINGS = [
     (dict(bias=F16), 1.34),
     (dict(step=128), 1.2),
     (dict(head=64), 0.79),
+    (dict(head=80), 0.88),
 ]
 
 
@@ -47,7 +48,7 @@ def test_spellings_together_at_ragged_sizes(device, rng):
     choices = dict(
         queries=[1, 70, 128],
         keys=[128, 129, 191, 333],
-        head=[32, 64, 96],
+        head=[32, 48, 64, 80, 96],
         rows=[32, 64, 128],
         step=[32, 64],
         transposed=["", "k", "v", "kv"],

@@ -43,6 +43,7 @@ pto_add_library(GPUTransforms
   Schedule/SkewPlan.cpp
   Schedule/SkewRows.cpp
   Schedule/SplitLoops.cpp
+  Schedule/SteadyConditions.cpp
   Simplify/ArrangeSoftmax.cpp
   Simplify/FoldChoices.cpp
   Simplify/MergeBranches.cpp

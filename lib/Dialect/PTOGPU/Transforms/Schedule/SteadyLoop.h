@@ -58,6 +58,10 @@ struct EarlyCopy {
   Value slot;
 };
 
+/// Gives the first trip of `loop` a loop of its own, if it turns out to be at
+/// an edge that the others move away from.
+void splitOffShortStart(scf::ForOp loop);
+
 /// Builds a copy of a loop that counts trips from zero, simplifies its body,
 /// and lowers its trip count for each simplification until that is valid.
 class SteadyLoop {
