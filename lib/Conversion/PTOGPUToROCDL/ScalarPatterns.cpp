@@ -118,6 +118,21 @@ static Value narrow(ImplicitLocOpBuilder &b, Operation *op) {
       .Default([](Operation *) { return nullptr; });
 }
 
+/// LLVM bounds an unsigned minimum by either operand. From such a count of
+/// trips it learns that a loop's offsets do not wrap, and adds to them on each
+/// trip.
+static void makeMinimaUnsigned(Operation *root) {
+  root->walk([](arith::MinSIOp op) {
+    if (!op.getType().isInteger(32) || getFacts(op.getLhs()).min < 0 ||
+        getFacts(op.getRhs()).min < 0)
+      return;
+    ImplicitLocOpBuilder b(op.getLoc(), op);
+    op.replaceAllUsesWith(
+        arith::MinUIOp::create(b, op.getLhs(), op.getRhs()).getResult());
+    op.erase();
+  });
+}
+
 void ptogpu::guardDivisors(Operation *root) {
   root->walk([](Operation *op) {
     if (!hidesDivisionByZero(op))
@@ -152,6 +167,7 @@ void ptogpu::narrowIntegers(Operation *root) {
       op->erase();
     }
   }
+  makeMinimaUnsigned(root);
 }
 
 void ptogpu::expandCeilDivisions(Operation *root) {
