@@ -89,7 +89,7 @@ Value CopyLowering::createDescriptor(int64_t slack) {
   Value descriptor =
       l.createDescriptor(base, isUsed.select(getBound(geometry, slack), 0));
   // LLVM would keep the words that descriptors share just once, and move them
-  // into place on every trip.
+  // into place on every trip. That is right only for one that moves anyway.
   bool isKept = op.getDirect() && b.getInsertionBlock() != op->getBlock();
   return known = isKept ? hide(b, descriptor, kInSgprs) : descriptor;
 }

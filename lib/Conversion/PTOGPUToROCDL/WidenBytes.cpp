@@ -21,18 +21,14 @@ static Value permuteBytes(Lowering &l, Value high, Value low,
       .getResult(0);
 }
 
-/// A byte in f32 is its upper half, where rounding would take several steps.
+/// The upper half of its f32 holds all of a byte. Rounding takes a chip without
+/// an instruction for that several steps.
 static SmallVector<Value, 2> widenToBf16(Lowering &l, Int word, bool isSigned) {
   ImplicitLocOpBuilder &b = l.b;
   auto widen = [&](int64_t byte) {
-    Value wide = isSigned
-                     ? arith::SIToFPOp::create(
-                           b, b.getF32Type(),
-                           (word << (24 - 8 * byte)).apply<arith::ShRSIOp>(24))
-                           .getResult()
-                     : arith::UIToFPOp::create(b, b.getF32Type(),
-                                               word >> 8 * byte & 0xFF)
-                           .getResult();
+    Int top = word << (24 - 8 * byte);
+    Int extended = isSigned ? top.apply<arith::ShRSIOp>(24) : top >> 24;
+    Value wide = arith::SIToFPOp::create(b, b.getF32Type(), extended);
     return bitcast(b, wide, b.getI32Type());
   };
   SmallVector<Value, 2> pairs;

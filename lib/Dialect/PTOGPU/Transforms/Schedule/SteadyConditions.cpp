@@ -138,9 +138,13 @@ static Value findDistanceBehind(Operation *op, scf::ForOp loop) {
 void SteadyLoop::foldMinMax(Operation *op) {
   if (Value distance = findDistanceBehind(op, steady)) {
     Int first = atFirstTrip(distance);
-    require((first >= op->getOperand(1)) & (first < Facts::kModerate));
+    Int isWhole = (first >= op->getOperand(1)) & (first < Facts::kModerate);
+    if (isWhole.isFalse())
+      return;
+    require(isWhole);
     return op->getResult(0).replaceAllUsesWith(op->getOperand(1));
   }
+  // A clamp at zero goes with that minimum.
   if (llvm::any_of(op->getUsers(), [&](Operation *user) {
         return findDistanceBehind(user, steady) == op->getOperand(0);
       }))
