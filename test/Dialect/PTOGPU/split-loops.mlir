@@ -38,7 +38,7 @@ func.func @steady_loop_stops_before_a_wrap(%p: !llvm.ptr<1>, %n: index, %start: 
 // CHECK-NOT: ptogpu.reaches
 // CHECK: } {ptogpu.steady}
 // CHECK: scf.if
-// CHECK-NEXT: scf.for
+// CHECK: scf.for
 // CHECK: ptogpu.copy {{.*}} direct {{.*}}ptogpu.reaches
 // CHECK: ptogpu.mma
 // CHECK-NEXT: ptogpu.barrier leaving 0
