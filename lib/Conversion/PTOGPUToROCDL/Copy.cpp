@@ -90,8 +90,10 @@ Value CopyLowering::createDescriptor(int64_t slack) {
       l.createDescriptor(base, isUsed.select(getBound(geometry, slack), 0));
   // LLVM would keep the words that descriptors share just once, and move them
   // into place on every trip. That is right only for one that moves anyway.
-  bool isKept = op.getDirect() && b.getInsertionBlock() != op->getBlock();
-  return known = isKept ? hide(b, descriptor, kInSgprs) : descriptor;
+  bool moves = b.getInsertionBlock() == op->getBlock() &&
+               op->getParentOfType<LoopLikeOpInterface>();
+  return known = op.getDirect() && !moves ? hide(b, descriptor, kInSgprs)
+                                          : descriptor;
 }
 
 /// A row whose index is in the same register as those of all lanes of a direct

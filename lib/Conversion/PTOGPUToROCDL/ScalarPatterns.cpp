@@ -20,6 +20,12 @@ static Int getHighWord(ImplicitLocOpBuilder &b, Int wide) {
   return {b, extractBits(b, words, 32, 32)};
 }
 
+static Value skipCasts(Value value) {
+  while (isa_and_present<CastOpInterface>(value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
+  return value;
+}
+
 /// The same op on the low words.
 static Int applyToLowWords(ImplicitLocOpBuilder &b, Operation *op) {
   IRMapping mapping;
@@ -118,13 +124,18 @@ static Value narrow(ImplicitLocOpBuilder &b, Operation *op) {
       .Default([](Operation *) { return nullptr; });
 }
 
-/// LLVM bounds an unsigned minimum by either operand. From such a count of
-/// trips it learns that a loop's offsets do not wrap, and adds to them on each
-/// trip.
-static void makeMinimaUnsigned(Operation *root) {
+/// LLVM fuses nested minima of one signedness into an instruction that
+/// only the vector unit has, and then keeps what follows there, descriptors
+/// included. Where signedness makes no difference, alternating it avoids that.
+static void keepMinimaScalar(Operation *root) {
   root->walk([](arith::MinSIOp op) {
-    if (!op.getType().isInteger(32) || getFacts(op.getLhs()).min < 0 ||
-        getFacts(op.getRhs()).min < 0)
+    if (!op.getType().isInteger(32) ||
+        llvm::none_of(op->getOperands(),
+                      [](Value operand) {
+                        return isa_and_present<arith::MinSIOp>(
+                            skipCasts(operand).getDefiningOp());
+                      }) ||
+        getFacts(op.getLhs()).min < 0 || getFacts(op.getRhs()).min < 0)
       return;
     ImplicitLocOpBuilder b(op.getLoc(), op);
     op.replaceAllUsesWith(
@@ -167,7 +178,7 @@ void ptogpu::narrowIntegers(Operation *root) {
       op->erase();
     }
   }
-  makeMinimaUnsigned(root);
+  keepMinimaScalar(root);
 }
 
 void ptogpu::expandCeilDivisions(Operation *root) {
