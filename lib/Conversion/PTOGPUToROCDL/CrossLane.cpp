@@ -99,6 +99,10 @@ SmallVector<Value> ptogpu::reduce(Lowering &l, ReduceOp op,
     Value identity = arith::getIdentityValue(
         op.getKind(), values.front().getType(), b, b.getLoc());
     Int room = valid.toI32() - l.getPosition(source.lanes, source.waves)[dim];
+    // LLVM would keep the masks for the next reduction, and spill them.
+    constexpr size_t kMostKeptMasks = 32;
+    if (count > kMostKeptMasks && !valid.getConstant())
+      room = Int(b, hide(b, room, kInVgprs));
     for (auto [index, value] : llvm::enumerate(values))
       value =
           (room > getCoord(along, index % count)[dim]).select(value, identity);
