@@ -23,13 +23,16 @@ Int CopyLowering::getLoadedBytes() const {
 }
 
 Int CopyLowering::isUsable(const Geometry &geometry) const {
-  if (isSkewed() || op.getDirect())
+  // The loop has checked a direct copy. One whose window stays before the loop
+  // asks again, and so comes to the descriptor that the prologue has.
+  if (isSkewed() ||
+      (op.getDirect() && op.getWindowOp()->getBlock() == op->getBlock()))
     return Int::boolean(b, true);
   Int objections =
       geometry.checkDirect(splitsRows() || reachesBack() ? 1 : plan->laneBytes);
-  if (!splitsRows() && reachesBack())
+  if (!splitsRows() && reachesBack() && !op.getDirect())
     objections = objections | (getEndInBytes() ^ getLoadedBytes());
-  if (hasUnmaskedRows())
+  if (hasUnmaskedRows() && !op.getDirect())
     objections = objections | geometry.checkRowsApart(geometry.getEnd(1));
   return objections.eq(0);
 }
@@ -71,10 +74,10 @@ Value CopyLowering::createDescriptor(int64_t slack) {
   if (op.getDirect())
     l.leaveLoop(window->getOperands().drop_back(window.getIndices() ? 1 : 0));
   Value unshared;
-  Value &known =
-      op.getDirect()
-          ? l.directDescriptors[{op.getWindow(), view, b.getInsertionBlock()}]
-          : unshared;
+  Value &known = op.getDirect()
+                     ? l.directDescriptors[{op.getWindow(), view, reachesBack(),
+                                            b.getInsertionBlock()}]
+                     : unshared;
   if (known)
     return known;
   Geometry geometry(b, window, {view.getRows() * countBands(), view.getCols()},

@@ -92,8 +92,9 @@ public:
   /// alias. Otherwise LLVM would wait for every such load before any of them.
   ArrayAttr directLoadScope;
   DenseMap<Operation *, ScalarLoads::Kind> loadKinds;
-  /// By the window and the view of a direct copy, and the block that has them.
-  DenseMap<std::tuple<Value, Type, Block *>, Value> directDescriptors;
+  /// By a direct copy's window, its view and whether it reaches back, and by
+  /// the block that has them.
+  DenseMap<std::tuple<Value, Type, unsigned, Block *>, Value> directDescriptors;
   /// By the window of a gather, the type that it fills, and an instruction.
   DenseMap<std::tuple<Value, Type, int64_t>, Value> pickedOffsets;
   /// The lanes that have had a row whose end to shift, modulo their number.

@@ -124,10 +124,9 @@ static Value narrow(ImplicitLocOpBuilder &b, Operation *op) {
       .Default([](Operation *) { return nullptr; });
 }
 
-/// LLVM fuses nested minima of one signedness into an instruction that
-/// only the vector unit has, and then keeps what follows there, descriptors
-/// included. Where signedness makes no difference, alternating it avoids that.
-static void keepMinimaScalar(Operation *root) {
+/// A count of trips is a minimum of minima. LLVM bounds an unsigned one by
+/// either operand, and so learns that a loop's offsets do not wrap.
+static void makeNestedMinimaUnsigned(Operation *root) {
   root->walk([](arith::MinSIOp op) {
     if (!op.getType().isInteger(32) ||
         llvm::none_of(op->getOperands(),
@@ -178,7 +177,7 @@ void ptogpu::narrowIntegers(Operation *root) {
       op->erase();
     }
   }
-  keepMinimaScalar(root);
+  makeNestedMinimaUnsigned(root);
 }
 
 void ptogpu::expandCeilDivisions(Operation *root) {
