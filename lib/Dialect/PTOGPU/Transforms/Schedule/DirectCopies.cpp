@@ -152,6 +152,7 @@ bool SteadyLoop::meetEdges(CopyOp copy, WindowOp first, IntPair moves,
     }
     firstIndirect = firstIndirect.min(
         unreachable.eq(0).select(kMaxTrips, whole - cut.lead));
+    trips = trips.min(firstIndirect.max(0));
   }
   if (guard) {
     Int count = countTripsBelow(guard.getUpper());

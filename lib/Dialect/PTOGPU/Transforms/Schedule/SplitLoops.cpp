@@ -320,7 +320,6 @@ void SteadyLoop::run() {
              op->getParentOfType<scf::ForOp>() == steady)
       keepInside(op);
   });
-  trips = trips.min(firstIndirect.max(0));
   if (mostProgress.get())
     limitTrips(mostProgress, step.toI32());
   // A second copy of a long body is too much to pay for a few direct loads.
