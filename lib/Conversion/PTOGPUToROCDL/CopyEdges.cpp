@@ -40,12 +40,11 @@ void CopyLowering::alignRowEnds() {
     Type wide = b.getIntegerType(plan->laneBytes * 8);
     int64_t threads = kWaveSize * l.kernel.waves;
     // Adjacent shifts take different waves, and so run at once.
-    int64_t &taken = countBands() > 1 ? l.shiftedBandRows : l.shiftedRows;
-    Int thread =
-        (Int(b, hide(b, l.getThread(), kInVgprs)) + (threads - taken)) %
-        threads;
+    Int thread(b, hide(b, l.getThread(), kInVgprs));
+    if (l.shiftedRows != 0)
+      thread = (thread + (threads - l.shiftedRows)) % threads;
     int64_t rows = view.getRows() * countBands();
-    taken = (taken + llvm::alignTo(rows, kWaveSize)) % threads;
+    l.shiftedRows = (l.shiftedRows + llvm::alignTo(rows, kWaveSize)) % threads;
     for (int64_t first = 0; first < rows; first += threads) {
       Int row = thread + first;
       buildIf(b, row < Int(b, op.getEdge()[0]).min(rows), [&] {
@@ -67,6 +66,9 @@ SmallVector<Value> CopyLowering::maskAtEdge(ArrayRef<Value> offsets) {
     return maskPiece(offsets);
   if (Int(b, op.getIsCut()).isTrue() && !isa<scf::ForOp>(op->getParentOp()))
     return maskLanes(offsets, l.getLane());
+  if (!getenv("OLD"))
+    return l.maskAtEdge(op.getIsCut(), offsets,
+                        [&] { return maskLanes(offsets, l.getLane()); });
   // Places that were hoisted out of the loop would hold registers in it.
   auto getLane = [&] {
     return Int(b, hide(b, l.getThread(), kInVgprs)) % kWaveSize;

@@ -98,8 +98,7 @@ public:
   /// By the window of a gather, the type that it fills, and an instruction.
   DenseMap<std::tuple<Value, Type, int64_t>, Value> pickedOffsets;
   /// The lanes that have had a row whose end to shift, modulo their number.
-  /// Bands count apart, since their rows often end within a lane alone.
-  int64_t shiftedRows = 0, shiftedBandRows = 0;
+  int64_t shiftedRows = 0;
   /// Adjacent copies finish together, so that they wait once at an edge.
   SmallVector<CopyOp> unfinishedCopies;
 

@@ -233,6 +233,7 @@ bool SteadyLoop::makePiecesDirect(CopyOp copy, int64_t bands) {
       ahead,
       {Int::i32(inside, view.getRows()), Int(inside, left) - column}};
   cut.bands = bands;
+  cut.length = left;
   cut.raggedTrip = left / view.getCols() * bands - ahead;
   if (int64_t perLane = plan->laneBytes / elementBytes;
       !getFacts(room).isMultipleOf(perLane))

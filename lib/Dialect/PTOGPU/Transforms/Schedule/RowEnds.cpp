@@ -16,8 +16,10 @@ using namespace mlir;
 using namespace mlir::ptogpu;
 
 static void createShift(ImplicitLocOpBuilder &b, CopyOp copy, Value window,
-                        Value view, ValueRange source) {
+                        Value view, IntPair edge) {
   auto *dialect = b.getContext()->getLoadedDialect<PTOGPUDialect>();
+  SmallVector<Value> source = {Int::i32(b, 0), Int::boolean(b, true), edge[0],
+                               edge[1]};
   auto ends =
       CopyOp::create(b, copy.getLoc(), window, view, copy.getBound(), source);
   dialect->getEndsAttrHelper().setAttr(ends, b.getUnitAttr());
@@ -43,7 +45,7 @@ void SteadyLoop::waitForRowEnds(Int done) {
                           llvm::none_of(edgeCopies, [](const EdgeCopy &cut) {
                             return cut.lead == getPieceLead(1, cut.bands);
                           }));
-  for (EdgeCopy &cut : edgeCopies)
+  for (const EdgeCopy &cut : edgeCopies)
     if (!areNext.isFalse())
       areNext = areNext & (cut.raggedTrip + cut.lead <= done);
   buildIf(
@@ -51,37 +53,44 @@ void SteadyLoop::waitForRowEnds(Int done) {
       [&] { BarrierOp::create(b, b.getI32IntegerAttr(0)); });
 }
 
-void SteadyLoop::alignRowEnds(EdgeCopy cut, Int done) {
+/// Shifts the ends of a copy without bands.
+void SteadyLoop::alignStep(EdgeCopy cut, Int done) {
   // The slots of earlier trips have been read.
-  Int trip = cut.bands > 1
-                 ? cut.raggedTrip.max(cut.firstTrip)
-                 : cut.raggedTrip.max((done - cut.lead).max(cut.firstTrip))
-                       .min(done - 1);
+  Int trip =
+      cut.raggedTrip.max((done - cut.lead).max(cut.firstTrip)).min(done - 1);
   IRMapping mapping;
   mapping.map(steady.getInductionVar(), trip.get());
-  auto source = llvm::map_to_vector(cut.copy.getSource(), [&](Value value) {
+  auto onTrip = [&](Value value) {
     return recompute(b, value, steady, mapping);
-  });
+  };
   ViewOp place = cut.copy.getViewOp();
-  Int offset;
-  if (cut.bands == 1) {
-    offset = Int(b, recompute(b, place.getOffset(), steady, mapping));
-    for (EarlyCopy &early : earlyCopies)
-      if (early.next == cut.copy)
-        offset = trip.eq(early.trip).select(early.slot, offset);
-  } else {
-    // One shift serves the pieces that follow in the group too.
-    int64_t bytes = place.getType().getSizeInBytes();
-    Int slot =
-        (trip + cut.lead) %
-        std::max<int64_t>(int64_t(place.getAlloc().getBytes()) / bytes, 1);
-    offset = slot.toIndex() * bytes;
-    source[2] = ((cut.raggedTrip + cut.bands).min(done) - trip) *
-                place.getType().getRows();
-  }
+  Int offset(b, onTrip(place.getOffset()));
+  for (EarlyCopy &early : earlyCopies)
+    if (early.next == cut.copy)
+      offset = trip.eq(early.trip).select(early.slot, offset);
   Value view = ViewOp::create(b, place.getType(), place.getBuffer(), offset);
-  createShift(b, cut.copy, recompute(b, cut.copy.getWindow(), steady, mapping),
-              view, source);
+  // The prologue completes its other copies itself.
+  buildIf(b, (cut.raggedTrip + 1).min(done) > cut.firstTrip, [&] {
+    createShift(b, cut.copy, onTrip(cut.copy.getWindow()), view,
+                toPair(b, llvm::map_to_vector(cut.copy.getEdge(), onTrip)));
+  });
+}
+
+/// One shift serves all pieces of the last group that direct copies have
+/// brought.
+void SteadyLoop::alignPieces(EdgeCopy cut, Int done) {
+  Int trip = cut.raggedTrip.max(cut.firstTrip);
+  Int pieces = (cut.raggedTrip + cut.bands).min(done) - trip;
+  ViewOp place = cut.copy.getViewOp();
+  ViewType type = place.getType();
+  int64_t slots = int64_t(place.getAlloc().getBytes()) / type.getSizeInBytes();
+  Int slot = (trip + cut.lead) % std::max<int64_t>(slots, 1);
+  Value view = ViewOp::create(b, type, place.getBuffer(),
+                              slot.toIndex() * type.getSizeInBytes());
+  buildIf(b, pieces > 0, [&] {
+    createShift(b, cut.copy, cut.copy.getWindow(), view,
+                {pieces * type.getRows(), cut.length % type.getCols()});
+  });
 }
 
 /// Shifts the rows of a group in which they end, if its loads have reached
@@ -95,8 +104,7 @@ static void alignFirstGroup(ImplicitLocOpBuilder &b, FirstGroup group) {
   Int objections = geometry.checkDirect(1) | geometry.checkRowsApart(cols);
   buildIf(b, objections.eq(0) & (cols >= group.perLane), [&] {
     createShift(b, copy, copy.getWindow(), copy.getView(),
-                {Int::i32(b, 0), Int::boolean(b, true),
-                 Int::i32(b, view.getRows()), cols});
+                {Int::i32(b, view.getRows()), cols});
   });
 }
 
@@ -112,34 +120,30 @@ void SteadyLoop::alignRowEnds(Int done) {
                                                        b.getUnitAttr());
   }
   buildIf(b, excess.ne(0), [&] {
-    Int any = Int::i32(b, 0);
+    // Each of these holds if it is negative.
+    Int endsInFirst = Int::i32(b, 0);
     for (FirstGroup &group : firstGroups)
-      any = any | (group.left - group.copy.getView().getType().getCols()) >> 31;
-    buildIf(b, any.ne(0), [&] {
+      endsInFirst =
+          endsInFirst | (group.left - group.copy.getView().getType().getCols());
+    Int isUnderWay = endsInFirst;
+    // A group has arrived if a trip has read from it.
+    for (EdgeCopy &cut : edgeCopies)
+      isUnderWay =
+          isUnderWay | (cut.bands > 1 ? done - (cut.raggedTrip + cut.lead + 1)
+                                      : Int::i32(b, 0) - cut.excess);
+    buildIf(b, isUnderWay < 0, [&] {
       waitForRowEnds(done);
-      for (FirstGroup &group : firstGroups)
-        alignFirstGroup(b, group);
-    });
-
-    // The prologue completes its other copies itself.
-    any = Int::i32(b, 0);
-    Int underWay = any;
-    for (EdgeCopy &cut : edgeCopies) {
-      Int reach = cut.raggedTrip + cut.bands;
-      if (cut.bands == 1)
-        reach = reach.min(done);
-      cut.excess = (reach > cut.firstTrip).select(cut.excess, 0);
-      any = any | cut.excess;
-      // A group has arrived if a trip has read from it.
-      Int hasArrived = cut.bands > 1 ? cut.raggedTrip + cut.lead < done
-                                     : Int::boolean(b, false);
-      underWay = underWay | hasArrived.select(0, cut.excess);
-    }
-    buildIf(b, any.ne(0), [&] {
-      buildIf(b, underWay.ne(0), [&] { waitForRowEnds(done); });
+      buildIf(b, endsInFirst < 0, [&] {
+        for (FirstGroup &group : firstGroups)
+          alignFirstGroup(b, group);
+      });
       for (EdgeCopy &cut : edgeCopies)
-        buildIf(b, cut.excess.ne(0), [&] { alignRowEnds(cut, done); });
+        if (cut.bands == 1)
+          buildIf(b, cut.excess.ne(0), [&] { alignStep(cut, done); });
     });
+    for (EdgeCopy &cut : edgeCopies)
+      if (cut.bands > 1)
+        alignPieces(cut, done);
   });
 }
 
@@ -151,8 +155,7 @@ static int64_t getLead(CopyOp copy) {
 static void shiftEnds(ImplicitLocOpBuilder &b, RaggedCopy ragged, Value view) {
   ViewType type = ragged.copy.getView().getType();
   createShift(b, ragged.copy, ragged.first, view,
-              {Int::i32(b, 0), Int::boolean(b, true),
-               Int::i32(b, type.getRows()), ragged.cols});
+              {Int::i32(b, type.getRows()), ragged.cols});
 }
 
 /// For the copy that runs ahead of `reader`, unless the prologue has made it.

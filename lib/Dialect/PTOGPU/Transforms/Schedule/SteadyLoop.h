@@ -26,8 +26,9 @@ struct EdgeCopy {
   IntPair edge;
   /// If rows may end within a lane: by how much, and the trip that loads those.
   Int excess, raggedTrip;
-  /// With bands, that is the first of so many trips.
+  /// With bands, that is the first of so many trips, and rows are so long.
   int64_t bands = 1;
+  Int length;
   /// The first trip on which it is direct. Those below 0 are the prologue's.
   Int firstTrip;
 };
@@ -112,7 +113,8 @@ private:
   void shiftOnEveryTrip();
   SmallVector<Value> addRaggedLoop(ValueRange carried, Int &done);
   void waitForRowEnds(Int done);
-  void alignRowEnds(EdgeCopy cut, Int done);
+  void alignStep(EdgeCopy cut, Int done);
+  void alignPieces(EdgeCopy cut, Int done);
   void alignRowEnds(Int done);
   int64_t findPeriod();
   ValueRange drain(scf::ForOp loaded);
