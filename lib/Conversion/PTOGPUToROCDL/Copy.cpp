@@ -11,6 +11,8 @@
 using namespace mlir;
 using namespace mlir::ptogpu;
 
+static constexpr int64_t kDwordBytes = 4;
+
 /// How much of each row direct loads fetch.
 Int CopyLowering::getLoadedBytes() const {
   Int end = getEndInBytes();
@@ -22,19 +24,20 @@ Int CopyLowering::getLoadedBytes() const {
   return reachesBack() ? end.min(whole * 2) : whole;
 }
 
-Int CopyLowering::isUsable(const Geometry &geometry) const {
+/// The objections to direct loads.
+Int CopyLowering::checkUsable(const Geometry &geometry) const {
   // The loop has checked a direct copy. One whose window stays before the loop
   // asks again, and so comes to the descriptor that the prologue has.
   if (isSkewed() ||
       (op.getDirect() && op.getWindowOp()->getBlock() == op->getBlock()))
-    return Int::boolean(b, true);
+    return Int::i32(b, 0);
   Int objections =
       geometry.checkDirect(splitsRows() || reachesBack() ? 1 : plan->laneBytes);
   if (!splitsRows() && reachesBack() && !op.getDirect())
-    objections = objections | (getEndInBytes() ^ getLoadedBytes());
+    objections = objections | countLeftOut();
   if (hasUnmaskedRows() && !op.getDirect())
     objections = objections | geometry.checkRowsApart(geometry.getEnd(1));
-  return objections.eq(0);
+  return objections;
 }
 
 /// How far a lane may reach back, where its row ends within it.
@@ -85,7 +88,7 @@ Value CopyLowering::createDescriptor(int64_t slack) {
   Value base = geometry.getRegularOriginAddress();
   base = LLVM::GEPOp::create(b, base.getType(), b.getI8Type(), base,
                              LLVM::GEPArg(static_cast<int32_t>(-slack)));
-  Int isUsed = isUsable(geometry);
+  Int isUsed = checkUsable(geometry).eq(0);
   for (unsigned dim : {0, 1})
     if (!isCut(dim))
       isUsed = isUsed & (geometry.getEnd(dim) > 0);
@@ -216,7 +219,7 @@ void CopyLowering::copyDirectly() {
   const CopyPlan &plan = *this->plan;
   constexpr int64_t kMaxImmediate = 4095;
   int64_t stepBytes = plan.getInstructionBytes(), rowBytes = view.getRowBytes();
-  bool usesSink = plan.instructions % l.kernel.waves != 0;
+  bool usesSink = plan.instructions != plan.perWave * l.kernel.waves;
   // The immediate moves both addresses. Taking it back from the source's lets
   // several instructions share the LDS address register.
   // That would let a picked row before the matrix into the descriptor.
@@ -309,6 +312,38 @@ void CopyLowering::copyInWidestLanes() {
       });
 }
 
+/// Whether this is a first group, whose rows may be shorter than its lanes. So
+/// are the scales of a K that is less than its step.
+bool CopyLowering::mayHaveShortRows() const {
+  return reachesBack() &&
+         l.kernel.getDialect().getGroupAttrHelper().isAttrPresent(op) &&
+         plan->laneBytes > kDwordBytes && bits <= 8 * kDwordBytes;
+}
+
+/// The bytes at the end of each row that direct loads leave out.
+Int CopyLowering::countLeftOut() const {
+  Int end = getEndInBytes();
+  if (!reachesBack())
+    return checkMultiple(end, plan->laneBytes);
+  Int left = end ^ getLoadedBytes();
+  return mayHaveShortRows() ? left & (kDwordBytes - 1) : left;
+}
+
+/// Fetches those if they are in whole dwords. Each wave fills its own bytes
+/// again, so these loads land after its zeros.
+void CopyLowering::copyShortRows() {
+  if (!mayHaveShortRows())
+    return;
+  Int areShort = (getEndInBytes() & ~(plan->laneBytes - kDwordBytes)).eq(0);
+  buildIf(b, l.expectFalse(areShort), [&] {
+    CopyPlan dwords = *plan;
+    int64_t times = std::exchange(dwords.laneBytes, kDwordBytes) / kDwordBytes;
+    dwords.instructions *= times, dwords.perWave *= times;
+    llvm::SaveAndRestore narrowed(plan, std::optional(dwords));
+    copyDirectly();
+  });
+}
+
 /// Direct loads write all of the view.
 Int CopyLowering::fillsView() const {
   Int fills = Int(b, op.getViewOp().getOffset()).isMultipleOf(plan->laneBytes);
@@ -340,7 +375,10 @@ LogicalResult CopyLowering::start() {
   }
   // Loading regardless keeps the usual path free of branches, and lets a loop
   // share its addresses with the copy before it.
-  buildIf(b, fillsView(), [&] { copyInWidestLanes(); });
+  buildIf(b, fillsView(), [&] {
+    copyInWidestLanes();
+    copyShortRows();
+  });
   // LLVM would compute the addresses of all copies before it starts any.
   ROCDL::SchedBarrier::create(b, 0);
   if (!isSkewed())

@@ -72,11 +72,9 @@ private:
     return l.kernel.getDialect().getReachesAttrHelper().isAttrPresent(op);
   }
   Int getLoadedBytes() const;
-  Int isUsable(const Geometry &geometry) const;
+  Int checkUsable(const Geometry &geometry) const;
   int64_t getReach() const;
   Int fillsView() const;
-  /// Whether direct loads fetch all but the ends of rows.
-  Int isDirect() const { return isUsable(geometry) & fillsView(); }
   /// The row of the matrix for one of the view.
   Pick findRow(Int row, bool isWide = false) const {
     return Picks(l, op.getWindowOp())
@@ -97,6 +95,9 @@ private:
   void alignRowEnds();
   void copyDirectly();
   void copyInWidestLanes();
+  bool mayHaveShortRows() const;
+  Int countLeftOut() const;
+  void copyShortRows();
   SmallVector<int64_t> getEndPieces() const;
   SmallVector<Value> loadRowEnds(Int thread);
   void writeRowEnds(Int thread, ArrayRef<Value> pieces);

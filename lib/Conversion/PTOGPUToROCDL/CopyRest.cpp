@@ -160,15 +160,17 @@ void CopyLowering::finish(Lowering &l, ArrayRef<CopyOp> ops) {
   SmallVector<SmallVector<Value>> ends;
   // The direct loads that follow the last copy with anything left.
   int64_t followers = 0;
+  // One comparison for all takes a fraction of the instructions.
+  Int anyLeft = l.i32(0), allFill = Int::boolean(b, true);
   for (CopyOp op : ops) {
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPoint(op);
     CopyLowering &copy = copies.emplace_back(l, op);
-    Int isIndirect = ~copy.isDirect();
-    Int isRagged = Int::boolean(b, copy.splitsRows()) &
-                   ~copy.getEndInBytes().isMultipleOf(copy.plan->laneBytes);
-    if (copy.reachesBack() && !isRagged.isFalse())
-      isRagged = (copy.getEndInBytes() ^ copy.getLoadedBytes()).ne(0);
+    Int objections = copy.checkUsable(copy.geometry), fills = copy.fillsView();
+    Int leftOut = copy.splitsRows() ? copy.countLeftOut() : l.i32(0);
+    Int isIndirect = objections.ne(0) | ~fills, isRagged = leftOut.ne(0);
+    anyLeft = anyLeft | objections | leftOut;
+    allFill = allFill & fills;
     bool isWhole = isIndirect.isFalse() && isRagged.isFalse();
     followers = isWhole ? followers + countFewestLoads(op, l.kernel) : 0;
     // Ends that are sure to be there need not queue behind the later copies.
@@ -177,9 +179,7 @@ void CopyLowering::finish(Lowering &l, ArrayRef<CopyOp> ops) {
     areIndirect.push_back(isIndirect);
     areRagged.push_back(isRagged);
   }
-  Int isLeft = Int::boolean(b, false);
-  for (Int condition : llvm::concat<Int>(areIndirect, areRagged))
-    isLeft = isLeft | condition;
+  Int isLeft = anyLeft.ne(0) | ~allFill;
   auto isolate = [&](Int condition) {
     if (!l.hasManyCopies)
       markRare(b, condition);
