@@ -2,6 +2,7 @@ pto_add_library(AMDGPUChip Chip.cpp NO_MLIR)
 
 pto_add_library(TargetAMDGPU
   Accumulators.cpp
+  ArgumentLoads.cpp
   CodeGen.cpp
   LineScopes.cpp
   Link.cpp

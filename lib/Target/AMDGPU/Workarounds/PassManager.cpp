@@ -3,6 +3,7 @@
 #include "Workarounds.h"
 
 #include "Target/AMDGPU/Accumulators.h"
+#include "Target/AMDGPU/ArgumentLoads.h"
 #include "Target/AMDGPU/RareBranches.h"
 #include "Target/AMDGPU/SignedBytes.h"
 
@@ -74,6 +75,8 @@ void PatchedPassManager::add(llvm::Pass *pass) {
     PassManager::add(new MachineWorkaround<legalizeScalarAsmOperands>);
   } else if (name == "early-machinelicm") {
     PassManager::add(new MachineWorkaround<dropProfile>);
+  } else if (name == "machine-sink") {
+    PassManager::add(new MachineWorkaround<hoistArgumentLoads>);
   } else if (name == "post-RA-hazard-rec") {
     PassManager::add(new MachineWorkaround<commutePackedF32>);
     PassManager::add(new MachineWorkaround<completeWaitStates>);
