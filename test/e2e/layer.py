@@ -38,7 +38,7 @@ def check_row(row, device, rng):
             wrong = problem.count_wrong(name, result[index])
             assert not wrong, f"{row.name}, seed {seed}: {wrong} elements of {name} are wrong"
         if device == "emu":
-            cycles = result.counters["modelled_cycles"]
+            cycles = result.cycles
             assert cycles <= CEILINGS[row.name], f"{row.name}, seed {seed}: {cycles} cycles"
 
 

@@ -44,6 +44,10 @@ class Result:
     def __getitem__(self, index):
         return self.arrays[index]
 
+    @property
+    def cycles(self):
+        return self.counters["modelled_cycles"]
+
     def executed(self, *prefixes):
         """How often waves ran each instruction whose mnemonic starts with one of `prefixes`."""
         counts = self.counters["instructions"]
@@ -94,10 +98,14 @@ def compile_to_text(source, *flags, emit="asm"):
         return tool("pto-compile", file.name, f"--emit={emit}", "-o", "-", *flags)
 
 
+def count_cycles(kernel, device, *arguments):
+    """Checks a `Kernel`, or a description of one, and returns its modelled cycles."""
+    return kernel.check(device, *arguments, counters=True).cycles
+
+
 def count_trip_cycles(device, build):
     """The modelled cycles that a step adds to the kernel `build(steps)`."""
-    short, long = (build(steps).check(device, counters=True).counters for steps in (4, 12))
-    return (long["modelled_cycles"] - short["modelled_cycles"]) / 8
+    return (count_cycles(build(12), device) - count_cycles(build(4), device)) / 8
 
 
 def poison(shape, element):

@@ -317,7 +317,8 @@ void CopyLowering::copyInWidestLanes() {
 bool CopyLowering::mayHaveShortRows() const {
   return reachesBack() &&
          l.kernel.getDialect().getGroupAttrHelper().isAttrPresent(op) &&
-         plan->laneBytes > kDwordBytes && bits <= 8 * kDwordBytes;
+         plan->laneBytes > kDwordBytes && bits <= 8 * kDwordBytes &&
+         !op.getWindowOp().picks(0);
 }
 
 /// The bytes at the end of each row that direct loads leave out.

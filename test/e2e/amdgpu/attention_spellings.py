@@ -40,7 +40,7 @@ def test_no_spelling_is_much_slower(device, rng):
         for changes, _ in SPELLINGS
     ]
     for (changes, most), result in zip(SPELLINGS, results):
-        ratio = result.counters["modelled_cycles"] / results[0].counters["modelled_cycles"]
+        ratio = result.cycles / results[0].cycles
         assert ratio <= most and not result.executed("scratch"), f"{changes}: {ratio:.3f}"
 
 

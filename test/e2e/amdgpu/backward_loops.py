@@ -6,12 +6,8 @@ import itertools
 import numpy as np
 from attention import Attention
 from formats import BF16, F16, F32, I32
-from harness import count_trip_cycles, main
+from harness import count_cycles, count_trip_cycles, main
 from kernel import Kernel
-
-
-def cycles(spec, device, rng):
-    return spec.check(device, rng, counters=True).counters["modelled_cycles"]
 
 
 def test_attention_from_its_last_keys(device, rng):
@@ -25,7 +21,8 @@ def test_attention_from_its_last_keys(device, rng):
         dict(keys=1024, page=16),
     ]:
         forward, backward = (
-            cycles(Attention(backwards=each, **changes), device, rng) for each in (False, True)
+            count_cycles(Attention(backwards=each, **changes), device, rng)
+            for each in (False, True)
         )
         assert backward <= 1.04 * forward, (changes, backward / forward)
 

@@ -32,7 +32,7 @@ def check_row(device, name, ceilings, *flags):
         result = run(source, arguments, *more, device=device, grid=grid, counters=True)
         for output in problem.outputs:
             assert not problem.count_wrong(output, result[row.ours.parameters.index(output)]), name
-        cycles = result.counters["modelled_cycles"]
+        cycles = result.cycles
         assert cycles <= ceiling, f"{name} at a latency of {latency}: {cycles} cycles"
     return result
 
@@ -86,7 +86,7 @@ def run_unrolled_gemm(device, rng, shape, first_slice=0, grid=2):
     first, panel = first_slice * unrolled_gemm.SLICE, min(k, unrolled_gemm.PANEL)
     a[:, :panel] = np.pad(a, ((0, 0), (0, first)))[:, first : first + panel]
     check(F16.decode(result[2]), F16.round(np.asarray(a @ b.T)), f"{m}x{n}x{k}")
-    return result.counters["modelled_cycles"]
+    return result.cycles
 
 
 def test_unrolled_gemm_stays_small(device, rng):
@@ -109,7 +109,7 @@ def test_panels_for_ascend_cost_what_a_plain_loop_does(device, rng):
     arguments = [F16.encode(a), F16.encode(b), poison((m, n), F16), m, n, k]
     result = run(EXAMPLES / "persistent_gemm.mlir", arguments, device=device, counters=True)
     check(F16.decode(result[2]), F16.round(np.asarray(a @ b.T)))
-    assert result.counters["modelled_cycles"] <= 38_800
+    assert result.cycles <= 38_800
 
 
 main(globals())

@@ -1,11 +1,12 @@
 # RUN: %python %s emu
 """A factor that is converted in the loop costs the same however it gets to the product."""
 
+import numpy as np
 from attention import Attention
 from converted_product import ConvertedProduct, Factor
 from formats import BF16, E8M0, F4X2, F8E4M3, F16, F32, I8
 from gemm import mxfp4_operand
-from harness import main
+from harness import count_cycles, main
 from kernel import Kernel
 from queue_kernel import QueueKernel
 
@@ -17,10 +18,10 @@ ACTIVATIONS = PLAIN.with_(a=Factor(F32))
 NORMALIZED = PLAIN.with_(a=Factor(F16, ("rows", "gains"), F32))
 
 
-def cycles(kernel, device, *arguments):
+def count_without_spills(kernel, device, *arguments):
     result = kernel.check(device, *arguments, counters=True)
     assert not result.executed("scratch_"), kernel
-    return result.counters["modelled_cycles"]
+    return result.cycles
 
 
 def test_what_a_conversion_costs(device, rng):
@@ -30,9 +31,9 @@ def test_what_a_conversion_costs(device, rng):
         ((64, 128, 128), [0.94, 1.32, 1.32, 1.43]),
         ((128, 256, 128), [1.18, 1.38, 1.16, 1.25]),
     ]:
-        plain = cycles(PLAIN.with_(tile=tile), device, rng)
+        plain = count_without_spills(PLAIN.with_(tile=tile), device, rng)
         for product, ceiling in zip([WEIGHTS, GROUPS, ACTIVATIONS, NORMALIZED], ceilings):
-            ratio = cycles(product.with_(tile=tile), device, rng) / plain
+            ratio = count_without_spills(product.with_(tile=tile), device, rng) / plain
             assert ratio <= ceiling, (product, tile, ratio)
 
 
@@ -40,12 +41,15 @@ def test_bytes_to_bf16(device, rng):
     """Each takes one conversion, and half an instruction more to join its neighbour."""
     product = PLAIN.with_(a=Factor(BF16, work=BF16), b=Factor(I8, work=BF16), element=BF16)
     for chip, ceiling in [("gfx950", 10_800), ("gfx942", 12_000)]:
-        assert cycles(product.with_(tile=(16, 128, 128)), device, rng, f"--chip={chip}") <= ceiling
+        assert (
+            count_without_spills(product.with_(tile=(16, 128, 128)), device, rng, f"--chip={chip}")
+            <= ceiling
+        )
 
 
 def test_spellings_cost_the_same(device, rng):
     for product in [WEIGHTS, ACTIVATIONS]:
-        usual = cycles(product, device, rng)
+        usual = count_without_spills(product, device, rng)
         for changes in [
             dict(tile=(64, 128, 32)),
             dict(tile=(64, 128, 96)),
@@ -53,16 +57,18 @@ def test_spellings_cost_the_same(device, rng):
             dict(tile=(64, 128, 512), slices=4, loops_over_slices=True),
             dict(valid="mk"),
         ]:
-            assert cycles(product.with_(**changes), device, rng) <= 1.1 * usual, changes
-    usual = cycles(GROUPS, device, rng)
+            assert count_without_spills(product.with_(**changes), device, rng) <= 1.1 * usual, (
+                changes
+            )
+    usual = count_without_spills(GROUPS, device, rng)
     for changes in [dict(b=Factor(I8, GROUPS.b.ops, via_mat=False)), dict(slices=2)]:
-        assert cycles(GROUPS.with_(**changes), device, rng) <= 1.03 * usual, changes
+        assert count_without_spills(GROUPS.with_(**changes), device, rng) <= 1.03 * usual, changes
 
 
 def test_a_step_that_does_not_fit_twice_is_halved(device, rng):
-    plain = cycles(PLAIN.with_(tile=(256, 256, 64)), device, rng)
+    plain = count_without_spills(PLAIN.with_(tile=(256, 256, 64)), device, rng)
     for product, ceiling in [(WEIGHTS, 1.05), (PLAIN.with_(b=Factor(I8, ("groups",))), 1.24)]:
-        ratio = cycles(product.with_(tile=(256, 256, 128)), device, rng) / plain
+        ratio = count_without_spills(product.with_(tile=(256, 256, 128)), device, rng) / plain
         assert ratio <= ceiling, (product, ratio)
 
 
@@ -91,11 +97,13 @@ def test_long_steps_that_stay_whole(device, rng):
 def test_a_loop_that_cannot_run_ahead_does_not_spill(device, rng):
     product = PLAIN.with_(b=Factor(I8, ("offset",)), tile=(256, 256, 160), depth=480)
     assert "is not pipelined" in product.check(device, rng, "--remarks").stderr
-    cycles(product, device, rng)
+    count_without_spills(product, device, rng)
 
 
 def test_a_factor_that_is_also_summed_goes_straight_to_lds(device, rng):
-    assert cycles(PLAIN.with_(sums_rows=True), device, rng) <= 1.2 * cycles(PLAIN, device, rng)
+    assert count_without_spills(
+        PLAIN.with_(sums_rows=True), device, rng
+    ) <= 1.2 * count_without_spills(PLAIN, device, rng)
 
 
 def test_activations_that_are_dequantized_on_their_way_to_a_mat_tile(device, rng):
@@ -180,19 +188,64 @@ def test_a_factor_from_the_vector_cores(device, rng):
         (False, ACTIVATIONS.with_(b=Factor(is_tall=True))),
         (True, PLAIN.with_(b=Factor(I8, is_tall=True))),
     ]:
-        queued = cycles(through_a_queue(rng, product.tile, is_b), device)
-        assert queued <= cycles(product, device, rng), is_b
+        queued = count_without_spills(through_a_queue(rng, product.tile, is_b), device)
+        assert queued <= count_without_spills(product, device, rng), is_b
 
 
 def test_attention_to_a_cache_of_another_type(device, rng):
     for rows, cache, ceiling in [(16, F8E4M3, 0.9), (16, I8, 1.12), (256, F8E4M3, 1.35)]:
         attention = Attention(queries=rows, rows=rows, keys=1024, element=BF16)
-        narrow = cycles(attention.with_(cache=cache), device, rng)
-        assert narrow <= ceiling * cycles(attention, device, rng), (rows, cache)
+        narrow = count_without_spills(attention.with_(cache=cache), device, rng)
+        assert narrow <= ceiling * count_without_spills(attention, device, rng), (rows, cache)
     for changes in [dict(page=16), dict(trims_keys=True, transposed="k"), dict(chip="gfx942")]:
         Attention(70, 333, 64, 64, cache=I8, causal="mask", **changes).check(device, rng)
     # A step of these would leave no LDS for the rows that waves share.
     Attention(16, 200, rows=16, cache=F32, chip="gfx942").check(device, rng)
+
+
+def widened_product(rng, narrow, wide, steps=12, is_scaled=False):
+    """B is stored as `narrow`, and each trip converts its step, and may scale its columns."""
+    k, (m, n, step) = Kernel(), (32, 128, 128)
+    a, b = rng.integers(-2, 3, (m, steps * step)), rng.integers(-8, 9, (n, steps * step))
+    pa, pb = k.pointer(wide.encode(a), wide), k.pointer(narrow.encode(b), narrow)
+    if is_scaled:
+        scales = rng.integers(1, 4, (steps, n))
+        ps, b = k.pointer(wide.encode(scales), wide), b * np.repeat(scales.T, step, axis=1)
+    total = k.op("texpands", [k.constant(0, "f32")], k.tile((m, n), F32, "acc"))
+    with k.loop(k.argument(steps * step), step=step) as at:
+        wa = k.window(pa, wide, a.shape, None, (0, at), (m, step))
+        wb = k.window(pb, narrow, b.T.shape, (1, steps * step), (at, 0), (step, n))
+        left = k.op("tload", [wa], k.tile((m, step), wide, "left"))
+        right = k.op("tload", [wb], k.tile((step, n), narrow, "mat" if narrow is wide else "vec"))
+        if narrow is not wide:
+            right = k.op("tcvt", [right], k.tile((step, n), wide))
+        if is_scaled:
+            ws = k.window(ps, wide, scales.shape, None, (k.arith("divui", at, step), 0), (1, n))
+            k.op("tcolexpandmul", [right, k.op("tload", [ws], k.tile((1, n), wide))], right)
+        right = k.op("tmov", [right], k.tile((step, n), wide, "right"))
+        k.op("tmatmul.acc", [total, left, right], total)
+    k.expect(total, a @ b.T)
+    return k
+
+
+def test_what_widening_weights_costs(device, rng):
+    def measure(narrow, wide):
+        return count_cycles(widened_product(rng, narrow, wide), device)
+
+    plain = measure(F16, F16)
+    for narrow, wide, ceiling in [(F8E4M3, F16, 0.85), (I8, F16, 1.0), (I8, BF16, 1.35)]:
+        assert measure(narrow, wide) <= ceiling * plain, (narrow, wide)
+        widened_product(rng, narrow, wide, steps=2).check(device, "--chip=gfx942")
+
+
+def test_what_scaling_widened_weights_costs(device, rng):
+    plain, scaled = (
+        count_cycles(widened_product(rng, I8, F16, is_scaled=each), device)
+        for each in (False, True)
+    )
+    assert scaled <= 1.3 * plain, (scaled, plain)
+    widened_product(rng, I8, BF16, steps=3, is_scaled=True).check(device)
+    widened_product(rng, I8, F16, steps=2, is_scaled=True).check(device, "--chip=gfx942")
 
 
 main(globals())

@@ -90,10 +90,10 @@ def copy_in_pieces(rng, length=40_000, piece=1024):
 
 
 def check_costs(check, spellings, most):
-    plain = check().counters["modelled_cycles"]
+    plain = check().cycles
     for spelling in spellings:
         with spelt(**spelling):
-            ratio = check().counters["modelled_cycles"] / plain
+            ratio = check().cycles / plain
         assert ratio <= most, (spelling, ratio)
 
 

@@ -4,7 +4,7 @@
 import numpy as np
 from formats import BF16, E8M0, F4, F8E4M3, F16, F32
 from gemm import LOOPS, Builder, Gemm, mxfp4_operand
-from harness import EXAMPLES, check, main, poison, run
+from harness import count_cycles, EXAMPLES, check, main, poison, run
 from kernel import Kernel
 
 LATENCY = 500
@@ -63,8 +63,7 @@ def test_a_tile_does_not_keep_the_sums_of_the_last(device, rng):
     gemm = Gemm((128, 512, 768), (64, 512, 256), F4, F4, scaled=True, persistent=1)
     gemm = gemm.with_(epilogue=("add_row",))
     fresh, shared = (
-        builder(gemm, rng).k.check(device, counters=True).counters["modelled_cycles"]
-        for builder in [Builder, OneAccumulator]
+        count_cycles(builder(gemm, rng).k, device) for builder in [Builder, OneAccumulator]
     )
     assert shared <= 1.01 * fresh, (shared, fresh)
 
@@ -94,9 +93,7 @@ def test_the_spelling_of_a_loop_costs_nothing(device, rng):
         by_hand = "alternating ring triple toggle parity without_else unrolled".split()
         reordered = "backward staggered serpentine".split()
         cycles = {
-            loop: gemm.with_(loop=loop)
-            .check(device, rng, counters=True)
-            .counters["modelled_cycles"]
+            loop: count_cycles(gemm.with_(loop=loop), device, rng)
             for loop in plain + by_hand + reordered
         }
         assert max(cycles.values()) <= 1.03 * cycles["plain"], (gemm, cycles)
@@ -144,7 +141,7 @@ def test_a_loop_without_trips_may_go_round_by_its_count(device, rng):
 def test_thin_rings_are_padded(device, rng):
     gemm = Gemm((16, 128, 2048), (16, 128, 256), F4, F4, scaled=True)
     plain, *others = (
-        gemm.with_(loop=loop).check(device, rng, counters=True).counters["modelled_cycles"]
+        count_cycles(gemm.with_(loop=loop), device, rng)
         for loop in ["plain", "ring", "toggle", "parity"]
     )
     assert max(others) <= 1.03 * plain, (plain, others)
@@ -244,7 +241,7 @@ def test_a_step_that_does_not_fit_twice_is_halved(device, rng):
         (Gemm((128, 128, 1000), (128, 128, 128), chip="gfx942"), 64),
     ]:
         whole, half = (
-            gemm.check(device, rng, counters=True).counters["modelled_cycles"]
+            count_cycles(gemm, device, rng)
             for gemm in [large, large.with_(tile=(*large.tile[:2], depth))]
         )
         assert whole <= 1.05 * half, (large, whole, half)

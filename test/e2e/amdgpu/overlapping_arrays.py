@@ -81,7 +81,7 @@ class Loop:
                 at = self.elements(trip)
                 memory[at + out + shift] = memory[at + x] - memory[at + y]
         check(result[2 if self.noalias else 0], memory, str(self))
-        return result.counters["modelled_cycles"]
+        return result.cycles
 
 
 def advance(k, pointer, elements):

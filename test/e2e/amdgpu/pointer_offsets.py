@@ -4,7 +4,7 @@
 import numpy as np
 from formats import F4, F16, F32
 from gemm import Gemm
-from harness import main
+from harness import count_cycles, main
 from kernel import Kernel
 
 
@@ -18,8 +18,7 @@ def test_it_costs_nothing(device, rng):
         Gemm((256, 256, 512), persistent=1, noalias=True),
     ]:
         partitions, pointers = (
-            each.check(device, rng, counters=True).counters["modelled_cycles"]
-            for each in [gemm, gemm.with_(by_pointer=True)]
+            count_cycles(each, device, rng) for each in [gemm, gemm.with_(by_pointer=True)]
         )
         assert pointers <= 1.03 * partitions, (gemm, pointers, partitions)
 
@@ -28,8 +27,7 @@ def test_a_pointer_that_moves_backward(device, rng):
     for transposed in ["b", ""]:
         gemm = Gemm((128, 128, 2048), transposed=transposed, loop="backward")
         partitions, pointers = (
-            each.check(device, rng, counters=True).counters["modelled_cycles"]
-            for each in [gemm, gemm.with_(by_pointer=True)]
+            count_cycles(each, device, rng) for each in [gemm, gemm.with_(by_pointer=True)]
         )
         assert pointers <= 1.1 * partitions, (transposed, pointers, partitions)
 

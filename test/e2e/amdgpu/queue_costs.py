@@ -71,7 +71,7 @@ def test_queues_in_step_cost_nothing(device, rng):
         for has_queues in [False, True]
     )
     assert queued.executed("ds_", "s_barrier") == plain.executed("ds_", "s_barrier")
-    assert queued.counters["modelled_cycles"] <= 1.01 * plain.counters["modelled_cycles"]
+    assert queued.cycles <= 1.01 * plain.cycles
 
 
 def test_rings_that_do_not_fit(device, rng):

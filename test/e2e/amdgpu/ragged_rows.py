@@ -4,11 +4,7 @@
 from attention import Attention
 from formats import F4, F8E4M3, F16, I8, I32
 from gemm import Gemm
-from harness import main
-
-
-def cycles(spec, device, rng):
-    return spec.check(device, rng, counters=True).counters["modelled_cycles"]
+from harness import count_cycles, main
 
 
 def test_any_number_of_trips(device, rng):
@@ -42,17 +38,17 @@ def test_what_an_odd_n_costs(device, rng):
     for tile, ceiling in [((256, 256, 64), 1.32), ((128, 128, 64), 1.95), ((64, 64, 64), 2.2)]:
         gemm = Gemm(tile=tile, transposed="")
         whole, odd = (
-            cycles(gemm.with_(shape=(tile[0], tile[1] - missing, 2048)), device, rng)
+            count_cycles(gemm.with_(shape=(tile[0], tile[1] - missing, 2048)), device, rng)
             for missing in (16, 5)
         )
         assert odd <= ceiling * whole, (tile, odd / whole)
     gemm = Gemm((100, 250, 1000), (128, 256, 16), F16, F16, transposed="")
-    assert cycles(gemm, device, rng) <= 45_000
+    assert count_cycles(gemm, device, rng) <= 45_000
 
 
 def test_attention_with_heads_of_100(device, rng):
     for spec in [Attention(keys=1000), Attention(keys=1000, causal="mask", page=16)]:
-        whole, odd = (cycles(spec.with_(columns=n), device, rng) for n in (104, 100))
+        whole, odd = (count_cycles(spec.with_(columns=n), device, rng) for n in (104, 100))
         assert odd <= 1.55 * whole, (spec, odd / whole)
 
 

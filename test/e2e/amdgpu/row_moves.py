@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from formats import BF16, F32, I8, I32
-from harness import main
+from harness import count_cycles, main
 from kernel import Kernel
 
 
@@ -127,7 +127,7 @@ class Moves:
             k.expect(tile, values.T if self.turned else values, str(self))
         else:
             k.checks.append((0, element, memory, str(self), {}))
-        return k.check(device, *flags, counters=True).counters["modelled_cycles"]
+        return count_cycles(k, device, *flags)
 
 
 def random_moves(rng):

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 
 import numpy as np
 from formats import F16, F32
-from harness import main
+from harness import count_cycles, main
 from kernel import Kernel, untouched
 
 FORMS = ["valid", "view", "chunks"]
@@ -53,7 +53,7 @@ def test_short_rows_take_less_time(device, rng):
                 center_rows(rng, form, cols, width).check(device, counters=True)
                 for width in (-(-cols // 1024) * 1024, 16384)
             )
-            ratio = widest.counters["modelled_cycles"] / fitting.counters["modelled_cycles"]
+            ratio = widest.cycles / fitting.cycles
             assert ratio <= ceiling, (form, cols, ratio)
 
 
@@ -91,8 +91,7 @@ def test_loops_along_a_row_take_any_length(device, rng):
 
 def test_loops_of_one_trip_cost_next_to_nothing(device, rng):
     looping, plain = (
-        subtract_sums(rng, 1000, has_loops).check(device, counters=True).counters["modelled_cycles"]
-        for has_loops in (True, False)
+        count_cycles(subtract_sums(rng, 1000, has_loops), device) for has_loops in (True, False)
     )
     assert looping <= 1.03 * plain, (looping, plain)
 

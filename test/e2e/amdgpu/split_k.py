@@ -2,20 +2,16 @@
 """A part of K costs about as much as a whole of that length, however its edges are spelt."""
 
 from formats import BF16, F4, F8E4M3
-from harness import main
+from harness import count_cycles, main
 from partial_product import PartialProduct
 
 WHOLE = PartialProduct(known=("start", "stride"))
 
 
-def measure(device, rng, product):
-    return product.check(device, rng, counters=True).counters["modelled_cycles"]
-
-
 def test_mx_products_keep_their_bands_and_streams(device, rng):
     for tile in [(32, 256, 256), (128, 128, 256)]:
         whole = WHOLE.with_(tile=tile)
-        most = 1.08 * measure(device, rng, whole)
+        most = 1.08 * count_cycles(whole, device, rng)
         part = whole.with_(depth=8192, start=2048, end=6144, known=("stride",))
         for product in [
             part,
@@ -26,7 +22,7 @@ def test_mx_products_keep_their_bands_and_streams(device, rng):
             whole.with_(limit="end"),
             whole.with_(limit="end", division="divsi"),
         ]:
-            assert measure(device, rng, product) <= most, product
+            assert count_cycles(product, device, rng) <= most, product
 
 
 def test_blocks_may_take_turns_along_k(device, rng):
@@ -38,7 +34,7 @@ def test_blocks_may_take_turns_along_k(device, rng):
     ]:
         whole = WHOLE.with_(element=element, tile=tile)
         turns = whole.with_(depth=8192, start=tile[2], end=8192, stride=2 * tile[2], known=())
-        assert measure(device, rng, turns) <= ceiling * measure(device, rng, whole), turns
+        assert count_cycles(turns, device, rng) <= ceiling * count_cycles(whole, device, rng), turns
 
 
 def test_many_copies_stay_in_flight(device, rng):
@@ -46,7 +42,7 @@ def test_many_copies_stay_in_flight(device, rng):
     for tile, products in [((64, 64, 256), 2), ((32, 96, 256), 3)]:
         whole = WHOLE.with_(tile=tile)
         shared = whole.with_(products=products)
-        assert measure(device, rng, shared) <= 1.25 * measure(device, rng, whole), shared
+        assert count_cycles(shared, device, rng) <= 1.25 * count_cycles(whole, device, rng), shared
 
 
 main(globals())

@@ -6,12 +6,8 @@ from unittest import mock
 import numpy as np
 from formats import BF16, E8M0, F4, F4X2, F8E4M3, F32, I8, I32
 from gemm import Gemm, mxfp4_operand
-from harness import main
+from harness import count_cycles, main
 from kernel import Kernel
-
-
-def cycles(kernel, device, *arguments):
-    return kernel.check(device, *arguments, counters=True).counters["modelled_cycles"]
 
 
 def with_step(gemm, step, **changes):
@@ -24,9 +20,9 @@ def test_any_step_costs_the_same(device, rng):
         (Gemm((128, 128, 1536), (128, 128, 128), F8E4M3, F8E4M3), [32, 64, 192, 384]),
         (Gemm((32, 128, 3072), (32, 128, 256), F4, F4, scaled=True), [64, 128, 192, 384]),
     ]:
-        usual = cycles(gemm, device, rng)
+        usual = count_cycles(gemm, device, rng)
         for step in steps:
-            assert cycles(with_step(gemm, step), device, rng) <= 1.03 * usual, (gemm, step)
+            assert count_cycles(with_step(gemm, step), device, rng) <= 1.03 * usual, (gemm, step)
 
 
 def test_slices_of_a_panel_that_does_not_fit(device, rng):
@@ -34,10 +30,10 @@ def test_slices_of_a_panel_that_does_not_fit(device, rng):
         Gemm((256, 256, 768), (256, 256, 64)),
         Gemm((128, 256, 3072), (128, 256, 256), F4, F4, scaled=True),
     ]:
-        usual = cycles(gemm, device, rng)
+        usual = count_cycles(gemm, device, rng)
         for slices in [2, 3, 4]:
             panels = with_step(gemm, slices * gemm.tile[2], loop="slices", slices=slices)
-            assert cycles(panels, device, rng) <= 1.03 * usual, panels
+            assert count_cycles(panels, device, rng) <= 1.03 * usual, panels
 
 
 def test_slices_whose_valid_shapes_are_operands(device, rng):
@@ -46,9 +42,9 @@ def test_slices_whose_valid_shapes_are_operands(device, rng):
     def tile(k, shape, element, space):
         return plain_tile(k, shape, element, space, [k.index(extent) for extent in shape])
 
-    usual = cycles(gemm, device, rng)
+    usual = count_cycles(gemm, device, rng)
     with mock.patch.object(Kernel, "tile", tile):
-        assert cycles(gemm, device, rng) <= 1.01 * usual
+        assert count_cycles(gemm, device, rng) <= 1.01 * usual
 
 
 def test_odd_steps_at_ragged_sizes(device, rng):
@@ -109,15 +105,19 @@ def weight_only_product(rng, depth, step, slices=1):
 
 
 def test_weights_that_are_dequantized_take_any_step(device, rng):
-    usual = cycles(weight_only_product(rng, 2880, 256), device)
+    usual = count_cycles(weight_only_product(rng, 2880, 256), device)
     for step, slices in [(64, 1), (192, 1), (320, 1), (96, 2)]:
-        assert cycles(weight_only_product(rng, 2880, step, slices), device) <= 1.04 * usual, step
+        assert count_cycles(weight_only_product(rng, 2880, step, slices), device) <= 1.04 * usual, (
+            step
+        )
     weight_only_product(rng, 160, 32).check(device, "--chip=gfx942")
 
 
 def test_valid_shapes_that_end_with_the_matrix_cost_nothing(device, rng):
     gemm = Gemm((250, 250, 1120), (128, 256, 256), F4, F4, scaled=True, static=True)
-    assert cycles(gemm.with_(loop="tails"), device, rng) <= 1.01 * cycles(gemm, device, rng)
+    assert count_cycles(gemm.with_(loop="tails"), device, rng) <= 1.01 * count_cycles(
+        gemm, device, rng
+    )
 
 
 def test_a_valid_shape_within_the_matrix_still_counts(device, rng):
@@ -225,16 +225,19 @@ def gate_and_up(rng, tile, depth, has_branch):
 
 
 def test_two_sums_cost_what_one_wide_one_does(device, rng):
-    wide = cycles(Gemm((256, 256, 1536), (256, 256, 64), c=F32), device, rng)
+    wide = count_cycles(Gemm((256, 256, 1536), (256, 256, 64), c=F32), device, rng)
     for step, has_branch in [(64, False), (64, True), (96, True), (128, True)]:
-        assert cycles(gate_and_up(rng, (256, 128, step), 1536, has_branch), device) <= 1.05 * wide
+        assert (
+            count_cycles(gate_and_up(rng, (256, 128, step), 1536, has_branch), device)
+            <= 1.05 * wide
+        )
     gate_and_up(rng, (48, 32, 48), 250, has_branch=True).check(device)
 
 
 def test_a_bias_is_loaded_under_the_last_products(device, rng):
     gemm = Gemm((256, 256, 512), (256, 256, 256), F4, F4, scaled=True)
     biased = gemm.with_(epilogue=("add_row",))
-    assert cycles(biased, device, rng) <= 1.15 * cycles(gemm, device, rng)
+    assert count_cycles(biased, device, rng) <= 1.15 * count_cycles(gemm, device, rng)
 
 
 main(globals())

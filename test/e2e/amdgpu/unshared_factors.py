@@ -14,7 +14,7 @@ def check(device, rng, gemm, skips=True):
     result = gemm.check(device, rng, "--remarks", counters=True)
     assert ("skips LDS" in result.stderr) == skips, gemm
     assert not result.executed("scratch_"), gemm
-    return result.counters["modelled_cycles"]
+    return result.cycles
 
 
 def test_every_type_and_side(device, rng):
@@ -87,7 +87,7 @@ def test_windows_that_overlap_or_start_outside(device, rng):
         for place in [(384, 0, 0), (64, 0, 0), (0, 0, 0), (384, -3, 0), (400, 0, -21)]
     ]
     assert all("skips LDS" in result.stderr for result in results)
-    plain, *overlapping = (result.counters["modelled_cycles"] for result in results[:3])
+    plain, *overlapping = (result.cycles for result in results[:3])
     assert max(overlapping) <= plain
 
 

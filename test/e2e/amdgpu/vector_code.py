@@ -80,7 +80,7 @@ def test_ping_pong_copies_stay_in_flight(device, rng):
         )
         for n in [1, latency]
     )
-    exposed = (slow.counters["modelled_cycles"] - fast.counters["modelled_cycles"]) / latency
+    exposed = (slow.cycles - fast.cycles) / latency
     # Waiting for each copy in turn would show three for each chunk.
     assert exposed < chunks + 2, exposed
 
