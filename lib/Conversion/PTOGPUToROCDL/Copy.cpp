@@ -104,19 +104,18 @@ Value CopyLowering::createDescriptor(int64_t slack) {
 
 /// A row whose index is in the same register as those of all lanes of a direct
 /// load, if there is one. As many instructions as possible name the same.
-std::optional<Int> CopyLowering::findNeighbor(int64_t instruction,
-                                              Int skipped) {
+Neighbor CopyLowering::findNeighbor(int64_t instruction, Int skipped) {
   int64_t bytes = plan->getInstructionBytes(), rowBytes = view.getRowBytes();
   int64_t rows = kWaveSize * op.getWindowOp().getRun();
   int64_t together = std::gcd(
       plan->perWave * bytes,
       (op.getBand() ? std::gcd(rows, view.getRows()) : rows) * rowBytes);
   if (together % bytes != 0)
-    return std::nullopt;
-  Int waveStart = l.getWave() * (plan->perWave * bytes);
-  return (waveStart + llvm::alignDown(instruction * bytes, together)) /
-             rowBytes +
-         skipped;
+    return nullptr;
+  int64_t perWave = plan->perWave * bytes,
+          start = llvm::alignDown(instruction * bytes, together);
+  return
+      [=](Int wave) { return (wave * perWave + start) / rowBytes + skipped; };
 }
 
 /// The offset of the run that a lane of a direct load picks from.

@@ -82,7 +82,7 @@ private:
   }
   Int getBound(const Geometry &geometry, int64_t slack) const;
   Value createDescriptor(int64_t slack);
-  std::optional<Int> findNeighbor(int64_t instruction, Int skipped);
+  Neighbor findNeighbor(int64_t instruction, Int skipped);
   Int findRun(int64_t instruction);
   Int findRowOfBand(int64_t instruction, Int band);
   Int findInBand(int64_t instruction, function_ref<Int(Int)> finish);

@@ -26,8 +26,7 @@ using namespace mlir::ptogpu;
 // Lanes and memory
 //===----------------------------------------------------------------------===//
 
-/// Adds the digits of `index` to `position`, a whole field of bits at a time.
-static void addDigits(IntPair &position, Int index, ArrayRef<Digit> digits) {
+void ptogpu::addDigits(IntPair &position, Int index, ArrayRef<Digit> digits) {
   for (size_t first = 0, next = 0; first < digits.size(); first = next) {
     Coord stride = digits[first].stride;
     auto continues = [&](size_t bit) {

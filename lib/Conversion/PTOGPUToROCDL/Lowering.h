@@ -95,8 +95,12 @@ public:
   /// By a direct copy's window, its view and whether it reaches back, and by
   /// the block that has them.
   DenseMap<std::tuple<Value, Type, unsigned, Block *>, Value> directDescriptors;
-  /// By the window of a gather, the type that it fills, and an instruction.
-  DenseMap<std::tuple<Value, Type, int64_t>, Value> pickedOffsets;
+  /// By what a gather's window says of its rows, the type that it fills, and an
+  /// instruction.
+  DenseMap<
+      std::tuple<Value, Value, Value, Value, Value, Attribute, Type, int64_t>,
+      Value>
+      pickedOffsets;
   /// The lanes that have had a row whose end to shift, modulo their number.
   int64_t shiftedRows = 0;
   /// Adjacent copies finish together, so that they wait once at an edge.
@@ -126,6 +130,9 @@ private:
   Value thread, lane, wave, lds;
   int64_t sinkAddress = 0, sinkBytesPerWave = 0;
 };
+
+/// Adds the digits of `index` to `position`, a whole field of bits at a time.
+void addDigits(IntPair &position, Int index, ArrayRef<Digit> digits);
 
 /// Replaces the elements at or beyond `bound` along `dim` by zero bits.
 Registers zeroBeyond(Lowering &l, const Registers &registers,

@@ -34,7 +34,7 @@ Pick Picks::fromIndex(Int index, bool isWide) const {
   return finish(getStart(index, isWide));
 }
 
-Int Picks::fetch(Int position, std::optional<Int> neighbor,
+Int Picks::fetch(Int position, const Neighbor &neighbor,
                  function_ref<Int(Int)> transform) const {
   ImplicitLocOpBuilder &b = l.b;
   const Registers &indices = l.get(window.getIndices());
@@ -63,14 +63,29 @@ Int Picks::fetch(Int position, std::optional<Int> neighbor,
                   .select(finish(Int(b, indices.get(b, reg))), found);
     return found;
   };
-  if (neighbor)
-    return exchange(chooseRegister(*neighbor / window.getRun(), transform));
-  return chooseRegister(number,
-                        [&](Int index) { return exchange(transform(index)); });
+  if (!neighbor)
+    return chooseRegister(
+        number, [&](Int index) { return exchange(transform(index)); });
+  auto findRegister = [&](int64_t wave) {
+    return (neighbor(l.i32(wave)) / (kWaveSize * window.getRun()))
+        .getConstant();
+  };
+  if (!findRegister(0))
+    return exchange(
+        chooseRegister(neighbor(l.getWave()) / window.getRun(), transform));
+  // All exchanges then share their comparisons.
+  Int found;
+  for (int64_t wave = 0; wave < l.kernel.waves; ++wave) {
+    if (wave != 0 && findRegister(wave) == findRegister(wave - 1))
+      continue;
+    Int own = chooseRegister(l.i32(*findRegister(wave) * kWaveSize), transform);
+    found = wave == 0 ? own : (l.getWave() >= wave).select(own, found);
+  }
+  return exchange(found);
 }
 
 Pick Picks::get(Int position, bool isWide) const {
-  Int start = fetch(position, std::nullopt,
+  Int start = fetch(position, nullptr,
                     [&](Int index) { return getStart(index, isWide); });
   return finish(start + (position % window.getRun()).cast(start.getType()));
 }
@@ -82,14 +97,14 @@ Pick Picks::findRow(const Geometry &geometry, Int row, bool isWide) const {
   return found;
 }
 
-Int Picks::getRunOffset(Int position, std::optional<Int> neighbor,
+Int Picks::getRunOffset(Int position, const Neighbor &neighbor,
                         Int strideBytes) const {
   return fetch(position, neighbor, [&](Int index) {
     return getStart(index, /*isWide=*/false) * strideBytes;
   });
 }
 
-Int Picks::getRowOffset(Int position, std::optional<Int> neighbor,
+Int Picks::getRowOffset(Int position, const Neighbor &neighbor,
                         Int strideBytes) const {
   auto toOffset = [&](Int row) {
     Pick pick = finish(row);
@@ -109,7 +124,11 @@ Int Picks::findOnce(Type type, int64_t instruction, bool isDirect,
   OpBuilder::InsertionGuard guard(l.b);
   if (isDirect)
     l.leaveLoop(window.getResult());
-  Value &known = l.pickedOffsets[{window, type, instruction}];
+  // A loop's window differs from its prologue's only in its columns.
+  Value &known = l.pickedOffsets[{
+      window.getIndices(), window.getFirstRow(), window.getRows(),
+      window.getHeight(), window.getRowStride(), window->getAttrDictionary(),
+      type, instruction}];
   if (!known || !known.getParentRegion()->isAncestor(
                     l.b.getInsertionBlock()->getParent()))
     known = find();

@@ -16,6 +16,10 @@ struct Pick {
   Int exists;
 };
 
+/// Gives a wave a position whose index is in the same register as those of all
+/// its lanes. Null, if there is none.
+using Neighbor = std::function<Int(Int wave)>;
+
 /// Turns positions along the axis of a window with indices into coordinates.
 /// Lanes pass indices to one another, so all of them must be active.
 class Picks {
@@ -35,12 +39,11 @@ public:
 
   /// For a regular window, the bytes from the matrix to the run that holds
   /// `position`. A run that is far outside the matrix comes out just outside.
-  /// All lanes may name one `neighbor` whose index is in the same register.
-  Int getRunOffset(Int position, std::optional<Int> neighbor,
+  Int getRunOffset(Int position, const Neighbor &neighbor,
                    Int strideBytes) const;
 
   /// The bytes to the row at `position`, or a masked offset if that is outside.
-  Int getRowOffset(Int position, std::optional<Int> neighbor,
+  Int getRowOffset(Int position, const Neighbor &neighbor,
                    Int strideBytes) const;
 
   /// Calls `find` once for each `instruction` that fills a `type`. LLVM would
@@ -55,7 +58,7 @@ public:
 private:
   Int getStart(Int index, bool isWide) const;
   /// What `transform` makes of the index for `position`.
-  Int fetch(Int position, std::optional<Int> neighbor,
+  Int fetch(Int position, const Neighbor &neighbor,
             function_ref<Int(Int)> transform) const;
   Pick finish(Int coordinate) const;
 

@@ -92,9 +92,14 @@ Int StreamLowering::findPickedOffset(int64_t row) {
         own = l.getPosition(layout.lanes, {})[0];
     int64_t span = int64_t(llvm::NextPowerOf2(getFacts(own).max));
     bool areTogether = span <= kWaveSize && getFacts(shared).isMultipleOf(span);
-    return picks.getRowOffset(
-        shared + own, areTogether ? std::optional(shared) : std::nullopt,
-        geometry.toBytes(geometry.getStride(0).toI32()));
+    auto findFirst = [&](Int wave) {
+      IntPair first = {l.i32(row), l.i32(0)};
+      addDigits(first, wave, layout.waves);
+      return first[0];
+    };
+    return picks.getRowOffset(shared + own,
+                              areTogether ? Neighbor(findFirst) : nullptr,
+                              geometry.toBytes(geometry.getStride(0).toI32()));
   });
 }
 
@@ -122,6 +127,12 @@ SmallVector<Value> StreamLowering::findOffsets(Int columns) {
   Int step = pitch;
   if (pitch.getConstant().value_or(INT32_MAX) < layout.getExtent(1) * bits / 8)
     step = Int(b, hide(b, pitch, kInSgprs));
+  // LLVM starts at most two exchanges before it waits for one.
+  if (picksRows() && !op.getDirect()) {
+    for (Coord start : starts)
+      findPickedOffset(start[0]);
+    ROCDL::SchedBarrier::create(b, 0);
+  }
   return llvm::map_to_vector(starts, [&](Coord start) -> Value {
     Int column = geometry.toBytes(getColumn(start));
     Int offset = picksRows() ? findPickedOffset(start[0]) + column
