@@ -214,6 +214,11 @@ def test_scales_in_any_order_need_no_repacking(device, rng):
         assert ratio <= 1.05, f"{order}: {ratio:.2f}"
 
 
+def test_shuffled_scales_beside_a_short_stream(device, rng):
+    """They have no bands, and would arrive too late from one trip ahead."""
+    assert count_cycles(scaled_product(rng, (3, 1, 2, 0), (32, 384), 16), device) <= 18_000
+
+
 def test_shuffled_scales_allow_a_longer_step(device, rng):
     for steps in [3, 4]:
         result = scaled_product(rng, (3, 1, 2, 0), (64, 128), steps).check(device, "--remarks")
@@ -227,7 +232,7 @@ def test_shuffled_scales_arrive_in_time(device, rng):
 
 
 def test_gathered_mx_factors_keep_their_bands_and_streams(device, rng):
-    for tile in [(64, 64), (128, 64), (192, 64), (32, 256), (128, 128), (512, 64)]:
+    for tile in [(64, 64), (128, 64), (192, 64), (32, 256), (128, 128), (384, 32), (512, 64)]:
         gemm = Gemm((*tile, 4096), (*tile, 256), F4, F4, scaled=True)
         plain, *gathered = (
             gemm.with_(gathered=sides).check(device, rng, "--remarks", counters=True)

@@ -223,8 +223,15 @@ int64_t DepthChooser::estimateTrip(const Depth &depth, const Usage &usage,
   }
   // Beside a stream, waves with few products drift apart, and the last one
   // starts its copies too late for the next trip.
-  if (streamLoads != 0 && depth.slots == 2)
-    trip += std::max<int64_t>(usage.memory / 3 - usage.products, 0);
+  if (streamLoads != 0 && depth.slots == 2) {
+    int64_t drift = std::max<int64_t>(usage.memory / 3 - usage.products, 0);
+    // Without bands, copies follow a wait for the stream. A short trip has no
+    // time for both latencies.
+    if (depth.bands.empty())
+      drift = std::max(drift, 2 * costs.memoryLatency - usage.memory -
+                                  usage.products / 2);
+    trip += drift;
+  }
   // No overlap is perfect.
   trip += std::min(work, usage.memory) / 8 + stall;
   if (depth.refills.empty())
