@@ -26,16 +26,14 @@ Int CopyLowering::getLoadedBytes() const {
 
 /// The objections to direct loads.
 Int CopyLowering::checkUsable(const Geometry &geometry) const {
-  // The loop has checked a direct copy. One whose window stays before the loop
-  // asks again, and so comes to the descriptor that the prologue has.
-  if (isSkewed() ||
-      (op.getDirect() && op.getWindowOp()->getBlock() == op->getBlock()))
+  // The loop has checked these.
+  if (isSkewed() || op.getDirect())
     return Int::i32(b, 0);
   Int objections =
       geometry.checkDirect(splitsRows() || reachesBack() ? 1 : plan->laneBytes);
-  if (!splitsRows() && reachesBack() && !op.getDirect())
+  if (!splitsRows() && reachesBack())
     objections = objections | countLeftOut();
-  if (hasUnmaskedRows() && !op.getDirect())
+  if (hasUnmaskedRows())
     objections = objections | geometry.checkRowsApart(geometry.getEnd(1));
   return objections;
 }
@@ -77,10 +75,10 @@ Value CopyLowering::createDescriptor(int64_t slack) {
   if (op.getDirect())
     l.leaveLoop(window->getOperands().drop_back(window.getIndices() ? 1 : 0));
   Value unshared;
-  Value &known = op.getDirect()
-                     ? l.directDescriptors[{op.getWindow(), view, reachesBack(),
-                                            b.getInsertionBlock()}]
-                     : unshared;
+  Value &known =
+      op.getDirect()
+          ? l.directDescriptors[{op.getWindow(), view, b.getInsertionBlock()}]
+          : unshared;
   if (known)
     return known;
   Geometry geometry(b, window, {view.getRows() * countBands(), view.getCols()},

@@ -58,6 +58,14 @@ static scf::IfOp addResults(scf::IfOp old, ValueRange ifTrue,
   return branch;
 }
 
+/// The result of `branch` that its second side makes of `sum`, if any.
+static Value findUnchanged(scf::IfOp branch, Value sum) {
+  for (OpOperand &use : sum.getUses())
+    if (branch.elseBlock() && use.getOwner() == branch.elseYield())
+      return branch.getResult(use.getOperandNumber());
+  return nullptr;
+}
+
 namespace {
 /// MFMAs that are out of the kernel, while their operands pass through it.
 class HeldProducts {
@@ -162,16 +170,14 @@ void HeldProducts::skip(scf::ForOp rare) {
 
 /// The same for a branch whose other side passes the sums on as they are.
 void HeldProducts::skip(scf::IfOp guard) {
+  // Only the first side's uses are to change.
   SmallVector<Value> unchanged = guard.elseYield().getOperands();
-  auto numbers = llvm::map_to_vector(sums, [&](Value sum) {
-    return llvm::find(unchanged, sum) - unchanged.begin();
-  });
   guard.elseYield().getResultsMutable().clear();
   addBefore(&guard.thenBlock()->front());
   guard.elseYield().getResultsMutable().assign(unchanged);
   guard = addResults(guard, createZerosBefore(guard.thenYield()), factors);
-  for (auto [sum, number] : llvm::zip_equal(sums, numbers))
-    sum = guard.getResult(number);
+  for (Value &sum : sums)
+    sum = findUnchanged(guard, sum);
   factors = guard.getResults().take_back(factors.size());
 }
 
@@ -188,25 +194,19 @@ static OpT findOnlyUser(ValueRange sums) {
 /// The branch that uses each of `sums` once on its first side, and otherwise
 /// yields it. Replaces them with its results.
 static scf::IfOp passThroughBranch(MutableArrayRef<Value> sums) {
-  auto findYield = [](Value sum) -> OpOperand * {
-    for (OpOperand &use : sum.getUses())
-      if (auto branch = dyn_cast<scf::IfOp>(use.getOwner()->getParentOp());
-          branch && branch.elseBlock() &&
-          use.getOwner() == branch.elseYield() && sum.hasNUses(2) &&
-          llvm::all_of(sum.getUsers(), [&](Operation *user) {
-            return user->getParentOp() == branch;
-          }))
-        return &use;
+  if (sums.front().use_empty())
     return nullptr;
+  auto branch = dyn_cast<scf::IfOp>(sums.front().user_begin()->getParentOp());
+  auto passes = [&](Value sum) {
+    return sum.hasNUses(2) && findUnchanged(branch, sum) &&
+           llvm::all_of(sum.getUsers(), [&](Operation *user) {
+             return user->getParentOp() == branch;
+           });
   };
-  auto yields = llvm::map_to_vector(sums, findYield);
-  if (llvm::is_contained(yields, nullptr) ||
-      !llvm::all_equal(llvm::map_range(
-          yields, [](OpOperand *use) { return use->getOwner(); })))
+  if (!branch || !llvm::all_of(sums, passes))
     return nullptr;
-  auto branch = cast<scf::IfOp>(yields.front()->getOwner()->getParentOp());
-  for (auto [sum, use] : llvm::zip_equal(sums, yields))
-    sum = branch.getResult(use->getOperandNumber());
+  for (Value &sum : sums)
+    sum = findUnchanged(branch, sum);
   return branch;
 }
 

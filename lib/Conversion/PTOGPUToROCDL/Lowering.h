@@ -92,9 +92,8 @@ public:
   /// alias. Otherwise LLVM would wait for every such load before any of them.
   ArrayAttr directLoadScope;
   DenseMap<Operation *, ScalarLoads::Kind> loadKinds;
-  /// By a direct copy's window, its view and whether it reaches back, and by
-  /// the block that has them.
-  DenseMap<std::tuple<Value, Type, unsigned, Block *>, Value> directDescriptors;
+  /// By a direct copy's window and view, and by the block that has them.
+  DenseMap<std::tuple<Value, Type, Block *>, Value> directDescriptors;
   /// By what a gather's window says of its rows, the type that it fills, and an
   /// instruction.
   DenseMap<

@@ -85,7 +85,8 @@ static void spreadClass(Register sum, MachineRegisterInfo &registers,
 
 // The result of an MFMA of 16 rows is a new value, which the allocator may
 // place apart from its addend. The sums then wander, and take more registers
-// than they need.
+// than they need. LLVM's passes heed a tie that the opcode does not declare,
+// though `-verify-machineinstrs` objects to it.
 bool amdgpu::pinAccumulators(MachineFunction &function) {
   DenseSet<Register> seen;
   MachineRegisterInfo &registers = function.getRegInfo();

@@ -49,6 +49,13 @@ static SmallVector<std::pair<AllocOp, Span>> getLifetimes(Kernel &kernel,
   return lifetimes;
 }
 
+Rings ptogpu::getEqualRings(scf::ForOp loop, int64_t slots, CopyOp streamed) {
+  Rings rings;
+  for (CopyOp copy : loop.getOps<CopyOp>())
+    rings[copy.getViewOp().getAlloc()] = {loop, copy == streamed ? 0 : slots};
+  return rings;
+}
+
 LdsPlan LdsPlan::get(Kernel &kernel, const Rings &rings) {
   SmallVector<std::pair<AllocOp, Span>> buffers = getLifetimes(kernel, rings);
   auto getBytes = [&](AllocOp alloc) {

@@ -5,6 +5,7 @@
 
 #include "Kernel.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace mlir::ptogpu {
@@ -18,6 +19,9 @@ struct Ring {
   std::optional<int64_t> slotBytes;
 };
 using Rings = DenseMap<AllocOp, Ring>;
+
+/// So many slots for all that `loop` copies, but none for `streamed`.
+Rings getEqualRings(scf::ForOp loop, int64_t slots, CopyOp streamed);
 
 /// An address for each buffer of a kernel. Buffers that are never live together
 /// share bytes.

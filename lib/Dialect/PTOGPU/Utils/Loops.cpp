@@ -129,3 +129,14 @@ SmallVector<Operation *> ptogpu::getSliceWithin(ValueRange roots,
   std::reverse(slice.begin(), slice.end());
   return slice;
 }
+
+void ptogpu::moveOnTrial(ArrayRef<Operation *> ops, Operation *next,
+                         function_ref<bool()> pays) {
+  auto places =
+      llvm::map_to_vector(ops, [](Operation *op) { return op->getNextNode(); });
+  for (Operation *op : ops)
+    op->moveBefore(next);
+  if (!pays())
+    for (auto [op, place] : llvm::reverse(llvm::zip_equal(ops, places)))
+      op->moveBefore(place);
+}

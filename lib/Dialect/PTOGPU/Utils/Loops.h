@@ -54,6 +54,11 @@ SmallVector<Operation *> getSliceWithin(ValueRange roots, Block::iterator begin,
 /// needed none for `condition`.
 void markRare(ImplicitLocOpBuilder &b, Int condition);
 
+/// Moves `ops`, which are in the order of their block, before `next`. Moves
+/// them back unless that then `pays`.
+void moveOnTrial(ArrayRef<Operation *> ops, Operation *next,
+                 function_ref<bool()> pays);
+
 } // namespace mlir::ptogpu
 
 #endif // PTO_LIB_DIALECT_PTOGPU_UTILS_LOOPS_H

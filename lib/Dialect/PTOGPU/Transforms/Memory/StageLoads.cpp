@@ -53,10 +53,7 @@ static void stage(LoadOp load, ViewType type) {
 /// Of all that `loop` fills, with so many more bytes.
 static bool hasRoomForTwoSlots(scf::ForOp loop, int64_t bytes, CopyOp streamed,
                                Kernel &kernel) {
-  Rings rings;
-  for (CopyOp copy : loop.getOps<CopyOp>())
-    rings[copy.getViewOp().getAlloc()] = {loop,
-                                          /*slots=*/copy == streamed ? 0 : 2};
+  Rings rings = getEqualRings(loop, /*slots=*/2, streamed);
   return LdsPlan::get(kernel, rings).totalBytes + 2 * bytes <=
          kernel.chip.ldsBytes;
 }

@@ -82,15 +82,11 @@ static bool canCountCopies(scf::ForOp loop, Kernel &kernel) {
 /// for `streamed`. Rows that are shorter than a segment may have more.
 static int64_t countResident(scf::ForOp loop, int64_t slots, CopyOp streamed,
                              Kernel &kernel, int64_t narrowSlots = 0) {
-  Rings rings;
-  for (CopyOp copy : loop.getOps<CopyOp>()) {
-    bool isNarrow =
-        copy.getView().getType().getRowBytes() < kernel.chip.costs.segmentBytes;
-    rings[copy.getViewOp().getAlloc()] = {
-        loop, copy == streamed ? 0
-              : isNarrow       ? std::max(slots, narrowSlots)
-                               : slots};
-  }
+  Rings rings = getEqualRings(loop, slots, streamed);
+  for (CopyOp copy : loop.getOps<CopyOp>())
+    if (copy != streamed &&
+        copy.getView().getType().getRowBytes() < kernel.chip.costs.segmentBytes)
+      rings[copy.getViewOp().getAlloc()].slots = std::max(slots, narrowSlots);
   return LdsPlan::get(kernel, rings).countResidentWorkgroups(kernel.chip);
 }
 

@@ -56,11 +56,6 @@ void ptogpu::batchCopies(scf::ForOp loop, Kernel &kernel) {
   // Buffers that share their bytes may leave room for another workgroup.
   if (registers == 0 || registers <= countSpareRegisters(loop, kernel))
     return;
-  auto places = llvm::map_to_vector(
-      waiting, [](Operation *op) { return op->getNextNode(); });
-  for (Operation *op : waiting)
-    op->moveAfter(last);
-  if (!fitsLds(kernel))
-    for (auto [op, place] : llvm::zip_equal(waiting, places))
-      op->moveBefore(place);
+  moveOnTrial(llvm::to_vector(llvm::reverse(waiting)), last->getNextNode(),
+              [&] { return fitsLds(kernel); });
 }

@@ -252,11 +252,11 @@ bool SteadyLoop::makePiecesDirect(CopyOp copy, int64_t bands) {
 
 /// Direct loads must reach the `first` window of `copy`. Its rows must fill
 /// their lanes too, unless every trip can shift their ends alike.
-void SteadyLoop::checkColumns(CopyOp copy, WindowOp first, bool keepsColumns) {
+void SteadyLoop::checkColumns(CopyOp copy, WindowOp first,
+                              const Geometry &geometry, bool keepsColumns) {
   ViewType view = copy.getView().getType();
   int64_t laneBytes = CopyPlan::get(first, view, kernel)->laneBytes,
           perLane = laneBytes * 8 / view.getElementBits();
-  Geometry geometry(b, first, view.getShape(), view.getElementBits());
   Int cols = geometry.getEnd(1);
   if (!keepsColumns || !contains<MmaOp>(steady) ||
       getFacts(cols).isMultipleOf(perLane)) {
@@ -292,122 +292,145 @@ Int SteadyLoop::keepWithinSpan(Int elements, int64_t bits, int64_t earlier,
   return bytes;
 }
 
-bool SteadyLoop::makeDirect(CopyOp copy) {
-  if (IntegerAttr bands = kernel.getDialect().getBandAttrHelper().getAttr(copy))
-    return !copy.getDirect() && makePiecesDirect(copy, bands.getInt());
-  WindowOp window = copy.getWindowOp();
-  // A guard that empties the window becomes an edge.
+/// If one of the loop's own guards empties `window`, replaces that with a whole
+/// one and returns the guard, which can then be an edge.
+HasTripOp SteadyLoop::takeGuard(WindowOp &window) {
   auto padding = window.getWidth().getDefiningOp<arith::SelectOp>();
   auto guard =
       padding ? padding.getCondition().getDefiningOp<HasTripOp>() : nullptr;
-  if (guard && isOwn(guard) && guard.getAhead() < PTOGPUDialect::kMaxStages &&
-      isZeroInteger(padding.getFalseValue())) {
-    window = cast<WindowOp>(OpBuilder(window).clone(*window));
-    window.getWidthMutable().set(padding.getTrueValue());
-  } else {
-    guard = nullptr;
-  }
-  ViewType view = copy.getView().getType();
-  std::optional<CopyPlan> plan = CopyPlan::get(window, view, kernel);
-  Value viewOffset = copy.getViewOp().getOffset();
+  if (!guard || !isOwn(guard) ||
+      guard.getAhead() >= PTOGPUDialect::kMaxStages ||
+      !isZeroInteger(padding.getFalseValue()))
+    return nullptr;
+  window = cast<WindowOp>(OpBuilder(window).clone(*window));
+  window.getWidthMutable().set(padding.getTrueValue());
+  return guard;
+}
+
+/// None, unless `copy` of `window` could be direct, and nothing but the
+/// window's place or its indices changes from trip to trip.
+std::optional<Motion> SteadyLoop::findMotion(CopyOp copy, WindowOp window) {
+  std::optional<CopyPlan> plan =
+      CopyPlan::get(window, copy.getView().getType(), kernel);
   if (!plan || copy.getDirect() ||
-      !getFacts(viewOffset).isMultipleOf(plan->laneBytes) ||
+      !getFacts(copy.getViewOp().getOffset()).isMultipleOf(plan->laneBytes) ||
       !steady.isDefinedOutsideOfLoop(window.getBase()))
-    return false;
+    return std::nullopt;
   for (ValueRange fixed : {window.getShape(), window.getStrides(),
                            window.getExtent(), copy.getBound()})
     if (llvm::any_of(fixed, [&](Value v) { return findIncrement(v) != 0; }))
-      return false;
-  // The origin's rows and columns, and the offset.
-  std::array<Value, 3> places = {window.getFirstRow(), window.getFirstCol(),
-                                 window.getOffset()};
-  auto increments =
-      llvm::map_to_vector(places, [&](Value v) { return findIncrement(v); });
-  if (!llvm::all_of(places, [&](Value v) { return movesEvenly(v); }) ||
-      std::min(increments[0].value_or(0), increments[1].value_or(0)) <
-          -kMaxStep)
-    return false;
-  // An offset whose move only the launch knows may fall too.
-  bool mayGoBack = increments[0].value_or(0) < 0 ||
-                   increments[1].value_or(0) < 0 ||
-                   increments[2].value_or(-1) < 0;
+      return std::nullopt;
+  Motion motion = {{findIncrement(window.getFirstRow()),
+                    findIncrement(window.getFirstCol())},
+                   findIncrement(window.getOffset())};
+  for (Value place :
+       {window.getFirstRow(), window.getFirstCol(), window.getOffset()})
+    if (!movesEvenly(place))
+      return std::nullopt;
+  auto [down, across] = motion.moves;
+  if (std::min(down.value_or(0), across.value_or(0)) < -kMaxStep)
+    return std::nullopt;
   Value indices = window.getIndices();
-  if (indices && (increments[2] != 0 || increments[window.getAxis()] != 0))
-    return false;
-  // The window then stays in the loop, and only its indices may change.
-  bool picksAnew = indices && !steady.isDefinedOutsideOfLoop(indices);
-  if (picksAnew && (increments[0] != 0 || increments[1] != 0))
-    return false;
+  motion.picksAnew = indices && !steady.isDefinedOutsideOfLoop(indices);
+  if ((indices && (motion.drift != 0 || motion.moves[window.getAxis()] != 0)) ||
+      (motion.picksAnew && (down != 0 || across != 0)))
+    return std::nullopt;
+  return motion;
+}
 
+/// What each trip adds to the origin of `window`. Keeps no trip if that turns
+/// out to be too much.
+IntPair SteadyLoop::createMoves(WindowOp window, const Motion &motion) {
   IntPair moves;
   for (unsigned dim : {0, 1}) {
-    moves[dim] = createMove(places[dim]);
-    if (!increments[dim]) {
+    moves[dim] = createMove(window.getOrigin()[dim]);
+    if (!motion.moves[dim]) {
       require((moves[dim] - 1).isBelow(kMaxStep));
       moves[dim] = moves[dim].clamp(1, kMaxStep);
     }
   }
+  return moves;
+}
+
+/// The `first` window with a trip's own `indices`. Its offsets change on each
+/// trip, and so cannot carry the mask of a `guard`.
+static WindowOp pickAnew(ImplicitLocOpBuilder &b, WindowOp first, Value indices,
+                         HasTripOp guard) {
+  Value width = first.getWidth();
+  if (guard)
+    width = Int(b, guard).select(width, 0);
+  auto window = cast<WindowOp>(b.clone(*first));
+  window.getIndicesMutable().assign(indices);
+  window.getWidthMutable().set(width);
+  return window;
+}
+
+static WindowOp moveBy(ImplicitLocOpBuilder &b, WindowOp first, Int elements) {
+  Value offset = elements + first.getOffset();
+  auto window = cast<WindowOp>(b.clone(*first));
+  window.getOffsetMutable().set(offset);
+  return window;
+}
+
+bool SteadyLoop::makeDirect(CopyOp copy) {
+  if (IntegerAttr bands = kernel.getDialect().getBandAttrHelper().getAttr(copy))
+    return !copy.getDirect() && makePiecesDirect(copy, bands.getInt());
+  WindowOp window = copy.getWindowOp();
+  HasTripOp guard = takeGuard(window);
+  std::optional<Motion> motion = findMotion(copy, window);
+  if (!motion)
+    return false;
+  IntPair moves = createMoves(window, *motion);
   Int elements = createMove(window.getOffset());
-  std::optional<Advance> advance;
-  if (llvm::all_of(increments,
-                   [](auto increment) { return increment.has_value(); }))
-    advance = {{*increments[0], *increments[1]}, *increments[2]};
   meetConditions();
+
   IRMapping mapping = getFirstTrip();
-  if (picksAnew)
+  Value indices = window.getIndices();
+  if (motion->picksAnew)
     mapping.map(indices, UndefinedOp::create(b, indices.getType()).getResult());
   auto first = recompute(b, window, steady, mapping).getDefiningOp<WindowOp>();
   WindowOp shared = first;
+  ViewType view = copy.getView().getType();
+  std::optional<Advance> advance = motion->getAdvance();
   // The first trip of one that goes back may be at an edge.
   int64_t earlier =
-      advance && !mayGoBack ? shareWindow(shared, view, *advance) : 0;
-  Geometry geometry(b, shared, view.getShape(), view.getElementBits());
-  checkColumns(copy, shared, /*keepsColumns=*/increments[1] == 0);
+      advance && !motion->mayGoBack() ? shareWindow(shared, view, *advance) : 0;
+  int64_t bits = view.getElementBits();
+  Geometry geometry(b, shared, view.getShape(), bits);
+  checkColumns(copy, shared, geometry, /*keepsColumns=*/motion->moves[1] == 0);
   for (unsigned dim : {0, 1})
     require(atFirstTrip(copy.getBound()[dim]) >= view.getShape()[dim]);
 
   bool isCutAtEdges =
-      meetEdges(copy, first, moves, picksAnew ? nullptr : guard);
+      meetEdges(copy, first, moves, motion->picksAnew ? nullptr : guard);
   reachesEnd &= isCutAtEdges;
   for (unsigned dim : {0, 1})
     elements = elements + geometry.getStride(dim) * moves[dim];
-  int64_t bits = view.getElementBits();
   objections =
       objections | checkMultiple(elements, std::max<int64_t>(8 / bits, 1));
   // A scalar offset has no sign, so a copy that goes back moves its window.
   Int bytes =
-      mayGoBack
+      motion->mayGoBack()
           ? Int::i32(b, 0)
           : keepWithinSpan(elements, bits, earlier,
                            advance && advance->moves[0] >= view.getRows());
 
   // The prologue's windows need not advance as the steady ones do: a clamp may
   // have stopped them.
-  if (isCutAtEdges && !picksAnew && advance)
+  if (isCutAtEdges && !motion->picksAnew && advance)
     findEarlyCopies(copy, earlier, [&](WindowOp early, int64_t behind) {
       return getLead(first, early, *advance) == behind;
     });
 
   ImplicitLocOpBuilder inside(copy.getLoc(), copy);
-  if (picksAnew) {
-    // Its offsets change on each trip, and so cannot carry the mask of an edge.
-    Value width = shared.getWidth();
-    if (guard)
-      width = Int(inside, guard).select(width, 0);
-    shared = cast<WindowOp>(inside.clone(*shared));
-    shared.getIndicesMutable().assign(indices);
-    shared.getWidthMutable().set(width);
-  }
-  if (mayGoBack) {
-    Value offset = Int(inside, steady.getInductionVar()).toIndex() * elements +
-                   shared.getOffset();
-    shared = cast<WindowOp>(inside.clone(*shared));
-    shared.getOffsetMutable().set(offset);
-  }
+  Int trip(inside, steady.getInductionVar());
+  if (motion->picksAnew)
+    shared = pickAnew(inside, shared, indices, guard);
+  if (motion->mayGoBack())
+    shared = moveBy(inside, shared, trip.toIndex() * elements);
   copy.getWindowMutable().set(shared);
   copy.getBoundMutable().assign(createWholeBound(b, view));
-  copy.getSourceMutable().assign(
-      ((Int(inside, steady.getInductionVar()) + earlier) * bytes).get());
+  copy.getSourceMutable().assign(((trip + earlier) * bytes).get());
   return true;
 }
 

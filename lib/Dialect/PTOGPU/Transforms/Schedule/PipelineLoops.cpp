@@ -414,14 +414,11 @@ void Expansion::buildPrologue() {
 /// Has the first copies start before `reads` wait for theirs, if their buffers
 /// fit side by side in the two waves for each SIMD that the registers allow.
 void Expansion::delayReads(ArrayRef<Operation *> reads) {
-  auto places = llvm::map_to_vector(
-      reads, [](Operation *op) { return op->getNextNode(); });
-  for (Operation *read : reads)
-    read->moveBefore(loop);
-  if (LdsPlan::get(kernel).countResidentWorkgroups(kernel.chip) * kernel.waves <
-      2 * int64_t{kernel.chip.simds})
-    for (auto [read, place] : llvm::reverse(llvm::zip_equal(reads, places)))
-      read->moveBefore(place);
+  moveOnTrial(reads, loop, [&] {
+    int64_t resident =
+        LdsPlan::get(kernel).countResidentWorkgroups(kernel.chip);
+    return resident * kernel.waves >= 2 * int64_t{kernel.chip.simds};
+  });
 }
 
 void Expansion::wait(int64_t leaving) {

@@ -4,6 +4,7 @@
 #define PTO_LIB_DIALECT_PTOGPU_TRANSFORMS_SCHEDULE_STEADYLOOP_H
 
 #include "Dialect/PTOGPU/Transforms/Transforms.h"
+#include "Dialect/PTOGPU/Utils/Geometry.h"
 
 namespace mlir::ptogpu {
 
@@ -16,6 +17,25 @@ inline constexpr int64_t kMaxStep = kMaxTrips / (2 * PTOGPUDialect::kMaxStages);
 struct Advance {
   Coord moves;
   int64_t drift;
+};
+
+/// The same, where only the launch may know.
+struct Motion {
+  std::optional<Advance> getAdvance() const {
+    if (!moves[0] || !moves[1] || !drift)
+      return std::nullopt;
+    return Advance{{*moves[0], *moves[1]}, *drift};
+  }
+  /// An origin whose move is unknown is required to rise, but not an offset.
+  bool mayGoBack() const {
+    return moves[0].value_or(0) < 0 || moves[1].value_or(0) < 0 ||
+           drift.value_or(-1) < 0;
+  }
+
+  std::array<std::optional<int64_t>, 2> moves;
+  std::optional<int64_t> drift;
+  /// Whether the window stays where it is, and each trip has other indices.
+  bool picksAnew = false;
 };
 
 /// A copy that runs ahead into an edge, before the steady loop's own trips do.
@@ -101,6 +121,9 @@ private:
   Int keepWithinSpan(Int elements, int64_t bits, int64_t earlier,
                      bool movesPastItsRows);
   bool meetEdges(CopyOp copy, WindowOp first, IntPair moves, HasTripOp guard);
+  HasTripOp takeGuard(WindowOp &window);
+  std::optional<Motion> findMotion(CopyOp copy, WindowOp window);
+  IntPair createMoves(WindowOp window, const Motion &motion);
   bool makeDirect(CopyOp copy);
   bool makePiecesDirect(CopyOp copy, int64_t bands);
   void makeDirect(LoadOp stream);
@@ -108,7 +131,8 @@ private:
   void findEarlyCopies(CopyOp next, int64_t lead,
                        function_ref<bool(WindowOp, int64_t)> isBehindBy = {});
   void startEarlyTrips();
-  void checkColumns(CopyOp copy, WindowOp first, bool keepsColumns);
+  void checkColumns(CopyOp copy, WindowOp first, const Geometry &geometry,
+                    bool keepsColumns);
   BarrierOp findCountedWait();
   void shiftOnEveryTrip();
   SmallVector<Value> addRaggedLoop(ValueRange carried, Int &done);
