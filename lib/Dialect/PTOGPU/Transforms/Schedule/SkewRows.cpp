@@ -38,12 +38,16 @@ static Int findAlignment(ImplicitLocOpBuilder &b, const SkewPlan &plan,
 static Int shouldSkew(ImplicitLocOpBuilder &b, const SkewPlan &plan,
                       scf::ForOp loop) {
   Int alignment = findAlignment(b, plan, loop);
-  auto hasTrips = [&](std::optional<int64_t> trips) {
-    return trips ? createHasTrip(b, loop, loop.getLowerBound(), *trips - 1)
-                 : Int::boolean(b, false);
+  // LLVM would choose between booleans, or widen one, on the vector unit.
+  auto checkTrips = [&](int64_t trips) {
+    return createHasTrip(b, loop, loop.getLowerBound(), trips - 1)
+        .select(Int::i32(b, 0), 2);
   };
   auto checkRest = [&] {
-    Int objections = Int::i32(b, 0);
+    Int objections = checkTrips(plan.tripsForMost);
+    if (plan.tripsForHalf)
+      objections = alignment.eq(WindowOp::kSegmentBytes / 2)
+                       .select(checkTrips(*plan.tripsForHalf), objections);
     for (const SkewableRows &rows : plan.rows) {
       WindowOp first = createFirstWindow(b, rows, loop);
       Geometry geometry(b, first, getShape(rows.tile), rows.getBits());
@@ -51,17 +55,15 @@ static Int shouldSkew(ImplicitLocOpBuilder &b, const SkewPlan &plan,
                    checkMultiple(Int(b, first.getCols()) - first.getFirstCol(),
                                  ViewType::kChunkBytes * 8 / rows.getBits());
     }
-    Int repays =
-        alignment.eq(WindowOp::kSegmentBytes / 2)
-            .select(hasTrips(plan.tripsForHalf), hasTrips(plan.tripsForMost));
-    return SmallVector<Value>{objections.eq(0) & repays};
+    return SmallVector<Value>{objections};
   };
   // Other rows wait for this one test alone.
   Int mayGain =
       (alignment & (plan.tripsForHalf ? kMaxHeadBytes : ViewType::kChunkBytes))
           .ne(0);
-  return {
-      b, buildUpdateIf(b, mayGain, Int::boolean(b, false).get(), checkRest)[0]};
+  Value objections =
+      buildUpdateIf(b, mayGain, Int::i32(b, 1).get(), checkRest)[0];
+  return Int(b, objections).eq(0);
 }
 
 static scf::ForOp skew(const SkewableRows &rows, scf::ForOp loop) {
