@@ -4,6 +4,8 @@
 
 import math
 
+from itertools import product
+
 import numpy as np
 from formats import F32, I32
 from harness import check, main, run
@@ -54,6 +56,29 @@ def test_integers(device, rng):
     ]:
         expect_scalar(k, k.define(text, "i32"), expected, text)
     k.check(device)
+
+
+def test_signed_divisions_by_constants(device, rng):
+    """An `index` that comes from an `i32` is divided in 32 bits."""
+    rules = dict(
+        ceildivsi=lambda x, y: -(-x // y),
+        floordivsi=lambda x, y: x // y,
+        divsi=lambda x, y: abs(x) // y * (1 if x > 0 else -1),
+        remsi=lambda x, y: abs(x) % y * (1 if x > 0 else -1),
+    )
+    for bits, kind in [(8, "i8"), (32, "i32"), (64, "i64"), (32, "index")]:
+        k, top = Kernel(), 2 ** (bits - 1)
+        for x in [0, 1, 96, 97, top - 1, -top, -96, -15]:
+            count = k.argument(x, f"i{bits}")
+            if kind == "index":
+                count = k.define(f"arith.index_cast {count} : i32 to index", kind)
+            for (op, rule), y in product(rules.items(), [1, 16, 96, top // 2]):
+                result = k.define(f"arith.{op} {count}, {k.constant(y, kind)} : {kind}", kind)
+                right = k.constant(rule(x, y), kind)
+                wrong = k.define(f"arith.cmpi ne, {result}, {right} : {kind}", "i1")
+                wrong = k.define(f"arith.extui {wrong} : i1 to i32", "i32")
+                expect_scalar(k, wrong, 0, f"{op} {x}, {y} : {kind}")
+        k.check(device)
 
 
 def test_ceiling_divisions_by_powers_of_two(device, rng):

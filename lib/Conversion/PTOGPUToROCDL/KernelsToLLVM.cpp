@@ -129,7 +129,7 @@ struct ConvertKernelsToLLVMPass final
       sizes.emplace_back(kernel.function.getNameAttr(), kernel.waves);
       guardDivisors(kernel.function);
       narrowIntegers(kernel.function);
-      expandCeilDivisions(kernel.function);
+      expandRoundingDivisions(kernel.function);
       chooseCounters(kernel.function);
       lowerLaunchIds(kernel.function);
       return expandMath(kernel.function);

@@ -113,11 +113,13 @@ static Value narrow(ImplicitLocOpBuilder &b, Operation *op) {
       min && getConstantIntValue(min.getRhs()) == INT64_MAX)
     return (getHighWord(b, Int(b, min.getLhs())) < 0)
         .select(min.getRhs(), min.getLhs());
-  if (isa<CmpIOp, MinSIOp, MaxSIOp, MinUIOp, MaxUIOp>(op) &&
+  // Only a divisor of -1 could make a quotient too large.
+  bool isSafeDivision = isa<DivSIOp, RemSIOp, CeilDivSIOp, FloorDivSIOp>(op) &&
+                        getFacts(op->getOperand(1)).min > 0;
+  if ((isSafeDivision || isa<CmpIOp, MinSIOp, MaxSIOp, MinUIOp, MaxUIOp>(op)) &&
       llvm::all_of(op->getOperands(), fitsI32))
     return applyToLowWords(b, op).cast(op->getResult(0).getType());
   return TypeSwitch<Operation *, Value>(op)
-
       .Case([&](CmpIOp op) { return narrowComparison(b, op); })
       .Case<DivUIOp, RemUIOp, DivSIOp, RemSIOp>(
           [&](Operation *op) { return narrowDivision(b, op); })
@@ -180,19 +182,23 @@ void ptogpu::narrowIntegers(Operation *root) {
   makeNestedMinimaUnsigned(root);
 }
 
-void ptogpu::expandCeilDivisions(Operation *root) {
-  root->walk([](arith::CeilDivUIOp op) {
+void ptogpu::expandRoundingDivisions(Operation *root) {
+  using namespace arith;
+  root->walk([](Operation *op) {
     APInt divisor;
-    if (!op.getType().isIntOrIndex() ||
-        !matchPattern(op.getRhs(), m_ConstantInt(&divisor)) ||
-        !divisor.isPowerOf2() || divisor.isNegative() ||
-        divisor.getBitWidth() > 64)
+    if (!isa<CeilDivUIOp, CeilDivSIOp, FloorDivSIOp>(op) ||
+        !isTrackedInteger(op->getResult(0).getType()) ||
+        !matchPattern(op->getOperand(1), m_ConstantInt(&divisor)) ||
+        !divisor.isPowerOf2() || divisor.isNegative())
       return;
-    ImplicitLocOpBuilder b(op.getLoc(), op);
-    Int count(b, op.getLhs());
+    ImplicitLocOpBuilder b(op->getLoc(), op);
+    Int count(b, op->getOperand(0));
     int64_t mask = divisor.getSExtValue() - 1, shift = divisor.logBase2();
-    Int last = ((count & mask) + mask).apply<arith::ShRUIOp>(shift);
-    op.replaceAllUsesWith((count.apply<arith::ShRUIOp>(shift) + last).get());
-    op.erase();
+    Int quotient = isa<CeilDivUIOp>(op) ? count.apply<ShRUIOp>(shift)
+                                        : count.apply<ShRSIOp>(shift);
+    if (!isa<FloorDivSIOp>(op))
+      quotient = quotient + ((count & mask) + mask).apply<ShRUIOp>(shift);
+    op->getResult(0).replaceAllUsesWith(quotient);
+    op->erase();
   });
 }

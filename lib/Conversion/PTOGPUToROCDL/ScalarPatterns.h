@@ -16,9 +16,10 @@ void guardDivisors(Operation *root);
 /// divide 64-bit integers.
 void narrowIntegers(Operation *root);
 
-/// Expands `ceildivui` by a power of two into fewer instructions than upstream
-/// does. Kernels count their tiles that way, before their first load.
-void expandCeilDivisions(Operation *root);
+/// Expands divisions by a power of two that round up or down into fewer
+/// instructions than upstream does. Kernels count their tiles that way, before
+/// their first load.
+void expandRoundingDivisions(Operation *root);
 
 } // namespace mlir::ptogpu
 
