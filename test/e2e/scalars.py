@@ -18,6 +18,13 @@ def expect_scalar(k, value, expected, what, **tolerance):
     k.emit(f"pto.store_scalar {value}, {target}[{k.index(0)}] : {target.type}, {value.type}")
 
 
+def expect_equal(k, value, expected, what):
+    """For an integer of any width."""
+    right = k.constant(expected, value.type)
+    wrong = k.define(f"arith.cmpi ne, {value}, {right} : {value.type}", "i1")
+    expect_scalar(k, k.define(f"arith.extui {wrong} : i1 to i32", "i32"), 0, what)
+
+
 def test_integers(device, rng):
     k = Kernel()
     x, y = -47, 5
@@ -74,10 +81,24 @@ def test_signed_divisions_by_constants(device, rng):
                 count = k.define(f"arith.index_cast {count} : i32 to index", kind)
             for (op, rule), y in product(rules.items(), [1, 16, 96, top // 2]):
                 result = k.define(f"arith.{op} {count}, {k.constant(y, kind)} : {kind}", kind)
-                right = k.constant(rule(x, y), kind)
-                wrong = k.define(f"arith.cmpi ne, {result}, {right} : {kind}", "i1")
-                wrong = k.define(f"arith.extui {wrong} : i1 to i32", "i32")
-                expect_scalar(k, wrong, 0, f"{op} {x}, {y} : {kind}")
+                expect_equal(k, result, rule(x, y), f"{op} {x}, {y} : {kind}")
+        k.check(device)
+
+
+def test_minima_of_a_wide_and_a_narrow_number(device, rng):
+    """These are taken in 32 bits, if the wide one is not negative."""
+    for x in [0, 5, 2**31, 2**32 - 1, 2**32 + 3, -1, -(2**32)]:
+        k = Kernel()
+        number = k.argument(x, "i64")
+        floor = k.define(f"arith.maxsi {number}, {k.constant(0, 'i64')} : i64", "i64")
+        word = k.define(f"arith.andi {number}, {k.constant(2**32 - 1, 'i64')} : i64", "i64")
+        for y, cast in product([0, 7, 2**31 - 1, -(2**31), -2], ["extsi", "extui"]):
+            limit = k.define(f"arith.{cast} {k.argument(y, 'i32')} : i32 to i64", "i64")
+            most = y if cast == "extsi" else y % 2**32
+            for wide, value in [(floor, max(x, 0)), (word, x % 2**32)]:
+                for pair in [f"{wide}, {limit}", f"{limit}, {wide}"]:
+                    least = k.define(f"arith.minsi {pair} : i64", "i64")
+                    expect_equal(k, least, min(value, most), f"min({value}, {most})")
         k.check(device)
 
 
@@ -87,11 +108,9 @@ def test_ceiling_divisions_by_powers_of_two(device, rng):
         for x in [0, 1, 16, 17, top - 1, -top, -15, -1]:
             count = k.argument(x, kind)
             for divisor in [1, 2, 16, top // 2]:
-                right = k.constant((-(-(x % (2 * top)) // divisor) + top) % (2 * top) - top, kind)
+                right = (-(-(x % (2 * top)) // divisor) + top) % (2 * top) - top
                 text = f"arith.ceildivui {count}, {k.constant(divisor, kind)} : {kind}"
-                wrong = k.define(f"arith.cmpi ne, {k.define(text, kind)}, {right} : {kind}", "i1")
-                flag = k.define(f"arith.extui {wrong} : i1 to i32", "i32")
-                expect_scalar(k, flag, 0, f"{x} / {divisor} in {kind}")
+                expect_equal(k, k.define(text, kind), right, f"{x} / {divisor} in {kind}")
         k.check(device)
 
 

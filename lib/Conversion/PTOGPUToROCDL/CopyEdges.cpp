@@ -33,12 +33,17 @@ Int CopyLowering::countMissingBytes() {
 /// Shifts the last bytes of each row from the end of their lane to its start.
 void CopyLowering::alignRowEnds() {
   Int cols(b, op.getEdge()[1]), missing = countMissingBytes();
+  // The older wave of each SIMD gets here first, and has time to spare.
+  int64_t waves = std::min<int64_t>(l.kernel.waves, l.kernel.chip.simds);
+  Int shifts = cols.isBelow(view.getCols());
+  if (waves < l.kernel.waves)
+    shifts = shifts & (l.getWave() < waves);
   // A row that fills its last lane is shifted by nothing.
-  buildIf(b, cols.isBelow(view.getCols()), [&] {
+  buildIf(b, shifts, [&] {
     Int byte = toBytes(cols) & -plan->laneBytes;
     Type lane = getRawType(b.getContext(), plan->laneBytes * 8);
     Type wide = b.getIntegerType(plan->laneBytes * 8);
-    int64_t threads = kWaveSize * l.kernel.waves;
+    int64_t threads = kWaveSize * waves;
     // Adjacent shifts take different waves, and so run at once.
     Int thread(b, hide(b, l.getThread(), kInVgprs));
     if (l.shiftedRows != 0)

@@ -37,25 +37,30 @@ static Int applyToLowWords(ImplicitLocOpBuilder &b, Operation *op) {
   return {b, result};
 }
 
-/// `min(max(x, 0), limit)` for a small limit, which is how edges are found.
-/// Only the vector unit could compare a wide `x` as a whole.
-static Value narrowClamp(ImplicitLocOpBuilder &b, arith::MinSIOp op) {
-  if (!getFacts(op.getRhs()).isWithin(0, INT32_MAX))
+/// `min(x, limit)` for a limit of 32 bits and an `x` that is not negative, or
+/// is a maximum with 0. That is how edges are found. Only the vector unit could
+/// compare a wide `x` as a whole.
+static Value narrowClamp(ImplicitLocOpBuilder &b, Value x, Value limit) {
+  Facts limits = getFacts(limit);
+  if (!limits.fitsI32() && !limits.isWithin(0, UINT32_MAX))
     return nullptr;
-  auto floor = op.getLhs().getDefiningOp<arith::MaxSIOp>();
-  bool hasFloor = floor && isZeroInteger(floor.getRhs());
-  if (!hasFloor && getFacts(op.getLhs()).min < 0)
+  auto floor = x.getDefiningOp<arith::MaxSIOp>();
+  bool hasFloor = floor && isZeroInteger(floor.getRhs()) && limits.min >= 0;
+  if (!hasFloor && getFacts(x).min < 0)
     return nullptr;
-  Int wide(b, hasFloor ? floor.getLhs() : op.getLhs());
+  Int wide(b, hasFloor ? floor.getLhs() : x);
   if (fitsI32(wide))
     return nullptr;
   Int low = wide.toI32(), high = getHighWord(b, wide);
   if (getFacts(wide).max > UINT32_MAX)
     low = high.eq(0).select(low, -1);
-  Int clamped = low.apply<arith::MinUIOp>(Int(b, op.getRhs()).toI32());
+  Int most = Int(b, limit).toI32();
+  if (limits.min < 0)
+    return low.apply<arith::MinUIOp>(INT32_MAX).min(most).cast(x.getType());
+  Int clamped = low.apply<arith::MinUIOp>(most);
   if (hasFloor)
     clamped = (high < 0).select(0, clamped);
-  return clamped.cast(op.getType(), /*isSigned=*/false);
+  return clamped.cast(x.getType(), /*isSigned=*/false);
 }
 
 /// The i32 quotient, by a multiplication, or null. Left to LLVM, the division
@@ -105,9 +110,11 @@ static Value narrowComparison(ImplicitLocOpBuilder &b, arith::CmpIOp op) {
 
 static Value narrow(ImplicitLocOpBuilder &b, Operation *op) {
   using namespace arith;
-  if (auto min = dyn_cast<MinSIOp>(op))
-    if (Value clamp = narrowClamp(b, min))
-      return clamp;
+  if (isa<MinSIOp>(op))
+    for (unsigned i : {0, 1})
+      if (Value clamp =
+              narrowClamp(b, op->getOperand(i), op->getOperand(1 - i)))
+        return clamp;
   // This is how an unsigned loop's bound is made signed.
   if (auto min = dyn_cast<MinUIOp>(op);
       min && getConstantIntValue(min.getRhs()) == INT64_MAX)

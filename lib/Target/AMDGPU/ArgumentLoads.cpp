@@ -25,10 +25,16 @@ static MachineInstr *findSegment(MachineInstr &inst) {
 }
 
 bool amdgpu::hoistArgumentLoads(MachineFunction &function) {
+  // More would crowd the scalar registers.
+  constexpr uint64_t kMaxBytes = 128;
   SmallVector<std::pair<MachineInstr *, MachineInstr *>> loads;
+  uint64_t bytes = 0;
   for (MachineBasicBlock &block : function)
     for (MachineInstr &inst : block)
-      if (MachineInstr *segment = findSegment(inst))
+      if (MachineInstr *segment = findSegment(inst);
+          segment &&
+          (bytes += inst.memoperands().front()->getSize().getValue()) <=
+              kMaxBytes)
         loads.emplace_back(&inst, segment);
   for (auto [load, segment] : reverse(loads)) {
     segment->getParent()->insertAfter(segment, load->removeFromParent());

@@ -1,14 +1,16 @@
-//===- ArgumentLoads.h - Load a kernel's arguments together -----*- C++ -*-===//
+//===- ArgumentLoads.h - Load a kernel's arguments together -------------===//
 
 #ifndef PTO_LIB_TARGET_AMDGPU_ARGUMENTLOADS_H
 #define PTO_LIB_TARGET_AMDGPU_ARGUMENTLOADS_H
 
-#include "llvm/CodeGen/MachineFunction.h"
+namespace llvm {
+class MachineFunction;
+} // namespace llvm
 
 namespace mlir::pto::amdgpu {
 
 /// The back end sinks the load of each argument that is not preloaded to its
-/// first use, which then waits for it. This starts them all at the entry, so
+/// first use, which then waits for it. This starts them at the entry, so
 /// that they take one latency. It needs SSA form.
 bool hoistArgumentLoads(llvm::MachineFunction &function);
 
