@@ -71,17 +71,19 @@ SmallVector<Value> CopyLowering::maskAtEdge(ArrayRef<Value> offsets) {
     return maskPiece(offsets);
   if (Int(b, op.getIsCut()).isTrue() && !isa<scf::ForOp>(op->getParentOp()))
     return maskLanes(offsets, l.getLane());
-  if (!getenv("OLD"))
+  Coord whole = view.getShape();
+  whole[1] += getSkewReach(op.getWindowOp(), bits);
+  // Instructions share their columns, so few registers hold those in a loop.
+  if (getFacts(edge[0]).min >= whole[0] &&
+      !getFacts(edge[1]).isMultipleOf(whole[1]))
     return l.maskAtEdge(op.getIsCut(), offsets,
                         [&] { return maskLanes(offsets, l.getLane()); });
-  // Places that were hoisted out of the loop would hold registers in it.
+  // Rows would take more of them, and a comparison each.
   auto getLane = [&] {
     return Int(b, hide(b, l.getThread(), kInVgprs)) % kWaveSize;
   };
   return l.maskAtEdge(op.getIsCut(), offsets, [&] {
     // On most of these trips, a copy is still whole or is already empty.
-    Coord whole = view.getShape();
-    whole[1] += getSkewReach(op.getWindowOp(), bits);
     Int isPartial = Int::boolean(b, false), ifEmpty = l.i32(0);
     for (unsigned dim : {0, 1}) {
       Facts facts = getFacts(edge[dim]);
