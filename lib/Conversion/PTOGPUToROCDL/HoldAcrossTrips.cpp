@@ -35,6 +35,16 @@ scf::IfOp ptogpu::guardLoop(scf::ForOp loop) {
   return cast<scf::IfOp>(loop->getParentOp());
 }
 
+scf::IfOp ptogpu::guardRareLoop(scf::ForOp loop) {
+  scf::IfOp guard = guardLoop(loop);
+  if (!guard)
+    return nullptr;
+  ImplicitLocOpBuilder b(guard.getLoc(), guard);
+  guard.getConditionMutable().set(
+      LLVM::ExpectOp::create(b, guard.getCondition(), Int::boolean(b, false)));
+  return guard;
+}
+
 /// The barrier that a trip reaches before it touches memory, if there is one.
 static ROCDL::SBarrierOp findLeadingBarrier(Block &body) {
   for (Operation &op : body) {

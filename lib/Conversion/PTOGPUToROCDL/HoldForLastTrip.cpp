@@ -74,7 +74,6 @@ public:
 
   void leave(scf::IfOp guard);
   void rotate(scf::ForOp drain, ArrayRef<Operation *> last, Operation *barrier);
-  void skip(scf::ForOp rare);
   void skip(scf::IfOp guard);
   void addBefore(Operation *next);
 
@@ -159,16 +158,8 @@ void HeldProducts::rotate(scf::ForOp drain, ArrayRef<Operation *> last,
     value = drain.getTiedLoopResult(cast<BlockArgument>(value));
 }
 
-/// Only a path on which `rare` has a trip adds them before that.
-void HeldProducts::skip(scf::ForOp rare) {
-  scf::IfOp guard = guardLoop(rare);
-  ImplicitLocOpBuilder b(guard.getLoc(), guard);
-  guard.getConditionMutable().set(
-      LLVM::ExpectOp::create(b, guard.getCondition(), Int::boolean(b, false)));
-  skip(guard);
-}
-
-/// The same for a branch whose other side passes the sums on as they are.
+/// Only the first side of `guard` adds them. The other passes the sums on as
+/// they are.
 void HeldProducts::skip(scf::IfOp guard) {
   // Only the first side's uses are to change.
   SmallVector<Value> unchanged = guard.elseYield().getOperands();
@@ -319,6 +310,6 @@ void ptogpu::holdForLastTrip(ArrayRef<Operation *> held, const Kernel &kernel) {
   if (ragged)
     products.skip(ragged);
   if (rare)
-    products.skip(rare);
+    products.skip(guardRareLoop(rare));
   products.addBefore(barrier->getNextNode());
 }

@@ -10,6 +10,7 @@
 
 #include "pto/Conversion/Passes.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Iterators.h"
 
 namespace mlir::pto {
@@ -188,6 +189,16 @@ static void eraseDeadOps(Operation *root) {
   });
 }
 
+/// Whether `loop` is a rare one whose vector work on its sums LLVM would give
+/// registers as readily as the steady loop's. One with a softmax is not so
+/// rare: it takes ragged last trips.
+static bool competesForRegisters(scf::ForOp loop) {
+  auto ops = llvm::make_pointer_range(*loop.getBody());
+  return getDialect(loop).getRareAttrHelper().isAttrPresent(loop) &&
+         llvm::any_of(ops, isMfma) && llvm::any_of(ops, countFloatSlots) &&
+         llvm::none_of(ops, llvm::IsaPred<ROCDL::ROCDLExp2, math::ExpOp>);
+}
+
 /// Decides what each trip does. Returns the loops that `loop` has become.
 static SmallVector<scf::ForOp> prepareSteadyLoop(scf::ForOp loop,
                                                  Kernel &kernel) {
@@ -215,6 +226,9 @@ struct ScheduleMfmaPass final : pto::impl::ScheduleMfmaBase<ScheduleMfmaPass> {
       for (scf::ForOp loop :
            llvm::filter_to_vector(kernel.collect<scf::ForOp>(), isSteady))
         loops.append(prepareSteadyLoop(loop, kernel));
+      for (scf::ForOp loop : kernel.collect<scf::ForOp>())
+        if (competesForRegisters(loop))
+          guardRareLoop(loop);
       eraseDeadOps(kernel.function);
       CostModel model(kernel);
       kernel.function->walk(

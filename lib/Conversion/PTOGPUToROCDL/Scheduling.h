@@ -199,6 +199,9 @@ scf::ForOp unrollRings(scf::ForOp loop, const Kernel &kernel);
 /// to. Returns that branch.
 scf::IfOp guardLoop(scf::ForOp loop);
 
+/// The same, and tells LLVM that it seldom has.
+scf::IfOp guardRareLoop(scf::ForOp loop);
+
 /// Holds the last MFMAs of each trip back until the next, whose first barrier
 /// they can then cover. The first trip is peeled off. Returns the new loop.
 scf::ForOp holdAcrossTrips(scf::ForOp loop, const Kernel &kernel);
