@@ -105,15 +105,27 @@ def test_a_single_slot_is_refilled(device, rng):
 
 
 def test_a_large_factor_skips_lds(device, rng):
-    for element, rows, cols in [(BF16, 256, 64), (F8E4M3, 384, 64), (F16, 32, 384)]:
+    for element, rows, cols in [
+        (BF16, 256, 64),
+        (F8E4M3, 384, 64),
+        (F16, 32, 384),
+        (F8E4M3, 512, 64),
+        (BF16, 640, 32),
+    ]:
         for steps, short in [(0, 0), (1, 0), (2, 5), (3, 32), (7, 0), (13, 8)]:
             kernel = block_scaled_product(rng, rows, steps, element, True, cols=cols, short=short)
             assert "skips LDS" in kernel.check(device, "--remarks").stderr, (rows, cols, steps)
 
 
 def test_what_a_trip_of_a_large_factor_costs(device, rng):
-    """LDS would hold these steps twice at most. Memory takes 1,280 and 1,664 cycles."""
-    for rows, cols, ceiling in [(256, 64, 1500), (384, 32, 1800)]:
+    """LDS would hold these steps twice at most. Memory takes 4 cycles for each row of both."""
+    for rows, cols, ceiling in [
+        (256, 64, 1500),
+        (384, 32, 1800),
+        (384, 64, 2200),
+        (512, 32, 2350),
+        (640, 32, 3500),
+    ]:
         kernel = partial(block_scaled_product, rng, rows, element=BF16, cols=cols)
         assert count_trip_cycles(device, kernel) <= ceiling, (rows, cols)
 

@@ -73,8 +73,11 @@ bool ptogpu::shouldJoinCopies(LoadOp load, scf::ForOp loop, Kernel &kernel) {
     return false;
   WindowOp window = load.getWindowOp();
   ViewType type = getPaddedType(load);
+  // As a bias does, or a scale for each row of its longer side.
   bool meetsProduct = llvm::any_of(loop.getOps<MmaOp>(), [&](MmaOp product) {
-    return getShape(product) == getShape(load);
+    auto [rows, cols] = getShape(product);
+    return getShape(load) == Coord{rows, cols} ||
+           load.getType().getNumElements() == std::max(rows, cols);
   });
   return (type.getSizeInBytes() <= kSmallBytes || meetsProduct) &&
          load->getParentOp() == loop && type.getElementBits() >= 8 &&

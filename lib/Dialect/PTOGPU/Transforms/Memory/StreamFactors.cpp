@@ -104,16 +104,19 @@ static bool fitsRegisters(MmaOp product, const Layout &sums,
   // AGPRs, what exceeds that would go to memory.
   constexpr int64_t kReserve = 56, kSharedReserve = 96;
   int64_t taken = kernel.getWavesPerSimd() == 1 ? kReserve : kSharedReserve;
+  std::array<int64_t, 2> factors;
   for (unsigned side : {0, 1})
-    taken += layouts.factors[side].getNumRegisters() *
-             getElementBits(product.getFactor(side)) / 32;
+    taken += factors[side] = layouts.factors[side].getNumRegisters() *
+                             getElementBits(product.getFactor(side)) / 32;
   int64_t file = kernel.chip.registers / 2;
-  // The vector unit cannot add to sums in AGPRs. Those only take a little of
-  // the rest, unless the sums leave it no room at all.
-  constexpr int64_t kMaxSpilled = 32;
-  if (!continuesSum(product))
-    return kernel.getWavesPerSimd() == 1 && 2 * sums.getNumRegisters() < file &&
-           taken + sums.getNumRegisters() <= file + kMaxSpilled;
+  if (!continuesSum(product)) {
+    // The vector unit cannot add to sums in AGPRs, but a stream can wait there.
+    // Of a large shared factor, those only take a little.
+    bool isThin = 4 * factors[1 - *getUnsharedSide(product)] <= file;
+    return kernel.getWavesPerSimd() == 1 &&
+           2 * sums.getNumRegisters() <= file &&
+           taken + sums.getNumRegisters() <= file + file / (isThin ? 2 : 8);
+  }
   if (kernel.getWavesPerSimd() == 1)
     return std::max(taken, sums.getNumRegisters()) <= file;
   return taken + sums.getNumRegisters() <=
