@@ -29,7 +29,7 @@ def test_scales_may_be_shorter_than_a_lane(device, rng):
         whole = count_cycles(gemm, device, rng)
         for depth in [128, 256, 384]:
             short = gemm.with_(shape=(*gemm.shape[:2], depth))
-            assert count_cycles(short, device, rng) <= 1.25 * whole, (tile, depth)
+            assert count_cycles(short, device, rng) <= 1.15 * whole, (tile, depth)
             short.with_(gap=3).check(device, rng)
             short.with_(gathered="b").check(device, rng)
 
@@ -64,11 +64,11 @@ def test_what_an_odd_k_costs(device, rng):
     depths = {BF16: (64, [2048, 2016, 2032, 2047]), F4: (256, [3072, 2944, 2880, 3040])}
     for element, tile, most, ceilings in [
         (BF16, (256, 256), 70_800, [1.01, 1.01, 1.03]),
-        (F4, (256, 256), 30_200, [1.02, 1.06, 1.07]),
+        (F4, (256, 256), 30_200, [1.02, 1.04, 1.05]),
         (BF16, (128, 256), 37_150, [1.01, 1.02, 1.13]),
-        (F4, (128, 256), 18_500, [1.03, 1.12, 1.18]),
+        (F4, (128, 256), 18_500, [1.02, 1.09, 1.15]),
         (BF16, (128, 128), 21_800, [1.02, 1.10, 1.30]),
-        (F4, (128, 128), 12_000, [1.04, 1.19, 1.25]),
+        (F4, (128, 128), 12_000, [1.03, 1.16, 1.22]),
         (BF16, (32, 128), 13_200, [1.02, 1.19, 1.42]),
     ]:
         step, lengths = depths[element]
@@ -90,7 +90,8 @@ def test_rows_at_multiples_of_16_bytes_are_skewed(device, rng):
         (BF16, (32, 512, 64), 3064, 1.07),
         (F8E4M3, (32, 256, 128), 3056, 1.09),
         (F4, (16, 256, 256), 2880, 1.10),
-        (F4, (32, 256, 256), 2880, 1.17),
+        (F4, (32, 256, 256), 2880, 1.10),
+        (F4, (32, 128, 256), 2880, 1.19),
     ]:
         gemm = Gemm(tile=tile, a=element, b=element, scaled=element is F4, static=element is F4)
         whole, odd = (

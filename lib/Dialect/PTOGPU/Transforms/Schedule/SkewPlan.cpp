@@ -17,10 +17,10 @@ using namespace mlir::ptogpu;
 static std::optional<SkewableRows> findRows(Operation *op, Kernel &kernel) {
   if (auto take = dyn_cast<TakeOp>(op); take && !take.getFold()) {
     Operation *load = take.getSource().getDefiningOp();
-    // A skew delays each refill, so memory needs more to do than it has in
+    // A skew delays each refill, so memory needs as much to do as it has in
     // flight.
     if (load && isStream(load) && load->hasOneUse() &&
-        take.getType().getNumElements() * getElementBits(take) / 8 >
+        take.getType().getNumElements() * getElementBits(take) / 8 >=
             kernel.chip.costs.bytesInFlight)
       return SkewableRows{load, take.getResult(), WindowOp::kSegmentBytes};
   }
@@ -130,7 +130,7 @@ std::optional<SkewPlan> SkewPlan::get(scf::ForOp loop, Kernel &kernel) {
           work = estimateWork(loop, selects + heads, kernel);
   // The heads' loads and addresses, and their selects on the trips at both
   // ends, which overlap less. These are fits to modelled cycles.
-  int64_t once = 2 * kernel.chip.costs.memoryLatency +
+  int64_t once = (selects != 0 ? 1 : 2) * kernel.chip.costs.memoryLatency +
                  8 * kernel.chip.costs.slot * heads * kernel.getWavesPerSimd();
   auto countTrips = [&](int64_t quarters) -> std::optional<int64_t> {
     constexpr int64_t kMaxTrips = 48;
