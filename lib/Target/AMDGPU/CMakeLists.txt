@@ -16,6 +16,7 @@ pto_add_library(TargetAMDGPU
   Workarounds/MemoryClobbers.cpp
   Workarounds/PassManager.cpp
   Workarounds/Selection.cpp
+  Workarounds/ShiftedSums.cpp
   Workarounds/WaitStates.cpp
 
   LINK

@@ -30,7 +30,7 @@ TYPES = {"i8": np.int8, "i32": np.int32, "i64": np.int64, "float": np.float32}
 
 
 class StockLLVM(unittest.TestCase):
-    def is_wrong(self, type, inputs, body, right):
+    def is_wrong(self, type, inputs, body, right, lane=0):
         loads = "".join(LOAD.format(name=n, type=type, index=i) for i, n in enumerate("abcd"))
         x = np.tile(np.resize(np.array(inputs, TYPES[type]), 4), (64, 1))
         with tempfile.TemporaryDirectory() as folder:
@@ -39,7 +39,7 @@ class StockLLVM(unittest.TestCase):
             target = ["-O1", "-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx950"]
             text = harness.tool("llc", source, *target, "-o", "-").stdout
             code = assembly.link(text, source.with_suffix(".hsaco"))
-            got = harness.run(code, [x, np.zeros(64, x.dtype)], "--workgroup=64")[1][0]
+            got = harness.run(code, [x, np.zeros(64, x.dtype)], "--workgroup=64")[1][lane]
         self.assertNotEqual(got.tobytes(), x.dtype.type(right).tobytes(), "LLVM has mended this")
 
     def test_bitop3_with_a_shared_term(self):
@@ -70,6 +70,12 @@ class StockLLVM(unittest.TestCase):
         body = """%v = bitcast i64 %a to <2 x i32>; %o = or <2 x i32> %v, <i32 255, i32 -1>
                   %r = bitcast <2 x i32> %o to i64"""
         self.is_wrong("i64", [0], body, right=255 - 2**32)
+
+    def test_chain_of_shifts_and_sums(self):
+        body = "%x = add i32 %a, %lane; %s = shl i32 %x, 2; %t0 = add i32 %s, 1001;"
+        for n in range(6):
+            body += f"%s{n} = shl i32 %t{n}, 1; %t{n + 1} = add i32 %s{n}, %t0;"
+        self.is_wrong("i32", [0], body.replace("%t6", "%r"), right=127 * 1005, lane=1)
 
     def test_select_on_an_ordered_comparison(self):
         body = "%n = fcmp one float %a, 3.5; %r = select i1 %n, float %b, float 3.5"

@@ -6,6 +6,7 @@ import re
 
 import harness
 import numpy as np
+from converted_product import ConvertedProduct, Factor
 from formats import F16, F32, I8, I32, U8, U32, Integer
 from kernel import Kernel, untouched
 
@@ -34,6 +35,18 @@ class TileKernel(Kernel):
         for chip in CHIPS:
             got = self.run(device, chip)[len(self.arguments) - 1]
             assert got.tobytes() == expected.astype(got.dtype).tobytes(), (chip, got, expected)
+
+
+def test_a_chain_of_shifts_and_sums(device, rng):
+    k = TileKernel()
+    (value,), (tile,) = k.random(rng, U32, 1)
+    for shift in [2, 1, 4, 3, 1, 2]:
+        tile, value = (
+            k.apply("tadds", k.apply("tshls", tile, shift), shift + 99),
+            (value << shift) + shift + 99,
+        )
+        tile, value = k.apply("tadd", k.apply("tshls", tile, shift), tile), (value << shift) + value
+    k.has_bits(device, tile, value)
 
 
 def test_bitwise_ops_that_share_a_term(device, rng):
@@ -162,6 +175,12 @@ def test_select_and_branch_on_one_comparison(device, rng):
             k.emit(f"pto.store_scalar {chosen}, {out}[{k.index(1)}] : {out.type}, i32")
         k.emit(f"pto.store_scalar {chosen}, {out}[{k.index(0)}] : {out.type}, i32")
         k.check(device, chip)
+
+
+def test_a_bit_that_is_tested_twice(device, rng):
+    """Whether the scales of 59 rows end within a dword decides a branch, and then a mask."""
+    a = Factor(I8, ("rows", "groups"), F16, via_mat=True)
+    ConvertedProduct(a=a, tile=(64, 64, 128), depth=688, start=256, rows=59).check(device, rng)
 
 
 def test_tile_position_from_a_comparison(device, rng):

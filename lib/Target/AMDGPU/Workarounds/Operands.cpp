@@ -123,6 +123,54 @@ bool amdgpu::recomputeSccOfMasks(MachineFunction &function) {
 }
 
 //===----------------------------------------------------------------------===//
+// A bit that is tested twice
+//===----------------------------------------------------------------------===//
+
+static bool masksOneBit(const MachineInstr &inst) {
+  auto isOneBit = [&](const MachineOperand &operand) {
+    const MachineOperand *number = &operand;
+    if (operand.isReg() && operand.getReg().isVirtual())
+      if (const MachineInstr *move =
+              inst.getMF()->getRegInfo().getVRegDef(operand.getReg());
+          move && move->isMoveImmediate())
+        number = &move->getOperand(1);
+    return number->isImm() &&
+           (isPowerOf2_64(number->getImm()) || number->getImm() == INT32_MIN);
+  };
+  return amdgpu::getOpcodeName(inst).starts_with("S_AND_B") &&
+         any_of(inst.explicit_uses(), isOneBit);
+}
+
+// A first comparison gives way to the SCC of the `and`. A second one, for the
+// opposite, then turns that `and` into `s_bitcmp0`, which reverses the first
+// too. We found no report.
+bool amdgpu::separateBitTests(MachineFunction &function) {
+  MachineRegisterInfo &virtuals = function.getRegInfo();
+  const TargetInstrInfo &info = *function.getSubtarget().getInstrInfo();
+  bool changed = false;
+  for (MachineBasicBlock &block : function) {
+    SmallDenseSet<Register> tested;
+    for (MachineInstr &inst : block) {
+      if (!getOpcodeName(inst).starts_with("S_CMP") ||
+          !inst.getOperand(0).isReg())
+        continue;
+      Register bit = inst.getOperand(0).getReg();
+      MachineInstr *mask = bit.isVirtual() ? virtuals.getVRegDef(bit) : nullptr;
+      if (!mask || !masksOneBit(*mask) || tested.insert(bit).second)
+        continue;
+      Register copy = virtuals.cloneVirtualRegister(bit);
+      BuildMI(block, inst, inst.getDebugLoc(), info.get(TargetOpcode::COPY),
+              copy)
+          .addReg(bit);
+      inst.getOperand(0).setReg(copy);
+      virtuals.clearKillFlags(bit);
+      changed = true;
+    }
+  }
+  return changed;
+}
+
+//===----------------------------------------------------------------------===//
 // Packed f32
 //===----------------------------------------------------------------------===//
 

@@ -53,8 +53,12 @@ void PatchedPassManager::add(llvm::Pass *pass) {
   }
   if (name == "amdgpu-unify-divergent-exit-nodes")
     PassManager::add(new IRWorkaround<removeMemoryClobbers>);
+  else if (name == "si-fix-sgpr-copies")
+    PassManager::add(new MachineWorkaround<keepShiftedSumsInLanes>);
   else if (name == "si-fold-operands")
     PassManager::add(new MachineWorkaround<foldOrs>);
+  else if (name == "peephole-opt")
+    PassManager::add(new MachineWorkaround<separateBitTests>);
   else if (name == "early-machinelicm")
     PassManager::add(new MachineWorkaround<addProfile>);
   else if (name == "amdgpu-prepare-agpr-alloc")

@@ -62,11 +62,18 @@ bool removeMemoryClobbers(llvm::Function &function);
 /// Lets inline assembly without registers read and write memory again.
 bool restoreMemoryClobbers(llvm::MachineFunction &function);
 
+/// Moves each `s_lshlN_add_u32` of what vector registers hold to the vector
+/// unit.
+bool keepShiftedSumsInLanes(llvm::MachineFunction &function);
+
 /// Moves what inline assembly wants in scalar registers there.
 bool legalizeScalarAsmOperands(llvm::MachineFunction &function);
 
 /// Replaces `x | -1` by -1, and a wide `or` that joins two words by their pair.
 bool foldOrs(llvm::MachineFunction &function);
+
+/// Has each comparison of a masked bit but the first in its block read a copy.
+bool separateBitTests(llvm::MachineFunction &function);
 
 /// Computes SCC anew after each `s_and_b64` that may be removed as needless.
 bool recomputeSccOfMasks(llvm::MachineFunction &function);
