@@ -180,6 +180,15 @@ class Program:
         low = self.apply("shr", x if self.flip() else self.any(type), rest)
         return self.apply("or", self.apply("shl", x, amount), low)
 
+    def draw_chain(self, type):
+        """One pair of ops over and over, as in a hash."""
+        x, other = self.any(type), self.operand(type)
+        shift, join = self.rng.choice(["shl", "shl", "shr"]), self.rng.choice(["add", "xor", "or"])
+        for _ in range(self.rng.randint(3, 8)):
+            shifted = self.apply(shift, x, self.rng.randint(1, 5) % type.bits)
+            x = self.apply(join, shifted, x if self.flip() else other)
+        return x
+
     def draw_products(self, type):
         bits = self.rng.choice([8, 8, 16, 24, 24, 32])
         total = self.any(type) if self.flip() else None
