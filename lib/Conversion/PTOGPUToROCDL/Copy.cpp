@@ -310,7 +310,8 @@ void CopyLowering::copyInWidestLanes() {
 }
 
 /// Whether this is a first group, whose rows may be shorter than its lanes. So
-/// are the scales of a K that is less than its step.
+/// are the scales of a K that is less than its step. Picked rows are left out:
+/// their offsets are kept by instruction, and so for one width of lane.
 bool CopyLowering::mayHaveShortRows() const {
   return reachesBack() &&
          l.kernel.getDialect().getGroupAttrHelper().isAttrPresent(op) &&
@@ -327,8 +328,8 @@ Int CopyLowering::countLeftOut() const {
   return mayHaveShortRows() ? left & (kDwordBytes - 1) : left;
 }
 
-/// Fetches those if they are in whole dwords. Each wave fills its own bytes
-/// again, so these loads land after its zeros.
+/// Fetches rows of whole dwords that are shorter than a lane. Each wave fills
+/// its own bytes again, so these loads land after its zeros.
 void CopyLowering::copyShortRows() {
   if (!mayHaveShortRows())
     return;
