@@ -74,13 +74,12 @@ SmallVector<Value> CopyLowering::maskAtEdge(ArrayRef<Value> offsets) {
   Coord whole = view.getShape();
   whole[1] += getSkewReach(op.getWindowOp(), bits);
   // Instructions share their columns, so few registers hold those in a loop.
-  if (getFacts(edge[0]).min >= whole[0] &&
-      !getFacts(edge[1]).isMultipleOf(whole[1]))
-    return l.maskAtEdge(op.getIsCut(), offsets,
-                        [&] { return maskLanes(offsets, l.getLane()); });
   // Rows would take more of them, and a comparison each.
+  bool keepsPlaces = getFacts(edge[0]).min >= whole[0] &&
+                     !getFacts(edge[1]).isMultipleOf(whole[1]);
   auto getLane = [&] {
-    return Int(b, hide(b, l.getThread(), kInVgprs)) % kWaveSize;
+    return keepsPlaces ? l.getLane()
+                       : Int(b, hide(b, l.getThread(), kInVgprs)) % kWaveSize;
   };
   return l.maskAtEdge(op.getIsCut(), offsets, [&] {
     // On most of these trips, a copy is still whole or is already empty.
